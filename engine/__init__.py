@@ -1,0 +1,1 @@
+"""Everything that computes, reads or writes. It imports no Qt."""

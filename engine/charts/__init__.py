@@ -1,0 +1,1 @@
+"""What each plot shows, prepared once for both the screen and the exported file."""

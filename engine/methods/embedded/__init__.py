@@ -1,0 +1,1 @@
+"""Methods that read the importance of features from a trained model."""

@@ -1,0 +1,1 @@
+"""Methods that score features without training a model on the whole subset."""

@@ -1,0 +1,1 @@
+"""Methods that map rows to a few new axes, without the labels."""

@@ -1,0 +1,1 @@
+"""Methods that search subsets by a model's cross-validated score."""

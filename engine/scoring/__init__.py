@@ -1,0 +1,1 @@
+"""Cross-validated scores of feature subsets, and the searches that use them."""

@@ -1,0 +1,60 @@
+"""The generic scorer, which refits a scikit-learn estimator for every candidate. It is the oracle for the fast ones."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from engine.dataset import Task
+from engine.progress import Progress
+from engine.results import Subset
+from engine.scoring.fold import Fold
+from engine.scoring.metrics import LOG_FLOOR
+
+
+class Model(ABC):
+    """One fold's model. Predictions are as `metrics` describes them, for the fold's test rows.
+
+    An instance serves one thread at a time and may keep whatever makes its next call faster. It is never given an empty
+    subset to predict, a removal that leaves one, or a fold with a single class.
+    """
+
+    title: ClassVar[str]
+    tasks: ClassVar[tuple[Task, ...]] = ("classification", "regression")
+
+    def __init__(self, fold: Fold, seed: int, progress: Progress) -> None:
+        self.fold, self.seed, self.progress = fold, seed, progress
+
+    @classmethod
+    @abstractmethod
+    def estimator(cls, task: Task, seed: int) -> Any:
+        """The scikit-learn estimator that defines this model."""
+
+    @classmethod
+    def seconds(cls, rows: int, columns: float, classes: int, removing: bool = False) -> float:
+        """About how long one core takes for one candidate of this many columns, on one fold."""
+        return 0.002 + 2e-7 * rows * columns
+
+    def predict(self, subset: Subset) -> np.ndarray:
+        """Outputs × test rows, from these features."""
+        self.progress.check()
+        fold = self.fold
+        fitted = self.estimator("classification" if fold.n_classes else "regression", self.seed)
+        fitted.fit(fold.train(subset), fold.y_train)
+        if not fold.n_classes:
+            return fitted.predict(fold.test(subset))[None]
+        if hasattr(fitted, "predict_proba"):
+            return np.log(np.maximum(fitted.predict_proba(fold.test(subset)).T, np.exp(LOG_FLOOR)))
+        margins = fitted.decision_function(fold.test(subset)).T
+        return margins if margins.ndim == 2 else np.stack([np.zeros_like(margins), margins])
+
+    def adding(self, subset: Subset, candidates: Sequence[int]) -> Iterator[np.ndarray]:
+        """Predictions with each candidate added, in order, in batches of any size."""
+        for candidate in candidates:
+            yield self.predict((*subset, candidate))[None]
+
+    def removing(self, subset: Subset, candidates: Sequence[int]) -> Iterator[np.ndarray]:
+        """Predictions with each candidate removed, in order, in batches of any size."""
+        for candidate in candidates:
+            yield self.predict(tuple(feature for feature in subset if feature != candidate))[None]

@@ -1,0 +1,17 @@
+"""Least squares."""
+
+from typing import Any
+
+from sklearn.linear_model import LinearRegression
+
+from engine.dataset import Task
+from engine.scoring.models.base import Model
+
+
+class Linear(Model):
+    title = "least squares"
+    tasks = ("regression",)
+
+    @classmethod
+    def estimator(cls, task: Task, seed: int) -> Any:
+        return LinearRegression()

@@ -1,0 +1,24 @@
+"""Counts, lists and durations as they read in a sentence."""
+
+from collections.abc import Sequence
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    """'1 row', '6,435 rows'."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listing(names: Sequence[str], most: int = 5) -> str:
+    """'a', 'a and b', 'a, b, c and 4 more'."""
+    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def duration(seconds: float) -> str:
+    """'0.3 s', '12 s', '4 min', '2 hours'."""
+    for unit, length in (("year", 365 * 86400), ("day", 86400), ("hour", 3600)):
+        if seconds >= 2 * length:
+            return count(round(seconds / length), unit)
+    if seconds >= 100:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds:.0f} s" if seconds >= 2 else f"{max(seconds, 0.01):.{1 if seconds >= 0.1 else 2}f} s"
