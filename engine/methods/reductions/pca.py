@@ -1,0 +1,26 @@
+"""Principal component analysis."""
+
+from dataclasses import dataclass, replace
+
+from engine.dataset import Dataset
+from engine.progress import Progress
+from engine.projecting import LinearReduction
+from engine.results import Projection
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pca(LinearReduction):
+    """Finds the directions in which the data varies most.
+
+    Start here: it is fast, it keeps large distances, and each component is a weighted sum of features that you can
+    read. For images the components are images too, known for faces as eigenfaces. It cannot unfold a curved shape, and
+    the largest variation need not be what separates your classes.
+
+    Paper: Pearson (1901). On lines and planes of closest fit to systems of points in space. Philosophical Magazine.
+    """
+
+    title = "PCA"
+    position = 10
+
+    def run(self, data: Dataset, progress: Progress) -> Projection:
+        return replace(self.projection(data, progress), axis_name="PC")

@@ -1,0 +1,80 @@
+"""What the linear reductions share."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.dataset import Dataset
+from engine.errors import InputError
+from engine.method import Projector, Reduction
+from engine.numerics.decomposition import axes_seconds, is_dense, principal_axes
+from engine.numerics.products import product
+from engine.progress import Progress
+from engine.results import Measure, Projection
+from engine.settings import setting
+from engine.words import count
+
+VARIANCE = Measure("variance", "Variance")
+MOST_COORDINATES = 10_000_000
+FEW_COMPONENTS = 50
+MOST_ITERATED = 500
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinearReduction(Reduction, Projector):
+    """A projection onto the principal axes."""
+
+    components: int | None = setting(
+        None, "Components", "How many components to keep: by default all, unless the data is very large.", low=1
+    )
+
+    def estimate(self, data: Dataset) -> float:
+        return 0.005 + axes_seconds(data.n_rows, self.width(data), self.rank(data.n_rows, self.width(data)))
+
+    def project(self, data: Dataset, train: np.ndarray, rank: int, progress: Progress) -> np.ndarray:
+        encoder = self.encoder(data, train)
+        _, axes = principal_axes(encoder.columns(dtype=data.X.dtype.type), rank, progress)
+        return product(encoder.columns(rows=np.arange(data.n_rows), dtype=data.X.dtype.type), axes.T, progress)
+
+    def width(self, data: Dataset) -> int:
+        return len(self.features) or data.n_features
+
+    def rank(self, rows: int, columns: int) -> int:
+        """The most components to keep."""
+        side = min(rows, columns)
+        if is_dense(side, 1):
+            return min(side, self.components or max(FEW_COMPONENTS, MOST_COORDINATES // rows))
+        return min(self.components or FEW_COMPONENTS, MOST_ITERATED)
+
+    def projection(self, data: Dataset, progress: Progress) -> Projection:
+        """The principal components, with their variances as the spectrum."""
+        encoder = self.encoder(data)
+        X = encoder.columns(dtype=data.X.dtype.type)
+        side, rank = min(X.shape), self.rank(*X.shape)
+        complete = is_dense(side, rank)
+        values, axes = principal_axes(X, side if complete else rank, progress.part(0, 0.8))
+        if not len(values):
+            raise InputError("Nothing varies once rare text values are pooled; choose other features.")
+        axes = axes[:rank].copy() if rank < len(axes) else axes
+        progress.report(0.8, "Placing the rows")
+        total = (values**2).sum() if complete else np.einsum("ij,ij->j", X, X).sum(dtype=np.float64)
+        shares = values**2 / total
+        kept = count(len(axes), "component")
+        notes = []
+        if self.components and len(axes) < self.components:
+            reason = "the data has no more" if len(axes) < rank or rank == side else "the most for data this large"
+            notes.append(f"Kept {kept} instead of {self.components:,}: {reason}.")
+        elif not self.components and (len(axes) < len(values) or (not complete and len(axes) == rank)):
+            notes.append(f"The data is large, so only the first {kept} were kept; set Components for more.")
+        return Projection(
+            coordinates=product(X, axes.T, progress),
+            columns=encoder.column_names(),
+            centre=encoder.centre,
+            scale=encoder.scale,
+            loadings=axes,
+            measure=VARIANCE,
+            spectrum=values**2 / (len(X) - 1),
+            shares=shares,
+            explained_variance_ratio=shares[: len(axes)],
+            notes=tuple(notes),
+        )
