@@ -1,0 +1,218 @@
+"""What the methods that search through subsets share: their settings, the features open to them, and their cost."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from engine.dataset import Dataset
+from engine.errors import InputError
+from engine.method import Selector
+from engine.numerics.threads import CORES
+from engine.progress import Progress
+from engine.results import Subset, SubsetPath
+from engine.scoring.association import relevance
+from engine.scoring.models import MODELS
+from engine.scoring.preparation import MAX_LEVELS
+from engine.scoring.search import Route, Search
+from engine.scoring.stopping import Stop
+from engine.scoring.validation import CrossValidation
+from engine.settings import setting
+from engine.words import count, duration, listing
+
+# Work is counted in seconds of one core, so that no default depends on the computer.
+QUICK_WORK = 15
+SLOW_WORK = 200
+MOST_WORK = 4 * 3600
+
+SCREEN_SIZES = (2000, 1000, 500, 200, 100, 50, 30)
+WIDE = 50
+AUTO_STEPS = 30
+USUAL_STEPS = 10
+
+
+class Pool(NamedTuple):
+    """The features that a search always holds, and those among which it chooses, in column order."""
+
+    forced: Subset
+    free: Subset
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wrapper(Selector):
+    """A selector that scores many subsets with the model itself."""
+
+    include: tuple[str, ...] = setting((), "Always include", "Features that every subset holds.", advanced=True)
+    exclude: tuple[str, ...] = setting((), "Never include", "Features that no subset holds.", advanced=True)
+    screen: int | None = setting(
+        None,
+        "Screen to",
+        "Search only this many features, those most related to the target on their own; 0 searches all.",
+        low=0,
+        advanced=True,
+    )
+
+    def check(self, data: Dataset) -> str | None:
+        if reason := super().check(data):
+            return reason
+        try:
+            available = self._available(data)
+        except InputError as error:
+            return str(error)
+        if both := [name for name in self.include if name in self.exclude]:
+            return f"A feature cannot be both included and excluded; take {listing(both)} off one list."
+        if self.k is not None and self.k < self.n_forced:
+            return f"{self.n_forced} features are always included, which is more than k; raise k or include fewer."
+        if not len(available) and not self.include:
+            return "Every feature that varies is excluded; exclude fewer."
+        resolved = self.resolve(data)
+        return resolved.refusal(data) if resolved.work(data) > MOST_WORK else None
+
+    @abstractmethod
+    def work(self, data: Dataset) -> float:
+        """About how many seconds the search would take on one core."""
+
+    @abstractmethod
+    def refusal(self, data: Dataset) -> str:
+        """Why the search is too long, and what to try."""
+
+    def estimate(self, data: Dataset) -> float:
+        preparing = 1e-8 * data.X.size * (self.folds + 4 * bool(self.screen))
+        return 0.01 + (preparing + self.work(data)) / min(CORES, self.folds)
+
+    @property
+    def n_forced(self) -> int:
+        return len(set(self.include))
+
+    def n_free(self, data: Dataset) -> int:
+        return min(len(self._available(data)), self.screen or data.n_features)
+
+    def candidate_work(self, data: Dataset, sizes: np.ndarray, removing: bool = False) -> np.ndarray:
+        """The work of scoring one candidate of each size on all folds."""
+        model = MODELS[self.scoring(data).model]
+        width = 1 + sum(min(len(levels), MAX_LEVELS) - 1 for levels in data.levels.values()) / data.n_features
+        # Costs are smooth in the size, and asking for thousands would make `check` slow.
+        asked = np.unique(np.geomspace(1, sizes.max(initial=1), 12).round())
+        seconds = [model.seconds(data.n_rows, size * width, len(data.classes), removing) for size in asked.tolist()]
+        return self.folds * np.interp(sizes, asked, seconds)
+
+    def pool(self, data: Dataset, progress: Progress) -> Pool:
+        """Screening is part of the run, so that verification repeats it without the rows that it tests on."""
+        forced, free = data.positions(self.include), self._available(data)
+        notes = []
+        if constant := [name for name in data.names(np.flatnonzero(~data.varies)) if name not in self.include]:
+            notes.append(f"Left out because of having the same value in all rows: {listing(constant)}.")
+        if self.screen and self.screen < len(free):
+            notes.append(
+                f"Only the {self.screen:,} of {len(free):,} features most related to the target on their own were "
+                "searched, so features that matter only together may be missed; set screen to 0 to search all."
+            )
+            scores = relevance(data, progress.part(0, 0, "Screening features"))[free]
+            free = np.sort(free[np.argsort(-scores, kind="stable")[: self.screen]])
+        if self.k is not None and self.k > len(forced) + len(free):
+            notes.append(f"k was lowered from {self.k:,} to the {count(len(forced) + len(free), 'feature')} available.")
+        return Pool(forced, tuple(free.tolist()), tuple(notes))
+
+    def validation(self, data: Dataset, progress: Progress) -> CrossValidation:
+        return CrossValidation(data, self.scoring(data), progress, ("accuracy", "log_loss") if data.classes else ())
+
+    def screened(self, data: Dataset) -> Self:
+        """With `screen` decided: off, unless the data is wide and the whole search would take minutes."""
+        if self.screen is not None:
+            return self
+        free = self.n_free(data)
+        if free <= WIDE or self.work(data) <= SLOW_WORK:
+            return replace(self, screen=0)
+        options = [replace(self, screen=size) for size in SCREEN_SIZES if (self.k or 0) < size < free]
+        quick = (option for option in options if option.work(data) <= QUICK_WORK)
+        return next(quick, options[-1] if options else replace(self, screen=0))
+
+    def _available(self, data: Dataset) -> np.ndarray:
+        available = data.varies.copy()
+        available[list(data.positions(self.include + self.exclude))] = False
+        return np.flatnonzero(available)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stepwise(Wrapper):
+    """A search that moves one feature at a time."""
+
+    forward: ClassVar[bool]
+
+    stop: Stop = setting(
+        "auto",
+        "Stop",
+        "auto walks the whole path and keeps the smallest subset within one standard error of the best; k stops at "
+        "that size; delta, one_se and t_test keep a feature only if it gains that much, one standard error, or a "
+        "significant amount.",
+    )
+    delta: float = setting(0.001, "Least gain", "What a feature must gain when stop is delta.", low=0, advanced=True)
+    floating: bool = setting(False, "Floating", "After each step, undo earlier steps where that gives a better subset.")
+    cautious: bool = setting(
+        False, "Cautious", "Judge each candidate by its score made worse by one standard error.", advanced=True
+    )
+
+    def check(self, data: Dataset) -> str | None:
+        if self.stop == "k" and self.k is None:
+            return "Stopping at k needs the number of features; set k, or choose another way to stop."
+        return super().check(data)
+
+    def resolve(self, data: Dataset) -> Self:
+        stop = "k" if self.stop == "auto" and self.k is not None else self.stop
+        return replace(super().resolve(data), stop=stop).screened(data)
+
+    def work(self, data: Dataset) -> float:
+        return float(self._step_work(data).sum())
+
+    def refusal(self, data: Dataset) -> str:
+        advice = "set a small k" if self.forward else "use forward selection"
+        return (
+            f"This search would take about {duration(self.estimate(data))}; "
+            f"choose a faster model, screen to fewer features, or {advice}."
+        )
+
+    def run(self, data: Dataset, progress: Progress) -> SubsetPath:
+        pool = self.pool(data, progress)
+        route = Route(
+            forward=self.forward,
+            forced=pool.forced,
+            free=pool.free,
+            last_size=self._last_size(len(pool.free)),
+            stop=self.stop,
+            delta=self.delta,
+            cautious=self.cautious,
+            floating=self.floating,
+        )
+        done = np.cumsum([0, *self._step_work(data)])
+        furthest = 0
+        for path in Search(self.validation(data, progress), route).paths():
+            path = replace(path, notes=pool.notes)
+            first = path.steps[0].k
+            furthest = max(furthest, abs(path.steps[-1].k - first))
+            steps = abs(route.last_size - first)
+            fraction = done[min(furthest, len(done) - 1)] / (done[-1] or 1)
+            text = f"Step {min(furthest + 1, steps):,}" + (f" of {steps:,}" if self.stop in ("auto", "k") else "")
+            progress.report(float(fraction), text, path)
+        return path
+
+    def _last_size(self, free: int) -> int:
+        if self.k is not None:
+            return min(self.k, self.n_forced + free)
+        if not self.forward:
+            return self.n_forced
+        return self.n_forced + (min(free, AUTO_STEPS) if self.stop == "auto" else free)
+
+    def _step_work(self, data: Dataset) -> np.ndarray:
+        """The work of each step that the search is expected to take."""
+        free = self.n_free(data)
+        moved = self._last_size(free) - self.n_forced
+        if self.forward:
+            held = np.arange(moved if self.stop in ("auto", "k") else min(moved, USUAL_STEPS))
+        else:
+            held = np.arange(free, moved, -1)
+        adding = (free - held) * self.candidate_work(data, self.n_forced + held + 1)
+        removing = held * self.candidate_work(data, self.n_forced + held - 1, removing=True)
+        work = 2 * (adding + removing) if self.floating else adding if self.forward else removing
+        return work + 3e-4 * self.folds
