@@ -41,14 +41,24 @@ class Progress:
         """
         return _Part(self, start, end, text)
 
+    def silent(self) -> "Progress":
+        """The progress of a sub-task that stops with this one, but whose reports go nowhere."""
+        return _Silent(self)
 
-class _Part(Progress):
-    def __init__(self, whole: Progress, start: float, end: float, text: str) -> None:
+
+class _Silent(Progress):
+    def __init__(self, whole: Progress) -> None:
         super().__init__()
-        self._whole, self._start, self._end, self._text = whole, start, end, text
-
-    def report(self, fraction: float, text: str, partial: Any = None) -> None:
-        self._whole.report(self._start + fraction * (self._end - self._start), self._text or text)
+        self._whole = whole
 
     def check(self) -> None:
         self._whole.check()
+
+
+class _Part(_Silent):
+    def __init__(self, whole: Progress, start: float, end: float, text: str) -> None:
+        super().__init__(whole)
+        self._start, self._end, self._text = start, end, text
+
+    def report(self, fraction: float, text: str, partial: Any = None) -> None:
+        self._whole.report(self._start + fraction * (self._end - self._start), self._text or text)

@@ -2,6 +2,7 @@
 a project file can store any of them. Features are positions in the dataset that the method was given."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, Self
@@ -29,6 +30,20 @@ class Measure:
     def loss(self, scores: np.ndarray) -> np.ndarray:
         """Scores turned so that lower is better. It is its own inverse."""
         return -scores if self.higher_is_better else scores
+
+    @property
+    def noun(self) -> str:
+        """The label as it reads inside a sentence, without its unit."""
+        name = self.label.partition(" (")[0]
+        return name[0].lower() + name[1:] if name[1:2].islower() else name
+
+    def text(self, score: float, se: float | None = None) -> str:
+        """'83.9% ± 0.4', '0.6823 ± 0.0005', '31,200 ± 2,400'."""
+        if self.percent:
+            return f"{100 * score:.1f}%" + ("" if se is None else f" ± {100 * se:.1f}")
+        size = abs(score)
+        form = ".3g" if 0 < size < 1e-3 else f",.{max(0, 4 - len(str(int(size))) + (size < 1))}f"
+        return f"{score:{form}}" + ("" if se is None else f" ± {se:{form}}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +89,16 @@ class Selection(Result, ABC):
         """The features about which it has an opinion, best first."""
 
     @abstractmethod
+    def subsets(self, sizes: Sequence[int]) -> list[Subset]:
+        """Its best subset of each of these sizes, which are among `sizes`."""
+
+    @abstractmethod
     def with_k(self, k: int) -> Self:
         """The same result with its best subset of k features chosen, or of the nearest size that it has."""
+
+    @abstractmethod
+    def picking(self, place: int) -> Self:
+        """The same result cut at a ranking's rank, or at a path's step."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -101,8 +124,14 @@ class Ranking(Selection):
     def ranked(self) -> Subset:
         return tuple(self.order.tolist())
 
+    def subsets(self, sizes: Sequence[int]) -> list[Subset]:
+        return [tuple(self.order[:k].tolist()) for k in sizes]
+
     def with_k(self, k: int) -> Self:
         return replace(self, k=min(max(k, 0), len(self.order)))
+
+    def picking(self, place: int) -> Self:
+        return self.with_k(place)
 
 
 @dataclass(frozen=True)
@@ -145,14 +174,20 @@ class SubsetPath(Selection):
 
     def subset(self, step: int) -> Subset:
         """The features held after a step, in the order in which they came."""
+        return self._replay([step])[0]
+
+    def _replay(self, steps: Sequence[int]) -> list[Subset]:
         held: dict[int, None] = {}
-        for move in self.steps[: step + 1]:
+        found: dict[int, Subset] = dict.fromkeys(steps, ())
+        for position, move in enumerate(self.steps[: max(steps) + 1]):
             if move.action == "remove":
                 for feature in move.features:
                     del held[feature]
             else:
                 held = (held if move.action == "add" else {}) | dict.fromkeys(move.features)
-        return tuple(held)
+            if position in found:
+                found[position] = tuple(held)
+        return [found[step] for step in steps]
 
     @cached_property
     def best_steps(self) -> dict[int, int]:
@@ -184,8 +219,14 @@ class SubsetPath(Selection):
         removed = [feature for step in moves if step.action == "remove" for feature in step.features]
         return tuple(dict.fromkeys([*self.subset(len(self.steps) - 1), *reversed(removed)]))
 
+    def subsets(self, sizes: Sequence[int]) -> list[Subset]:
+        return self._replay([self.best_steps[k] for k in sizes])
+
     def with_k(self, k: int) -> Self:
-        return replace(self, chosen=self.best_steps[min(self.best_steps, key=lambda size: abs(size - k))])
+        return self.picking(self.best_steps[min(self.best_steps, key=lambda size: abs(size - k))])
+
+    def picking(self, place: int) -> Self:
+        return replace(self, chosen=min(max(place, 0), len(self.steps) - 1))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -296,11 +337,12 @@ class MapQuality:
 class Verification:
     """A selection method rerun on each outer training fold, and scored on the rows that it never saw.
 
+    It holds the folds that have finished, out of `folds`.
+
     curve         the score of each fold's own subset of each size.
-    honest        per finished fold, the score of the subset that the method chose there, its size included.
+    honest        per fold, the score of the subset that the method chose there, its size included.
     all_features, no_features  per fold, for reference.
-    orders        per fold and further resample, the features best first.
-    subsets       per finished fold and further resample, the chosen features.
+    subsets       per fold and further resample, the chosen features.
     """
 
     folds: int
@@ -308,7 +350,6 @@ class Verification:
     honest: np.ndarray
     all_features: np.ndarray
     no_features: np.ndarray
-    orders: tuple[np.ndarray, ...]
     subsets: tuple[Subset, ...]
 
     @property
@@ -320,8 +361,8 @@ class Verification:
 class Contender:
     """One method's part in a comparison. A projection has no `stability` and no `ranked` features."""
 
-    method: str
-    title: str
+    method: str = ""
+    title: str = ""
     k: int
     seconds: float
     curve: Curve

@@ -22,3 +22,10 @@ def duration(seconds: float) -> str:
     if seconds >= 100:
         return f"{seconds / 60:.0f} min"
     return f"{seconds:.0f} s" if seconds >= 2 else f"{max(seconds, 0.01):.{1 if seconds >= 0.1 else 2}f} s"
+
+
+def shorten(text: str, most: int) -> str:
+    """One line of at most this many characters. The middle goes, since long names often differ only at their end."""
+    text = " ".join(text.split())
+    tail = (most - 1) // 3
+    return text if len(text) <= most else f"{text[: most - 1 - tail]}…{text[len(text) - tail :]}"

@@ -1,0 +1,61 @@
+"""Axes and bars for scores and sizes."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from engine.charts.kinds import Axis, Bar, Bars, Limits, Line
+from engine.results import Curve, Measure
+
+LOG_FROM = 80
+BARS_SHOWN = 40
+
+
+def factor(measure: Measure) -> int:
+    """What a score is multiplied by on its axis."""
+    return 100 if measure.percent else 1
+
+
+def score_label(measure: Measure) -> str:
+    return f"{measure.label} (%)" if measure.percent else measure.label
+
+
+def size_axis(label: str, largest: int) -> tuple[Axis, Callable[[Any], Any]]:
+    """An axis for counts, and the function that places a count on it. A long one is logarithmic, with room for 0."""
+    if largest < LOG_FROM:
+        return Axis(label, whole=True), lambda sizes: np.asarray(sizes, float)
+
+    def place(sizes: Any) -> Any:
+        return np.log10(np.maximum(sizes, 0.5))
+
+    steps = (1, 3) if largest < 2000 else (1,)
+    sizes = [step * 10**power for power in range(7) for step in steps if step * 10**power <= largest]
+    return Axis(f"{label} (log scale)", tuple((float(place(size)), f"{size:,}") for size in sizes)), place
+
+
+def curve_line(curve: Curve, place: Callable[[Any], Any], color: str) -> Line:
+    scale = factor(curve.measure)
+    return Line(place(curve.sizes), scale * curve.mean, color, scale * curve.se, dots=len(curve.sizes) <= 64)
+
+
+def padded(values: np.ndarray, share: float = 0.05) -> Limits:
+    """A range a little wider than the values, and never empty."""
+    low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 1.0)
+    margin = share * (high - low) or 0.05 * abs(high) or 0.5
+    return low - margin, high + margin
+
+
+def bar_chart(bars: Sequence[Bar], label: str, *, from_zero: bool = True, around: int = 0, **parts: Any) -> Bars:
+    """Bars on an axis that fits them, scrolled so that bar number `around` shows.
+
+    Scores that differ by little are not drawn `from_zero`, but from just below the lowest.
+    """
+    ends = np.array([bar.value + side * bar.error for bar in bars for side in (-1, 1)] or [0.0])
+    low, high = float(ends.min()), float(ends.max())
+    base = 0.0 if from_zero else low - (0.2 * (high - low) or 0.1 * abs(low))
+    base = max(base, 0.0) if low >= 0 else base
+    limits = (min(base, low), max(base, high) if max(base, high) > min(base, low) else base + 1)
+    first = max(0, min(around + 4, len(bars)) - BARS_SHOWN)
+    window = (first, min(len(bars), first + BARS_SHOWN))
+    return Bars(axis=Axis(label, limits=limits), bars=tuple(bars), base=base, window=window, **parts)

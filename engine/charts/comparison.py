@@ -1,0 +1,38 @@
+"""The chart that compares methods."""
+
+import numpy as np
+
+from engine.charts.axes import curve_line, factor, score_label, size_axis
+from engine.charts.kinds import Axis, Guide, Key, Layer, Plot, Rings, Spot
+from engine.charts.palette import class_color
+from engine.results import Comparison
+
+
+def comparison_plot(comparison: Comparison) -> Plot:
+    measure, contenders = comparison.measure, comparison.contenders
+    sizes = np.unique(np.concatenate([[1], *(contender.curve.sizes for contender in contenders)]))
+    x, place = size_axis("Features or components", sizes[-1])
+    layers: list[Layer] = [Guide(factor(measure) * comparison.all_features.mean(), "soft")]
+    legend = []
+    for position, contender in enumerate(contenders):
+        line = curve_line(contender.curve, place, class_color(position))
+        chosen = [place(contender.k), np.interp(place(contender.k), line.x, line.y)]
+        layers += [line, Rings(np.array([chosen]), line.color)]
+        legend.append(Key(contender.title, line.color, "line"))
+    spots = []
+    for size in sizes.tolist():
+        scores = [
+            f"{contender.title}: {measure.text(contender.curve.mean[at], contender.curve.se[at])}"
+            for contender in contenders
+            for at in np.flatnonzero(contender.curve.sizes == size)
+        ]
+        spots.append(Spot(float(place(size)), "\n".join([f"k = {size:,}", *scores])))
+    return Plot(
+        name="comparison",
+        title="Score on unseen rows ± SE, on identical folds",
+        x=x,
+        y=Axis(score_label(measure)),
+        layers=tuple(layers),
+        legend=(*legend, Key("All features", "soft", "dash"), Key("Its choice of k", "soft", "ring")),
+        spots=tuple(spots),
+    )

@@ -1,0 +1,184 @@
+"""The kinds of chart. Values are final: percentages are multiplied out and log axes transformed, so whatever draws a
+chart decides only how it looks. All text is plain text. A colour is a role of the palette, or #rrggbb."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+Limits = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """`ticks` replace the usual ones; a `whole` axis has ticks at integers only; `limits` fix its range."""
+
+    label: str
+    ticks: tuple[tuple[float, str], ...] | None = None
+    whole: bool = False
+    limits: Limits | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """`band` is the half-width of a shaded band around it."""
+
+    x: np.ndarray
+    y: np.ndarray
+    color: str
+    band: np.ndarray | None = None
+    dots: bool = False
+
+
+@dataclass(frozen=True)
+class Guide:
+    """A dashed line across the plot. A `handle` is solid, and can be dragged to another of the plot's spots."""
+
+    value: float
+    color: str
+    vertical: bool = False
+    handle: bool = False
+
+
+@dataclass(frozen=True)
+class Span:
+    """A shaded stretch of the x axis."""
+
+    start: float
+    end: float
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    x: np.ndarray
+    heights: np.ndarray
+    color: str
+    bases: np.ndarray | None = None
+    width: float = 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class Arrows:
+    """Named arrows from one origin to each row of `tips`."""
+
+    origin: np.ndarray
+    tips: np.ndarray
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Rings:
+    """Circles that mark some points."""
+
+    xy: np.ndarray
+    color: str
+    filled: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """A cloud of rows. `colors` is uint8 rows × 3; rows outside `selected` fade; with `images` some become thumbnails."""
+
+    xy: np.ndarray
+    colors: np.ndarray
+    selected: np.ndarray | None = None
+    images: np.ndarray | None = None
+    image_shape: tuple[int, ...] | None = None
+
+
+Layer = Line | Guide | Span | Columns | Arrows | Rings | Points
+
+
+@dataclass(frozen=True)
+class Key:
+    """An entry of the legend. Its `mark` is dot, line, dash, box, ring or star."""
+
+    label: str
+    color: str
+    mark: str = "dot"
+
+
+@dataclass(frozen=True)
+class Ramp:
+    """A colour bar, for one of the palette's ramps."""
+
+    label: str
+    limits: Limits
+    name: str = "sequential"
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A place on the x axis that hovering describes, and what clicking it picks."""
+
+    x: float
+    text: str
+    pick: int | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Chart:
+    """`name` is the stem of its file: fixed words, never the user's text."""
+
+    name: str
+    title: str
+    legend: tuple[Key, ...] = ()
+    ramp: Ramp | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Plot(Chart):
+    """Layers on two axes, the first at the back. An `equal` plot has one scale on both axes, and can be zoomed."""
+
+    x: Axis
+    y: Axis
+    layers: tuple[Layer, ...]
+    equal: bool = False
+    spots: tuple[Spot, ...] = ()
+
+
+@dataclass(frozen=True)
+class Bar:
+    """`text` stands at its end, `tip` appears on hovering, and clicking picks `pick`."""
+
+    name: str
+    value: float
+    color: str
+    text: str
+    error: float = 0.0
+    star: bool = False
+    tip: str = ""
+    pick: int | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Bars(Chart):
+    """Horizontal bars from `base`, the first at the top or, if `upward`, at the bottom.
+
+    The axis's limits cover the bars, but leave no room for their texts. A line stands after the first `cut` bars.
+    `window` is the first bar shown and the one after the last.
+    """
+
+    axis: Axis
+    bars: tuple[Bar, ...]
+    window: tuple[int, int]
+    base: float = 0.0
+    upward: bool = False
+    cut: int | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class HeatMap(Chart):
+    """A square matrix of `values`, drawn as `colors` (uint8 n × n × 3), the first row at the top."""
+
+    names: tuple[str, ...]
+    values: np.ndarray
+    colors: np.ndarray
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Gallery(Chart):
+    """Captioned images of one size (uint8 height × width × 3), row by row, in any number of columns unless set."""
+
+    images: tuple[np.ndarray, ...]
+    captions: tuple[str, ...]
+    columns: int | None = None

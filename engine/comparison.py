@@ -1,0 +1,173 @@
+"""Several methods, verified on identical folds."""
+
+import shlex
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from scipy.stats import rankdata
+
+from engine import catalog
+from engine.dataset import Dataset
+from engine.errors import InputError
+from engine.method import Method, Projector, Scored, Selector
+from engine.progress import Progress
+from engine.results import Comparison, Contender, Selection
+from engine.runs import Run, prepare
+from engine.scoring.validation import CrossValidation, Scoring
+from engine.settings import setting
+from engine.verification import nested
+from engine.verification.stability import stability_index
+from engine.words import count
+
+USUAL = ("mutual_information", "mrmr", "forward", "lasso", "forest_impurity", "pca")
+SHARED = tuple(Scored.settings())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Compare(Scored):
+    """Scores several methods on the same unseen rows, at every number of features.
+
+    Each method is rerun on every training fold and judged by the same model and metric. Where the bands of two curves
+    overlap, the data cannot tell the methods apart: prefer the one with fewer or steadier features.
+    """
+
+    title = "Compare methods"
+
+    methods: tuple[str, ...] = setting(
+        (), "Methods", "Method ids, each with any settings of its own after it, such as: forward floating=true."
+    )
+
+    @classmethod
+    def id(cls) -> str:
+        return "compare"
+
+    @classmethod
+    def of(cls, methods: Sequence[Method]) -> Self:
+        """A comparison of these methods. Where they differ on how to score, the first that has a say decides."""
+        shared: dict[str, Any] = {}
+        for method in methods:
+            fitting = {n: v for n, v in method.changed().items() if n in SHARED and cls.settings()[n].accepts(v)}
+            shared = fitting | shared
+        return cls(methods=tuple(dict.fromkeys(map(_entry, methods))), **shared)
+
+    def entrants(self, data: Dataset) -> list[Method]:
+        """Each method with this comparison's model, metric, folds and seed, wherever it has a use for them."""
+        scoring = self.scoring(data)
+        entrants = []
+        for method in map(parse_entry, self.methods or USUAL):
+            own = method.settings()
+            shared = {n: getattr(scoring, n) for n in SHARED if n in own and own[n].accepts(getattr(scoring, n))}
+            entrants.append(replace(method, **shared))
+        return entrants
+
+    def check(self, data: Dataset) -> str | None:
+        if data.y is None:
+            return "A comparison needs a target; choose the column to predict."
+        if reason := super().check(data):
+            return reason
+        for method in self.entrants(data):
+            if not comparable(method):
+                return f"{method.title} cannot place new rows, so it cannot be compared by score."
+            if reason := method.check(data):
+                return f"{method.title} cannot run. {reason}"
+        return None
+
+    def resolve(self, data: Dataset) -> Self:
+        return replace(super().resolve(data), methods=self.methods or USUAL)
+
+    def estimate(self, data: Dataset) -> float:
+        return sum(nested.estimate(prepare(method, data), data, self.scoring(data)) for method in self.entrants(data))
+
+    def run(self, data: Dataset, progress: Progress, known: Sequence[Run] = ()) -> Comparison:
+        """`known` runs on this data are used where they are the very ones needed."""
+        scoring, data = self.scoring(data), data.labelled()
+        entrants = [prepare(method, data) for method in self.entrants(data)]
+        progress.report(0, "Scoring all features")
+        everything, nothing = CrossValidation(data, scoring, progress).subsets([tuple(range(data.n_features)), ()])[
+            :, 0
+        ]
+        result = Comparison(measure=scoring.measure, contenders=(), all_features=everything, no_features=nothing)
+        for position, (entry, method) in enumerate(zip(self.methods, entrants, strict=True)):
+            text = f"{method.title} ({position + 1} of {count(len(entrants), 'method')})"
+            progress.report(position / len(entrants), text, result)
+            part = progress.part(position / len(entrants), (position + 1) / len(entrants), text)
+            contender = _contend(method, data, scoring, part, known)
+            own_settings = " ".join(shlex.split(entry)[1:])
+            named = replace(contender, method=entry, title=method.title + (own_settings and f" ({own_settings})"))
+            result = replace(result, contenders=(*result.contenders, named))
+        return result
+
+
+def comparable(method: Method | type[Method]) -> bool:
+    return issubclass(method if isinstance(method, type) else type(method), Selector | Projector)
+
+
+def method_class(id: str) -> type[Method]:
+    """A method of the catalog, or the comparison."""
+    return Compare if id == Compare.id() else catalog.find(id)
+
+
+def assignments(texts: Sequence[str]) -> dict[str, str]:
+    for text in texts:
+        if "=" not in text:
+            raise InputError(f"Write a setting as NAME=VALUE, not {text!r}.")
+    return {name.strip(): value for name, _, value in (text.partition("=") for text in texts)}
+
+
+def parse_entry(entry: str, common: Mapping[str, str] | None = None) -> Method:
+    """The method that 'id name=value ...' stands for, with those of the `common` settings that it has."""
+    try:
+        id, *own = shlex.split(entry)
+    except ValueError:
+        raise InputError(f"Write a method as its id and then any NAME=VALUE settings, not {entry!r}.") from None
+    method = catalog.find(id)
+    return method.parse({n: text for n, text in (common or {}).items() if n in method.settings()} | assignments(own))
+
+
+def consensus(comparison: Comparison) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The features that any method ranks, best first; their ranks by method, NaN where none; and their mean rank.
+
+    For the mean, the features that a method leaves out tie for its remaining places.
+    """
+    rankings = [contender.ranked for contender in comparison.contenders if contender.stability is not None]
+    features = np.unique(np.concatenate([np.zeros(0, np.intp), *(np.array(ranked, np.intp) for ranked in rankings)]))
+    ranks = np.full((len(features), len(rankings)), np.nan)
+    for column, ranked in enumerate(rankings):
+        ranks[np.searchsorted(features, ranked), column] = np.arange(1, len(ranked) + 1)
+    mean = rankdata(np.nan_to_num(ranks, nan=np.inf), axis=0).sum(axis=1) / max(len(rankings), 1)
+    order = np.argsort(mean, kind="stable")
+    return features[order], ranks[order], mean[order]
+
+
+def _entry(method: Method) -> str:
+    declared, shared = method.settings(), Compare.settings()
+    own = {n: v for n, v in method.changed().items() if n not in SHARED or not shared[n].accepts(v)}
+    return shlex.join([method.id(), *(f"{name}={declared[name].format(value)}" for name, value in own.items())])
+
+
+def _contend(method: Method, data: Dataset, scoring: Scoring, progress: Progress, known: Sequence[Run]) -> Contender:
+    start = time.perf_counter()
+    if isinstance(method, Projector):
+        method.project(data, np.arange(data.n_rows), min(data.n_features, nested.MAX_RANK), progress.silent())
+        seconds = time.perf_counter() - start
+        curve, honest = nested.verify_projection(method, data, scoring, progress)
+        return Contender(k=nested.default_cut(curve)[0], seconds=seconds, curve=curve, honest=honest)
+
+    assert isinstance(method, Selector)
+    run = next((run for run in known if run.complete and run.resolved == method), None)
+    selection = run.result if run else method.run(data, progress.part(0, 0.1))
+    seconds = run.seconds if run else time.perf_counter() - start
+    assert isinstance(selection, Selection)
+    previous = run.nested if run and method.scoring(data) == scoring else None
+    verification = nested.verify(method, data, scoring, progress.part(0.1, 1), previous)
+    return Contender(
+        k=nested.default_cut(verification.curve)[0] if selection.provisional else len(selection.selected),
+        seconds=seconds,
+        curve=verification.curve,
+        honest=verification.honest,
+        stability=stability_index(verification.subsets[: verification.folds], data.n_features),
+        ranked=selection.ranked,
+    )

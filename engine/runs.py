@@ -1,0 +1,137 @@
+"""A run: one method on one source, with its result and how far that has been verified."""
+
+import time
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from engine.dataset import Dataset
+from engine.errors import InputError
+from engine.method import Method, Reduction, Resumable, Scored, Selector
+from engine.progress import Progress
+from engine.results import Embedding, Map, MapQuality, Result, Selection, Verification
+from engine.source import Source
+from engine.verification import nested
+from engine.verification.map_quality import map_quality
+from engine.words import count, listing
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Run:
+    """
+    method        as the user set it; `resolved` has the settings that were left to the data filled in.
+    seconds       the method's own time, without reading or verifying.
+    complete      False while it runs, and once it was stopped.
+    verification  a selection's `Verification` or a map's `MapQuality`; `unverifiable` says why there can be none.
+    picked        where the user cut a selection: a ranking's rank, or a path's step.
+    """
+
+    source: Source
+    method: Method
+    resolved: Method
+    result: Result
+    seconds: float = 0.0
+    complete: bool = True
+    verification: Verification | MapQuality | None = None
+    unverifiable: str = ""
+    picked: int | None = None
+
+    @property
+    def data(self) -> Dataset:
+        return self.source.data
+
+    @property
+    def nested(self) -> Verification | None:
+        return self.verification if isinstance(self.verification, Verification) else None
+
+    @property
+    def quality(self) -> MapQuality | None:
+        return self.verification if isinstance(self.verification, MapQuality) else None
+
+    @property
+    def verified(self) -> bool:
+        return self.quality is not None or (self.nested is not None and self.nested.complete)
+
+    @property
+    def awaits_verification(self) -> bool:
+        """A stopped search is never verified: the rerun would not be the search that the user saw."""
+        verifiable = isinstance(self.result, Map) or (isinstance(self.result, Selection) and self.complete)
+        return verifiable and not self.verified and not self.unverifiable
+
+    @cached_property
+    def selection(self) -> Selection:
+        """The result with the subset that counts chosen: the user's, else verification's, else the method's own."""
+        assert isinstance(self.result, Selection)
+        if self.picked is not None:
+            return self.result.picking(self.picked)
+        if self.result.provisional and self.nested and len(self.nested.honest) > 1:
+            return self.result.with_k(nested.default_cut(self.nested.curve)[0])
+        return self.result
+
+    @cached_property
+    def selected_names(self) -> list[str]:
+        return self.data.names(self.selection.selected)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        notes = [*self.result.notes, *_notes_on_rows(self.resolved, self.data)]
+        if self.unverifiable:
+            notes.append(f"The score cannot be verified. {self.unverifiable}")
+        return tuple(dict.fromkeys(notes))
+
+
+def prepare(method: Method, data: Dataset) -> Method:
+    """The resolved method, or an InputError that says why it cannot run."""
+    if reason := method.check(data):
+        raise InputError(reason)
+    return method.resolve(data)
+
+
+def execute(method: Method, source: Source, progress: Progress, previous: Embedding | None = None) -> Run:
+    """Run a method, or continue its `previous` result. Partial results in `progress` are the method's own."""
+    resolved = prepare(method, source.data)
+    data = source.data.labelled() if isinstance(resolved, Selector) else source.data
+    start = time.perf_counter()
+    if previous is not None and isinstance(resolved, Resumable):
+        result: Result = resolved.resume(data, previous, progress)
+    else:
+        result = resolved.run(data, progress)
+    return Run(source=source, method=method, resolved=resolved, result=result, seconds=time.perf_counter() - start)
+
+
+def verify(run: Run, progress: Progress, rounds: int = 0) -> Run:
+    """The run, verified. With `rounds`, a verified selection gets that many more sets of folds for its stability.
+
+    Partial results in `progress` are values for `Run.verification`.
+    """
+    method = run.resolved
+    if isinstance(method, Reduction) and isinstance(run.result, Map):
+        return replace(run, verification=map_quality(space(run), run.result.coordinates, progress))
+    assert isinstance(method, Selector)
+    data, scoring = run.data.labelled(), method.scoring(run.data)
+    try:
+        verification = nested.verify(method, data, scoring, progress, run.nested)
+        return replace(run, verification=nested.resample(method, data, scoring, verification, rounds, progress))
+    except InputError as error:
+        if run.verified:
+            raise
+        return replace(run, verification=None, unverifiable=str(error))
+
+
+def space(run: Run) -> np.ndarray:
+    """What a reduction started from: the space in which a row's true neighbours lie."""
+    assert isinstance(run.resolved, Reduction)
+    return run.resolved.encoder(run.data).columns(dtype=run.data.X.dtype.type)
+
+
+def _notes_on_rows(method: Method, data: Dataset) -> list[str]:
+    if not isinstance(method, Scored) or data.y is None:
+        return []
+    notes = []
+    if unlabelled := int(np.isnan(data.y).sum()):
+        notes.append(f"Left out of scoring for lack of a target: {count(unlabelled, 'row')}.")
+    if small := [name for name, rows in zip(data.classes, data.class_counts, strict=True) if 0 < rows < method.folds]:
+        which = "Class" if len(small) == 1 else "Classes"
+        notes.append(f"{which} {listing(small)}: fewer rows than the {method.folds} folds, so some folds lack them.")
+    return notes

@@ -1,0 +1,104 @@
+"""The answer, as the sentence above the plots."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.results import Comparison, Embedding, Measure, Projection, Selection, Verification, standard_error
+from engine.runs import Run
+from engine.summaries.figures import honest_score
+from engine.verification.nested import beats_chance
+from engine.words import count, listing
+
+
+class Headline(NamedTuple):
+    """`brief` is a few characters for a list of runs. A `warning` headline is bad news."""
+
+    text: str
+    detail: str = ""
+    brief: str = ""
+    warning: bool = False
+
+
+def headline(run: Run) -> Headline:
+    if isinstance(run.result, Selection):
+        return _selection(run)
+    return _comparison(run, run.result) if isinstance(run.result, Comparison) else _map(run)
+
+
+def _references(run: Run, scores: Comparison | Verification, measure: Measure) -> str:
+    return (
+        f"With all {run.data.n_features:,}: {measure.text(scores.all_features.mean())}. "
+        f"With none: {measure.text(scores.no_features.mean())}."
+    )
+
+
+def _selection(run: Run) -> Headline:
+    k, verification, score = len(run.selection.selected), run.nested, honest_score(run)
+    size = f"{k:,} of {count(run.data.n_features, 'pixel' if run.data.image_shape else 'feature')}"
+    if verification is None or score is None:
+        detail = ""
+        if verification and verification.complete:
+            detail = "The reruns did not all reach this size. Set the number of features and run again."
+        elif verification:
+            so_far = verification.curve.measure.text(verification.honest.mean())
+            detail = f"{so_far} on unseen rows after {len(verification.honest)} of {verification.folds} folds."
+        elif run.selection.provisional and run.picked is None:
+            detail = "How many to keep is provisional until verification chooses."
+        return Headline(f"{size}: the score is not verified{'' if run.unverifiable else ' yet'}", detail, f"k = {k:,}")
+
+    measure = verification.curve.measure
+    value = f"{'' if score.exact else 'about '}{measure.text(score.mean, score.se)}"
+    detail, brief = _references(run, verification, measure), f"{k:,} · {measure.text(score.mean)}"
+    if run.picked is not None:
+        detail += " You chose this size after seeing the curve, which flatters it a little."
+    if not score.beats_chance:
+        return Headline(
+            f"No better than chance: {measure.noun} {value} on unseen rows, with {size}", detail, brief, True
+        )
+    return Headline(f"{size}: {measure.noun} {value} on unseen rows", detail, brief)
+
+
+def _comparison(run: Run, comparison: Comparison) -> Headline:
+    measure, contenders = comparison.measure, comparison.contenders
+    detail = _references(run, comparison, measure)
+    if not contenders:
+        return Headline("No method has been scored yet", detail)
+    best = min(contenders, key=lambda contender: measure.loss(contender.honest.mean()))
+    mean, se = best.honest.mean(), float(standard_error(best.honest))
+    if not beats_chance(measure, best.honest, comparison.no_features):
+        text = f"No method is better than chance: the best has {measure.noun} {measure.text(mean, se)} on unseen rows"
+        return Headline(text, detail, measure.text(mean), True)
+    if close := [c.title for c in contenders if c is not best and abs(c.honest.mean() - mean) <= se]:
+        detail += f" Within one standard error of it: {listing(close)}."
+    size = count(best.k, "component" if best.stability is None else "feature")
+    text = f"{best.title} leads with {size}: {measure.noun} {measure.text(mean, se)} on unseen rows"
+    return Headline(text, detail, measure.text(mean))
+
+
+def _map(run: Run) -> Headline:
+    result, quality = run.result, run.quality
+    trust = kept = ""
+    if quality:
+        sample = f", judged on {len(quality.rows):,} rows" if len(quality.rows) < run.data.n_rows else ""
+        kept = f"keeps {quality.neighbors_kept:.0%} of each row's {quality.neighbors} nearest neighbours"
+        trust = f"Trustworthiness {quality.trustworthiness:.3f}{sample}."
+    if isinstance(result, Projection):
+        held = result.shares.cumsum()
+        shown, whole = min(2, len(held)), result.measure.noun.replace("singular value", "singular values' sum")
+        text = f"{count(shown, 'component')} hold{'s' * (shown == 1)} {held[shown - 1]:.1%} of the {whole}"
+        if held[shown - 1] < 0.95 <= held[-1]:
+            text += f"; {np.searchsorted(held, 0.95) + 1:,} reach 95%"
+        return Headline(text, kept and f"The map of the first two {kept}. {trust}", f"{held[shown - 1]:.1%}")
+
+    assert isinstance(result, Embedding)
+    course = ""
+    if (history := result.history) and history.loss_iterations:
+        name, losses = list(history.losses.items())[-1]
+        which = f" ({name.lower()})" if len(history.losses) > 1 else ""
+        value = f"{history.measure.noun} {history.measure.text(losses[-1])}{which}"
+        course = f"{history.unit} {history.iterations[-1]:,}: {value}. "
+    rows = count(run.data.n_rows, "image" if run.data.image_shape else "row")
+    if not quality:
+        return Headline(f"A map of {rows}", course.strip())
+    return Headline(f"The map of {rows} {kept}", course + trust, f"{quality.neighbors_kept:.0%} kept")
