@@ -9,9 +9,9 @@ from typing import Literal
 
 import numpy as np
 from scipy.special import log_softmax
-from scipy.stats import rankdata
 
 from engine.dataset import Dataset, Task
+from engine.numerics.threads import kernel
 from engine.results import Measure
 
 MetricName = Literal["accuracy", "balanced_accuracy", "log_loss", "roc_auc", "f1", "r2", "rmse", "mae"]
@@ -31,7 +31,9 @@ _BY_TASK: dict[Task, tuple[Measure, ...]] = {
     ),
 }
 METRICS = {measure.name: measure for measures in _BY_TASK.values() for measure in measures}
-LOG_FLOOR = float(np.log(np.finfo(float).eps))  # scikit-learn clips probabilities here too
+FLOOR = float(np.finfo(float).eps)  # scikit-learn clips probabilities here too
+LOG_FLOOR = float(np.log(FLOOR))
+CHUNK = 512
 
 
 def metrics_for(task: Task) -> tuple[str, ...]:
@@ -47,30 +49,139 @@ def default_metric(data: Dataset) -> MetricName:
 
 def score(names: Sequence[str], y: np.ndarray, predictions: np.ndarray, positive: int = 1) -> np.ndarray:
     """Candidates × names. With two classes F1 is that of `positive`; with more, F1 and AUC are class means."""
-    return np.stack([_score(name, y, predictions, positive) for name in names], axis=1)
+    predictions = np.ascontiguousarray(predictions, float)
+    if predictions.shape[1] == 1:
+        found = dict(zip(("r2", "rmse", "mae"), _errors(y, predictions), strict=True))
+    else:
+        by_class = "balanced_accuracy" in names or "f1" in names
+        accuracy, log_loss, hits, guesses = _tally(y, predictions, "log_loss" in names, by_class)
+        found = {"accuracy": accuracy, "log_loss": log_loss}
+        if by_class:
+            rows = np.bincount(y, minlength=predictions.shape[1])
+            f1 = 2 * hits / np.maximum(guesses + rows, 1)
+            found["f1"] = f1[:, positive] if len(rows) == 2 else f1[:, rows > 0].mean(axis=1)
+            found["balanced_accuracy"] = (hits[:, rows > 0] / rows[rows > 0]).mean(axis=1)
+        if "roc_auc" in names:
+            found["roc_auc"] = _roc_auc(y, predictions)
+    return np.array([found[name] for name in names]).T
 
 
-def _score(name: str, y: np.ndarray, predictions: np.ndarray, positive: int) -> np.ndarray:
-    if name in ("r2", "rmse", "mae"):
-        errors = predictions[:, 0] - y
-        if name == "mae":
-            return np.abs(errors).mean(axis=1)
-        squared = (errors**2).mean(axis=1)
-        return np.sqrt(squared) if name == "rmse" else 1 - squared / y.var() if y.var() else 1.0 * (squared == 0)
-    present = np.unique(y)
-    if name == "log_loss":
-        return -np.maximum(log_softmax(predictions, axis=1)[:, y, np.arange(len(y))], LOG_FLOOR).mean(axis=1)
-    if name == "roc_auc":
-        if len(present) < 2:
-            return np.full(len(predictions), 0.5)
-        ranks = rankdata(log_softmax(predictions, axis=1), axis=2)
-        areas = [(ranks[:, c, y == c].mean(axis=1) - ((y == c).sum() + 1) / 2) / (y != c).sum() for c in present]
-        return np.mean(areas, axis=0)
-    guess = predictions.argmax(axis=1)
-    if name == "accuracy":
-        return (guess == y).mean(axis=1)
-    if name == "balanced_accuracy":
-        return np.mean([(guess[:, y == c] == c).mean(axis=1) for c in present], axis=0)
-    classes = [positive] if predictions.shape[1] == 2 else present
-    f1 = [2 * (guess[:, y == c] == c).sum(1) / np.maximum((guess == c).sum(1) + (y == c).sum(), 1) for c in classes]
-    return np.mean(f1, axis=0)
+def _roc_auc(y: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+    present = np.flatnonzero(np.bincount(y))
+    if len(present) < 2:
+        return np.full(len(predictions), 0.5)
+    if predictions.shape[1] == 2:
+        beliefs = {1: predictions[:, 1] - predictions[:, 0]}
+    else:
+        # Equal probabilities must tie, although their sums were rounded differently.
+        log_probabilities = log_softmax(predictions, axis=1).round(12)
+        beliefs = {c: log_probabilities[:, c] for c in present}
+    areas = [
+        _share_above(np.sort(belief.compress(y == c, axis=1)), np.sort(belief.compress(y != c, axis=1)))
+        for c, belief in beliefs.items()
+    ]
+    return np.mean(areas, axis=0)
+
+
+@kernel
+def _share_above(inside: np.ndarray, outside: np.ndarray) -> np.ndarray:
+    """For each pair of sorted lists, the share of pairs in which the inside value is higher. A tie counts half."""
+    shares = np.zeros(len(inside))
+    others = outside.shape[1]
+    for c in range(len(inside)):
+        below = not_above = total = 0
+        for value in inside[c]:
+            while below < others and outside[c, below] < value:
+                below += 1
+            not_above = max(not_above, below)
+            while not_above < others and outside[c, not_above] == value:
+                not_above += 1
+            total += below + not_above
+        shares[c] = total / (2 * inside.shape[1] * others)
+    return shares
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _errors(y: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+    """R², RMSE and MAE, each for every candidate."""
+    rows = len(y)
+    mean = spread = 0.0
+    for i in range(rows):
+        mean += (y[i] - y[0]) / rows
+    for i in range(rows):
+        spread += (y[i] - (y[0] + mean)) ** 2
+    found = np.zeros((3, len(predictions)))
+    for c in range(len(predictions)):
+        squared = absolute = 0.0
+        for i in range(rows):
+            error = predictions[c, 0, i] - y[i]
+            squared += error * error
+            absolute += abs(error)
+        if squared <= 1e-14 * spread:  # an exact fit, on which rounding must not seem to improve
+            found[0, c] = 1.0
+        else:
+            found[0, c] = 1 - squared / spread if spread else 0.0
+            found[1, c], found[2, c] = np.sqrt(squared / rows), absolute / rows
+    return found
+
+
+@kernel(fastmath={"contract"}, inline="always")
+def _exp(x: float) -> float:
+    """e to a power of at most 0, within 1e-13, in arithmetic that vectorises. It goes no lower than e^-40."""
+    x = (x if x > -40.0 else -40.0) * (1 / 128)
+    value = 1 / 39916800
+    value = ((((value * x + 1 / 3628800) * x + 1 / 362880) * x + 1 / 40320) * x + 1 / 5040) * x + 1 / 720
+    value = (((((value * x + 1 / 120) * x + 1 / 24) * x + 1 / 6) * x + 1 / 2) * x + 1) * x + 1
+    for _ in range(7):
+        value *= value
+    return value
+
+
+@kernel(fastmath={"contract"})
+def _tally(y: np.ndarray, predictions: np.ndarray, with_loss: bool, by_class: bool) -> tuple[np.ndarray, ...]:
+    """Each candidate's accuracy and log-loss, and for each class its right guesses and all its guesses."""
+    candidates, classes, rows = predictions.shape
+    accuracy, log_loss = np.zeros(candidates), np.zeros(candidates)
+    hits, guesses = np.zeros((candidates, classes)), np.zeros((candidates, classes))
+    top, true, total, guess = np.empty(CHUNK), np.empty(CHUNK), np.empty(CHUNK), np.empty(CHUNK, np.intp)
+    for c in range(candidates):
+        for start in range(0, rows, CHUNK):
+            labels = y[start : start + CHUNK]
+            size = len(labels)
+            for i in range(size):
+                top[i], total[i], guess[i] = -np.inf, 0.0, 0
+            for k in range(classes):
+                output = predictions[c, k, start:]
+                for i in range(size):
+                    value, highest = output[i], top[i]
+                    guess[i] = max(guess[i], k * (value > highest))
+                    top[i] = value if value > highest else highest
+            right = 0
+            for i in range(size):
+                right += guess[i] == labels[i]
+            accuracy[c] += right
+            for i in range(size if by_class else 0):
+                guesses[c, guess[i]] += 1
+                hits[c, guess[i]] += guess[i] == labels[i]
+            if not with_loss:
+                continue
+            for i in range(size):
+                true[i] = 0.0
+            for k in range(classes):
+                output = predictions[c, k, start:]
+                for i in range(size):
+                    odds = _exp(output[i] - top[i])
+                    total[i] += odds
+                    true[i] += odds * (labels[i] == k)
+            for i in range(size):
+                probability = true[i] / total[i]
+                true[i] = probability if probability > FLOOR else FLOOR
+            # One logarithm serves 16 rows, whose product cannot underflow.
+            for first in range(0, size, 16):
+                product = 1.0
+                for probability in true[first : min(first + 16, size)]:
+                    product *= probability
+                log_loss[c] -= np.log(product)
+        accuracy[c] /= rows
+        log_loss[c] /= rows
+    return accuracy, log_loss, hits, guesses

@@ -42,31 +42,37 @@ class Encoder:
         for feature, pool in self._pools.items():
             self.widths[feature] = pool.max() + 1
         self.starts = np.concatenate([[0], np.cumsum(self.widths)])
-        self._is_text = np.isin(np.arange(data.n_features), list(self._pools))
+        self.is_text = np.zeros(data.n_features, bool)
+        self.is_text[list(self._pools)] = True
+        # The pools end to end, as a kernel needs them.
+        self._positions = np.concatenate([np.zeros(0, np.intp), *self._pools.values()])
+        self._pool_starts = np.zeros(data.n_features + 1, np.intp)
+        self._pool_starts[1:][list(self._pools)] = [len(pool) for pool in self._pools.values()]
+        self._pool_starts = self._pool_starts.cumsum()
 
         mean, deviation = _moments(data.X.T, self.rows)
         self.centre = np.repeat(mean, self.widths)
-        self.scale = np.repeat(np.where(standardize & (deviation > 0) & ~self._is_text, deviation, 1.0), self.widths)
+        self.scale = np.repeat(np.where(standardize & (deviation > 0) & ~self.is_text, deviation, 1.0), self.widths)
         for feature in self._pools:
-            self.centre[self.starts[feature] : self.starts[feature + 1]] = self._indicators(feature, self.rows).mean(1)
+            shares = np.bincount(self.codes(feature, self.rows)) / len(self.rows)
+            self.centre[self.starts[feature] : self.starts[feature + 1]] = shares
 
     def columns(
         self, features: Features | None = None, rows: np.ndarray | None = None, dtype: type = np.float64
     ) -> np.ndarray:
         """The features' columns in the order given: rows × columns, column-major. By default all, of `self.rows`."""
-        chosen = np.arange(self.data.n_features) if features is None else np.asarray(features, np.intp)
+        chosen = np.arange(self.data.n_features) if features is None else np.ascontiguousarray(features, np.intp)
         rows = self.rows if rows is None else rows
-        offsets = np.concatenate([[0], np.cumsum(self.widths[chosen])])
-        out: np.ndarray = np.empty((offsets[-1], len(rows)), dtype)
-        is_text = self._is_text[chosen]
-        numbers = chosen[~is_text]
-        first = self.starts[numbers]
-        _standardize(self.data.X.T, numbers, rows, self.centre[first], self.scale[first], out, offsets[:-1][~is_text])
-        for position in np.flatnonzero(is_text):
-            feature = chosen[position]
-            centre = self.centre[self.starts[feature] : self.starts[feature + 1], None]
-            out[offsets[position] : offsets[position + 1]] = self._indicators(feature, rows) - centre
+        out: np.ndarray = np.empty((self.widths[chosen].sum(), len(rows)), dtype)
+        _encode(
+            self.data.X.T, chosen, rows, self.starts, self.centre, self.scale, self._pool_starts, self._positions, out
+        )
         return out.T
+
+    def codes(self, feature: int, rows: np.ndarray) -> np.ndarray:
+        """Which of a text feature's columns is on in each row; -1 where none is."""
+        pool = self._pools[feature]
+        return pool[np.fmin(self.data.X[rows, feature], len(pool) - 1).astype(np.intp)]
 
     def column_names(self) -> tuple[str, ...]:
         names = []
@@ -80,47 +86,59 @@ class Encoder:
                 names.append(f"{name} = {levels[members[0]] if len(members) == 1 else '(other)'}")
         return tuple(names)
 
-    def _indicators(self, feature: int, rows: np.ndarray) -> np.ndarray:
-        pool = self._pools[feature]
-        codes = np.nan_to_num(self.data.X[rows, feature], nan=len(pool) - 1).astype(np.intp)
-        return pool[codes] == np.arange(self.widths[feature])[:, None]
-
 
 @kernel(fastmath={"reassoc", "contract"})
 def _moments(columns: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each column's mean, and its deviation once the mean stands in for missing values."""
     mean, deviation = np.zeros(len(columns)), np.zeros(len(columns))
-    values = np.empty(len(rows))
     for j in range(len(columns)):
-        known = 0
+        column = columns[j]
+        # Sums of differences from one value stay exact for a constant, and precise for values near 1e9.
+        origin = np.nan
         for row in rows:
-            values[known] = columns[j, row]
-            known += columns[j, row] == columns[j, row]
+            origin = np.float64(column[row])
+            if origin == origin:
+                break
+        known, total, squares = 0, 0.0, 0.0
+        for i in range(len(rows)):
+            difference = column[np.uintp(rows[i])] - origin
+            known += difference == difference
+            difference = difference if difference == difference else 0.0
+            total += difference
+            squares += difference * difference
         if known:
-            # Sums of differences from one value stay exact for a constant, and precise for values near 1e9.
-            origin = values[0]
-            for i in range(known):
-                values[i] -= origin
-            shift = values[:known].sum() / known
-            squares = 0.0
-            for i in range(known):
-                squares += (values[i] - shift) ** 2
-            mean[j], deviation[j] = origin + shift, np.sqrt(squares / len(rows))
+            shift = total / known
+            mean[j], deviation[j] = origin + shift, np.sqrt(max(squares - total * shift, 0.0) / len(rows))
     return mean, deviation
 
 
 @kernel
-def _standardize(
+def _encode(
     columns: np.ndarray,
     features: np.ndarray,
     rows: np.ndarray,
+    starts: np.ndarray,
     centre: np.ndarray,
     scale: np.ndarray,
+    pool_starts: np.ndarray,
+    positions: np.ndarray,
     out: np.ndarray,
-    places: np.ndarray,
 ) -> None:
-    for j in range(len(features)):
-        column, target, mean, factor = columns[features[j]], out[places[j]], centre[j], 1 / scale[j]
-        for i in range(len(rows)):
-            value = column[np.uintp(rows[i])]
-            target[i] = (value - mean) * factor if value == value else 0.0
+    place = 0
+    for feature in features:
+        column, first, width = columns[feature], starts[feature], starts[feature + 1] - starts[feature]
+        pool = positions[pool_starts[feature] : pool_starts[feature + 1]]
+        if len(pool):
+            for level in range(width):
+                out[place + level].fill(-centre[first + level])
+            for i in range(len(rows)):
+                value = column[rows[i]]
+                level = pool[int(value) if value == value else -1]
+                if level >= 0:
+                    out[place + level, i] = 1 - centre[first + level]
+        else:
+            target, mean, factor = out[place], centre[first], 1 / scale[first]
+            for i in range(len(rows)):
+                value = column[np.uintp(rows[i])]
+                target[i] = (value - mean) * factor if value == value else 0.0
+        place += width

@@ -2,15 +2,25 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import VotingClassifier
 
 from engine.dataset import Task
 from engine.progress import Progress
 from engine.results import Subset
 from engine.scoring.fold import Fold
-from engine.scoring.metrics import LOG_FLOOR
+from engine.scoring.metrics import FLOOR
+
+BATCH_CELLS = 100_000  # predictions that stay in the cache until they are scored
+
+
+def smoothed(classifier: Any, votes: int, strategy: Literal["uniform", "prior"]) -> VotingClassifier:
+    """The classifier's `votes` and one more, which all classes share, so that none has probability 0."""
+    voters = [("model", classifier), ("smoothing", DummyClassifier(strategy=strategy))]
+    return VotingClassifier(voters, voting="soft", weights=[votes, 1])
 
 
 class Model(ABC):
@@ -45,7 +55,7 @@ class Model(ABC):
         if not fold.n_classes:
             return fitted.predict(fold.test(subset))[None]
         if hasattr(fitted, "predict_proba"):
-            return np.log(np.maximum(fitted.predict_proba(fold.test(subset)).T, np.exp(LOG_FLOOR)))
+            return np.log(np.maximum(fitted.predict_proba(fold.test(subset)).T, FLOOR))
         margins = fitted.decision_function(fold.test(subset)).T
         return margins if margins.ndim == 2 else np.stack([np.zeros_like(margins), margins])
 

@@ -5,13 +5,13 @@ from typing import Any
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from engine.dataset import Task
-from engine.scoring.models.base import Model
+from engine.scoring.models.least_squares import RIDGE, LeastSquares
 
 
-class Lda(Model):
+class Lda(LeastSquares):
     title = "linear discriminant analysis"
     tasks = ("classification",)
 
     @classmethod
     def estimator(cls, task: Task, seed: int) -> Any:
-        return LinearDiscriminantAnalysis()
+        return LinearDiscriminantAnalysis(solver="lsqr", shrinkage=RIDGE)

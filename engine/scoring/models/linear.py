@@ -5,10 +5,10 @@ from typing import Any
 from sklearn.linear_model import LinearRegression
 
 from engine.dataset import Task
-from engine.scoring.models.base import Model
+from engine.scoring.models.least_squares import LeastSquares
 
 
-class Linear(Model):
+class Linear(LeastSquares):
     title = "least squares"
     tasks = ("regression",)
 

@@ -1,7 +1,9 @@
-"""Support vector machine."""
+"""Support vector machine with a Gaussian kernel."""
 
 from typing import Any
 
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
 from engine.dataset import Task
@@ -13,4 +15,10 @@ class Svm(Model):
 
     @classmethod
     def estimator(cls, task: Task, seed: int) -> Any:
-        return SVC() if task == "classification" else SVR()
+        if task == "classification":
+            return SVC(break_ties=True)  # the class with the highest margin, as the metrics read it
+        return TransformedTargetRegressor(SVR(), transformer=StandardScaler())  # its penalty and tube have units
+
+    @classmethod
+    def seconds(cls, rows: int, columns: float, classes: int, removing: bool = False) -> float:
+        return 1e-3 + 2e-5 * classes**2 + rows**2 * (1.5e-8 + 2e-10 * columns)

@@ -1,0 +1,135 @@
+"""The fast models against the generic scorer, which refits scikit-learn's estimator for every candidate."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import softmax
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.utils import all_estimators
+
+from engine.progress import Progress
+from engine.scoring.fold import Fold
+from engine.scoring.folds import split
+from engine.scoring.models import MODELS, Model, least_squares
+from engine.scoring.validation import CrossValidation, Scoring
+from tests.data import dataset
+
+TEXT, OTHER_TEXT, GAPS, TWIN, SUM, CONSTANT = range(4, 10)
+
+
+def mixed(classes, rows=150, seed=0):
+    """Four plain numbers, then one feature of each awkward kind."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, 10))
+    X[:, TEXT], X[:, OTHER_TEXT] = rng.integers(3, size=rows), rng.geometric(0.4, rows).clip(max=8) - 1
+    X[:, TWIN], X[:, SUM], X[:, CONSTANT] = X[:, 0], X[:, 1] + X[:, 2], 7
+    y = X[:, 0] + X[:, 1] + (X[:, TEXT] == 1) + rng.normal(size=rows)
+    X[rng.random(rows) < 0.1, GAPS] = X[rng.random(rows) < 0.1, OTHER_TEXT] = np.nan
+    y = y.argsort().argsort() * classes // rows if classes else y
+    return dataset(X, y, regression=not classes, levels={TEXT: tuple("abc"), OTHER_TEXT: tuple("abcdefgh")})
+
+
+def first_fold(name, data):
+    return MODELS[name](Fold(data, split(data, 4, 0)[0]), 0, Progress())
+
+
+def assert_agrees(model, subset, candidates, oracle, tolerance=1e-6):
+    def close(found, features):
+        found, expected = (softmax(p, axis=0) if model.fold.n_classes else p for p in (found, oracle(tuple(features))))
+        np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance, err_msg=str(features))
+
+    for found, candidate in zip(np.concatenate(list(model.adding(subset, candidates))), candidates, strict=True):
+        close(found, [*subset, candidate])
+    if subset:
+        close(model.predict(subset), subset)
+    if len(subset) > 1:
+        for found, candidate in zip(
+            np.concatenate(list(model.removing(subset, subset[::-1]))), subset[::-1], strict=True
+        ):
+            close(found, [feature for feature in subset if feature != candidate])
+
+
+@pytest.mark.parametrize("kept_columns", [0, 600])
+@pytest.mark.parametrize(("name", "classes"), [("linear", 0), ("lda", 2), ("lda", 4)])
+@pytest.mark.parametrize("subset", [(), (1, 0, 2), (TEXT, 0, TWIN, 1, OTHER_TEXT, 2, SUM, CONSTANT)])
+def test_least_squares_models_agree_with_scikit_learn(name, classes, subset, kept_columns, monkeypatch):
+    monkeypatch.setattr(least_squares, "KEPT_COLUMNS", kept_columns)
+    monkeypatch.setattr(least_squares, "BATCH_CELLS", 200)
+    model = first_fold(name, mixed(classes))
+    assert_agrees(model, subset, [f for f in range(10) if f not in subset], lambda s: Model.predict(model, s))
+
+
+@pytest.mark.parametrize("name", ["linear", "lda"])
+def test_more_columns_than_rows(name):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(24, 40))
+    model = first_fold(name, dataset(X, X[:, 0] if name == "linear" else X[:, 0] > 0, regression=name == "linear"))
+    assert_agrees(model, tuple(range(30)), range(30, 40), lambda s: Model.predict(model, s), 1e-5)
+
+
+def test_lda_uses_a_column_that_separates_the_classes_perfectly():
+    y = np.arange(40) % 2
+    data = dataset(np.c_[y, np.random.default_rng(0).normal(size=40)], y)
+    scores = CrossValidation(data, Scoring("lda", "accuracy", 4, 0), Progress(), ["log_loss"]).adding((1,), [0])
+    assert scores[0].mean(axis=1) == pytest.approx([1, 0], abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("name", "classes"), [("knn", 0), ("knn", 3), ("tree", 0), ("tree", 3), ("svm", 0), ("svm", 2), ("svm", 3)]
+)
+@pytest.mark.parametrize("subset", [(3, 1), (TEXT, 0, TWIN, 1, OTHER_TEXT, CONSTANT)])
+def test_other_models_agree_with_scikit_learn(name, classes, subset):
+    model = first_fold(name, mixed(classes))
+    assert_agrees(model, subset, [f for f in range(10) if f not in subset], lambda s: Model.predict(model, s))
+
+
+def test_smoothing_leaves_the_neighbours_vote_alone():
+    model = first_fold("knn", mixed(4))
+    fold = model.fold
+    expected = KNeighborsClassifier().fit(fold.train([0, 1]), fold.y_train).predict(fold.test([0, 1]))
+    assert (model.predict((0, 1)).argmax(axis=0) == expected).all()
+
+
+@given(
+    rows=st.sampled_from([6, 30, 700]),
+    levels=st.sampled_from([2, 5, 1000]),
+    held=st.integers(0, 4),
+    seed=st.integers(0, 99),
+)
+def test_tied_neighbours_go_to_the_earlier_row_of_a_shuffle(rows, levels, held, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(levels, size=(rows, 12))
+    X[:, 1] %= 3
+    model = first_fold("knn", dataset(X, rng.normal(size=rows), regression=True, levels={1: tuple("abc")}))
+    fold = model.fold
+    order = np.random.default_rng(0).permutation(len(fold.y_train))
+
+    def plain(subset):
+        distances = ((fold.test(subset)[:, None] - fold.train(subset)[order]) ** 2).sum(axis=2)
+        return fold.y_train[order][distances.round(10).argsort(kind="stable")[:, :5]].mean(axis=1)[None]
+
+    assert_agrees(model, tuple(range(held)), range(held, 12 if rows < 700 else 5), plain)
+
+
+def test_ties_do_not_favour_the_class_that_comes_first():
+    X = np.random.default_rng(0).integers(60, size=(1200, 1))
+    guesses = first_fold("knn", dataset(X, np.arange(1200) >= 600)).predict((0,)).argmax(axis=0)
+    assert 0.3 < guesses.mean() < 0.7
+
+
+def test_svm_does_not_mind_the_units_of_the_target():
+    data = mixed(0)
+    scaled = dataset(data.X, 1e6 * data.y, regression=True, levels=data.levels)
+    scores = [
+        CrossValidation(d, Scoring("svm", "r2", 3, 0), Progress()).subsets([(0, 1)]).mean() for d in (data, scaled)
+    ]
+    assert scores[0] > 0.4 and scores[1] == pytest.approx(scores[0], abs=1e-3)
+
+
+def test_estimators_print_as_python():
+    known = dict(all_estimators())
+    for model in MODELS.values():
+        for task in model.tasks:
+            text = repr(model.estimator(task, 3))
+            assert "..." not in text and repr(eval(text, known)) == text
