@@ -1,0 +1,102 @@
+"""How closely features go with the target and with each other, whatever their types.
+
+Two numbers have Pearson's r, a number and a text feature (or classes) the correlation ratio, and two text features
+Cramér's V. A number is judged on the rows where it is known. For a text feature missing is a level, and rare levels are
+pooled.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtri
+
+from engine.dataset import Dataset
+from engine.numerics.correlation import correlation_ratio, cramers_v, pearson
+from engine.numerics.threads import blocks, parallel_map
+from engine.progress import Progress
+from engine.scoring.coding import is_text, pooled_codes
+from engine.scoring.preparation import Features
+
+BLOCK_CELLS = 500_000
+CHANCE = 0.05
+
+
+class Association(NamedTuple):
+    """Each feature against the target. `r` has a sign where the feature is a number and the target has an order.
+
+    A number has one degree of freedom, and text or classes one fewer than their levels.
+    """
+
+    r: np.ndarray
+    rows: np.ndarray
+    freedom: np.ndarray
+    target_freedom: np.ndarray
+
+    def strength(self, rows: int) -> np.ndarray:
+        """|r|, less what a text feature's extra levels explain by chance, and shrunk by the share of rows missing."""
+        freedom, target_freedom = np.maximum(self.freedom, 1), np.maximum(self.target_freedom, 1)
+        luck = chdtri(freedom * target_freedom, CHANCE) / np.minimum(freedom, target_freedom)
+        extra = np.maximum(luck - chdtri(target_freedom, CHANCE), 0) / np.maximum(self.rows - 1, 1)
+        explained = np.maximum(self.r**2 - extra, 0) / np.maximum(1 - extra, 1e-9)
+        return np.sqrt(explained * np.maximum(self.rows - 1, 0) / (rows - 1))
+
+
+def relevance(data: Dataset, progress: Progress) -> np.ndarray:
+    """Each feature's association with the target of a labelled dataset, from 0 to 1. Many levels give no advantage."""
+    return with_target(data, progress).strength(data.n_rows)
+
+
+def with_target(data: Dataset, progress: Progress) -> Association:
+    found = np.ones((4, data.n_features))
+    found[1] = data.n_rows
+    target, only = np.array(data.y, ndmin=2), np.zeros(1, np.intp)
+    labels, numbers = data.labels, np.flatnonzero(~is_text(data))
+
+    def measure_numbers(block: slice) -> None:
+        progress.check()
+        features = numbers[block]
+        if len(data.classes) > 2:
+            found[0, features], found[1, features], classes = correlation_ratio(data.X.T, features, labels)
+            found[3, features] = classes - 1
+        else:
+            found[:2, features] = np.array(pearson(data.X.T, features, target, only))[..., 0]
+
+    def measure_text(feature: int) -> None:
+        progress.check()
+        codes = pooled_codes(data, feature)
+        if data.classes:
+            found[0, feature], levels, classes = cramers_v(codes, labels)
+            found[3, feature] = classes - 1
+        else:
+            found[0, feature], _, levels = correlation_ratio(target, only, codes)[:, 0]
+        found[2, feature] = levels - 1
+
+    parallel_map(measure_numbers, blocks(len(numbers), BLOCK_CELLS // data.n_rows))
+    parallel_map(measure_text, data.levels)
+    return Association(*found)
+
+
+def correlations(data: Dataset, features: Features, others: Features) -> np.ndarray:
+    """features × others. It has a sign only between two numbers, and is 0 for a constant."""
+    features, others = np.asarray(features, np.intp), np.asarray(others, np.intp)
+    if len(features) < len(others):
+        return correlations(data, others, features).T
+    text = is_text(data)
+    coded = np.union1d(features[text[features]], others[text[others]]).tolist()
+    codes = dict(zip(coded, parallel_map(lambda feature: pooled_codes(data, feature), coded), strict=True))
+    columns, numeric_others = data.X.T, np.flatnonzero(~text[others])
+    table = np.zeros((len(features), len(others)))
+
+    def fill(block: slice) -> None:
+        part, these = table[block], features[block]
+        numeric = np.flatnonzero(~text[these])
+        part[np.ix_(numeric, numeric_others)] = pearson(columns, these[numeric], columns, others[numeric_others])[0]
+        for b in np.flatnonzero(text[others]):
+            part[numeric, b] = correlation_ratio(columns, these[numeric], codes[others[b]])[0]
+        for a in np.flatnonzero(text[these]):
+            part[a, numeric_others] = correlation_ratio(columns, others[numeric_others], codes[these[a]])[0]
+            for b in np.flatnonzero(text[others]):
+                part[a, b] = cramers_v(codes[these[a]], codes[others[b]])[0]
+
+    parallel_map(fill, blocks(len(features), max(8, BLOCK_CELLS // data.n_rows)))
+    return table
