@@ -1,17 +1,105 @@
-"""Logistic regression."""
+"""Logistic regression. Each candidate starts from its parent's weights and Hessian, and is solved to the optimum."""
 
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from engine.dataset import Task
+from engine.numerics.logistic import MAX_COLUMNS, Parent, Problem, pass_cost
+from engine.numerics.threads import blocks
+from engine.progress import Progress
+from engine.results import Subset
+from engine.scoring.fold import Fold
 from engine.scoring.models.base import Model
+
+TABLE_SIZE = 1_000_000  # numbers; a fold keeps all its columns if they are fewer, and else makes them as needed
 
 
 class Logistic(Model):
     title = "logistic regression"
     tasks = ("classification",)
 
+    def __init__(self, fold: Fold, seed: int, progress: Progress) -> None:
+        super().__init__(fold, seed, progress)
+        self._rows, self._y = np.concatenate(fold.split), fold.y_train.astype(float)
+        self._widths, self._starts = fold.encoder.widths, fold.encoder.starts + 1
+        # The last fit's weights by column, after the intercept. The next fit starts from those that it shares.
+        self._weights = np.zeros((self._starts[-1], 1 if fold.n_classes == 2 else fold.n_classes))
+        self._held = np.zeros(0, np.intp)
+        self._parent: tuple[Subset, Parent] | None = None
+
     @classmethod
     def estimator(cls, task: Task, seed: int) -> Any:
         return LogisticRegression(tol=1e-8, max_iter=10_000)
+
+    @classmethod
+    def seconds(cls, rows: int, columns: float, classes: int, removing: bool = False) -> float:
+        outputs, passes = (1, 6) if classes <= 2 else (classes, 20)
+        return 2e-6 + 7e-11 * passes * pass_cost(rows, columns, outputs)
+
+    def predict(self, subset: Subset) -> np.ndarray:
+        problem, used, _ = self._problem(subset, ())
+        return problem.predict(used, self._fit(problem, used, subset))
+
+    def adding(self, subset: Subset, candidates: Sequence[int]) -> Iterator[np.ndarray]:
+        if len(subset) > MAX_COLUMNS or self._widths[list(subset)].sum() >= MAX_COLUMNS:
+            yield from super().adding(subset, candidates)
+            return
+        features = np.asarray(candidates, np.intp)
+        for part in blocks(len(features), max(TABLE_SIZE // len(self._rows), 2 * len(subset), 4)):
+            problem, used, firsts = self._problem(subset, features[part])
+            parent = self._fit_parent(problem, used, subset, len(features))
+            yield from problem.candidates(used, parent, firsts[len(subset) :], self._widths[features[part]])
+
+    def removing(self, subset: Subset, candidates: Sequence[int]) -> Iterator[np.ndarray]:
+        if self._widths[list(subset)].sum() >= MAX_COLUMNS:
+            return super().removing(subset, candidates)
+        problem, used, firsts = self._problem(subset, ())
+        parent = self._fit_parent(problem, used, subset, len(candidates))
+        places = [subset.index(feature) for feature in candidates]
+        return problem.candidates(used, parent, firsts[places], self._widths[list(candidates)])
+
+    def _fit(self, problem: Problem, used: np.ndarray, subset: Subset) -> np.ndarray:
+        self.progress.check()
+        held = self._columns(subset, self._starts[list(subset)])
+        weights = self._weights[held]
+        problem.solve(used, weights)
+        self._weights[self._held] = 0
+        self._weights[held], self._held = weights, held
+        return weights
+
+    def _fit_parent(self, problem: Problem, used: np.ndarray, subset: Subset, candidates: int) -> Parent:
+        if self._parent is None or self._parent[0] != subset:
+            self._parent = subset, problem.parent(used, self._fit(problem, used, subset), candidates)
+        return self._parent[1]
+
+    def _problem(self, subset: Subset, others: Sequence[int] | np.ndarray) -> tuple[Problem, np.ndarray, np.ndarray]:
+        """A problem with all these features, the subset's columns in it, and each feature's first column."""
+        features = np.concatenate([np.asarray(subset, np.intp), np.asarray(others, np.intp)])
+        if self._starts[-1] * len(self._rows) <= TABLE_SIZE:
+            problem, firsts = self._whole, self._starts[features]
+        else:
+            widths = self._widths[features]
+            problem, firsts = self._prepare(features), np.cumsum(widths) - widths + 1
+        return problem, self._columns(subset, firsts[: len(subset)]), firsts
+
+    @cached_property
+    def _whole(self) -> Problem:
+        return self._prepare(np.arange(len(self._widths)))
+
+    def _prepare(self, features: np.ndarray) -> Problem:
+        # One feature more makes room for the ones, where stacking them on top would copy the table.
+        table = self.fold.encoder.columns(np.append(features[0], features), self._rows).T
+        table = table[self._widths[features[0]] - 1 :]
+        table[0] = 1
+        return Problem(table, self._y, self.fold.n_classes, self.progress.check)
+
+    def _columns(self, subset: Subset, firsts: np.ndarray) -> np.ndarray:
+        """The intercept's column, then all those of each feature."""
+        if len(self._weights) > len(self._widths) + 1:
+            widths = self._widths[list(subset)]
+            firsts = np.repeat(firsts - np.cumsum(widths) + widths, widths) + np.arange(widths.sum())
+        return np.concatenate([[0], firsts])

@@ -1,0 +1,163 @@
+"""Logistic regression with a unit ridge penalty, solved to its optimum for data of any shape.
+
+The arrays are those of `logistic_kernels`. A light problem is solved in one compiled call; a heavy one is driven from
+here, pass by pass, so that it can be stopped.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.numerics import logistic_kernels as kernels
+from engine.numerics.threads import blocks
+
+LIGHT = 3e8  # multiply-adds that may go by without a check for Stop
+MAX_COLUMNS = 1500  # beyond this, a square matrix of the columns or rows costs more than it saves
+
+
+def pass_cost(rows: int, columns: float, outputs: int) -> float:
+    """One evaluation and step, in multiply-adds."""
+    return (rows + 100) * outputs * (2 * columns + 30)
+
+
+def _root_cost(rows: int, columns: int, outputs: int, coupled: bool) -> float:
+    width = outputs if coupled else 1
+    return rows * outputs * (width + 1) * columns * (columns + 10) / 4 + outputs * width**2 * columns**3 / 2
+
+
+def _couples(rows: int, columns: int, outputs: int, fits: int) -> bool:
+    """Whether the whole Hessian, shared by this many fits, is worth more than a block per class."""
+    one_pass = pass_cost(rows, columns, outputs)
+    affordable = _root_cost(rows, columns, outputs, True) < 30 * fits * one_pass
+    return affordable and outputs * (columns * outputs) ** 2 < 30 * one_pass and outputs <= 16
+
+
+class Parent(NamedTuple):
+    weights: np.ndarray
+    loss: float
+    chances: np.ndarray
+    root: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    table: np.ndarray
+    y: np.ndarray
+    classes: int
+    check: Callable[[], None]
+
+    @property
+    def outputs(self) -> int:
+        return 1 if self.classes == 2 else self.classes
+
+    def solve(self, used: np.ndarray, weights: np.ndarray) -> None:
+        """Move the weights, columns × outputs, to the optimum."""
+        if len(used) > 1.2 * len(self.y) and len(self.y) <= MAX_COLUMNS:
+            self._solve_in_row_space(used, weights)
+        else:
+            self._solve(used, weights.reshape(-1), self._empty_root(len(used), 1))
+
+    def predict(self, used: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Classes × test rows."""
+        out = np.zeros((self.classes, self.table.shape[1] - len(self.y)))
+        kernels.predict(self.table, len(self.y), used, weights.reshape(-1), out)
+        return out
+
+    def parent(self, used: np.ndarray, weights: np.ndarray, candidates: int) -> Parent:
+        """What about this many candidates need from a model whose weights are at the optimum."""
+        chances, root = np.empty((self.outputs, len(self.y))), self._empty_root(len(used), candidates)
+        loss = kernels.evaluate(self.table, self.y, used, weights.reshape(-1), chances, np.empty(weights.size))
+        self._refresh(used, chances, root)
+        return Parent(weights.reshape(-1), loss, chances, root)
+
+    def candidates(
+        self, used: np.ndarray, parent: Parent, firsts: np.ndarray, counts: np.ndarray
+    ) -> Iterator[np.ndarray]:
+        """Batches of predictions, each with `counts` columns from `firsts` added to the parent or removed from it."""
+        table, n, (weights, loss, chances, root) = self.table, len(self.y), parent
+        columns = len(used) + int(counts.max())
+        cost, patience = self._costs(columns, len(root))
+        if cost > LIGHT:
+            size = columns * self.outputs // len(root)
+            for first, count in zip(firsts, counts, strict=True):
+                new_root = np.empty((len(root), size, size))
+                new_used, start = kernels.branch(table, used, weights, chances, root, first, count, new_root)
+                self._descend(new_used, start, new_root, patience, fresh=False)
+                yield self.predict(new_used, start)[None]
+            return
+        shape = (self.classes, table.shape[1] - n)
+        for batch in blocks(len(firsts), min(int(LIGHT / cost), 250_000 // (shape[0] * shape[1]))):
+            self.check()
+            out = np.zeros((batch.stop - batch.start, *shape))
+            kernels.predict_candidates(table, self.y, used, *parent, firsts[batch], counts[batch], patience, out)
+            yield out
+
+    def _empty_root(self, columns: int, fits: int) -> np.ndarray:
+        outputs = self.outputs
+        if columns > MAX_COLUMNS:
+            return np.empty((columns * outputs, 1, 1))
+        if _couples(len(self.y), columns, outputs, fits):
+            return np.empty((1, columns * outputs, columns * outputs))
+        return np.empty((outputs, columns, columns))
+
+    def _costs(self, columns: int, n_blocks: int) -> tuple[float, int]:
+        """The work of a slow fit, and the steps after which a new root is due: about as many as it costs."""
+        one_pass = pass_cost(len(self.y), columns, self.outputs)
+        root = one_pass if n_blocks > self.outputs else _root_cost(len(self.y), columns, self.outputs, n_blocks == 1)
+        return 12 * one_pass + root, (8 if n_blocks == 1 else 20) + int(root / one_pass / 2)
+
+    def _solve(self, used: np.ndarray, weights: np.ndarray, root: np.ndarray) -> None:
+        cost, patience = self._costs(len(used), len(root))
+        if cost < LIGHT / 4 and len(root) <= self.outputs:
+            kernels.fit(self.table, self.y, used, weights, np.empty((self.outputs, len(self.y))), root, patience)
+        else:
+            self._descend(used, weights, root, patience, fresh=True)
+
+    def _descend(self, used: np.ndarray, weights: np.ndarray, root: np.ndarray, patience: int, fresh: bool) -> None:
+        chances, gradient = np.empty((self.outputs, len(self.y))), np.empty(len(weights))
+        memory = kernels.new_memory(len(weights))
+        for done in range(kernels.MAX_PASSES):
+            self.check()
+            loss = kernels.evaluate(self.table, self.y, used, weights, chances, gradient)
+            if (fresh and not done) or kernels.forget_if_stale(memory, loss, patience):
+                self._refresh(used, chances, root)
+            if kernels.advance(weights, loss, gradient, root, memory, self.outputs, len(self.y)):
+                break
+
+    def _refresh(self, used: np.ndarray, chances: np.ndarray, root: np.ndarray) -> None:
+        """Make the root anew, a few columns at a time."""
+        n, columns = len(self.y), len(used)
+        if len(root) > self.outputs:
+            spread, diagonal = (chances * (1 - chances)).T, root.reshape(columns, -1)
+            for part in blocks(columns, 1_000_000 // n):
+                self.check()
+                diagonal[part] = (self.table[used[part], :n] ** 2 @ spread + 1) ** -0.5
+            return
+        cost = _root_cost(n, columns, self.outputs, len(root) == 1)
+        for part in blocks(columns, int(columns * LIGHT / cost)):
+            self.check()
+            kernels.extend(self.table, used[: part.stop], part.start, chances, root)
+
+    def _solve_in_row_space(self, used: np.ndarray, weights: np.ndarray) -> None:
+        """The optimum lies in the span of the rows, and the penalty is the same in any orthonormal basis of it."""
+        n = len(self.y)
+        parts = blocks(len(used) - 1, int(LIGHT / n**2) + 100)
+        columns, slopes = used[1:], weights[1:]
+        gram, margins = np.zeros((n, n)), np.zeros((n, self.outputs))
+        for part in parts:
+            self.check()
+            X = self.table[columns[part], :n]
+            gram += X.T @ X
+            margins += X.T @ slopes[part]
+        values, vectors = np.linalg.eigh(gram)
+        real = values > 1e-12 * values[-1]
+        lengths, axes = np.sqrt(values[real])[:, None], vectors.T[real]
+        reduced = np.vstack([weights[:1], axes @ margins / lengths])
+        inner = Problem(np.vstack([np.ones(n), axes * lengths]), self.y, self.classes, self.check)
+        root = np.empty((reduced.size, 1, 1)) if self.outputs > 4 else self._empty_root(len(reduced), 1)
+        inner._solve(np.arange(len(reduced)), reduced.reshape(-1), root)
+        weights[0], dual = reduced[0], axes.T @ (reduced[1:] / lengths)
+        for part in parts:
+            slopes[part] = self.table[columns[part], :n] @ dual
