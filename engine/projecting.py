@@ -9,8 +9,10 @@ from engine.errors import InputError
 from engine.method import Projector, Reduction
 from engine.numerics.decomposition import axes_seconds, is_dense, principal_axes
 from engine.numerics.products import product
+from engine.numerics.stoppable import stoppable
 from engine.progress import Progress
 from engine.results import Measure, Projection
+from engine.scoring.preparation import Encoder
 from engine.settings import setting
 from engine.words import count
 
@@ -18,6 +20,14 @@ VARIANCE = Measure("variance", "Variance")
 MOST_COORDINATES = 10_000_000
 FEW_COMPONENTS = 50
 MOST_ITERATED = 500
+
+
+def points(encoder: Encoder, progress: Progress) -> np.ndarray:
+    """The rows in the space that a method reduces. Pixels stay in single precision."""
+    X = stoppable(lambda: encoder.columns(dtype=encoder.data.X.dtype.type), progress)
+    if not any(column.any() for column in X.T):
+        raise InputError("Nothing varies once rare text values are pooled; choose other features.")
+    return X
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,8 +43,9 @@ class LinearReduction(Reduction, Projector):
 
     def project(self, data: Dataset, train: np.ndarray, rank: int, progress: Progress) -> np.ndarray:
         encoder = self.encoder(data, train)
-        _, axes = principal_axes(encoder.columns(dtype=data.X.dtype.type), rank, progress)
-        return product(encoder.columns(rows=np.arange(data.n_rows), dtype=data.X.dtype.type), axes.T, progress)
+        _, axes = principal_axes(points(encoder, progress), rank, progress)
+        X = stoppable(lambda: encoder.columns(rows=np.arange(data.n_rows), dtype=axes.dtype.type), progress)
+        return product(X, axes.T, progress)
 
     def width(self, data: Dataset) -> int:
         return len(self.features) or data.n_features
@@ -49,12 +60,10 @@ class LinearReduction(Reduction, Projector):
     def projection(self, data: Dataset, progress: Progress) -> Projection:
         """The principal components, with their variances as the spectrum."""
         encoder = self.encoder(data)
-        X = encoder.columns(dtype=data.X.dtype.type)
+        X = points(encoder, progress)
         side, rank = min(X.shape), self.rank(*X.shape)
         complete = is_dense(side, rank)
         values, axes = principal_axes(X, side if complete else rank, progress.part(0, 0.8))
-        if not len(values):
-            raise InputError("Nothing varies once rare text values are pooled; choose other features.")
         axes = axes[:rank].copy() if rank < len(axes) else axes
         progress.report(0.8, "Placing the rows")
         total = (values**2).sum() if complete else np.einsum("ij,ij->j", X, X).sum(dtype=np.float64)

@@ -1,16 +1,14 @@
 """Principal axes, and the largest eigenvalues of symmetric matrices."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
-from typing import TypeVar
+from functools import partial
 
 import numpy as np
 
 from engine.numerics.products import cross_product, product
+from engine.numerics.stoppable import stoppable
 from engine.numerics.threads import blocks
 from engine.progress import Progress
-
-Value = TypeVar("Value")
 
 DENSE_SIDE = 2000  # up to this size, all eigenvalues of a matrix take about a second
 _SPARE_VECTORS = 6
@@ -35,8 +33,7 @@ def principal_axes(X: np.ndarray, rank: int, progress: Progress) -> tuple[np.nda
             return product(tall.T, product(tall, vectors, progress), progress)
 
         values, vectors = largest_eigenpairs(multiply, side, rank, progress.part(0, 0.9, "Finding the axes"))
-    precision = np.finfo(float if is_dense(side, rank) else X.dtype).eps
-    rank = min(rank, int((values > values[0] * precision * 8 * np.sqrt(side)).sum()))
+    rank = min(rank, _above_rounding(values, side, values.dtype if is_dense(side, rank) else X.dtype).sum())
     singular_values, axes = np.sqrt(values[:rank]), vectors[:, :rank].T
     if wide and rank:
         axes = product((axes / singular_values[:, None]).astype(X.dtype), X, progress)
@@ -90,13 +87,16 @@ def largest_eigenpairs(
     basis = images = np.empty((size, 0))
     residuals = np.random.default_rng(0).standard_normal((size, width))
     for _ in range(_MOST_ROUNDS):
-        for _ in range(2):  # once leaves too much behind where the residuals are tiny
-            residuals = np.linalg.qr(residuals - product(basis, basis.T @ residuals, progress))[0]
-        image = multiply(residuals)
-        basis, images = np.hstack([basis, residuals]), np.hstack([images, image])
-        values, rotation = all_eigenpairs(product(basis.T, images, progress), progress)
-        vectors = product(basis, rotation[:, :width], progress)
-        residuals = product(images, rotation[:, :width], progress) - vectors * values[:width]
+        block = residuals
+        for _ in range(2):  # once is not enough where residuals have all but vanished
+            block = stoppable(partial(np.linalg.qr, block - product(basis, basis.T @ block, progress)), progress)[0]
+        image = multiply(block)
+        basis, images = np.hstack([basis, block]), np.hstack([images, image])
+        projected = product(basis.T, images, progress)
+        values, rotation = all_eigenpairs(projected, progress)
+        wanted = rotation[:, :width]
+        # What lies within the basis is rounding, which no further round would remove.
+        residuals = product(images, wanted, progress) - product(basis, projected @ wanted, progress)
         error = np.linalg.norm(residuals[:, :rank], axis=0).max() / max(np.abs(values).max(), 1e-300)
         tolerance = 1e-6 if image.dtype == np.float32 else 1e-10
         if error <= tolerance:
@@ -104,14 +104,26 @@ def largest_eigenpairs(
         progress.report(max(np.log(error) / np.log(tolerance), 0), "Finding the axes")
         if basis.shape[1] >= 8 * width:
             basis, images = (product(part, rotation[:, : 3 * width], progress) for part in (basis, images))
-    return values[:rank], vectors[:, :rank]
+            rotation = np.eye(3 * width)
+    return values[:rank], product(basis, rotation[:, :rank], progress)
 
 
-def stoppable(call: Callable[[], Value], progress: Progress) -> Value:
-    """The value of a library call that cannot be interrupted. On Stop it is left to end on its own thread."""
-    executor = ThreadPoolExecutor(1, thread_name_prefix="engine")
-    future = executor.submit(call)
-    executor.shutdown(wait=False)
-    while not wait([future], timeout=0.02).done:
-        progress.check()
-    return future.result()
+def centred_eigenpairs(similarities: np.ndarray, rank: int, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+    """Up to `rank` positive eigenpairs of a square matrix less its row and column means."""
+
+    def multiply(vectors: np.ndarray) -> np.ndarray:
+        image = product(similarities, vectors - vectors.mean(axis=0), progress)
+        return image - image.mean(axis=0)
+
+    values, vectors = largest_eigenpairs(multiply, len(similarities), rank, progress)
+    positive = _above_rounding(values, len(similarities), similarities.dtype)
+    return values[positive], vectors[:, positive] - vectors[:, positive].mean(axis=0)
+
+
+def square_type(size: int) -> type:
+    """The type for a size × size matrix: single precision where it halves a time and a memory that matter."""
+    return np.float64 if size <= DENSE_SIDE else np.float32
+
+
+def _above_rounding(values: np.ndarray, size: int, dtype: np.dtype) -> np.ndarray:
+    return values > np.abs(values).max() * np.finfo(dtype).eps * (8 if dtype == np.float32 else 8 * np.sqrt(size))

@@ -1,0 +1,193 @@
+"""An autoencoder."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from engine.dataset import Dataset
+from engine.method import Reduction
+from engine.numerics.copies import first_copies
+from engine.numerics.decomposition import axes_seconds, principal_axes
+from engine.numerics.network import CODE, OUTPUT, Network
+from engine.numerics.products import product
+from engine.numerics.stoppable import stoppable
+from engine.numerics.threads import blocks
+from engine.progress import Progress
+from engine.projecting import points
+from engine.results import Embedding, History, Measure, Reconstructions
+from engine.scoring.preparation import Encoder
+from engine.settings import setting
+
+ERROR = Measure("mse", "Mean squared error (per column)", higher_is_better=False)
+HISTORY_BYTES = 150_000_000
+MOST_HELD_OUT = 5000
+SHOWN_IMAGES = 24
+RATE = 0.003
+PATIENCE = 10  # epochs without a new best, after which the rate halves
+HALVINGS = 4  # at this one, training ends
+
+
+@dataclass(frozen=True, kw_only=True)
+class Autoencoder(Reduction):
+    """Trains a neural network to rebuild each row from a few numbers, which become the map.
+
+    It can follow curves that PCA cannot, given some hundreds of rows. A tenth of the rows is held out to decide when to
+    stop, and another tenth to compare its error with that of PCA at the same size: where it does no better, prefer PCA.
+    The axes have no order or meaning, and another seed gives another map.
+
+    Paper: Hinton and Salakhutdinov (2006). Reducing the dimensionality of data with neural networks. Science.
+    """
+
+    title = "Autoencoder"
+    position = 70
+
+    components: int = setting(2, "Components", "The number of units in the bottleneck.", low=1, high=100)
+    iterations: int | None = setting(
+        None, "Epochs", "The most passes over the rows. Training ends sooner once it stops helping.", low=1, high=10_000
+    )
+    seed: int = setting(
+        0, "Seed", "Fixes the starting weights and the held-out rows.", low=0, high=2**31 - 1, advanced=True
+    )
+
+    def resolve(self, data: Dataset) -> Self:
+        epochs = min(max(round(30 / self._epoch_seconds(data)), 10), 200)
+        return replace(super().resolve(data), iterations=self.iterations or epochs)
+
+    def estimate(self, data: Dataset) -> float:
+        assert self.iterations is not None
+        pca = axes_seconds(data.n_rows, len(self.features) or data.n_features, self.components)
+        return min(self.iterations, 150) * self._epoch_seconds(data) + pca
+
+    def run(self, data: Dataset, progress: Progress) -> Embedding:
+        encoder = self.encoder(data)
+        X, unit = _unit_rows(points(encoder, progress), progress)
+        rng = np.random.default_rng(self.seed)
+        units = stoppable(lambda: first_copies(data.X), progress) if data.groups is None else data.groups
+        train, watched, test = _hold_out(units, rng)
+        network = stoppable(lambda: Network(self._sizes(X.shape[1]), rng), progress)
+        result = self._train(network, X, train, watched, unit, rng, progress)
+
+        rebuilt = {
+            "Autoencoder": network.apply(X[test], OUTPUT, progress),
+            "PCA": _rebuilt_by_pca(X, train, test, self.components, progress.part(0.95, 1, "Comparing with PCA")),
+        }
+        ours, pca = (_error(rows, X[test]) * unit**2 for rows in rebuilt.values())
+        notes = result.notes
+        if ours >= pca:
+            notes += ("PCA rebuilds held-out rows at least as well at this size, so the network adds nothing here.",)
+        return replace(
+            result,
+            figures={**result.figures, "held_out_error": ours, "pca_held_out_error": pca},
+            reconstructions=_images(rebuilt, X, test, unit, encoder) if encoder.data.image_shape else None,
+            notes=notes,
+        )
+
+    def _sizes(self, columns: int) -> tuple[int, ...]:
+        return columns, max(64 if columns < 50 else 128, 2 * self.components), max(32, self.components), self.components
+
+    def _epoch_seconds(self, data: Dataset) -> float:
+        columns, wide, narrow, _ = self._sizes(len(self.features) or data.n_features)
+        return 3e-4 + data.n_rows * (columns + narrow + 10) * wide * (1.2e-10 + 2e-9 / _batch(data.n_rows))
+
+    def _train(
+        self,
+        network: Network,
+        X: np.ndarray,
+        train: np.ndarray,
+        watched: np.ndarray,
+        unit: float,
+        rng: np.random.Generator,
+        progress: Progress,
+    ) -> Embedding:
+        """Leaves the network as it was at the epoch that rebuilt the `watched` rows best, and returns that map."""
+        assert self.iterations is not None
+        epochs, held_out = self.iterations, X[watched]
+        stride = math.ceil(epochs / max(HISTORY_BYTES // (8 * len(X)) - 2, 1))
+        frames: dict[int, np.ndarray] = {}
+        losses: list[tuple[float, float]] = []
+
+        def snapshot(epoch: int) -> Embedding:
+            code = network.apply(X, CODE, progress)
+            shown = {e: frame for e, frame in frames.items() if e < epoch} | {epoch: code[:, :2].copy()}
+            curves = dict(zip(("Training", "Held out"), np.array(losses).T * unit**2, strict=True))
+            history = History(tuple(shown.values()), tuple(shown), ERROR, tuple(range(len(losses))), curves, "Epoch")
+            if epoch % stride == 0:
+                frames[epoch] = shown[epoch]
+            return Embedding(coordinates=code, history=history, figures={"epochs": epoch})
+
+        best, last_change, halvings = 0, 0, 0
+        for epoch in range(epochs + 1):
+            if epoch:
+                part = progress.part(0.95 * (epoch - 1) / epochs, 0.95 * epoch / epochs, f"Epoch {epoch}")
+                loss = network.train(X, rng.permutation(train), _batch(len(X)), RATE / 2**halvings, part)
+            else:
+                sample = X[train[: len(watched)]]
+                loss = _error(network.apply(sample, OUTPUT, progress), sample)
+            losses.append((loss, _error(network.apply(held_out, OUTPUT, progress), held_out)))
+            if not epoch or losses[-1][1] < losses[best][1]:
+                best, last_change, best_layers = epoch, epoch, tuple(layer.copy() for layer in network.layers)
+            progress.report(0.95 * epoch / epochs, f"Epoch {epoch}", snapshot(epoch))
+            if (epoch - last_change) >= PATIENCE:
+                last_change, halvings = epoch, halvings + 1
+                if halvings == HALVINGS:
+                    break
+
+        network.layers = best_layers
+        if halvings == HALVINGS:
+            note = (
+                f"Training stopped early: the map is that of epoch {best:,}, after which held-out error fell no more."
+            )
+        else:
+            note = f"Training used all its epochs; the map is that of epoch {best:,}, the best on held-out rows."
+        return replace(snapshot(best), notes=(note,))
+
+
+def _batch(rows: int) -> int:
+    return min(max(rows // 25, 16), 64) if rows < 20_000 else 256
+
+
+def _unit_rows(X: np.ndarray, progress: Progress) -> tuple[np.ndarray, float]:
+    """X as the network needs it: row-major, single precision, with a mean square of 1. Also the divisor."""
+    unit = math.sqrt(np.einsum("ij,ij->j", X, X).sum(dtype=float) / X.size)
+    rows = np.empty(X.shape, np.float32)
+    for block in blocks(len(X), max(200_000 // X.shape[1], 16)):
+        progress.check()
+        rows[block] = X[block] / unit
+    return rows, unit
+
+
+def _hold_out(units: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+    """Shuffled rows to train on, to stop by and to test on. Rows of one unit stay together if there are enough units."""
+    distinct, unit = np.unique(units, return_inverse=True)
+    if len(distinct) < 10:
+        distinct = unit = np.arange(len(units))
+    size = max(round(len(distinct) * min(0.1, MOST_HELD_OUT / len(units))), 1)
+    rows = rng.permutation(len(units))
+    share = rng.permutation(len(distinct))[unit[rows]] // size
+    return [rows[share > 1], rows[share == 0], rows[share == 1]]
+
+
+def _error(rebuilt: np.ndarray, rows: np.ndarray) -> float:
+    return float(np.square(rebuilt - rows).mean(dtype=float))
+
+
+def _rebuilt_by_pca(X: np.ndarray, train: np.ndarray, test: np.ndarray, rank: int, progress: Progress) -> np.ndarray:
+    known = stoppable(lambda: X[train], progress)
+    centre = known.mean(axis=0, dtype=float).astype(np.float32)
+    known -= centre
+    _, axes = principal_axes(known, rank, progress)
+    return centre + product(product(X[test] - centre, axes.T, progress), axes, progress)
+
+
+def _images(
+    rebuilt: dict[str, np.ndarray], X: np.ndarray, test: np.ndarray, unit: float, encoder: Encoder
+) -> Reconstructions:
+    """The first test rows as each model rebuilds them, with its error over all test rows, in the pixels' units."""
+    scale, centre = (encoder.scale * unit).astype(np.float32), encoder.centre.astype(np.float32)
+    return Reconstructions(
+        test[:SHOWN_IMAGES],
+        {name: centre + scale * rows[:SHOWN_IMAGES] for name, rows in rebuilt.items()},
+        {name: _error(scale * rows, scale * X[test]) for name, rows in rebuilt.items()},
+    )

@@ -1,0 +1,154 @@
+"""Kernel principal component analysis."""
+
+import itertools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from engine.dataset import Dataset
+from engine.errors import InputError
+from engine.manifolds import LandmarkReduction
+from engine.numerics.decomposition import centred_eigenpairs, fix_signs, square_type
+from engine.numerics.threads import blocks, parallel_map
+from engine.progress import Progress
+from engine.projecting import points
+from engine.results import Embedding
+from engine.settings import setting
+from engine.words import count
+
+_SIGN_SAMPLE = 300
+
+
+@dataclass(frozen=True, kw_only=True)
+class KernelPca(LandmarkReduction):
+    """PCA on a non-linear measure of how alike two rows are.
+
+    It can pull apart groups that no straight cut separates, such as a ring around a core. The RBF kernel suits most
+    data, and the cosine kernel suits profiles whose overall size does not matter. The map depends strongly on gamma: a
+    small one gives ordinary PCA, and a large one sends a few rows far out and heaps up the rest.
+
+    Paper: Schölkopf, Smola and Müller (1998). Nonlinear component analysis as a kernel eigenvalue problem. Neural
+    Computation.
+    """
+
+    title = "Kernel PCA"
+    position = 30
+
+    kernel: Literal["rbf", "polynomial", "cosine", "sigmoid"] = setting("rbf", "Kernel", "How likeness is measured.")
+    gamma: float | None = setting(
+        None, "Gamma", "The larger, the narrower the kernel. By default it fits the spread of the data.", low=0
+    )
+    degree: int = setting(3, "Degree", "The power of the polynomial kernel.", low=1, high=10, advanced=True)
+
+    def estimate(self, data: Dataset) -> float:
+        known, columns = min(data.n_rows, self.landmarks), len(self.features) or data.n_features
+        per_pair = (7e-10 + 1e-11 * columns) * (1 if self.kernel == "rbf" else 3)
+        return 0.005 + data.n_rows * (known * per_pair + 5e-9 * columns) + 3e-9 * known**2
+
+    def run(self, data: Dataset, progress: Progress) -> Embedding:
+        encoder = self.encoder(data)
+        X = points(encoder, progress)
+        if self.kernel != "rbf" and not self.standardize:
+            X += encoder.centre  # these kernels depend on where zero is
+        gamma = len(X) / float(np.einsum("ij,ij->j", X, X).sum(dtype=float)) if self.gamma is None else self.gamma
+        notes: list[str] = []
+        landmarks = self.choose_landmarks(np.arange(len(X)), notes)
+        known, size = X.T.take(landmarks, axis=1).T, len(landmarks)
+        likeness = self._rbf(known, gamma) if self.kernel == "rbf" else self._of_products(known, gamma)
+        learning = min(4 * size / (len(X) + 3 * size), 1)
+
+        matrix = _by_blocks(likeness, known, size, size, square_type(size), progress.part(0, 0.4 * learning))
+        values, vectors = centred_eigenpairs(matrix, self.components, progress.part(0.4 * learning, learning))
+        if not len(values):
+            raise InputError("This kernel finds no differences between the rows; change gamma or the kernel.")
+        if self.kernel == "sigmoid" and _has_negative_eigenvalues(matrix):
+            notes.append("The sigmoid kernel has negative eigenvalues here; only positive components are shown.")
+        if len(values) < self.components:
+            notes.append(f"The kernel has only {count(len(values), 'positive component')}, not {self.components}.")
+
+        fix_signs(vectors.T)
+        coordinates = vectors * np.sqrt(values)
+        if size < len(X):
+            weights = (vectors / np.sqrt(values)).astype(matrix.dtype)
+            part = progress.part(learning, 1, "Placing the other rows")
+            coordinates = _by_blocks(lambda rows: likeness(rows) @ weights, X, size, len(values), float, part)
+            coordinates -= coordinates[landmarks].mean(axis=0)
+        figures = {} if self.kernel == "cosine" else {"gamma": gamma}
+        return Embedding(coordinates=coordinates, figures=figures, notes=tuple(notes))
+
+    def _rbf(self, known: np.ndarray, gamma: float) -> Callable[[np.ndarray], np.ndarray]:
+        """A function that compares rows with the known ones. Two extra columns make the exponent a single product."""
+
+        def extended(rows: np.ndarray, factor: int, order: int) -> np.ndarray:
+            rows = rows * np.sqrt(gamma)
+            extra = [-np.einsum("ij,ij->i", rows, rows), np.ones(len(rows))][::order]
+            return np.column_stack([factor * rows, *extra]).astype(square_type(len(known)))
+
+        columns = extended(known, 2, -1).T
+
+        def likeness(rows: np.ndarray) -> np.ndarray:
+            exponents = extended(rows, 1, 1) @ columns
+            # Rounding could push an exponent above zero, and vanishingly small numbers are slow to multiply.
+            return np.expm1(np.clip(exponents, -50, 0, out=exponents), out=exponents)
+
+        return likeness
+
+    def _of_products(self, known: np.ndarray, gamma: float) -> Callable[[np.ndarray], np.ndarray]:
+        """The same for the kernels that are functions of the inner product."""
+
+        def scaled(rows: np.ndarray) -> np.ndarray:
+            rows = rows.astype(float)
+            if self.kernel != "cosine":
+                return rows * np.sqrt(gamma)
+            return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300)
+
+        columns = scaled(known).T
+
+        def kernel(rows: np.ndarray) -> np.ndarray:
+            products = scaled(rows) @ columns
+            if self.kernel == "cosine":
+                return products
+            products += 1
+            if self.kernel == "sigmoid":
+                return np.tanh(products, out=products)
+            if np.abs(products).max() > 1e30 ** (1 / self.degree):
+                raise InputError("The polynomial kernel overflows; lower gamma or the degree, or standardise.")
+            return math.prod([products] * self.degree)
+
+        first = kernel(known[:1])
+
+        def likeness(rows: np.ndarray) -> np.ndarray:
+            # Centring would remove these offsets anyway; removed now, they do not use up single precision's digits.
+            values = kernel(rows) - first
+            values -= values[:, :1].copy()
+            return values
+
+        return likeness
+
+
+def _by_blocks(
+    function: Callable[[np.ndarray], np.ndarray], X: np.ndarray, known: int, width: int, dtype: type, progress: Progress
+) -> np.ndarray:
+    """`function` of the rows, in blocks whose comparisons with the known rows fit the cache."""
+    out: np.ndarray = np.empty((len(X), width), dtype)
+    parts = blocks(len(X), max(min(400_000, 500_000_000 // X.shape[1]) // known, min(X.shape[1] // 8, 96), 16))
+    finished = itertools.count(1)
+
+    def fill(rows: slice) -> None:
+        out[rows] = function(X[rows])
+        progress.report(next(finished) / len(parts), "Comparing rows")
+
+    parallel_map(fill, parts)
+    return out
+
+
+def _has_negative_eigenvalues(matrix: np.ndarray) -> bool:
+    """Judged on some of the rows: if their matrix has one, so has the whole."""
+    step = 1 + len(matrix) // _SIGN_SAMPLE
+    sample = matrix[::step, ::step].astype(float)
+    sample -= sample.mean(axis=0)
+    values = np.linalg.eigvalsh(sample - sample.mean(axis=1, keepdims=True))
+    return bool(values[0] < -1e-5 * values[-1])

@@ -1,0 +1,73 @@
+"""The singular value decomposition, with a score for each rank."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.dataset import Dataset
+from engine.errors import InputError
+from engine.method import Scored
+from engine.progress import Progress
+from engine.projecting import LinearReduction
+from engine.results import Measure, Projection
+from engine.scoring.folds import split
+from engine.scoring.models import MODELS
+from engine.scoring.ranks import rank_curve, size_grid
+
+SINGULAR_VALUE = Measure("singular_value", "Singular value")
+DEFAULT_RANKS = 60
+
+
+@dataclass(frozen=True, kw_only=True)
+class Svd(Scored, LinearReduction):
+    """Shows how much of the data, and of the power to predict, the first few singular vectors hold.
+
+    It splits the centred data into layers of falling size; the first k are the best approximation of rank k, and their
+    share is that of the squared singular values. Given a target, it scores a model on the first k, decomposing each
+    training fold anew. The layers ignore the target, so a small, late one can matter more than the first.
+
+    Paper: Eckart and Young (1936). The approximation of one matrix by another of lower rank. Psychometrika.
+    """
+
+    title = "SVD"
+    position = 20
+
+    def estimate(self, data: Dataset) -> float:
+        seconds = super().estimate(data)
+        if data.task is None:
+            return seconds
+        model = MODELS[self.scoring(data).model]
+        ranks = size_grid(min(self.rank(data.n_rows, self.width(data)), self.components or DEFAULT_RANKS))
+        fits = sum(model.seconds(data.n_rows, rank, len(data.classes)) for rank in ranks)
+        return seconds + self.folds * (seconds + fits)
+
+    def run(self, data: Dataset, progress: Progress) -> Projection:
+        decomposing = 1 if data.task is None else 0.1
+        result = self.projection(data, progress.part(0, decomposing))
+        result = replace(result, measure=SINGULAR_VALUE, spectrum=np.sqrt(result.spectrum * (data.n_rows - 1)))
+        if data.task is None:
+            return result
+        progress.report(decomposing, "Scoring each rank", result)
+        try:
+            return self._scored(data.labelled(), result, progress)
+        except InputError as error:  # the decomposition stands without a target
+            return replace(result, notes=(*result.notes, f"The ranks were not scored. {error}"))
+
+    def _scored(self, data: Dataset, result: Projection, progress: Progress) -> Projection:
+        if len(np.unique(data.labels)) < 2:
+            raise InputError(f"The target {data.target} has fewer than two values; choose another column.")
+        limit = min(len(result.loadings), self.components or DEFAULT_RANKS)
+        if limit < len(result.loadings):
+            result = replace(
+                result, notes=(*result.notes, f"Ranks up to {limit} were scored; set Components for more.")
+            )
+        curve = rank_curve(
+            data,
+            lambda train: self.project(data, train, limit, progress.part(0.1, 0.1, "Decomposing each fold")),
+            self.scoring(data),
+            split(data, self.folds, self.seed),
+            size_grid(limit),
+            progress,
+            partial=lambda curve: replace(result, rank_scores=curve),
+        )
+        return replace(result, rank_scores=curve)
