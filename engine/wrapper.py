@@ -24,7 +24,7 @@ from engine.words import count, duration, listing
 # Work is counted in seconds of one core, so that no default depends on the computer.
 QUICK_WORK = 15
 SLOW_WORK = 200
-MOST_WORK = 4 * 3600
+MOST_WORK = 2 * 3600
 
 SCREEN_SIZES = (2000, 1000, 500, 200, 100, 50, 30)
 WIDE = 50
@@ -89,14 +89,23 @@ class Wrapper(Selector):
     def n_free(self, data: Dataset) -> int:
         return min(len(self._available(data)), self.screen or data.n_features)
 
-    def candidate_work(self, data: Dataset, sizes: np.ndarray, removing: bool = False) -> np.ndarray:
-        """The work of scoring one candidate of each size on all folds."""
+    def calls_work(
+        self,
+        data: Dataset,
+        sizes: np.ndarray,
+        parents: np.ndarray | int,
+        candidates: np.ndarray,
+        removing: bool = False,
+    ) -> np.ndarray:
+        """For each size, the work of scoring so many candidates of that size, from so many parents, on all folds."""
         model = MODELS[self.scoring(data).model]
         width = 1 + sum(min(len(levels), MAX_LEVELS) - 1 for levels in data.levels.values()) / data.n_features
         # Costs are smooth in the size, and asking for thousands would make `check` slow.
-        asked = np.unique(np.geomspace(1, sizes.max(initial=1), 12).round())
-        seconds = [model.seconds(data.n_rows, size * width, len(data.classes), removing) for size in asked.tolist()]
-        return self.folds * np.interp(sizes, asked, seconds)
+        asked = np.unique(np.geomspace(1, sizes.max(initial=1), 16).round())
+        shapes = [(data.n_rows, size * width, len(data.classes)) for size in asked.tolist()]
+        per_parent = np.interp(sizes, asked, [model.parent_seconds(*shape) for shape in shapes])
+        per_candidate = np.interp(sizes, asked, [model.seconds(*shape, removing) for shape in shapes])
+        return self.folds * (parents * per_parent + candidates * per_candidate)
 
     def pool(self, data: Dataset, progress: Progress) -> Pool:
         """Screening is part of the run, so that verification repeats it without the rows that it tests on."""
@@ -212,7 +221,6 @@ class Stepwise(Wrapper):
             held = np.arange(moved if self.stop in ("auto", "k") else min(moved, USUAL_STEPS))
         else:
             held = np.arange(free, moved, -1)
-        adding = (free - held) * self.candidate_work(data, self.n_forced + held + 1)
-        removing = held * self.candidate_work(data, self.n_forced + held - 1, removing=True)
-        work = 2 * (adding + removing) if self.floating else adding if self.forward else removing
-        return work + 3e-4 * self.folds
+        adding = self.calls_work(data, self.n_forced + held + 1, 1, free - held)
+        removing = self.calls_work(data, self.n_forced + held - 1, 1, held, removing=True)
+        return 2 * (adding + removing) if self.floating else adding if self.forward else removing

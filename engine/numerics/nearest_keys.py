@@ -21,33 +21,40 @@ def rows_of(keys: np.ndarray) -> np.ndarray:
     return (keys.view(np.int64) & (MOST_ROWS - 1)).astype(np.int32)
 
 
-@kernel(inline="always")
+@kernel
 def _lower(a: float, b: float) -> float:
     return a if a < b else b
 
 
-@kernel(inline="always")
+@kernel
 def _higher(a: float, b: float) -> float:
     return a if a > b else b
 
 
-@kernel(inline="always")
+@kernel
 def _term(a: float, b: float, cap: float) -> float:
     return _lower((a - b) * (a - b), cap)
 
 
-@kernel(inline="always")
-def _key(distance: float, row: int) -> np.float64:
-    bits = np.float64(distance + NEAREST).view(np.int64)
-    return np.int64((bits + MOST_ROWS // 2) & -MOST_ROWS | row).view(np.float64)
+@kernel
+def _bits(value: float) -> np.int64:
+    return np.float64(value).view(np.int64)
 
 
-@kernel(inline="always")
+@kernel
+def _key(distance: float, row: int | np.intp) -> np.float64:
+    return np.int64((_bits(distance + NEAREST) + MOST_ROWS // 2) & -MOST_ROWS | row).view(np.float64)
+
+
+@kernel
 def _insert(best: np.ndarray, place: int, key: float) -> None:
     """Keep `best[:, place]` the lowest keys so far, in order."""
     for rank in range(NEIGHBORS):
         held = best[rank, place]
-        best[rank, place], key = _lower(held, key), _higher(held, key)
+        higher = _higher(held, key)
+        # The lower of the two. As a minimum it would compile to a masked store, which is slow on some processors.
+        best[rank, place] = np.int64(_bits(held) ^ _bits(key) ^ _bits(higher)).view(np.float64)
+        key = higher
 
 
 @kernel
@@ -131,35 +138,75 @@ def by_one_change(
     rows, candidates = train.shape
     sign = 1.0 if adding else -1.0
     floor, largest, floor_keys = np.empty(rows), np.zeros(rows), np.empty(rows)
-    shell, active, edges = np.empty(rows + 1, np.intp), np.empty(candidates, np.intp), np.empty(ROW_BITS)
+    shell, edges = np.empty(rows + 1, np.uintp), np.empty(ROW_BITS)
     for t in range(len(test)):
         best, values = out[t], test[t]
         _floors(held_train, held_test[t], held_caps, adding, floor, largest)
         for row in range(rows):
             floor_keys[row] = _key(floor[row], row)
-        inner, n_active, highest = 0.0, candidates, np.inf
+        inner, highest = 0.0, np.inf
         for level in range(_edges(floor_keys, 2 if candidates > 100 else 4, edges), -1, -1):
-            outer, size = _lower(edges[level], highest), 0
+            outer = _lower(edges[level], highest)
             if outer <= inner:
                 continue
-            for row in range(rows):
-                shell[np.uintp(size)] = row
-                size += (inner < floor_keys[row]) & (floor_keys[row] <= outer)
-            for row in shell[:size]:
-                low, top, others = floor[row], largest[row], train[row]
-                if 6 * n_active > candidates:  # all at once costs no more than a sixth of them one by one
-                    for c in range(candidates):
-                        _insert(best, c, _key(low + (top + sign * _term(others[c], values[c], caps[c])), row))
-                else:
-                    for c in active[:n_active]:
-                        key = _key(low + (top + sign * _term(others[c], values[c], caps[c])), row)
-                        if key < best[-1, c]:
-                            _insert(best, c, key)
-            inner, n_active, highest = outer, 0, 0.0
+            size = _between(floor_keys, inner, outer, shell)
+            if inner == 0:
+                _offer_to_all(shell[:size], floor, largest, sign, train, values, caps, best)
+            else:
+                _offer_to_open(shell[:size], floor, largest, sign, train, values, caps, best, inner)
+            inner, highest = outer, 0.0
             for c in range(candidates):
-                active[n_active] = c
-                n_active += best[-1, c] > inner
                 highest = _higher(highest, best[-1, c])
+
+
+@kernel
+def _between(keys: np.ndarray, inner: float, outer: float, shell: np.ndarray) -> int:
+    size = 0
+    for row in range(len(keys)):
+        shell[np.uintp(size)] = row
+        size += (inner < keys[row]) & (keys[row] <= outer)
+    return size
+
+
+@kernel
+def _offer_to_all(
+    shell: np.ndarray,
+    floor: np.ndarray,
+    largest: np.ndarray,
+    sign: float,
+    train: np.ndarray,
+    values: np.ndarray,
+    caps: np.ndarray,
+    best: np.ndarray,
+) -> None:
+    """Without branches, because in the first shell many rows are taken."""
+    for row in shell:
+        low, top = floor[row], largest[row]
+        for c in range(len(values)):
+            _insert(best, c, _key(low + (top + sign * _term(train[row, c], values[c], caps[c])), np.intp(row)))
+
+
+@kernel
+def _offer_to_open(
+    shell: np.ndarray,
+    floor: np.ndarray,
+    largest: np.ndarray,
+    sign: float,
+    train: np.ndarray,
+    values: np.ndarray,
+    caps: np.ndarray,
+    best: np.ndarray,
+    inner: float,
+) -> None:
+    """Only to candidates whose furthest neighbour lies beyond the shell's inner edge."""
+    for c in range(len(values)):
+        if best[NEIGHBORS - 1, c] > inner:
+            value, cap, limit = values[c], caps[c], best[NEIGHBORS - 1, c] * (1 + 1e-8)
+            for row in shell:
+                distance = floor[row] + (largest[row] + sign * _term(train[row, c], value, cap))
+                if distance <= limit:
+                    _insert(best, c, _key(distance, np.intp(row)))
+                    limit = best[NEIGHBORS - 1, c] * (1 + 1e-8)
 
 
 @kernel

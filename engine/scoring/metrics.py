@@ -125,7 +125,7 @@ def _errors(y: np.ndarray, predictions: np.ndarray) -> np.ndarray:
     return found
 
 
-@kernel(fastmath={"contract"}, inline="always")
+@kernel(fastmath={"contract"})
 def _exp(x: float) -> float:
     """e to a power of at most 0, within 1e-13, in arithmetic that vectorises. It goes no lower than e^-40."""
     x = (x if x > -40.0 else -40.0) * (1 / 128)
@@ -137,51 +137,77 @@ def _exp(x: float) -> float:
     return value
 
 
-@kernel(fastmath={"contract"})
+@kernel
 def _tally(y: np.ndarray, predictions: np.ndarray, with_loss: bool, by_class: bool) -> tuple[np.ndarray, ...]:
     """Each candidate's accuracy and log-loss, and for each class its right guesses and all its guesses."""
     candidates, classes, rows = predictions.shape
     accuracy, log_loss = np.zeros(candidates), np.zeros(candidates)
     hits, guesses = np.zeros((candidates, classes)), np.zeros((candidates, classes))
-    top, true, total, guess = np.empty(CHUNK), np.empty(CHUNK), np.empty(CHUNK), np.empty(CHUNK, np.intp)
+    top, guess, scratch = np.empty(CHUNK), np.empty(CHUNK, np.intp), np.empty((2, CHUNK))
     for c in range(candidates):
         for start in range(0, rows, CHUNK):
             labels = y[start : start + CHUNK]
-            size = len(labels)
-            for i in range(size):
-                top[i], total[i], guess[i] = -np.inf, 0.0, 0
-            for k in range(classes):
-                output = predictions[c, k, start:]
-                for i in range(size):
-                    value, highest = output[i], top[i]
-                    guess[i] = max(guess[i], k * (value > highest))
-                    top[i] = value if value > highest else highest
-            right = 0
-            for i in range(size):
-                right += guess[i] == labels[i]
-            accuracy[c] += right
-            for i in range(size if by_class else 0):
-                guesses[c, guess[i]] += 1
-                hits[c, guess[i]] += guess[i] == labels[i]
-            if not with_loss:
-                continue
-            for i in range(size):
-                true[i] = 0.0
-            for k in range(classes):
-                output = predictions[c, k, start:]
-                for i in range(size):
-                    odds = _exp(output[i] - top[i])
-                    total[i] += odds
-                    true[i] += odds * (labels[i] == k)
-            for i in range(size):
-                probability = true[i] / total[i]
-                true[i] = probability if probability > FLOOR else FLOOR
-            # One logarithm serves 16 rows, whose product cannot underflow.
-            for first in range(0, size, 16):
-                product = 1.0
-                for probability in true[first : min(first + 16, size)]:
-                    product *= probability
-                log_loss[c] -= np.log(product)
+            accuracy[c] += _guess(labels, predictions[c], start, top, guess)
+            if by_class:
+                for i in range(len(labels)):
+                    guesses[c, guess[i]] += 1
+                    hits[c, guess[i]] += guess[i] == labels[i]
+            if with_loss:
+                log_loss[c] += _surprise(labels, predictions[c], start, top, guess, scratch[0], scratch[1])
         accuracy[c] /= rows
         log_loss[c] /= rows
     return accuracy, log_loss, hits, guesses
+
+
+@kernel
+def _guess(labels: np.ndarray, outputs: np.ndarray, start: int, top: np.ndarray, guess: np.ndarray) -> int:
+    """Find each row's highest output and the first class that has it, and count the rows where that is right."""
+    for i in range(len(labels)):
+        top[i], guess[i] = -np.inf, 0
+    for k in range(len(outputs)):
+        output = outputs[k, start:]
+        for i in range(len(labels)):
+            step = np.intp(output[i] > top[i])
+            guess[i] += -step & (k - guess[i])
+            top[i] = np.maximum(output[i], top[i])
+    right = 0
+    for i in range(len(labels)):
+        right += guess[i] == labels[i]
+    return right
+
+
+@kernel(fastmath={"contract", "reassoc"})
+def _surprise(
+    labels: np.ndarray,
+    outputs: np.ndarray,
+    start: int,
+    top: np.ndarray,
+    guess: np.ndarray,
+    true: np.ndarray,
+    total: np.ndarray,
+) -> float:
+    """The summed log-loss of these rows. `true` and `total` are room for the true class's odds and for all odds."""
+    size = len(labels)
+    if len(outputs) == 2:  # the guess has odds 1, which halves the work
+        first, second = outputs[0, start:], outputs[1, start:]
+        for i in range(size):
+            odds = _exp(-abs(first[i] - second[i]))
+            true[i], total[i] = 1.0 if guess[i] == labels[i] else odds, 1 + odds
+    else:
+        true.fill(0.0)
+        total.fill(0.0)
+        for k in range(len(outputs)):
+            output = outputs[k, start:]
+            for i in range(size):
+                odds = _exp(output[i] - top[i])
+                total[i] += odds
+                true[i] += odds * (labels[i] == k)
+    surprise = 0.0
+    for i in range(size):
+        true[i] = max(true[i] / total[i], FLOOR)
+    for row in range(0, size, 16):  # one logarithm serves 16 rows, whose product cannot underflow
+        product = 1.0
+        for probability in true[row : min(row + 16, size)]:
+            product *= probability
+        surprise -= np.log(product)
+    return surprise

@@ -9,6 +9,7 @@ from engine.numerics.threads import kernel
 
 MIN_LEVEL_ROWS = 5
 MAX_LEVELS = 30
+FURTHEST = 1e15  # in deviations; a wild value in a test row must not overflow a model's float32 arithmetic
 
 Features = Sequence[int] | np.ndarray
 
@@ -37,6 +38,7 @@ class Encoder:
     def __init__(self, data: Dataset, rows: np.ndarray | None = None, standardize: bool = True) -> None:
         self.data = data
         self.rows = np.arange(data.n_rows) if rows is None else rows
+        self._limit = FURTHEST if standardize else np.inf
         self._pools = {f: pool_levels(data.X[self.rows, f], len(levels)) for f, levels in data.levels.items()}
         self.widths = np.ones(data.n_features, np.intp)
         for feature, pool in self._pools.items():
@@ -64,9 +66,8 @@ class Encoder:
         chosen = np.arange(self.data.n_features) if features is None else np.ascontiguousarray(features, np.intp)
         rows = self.rows if rows is None else rows
         out: np.ndarray = np.empty((self.widths[chosen].sum(), len(rows)), dtype)
-        _encode(
-            self.data.X.T, chosen, rows, self.starts, self.centre, self.scale, self._pool_starts, self._positions, out
-        )
+        scaling, pools = (self.centre, self.scale, self._limit), (self._pool_starts, self._positions)
+        _encode(self.data.X.T, chosen, rows, self.starts, *scaling, *pools, out)
         return out.T
 
     def codes(self, feature: int, rows: np.ndarray) -> np.ndarray:
@@ -99,16 +100,20 @@ def _moments(columns: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndar
             origin = np.float64(column[row])
             if origin == origin:
                 break
-        known, total, squares = 0, 0.0, 0.0
-        for i in range(len(rows)):
-            difference = column[np.uintp(rows[i])] - origin
-            known += difference == difference
-            difference = difference if difference == difference else 0.0
-            total += difference
-            squares += difference * difference
+        for unit in (1.0, 2.0**-520):  # the second is for values whose squares overflow
+            known, total, squares = 0, 0.0, 0.0
+            for i in range(len(rows)):
+                difference = (column[np.uintp(rows[i])] - origin) * unit
+                known += difference == difference
+                difference = difference if difference == difference else 0.0
+                total += difference
+                squares += difference * difference
+            if squares < np.inf:
+                break
         if known:
             shift = total / known
-            mean[j], deviation[j] = origin + shift, np.sqrt(max(squares - total * shift, 0.0) / len(rows))
+            mean[j] = origin + shift / unit
+            deviation[j] = np.sqrt(max(squares - total * shift, 0.0) / len(rows)) / unit
     return mean, deviation
 
 
@@ -120,6 +125,7 @@ def _encode(
     starts: np.ndarray,
     centre: np.ndarray,
     scale: np.ndarray,
+    limit: float,
     pool_starts: np.ndarray,
     positions: np.ndarray,
     out: np.ndarray,
@@ -140,5 +146,5 @@ def _encode(
             target, mean, factor = out[place], centre[first], 1 / scale[first]
             for i in range(len(rows)):
                 value = column[np.uintp(rows[i])]
-                target[i] = (value - mean) * factor if value == value else 0.0
+                target[i] = min(max((value - mean) * factor, -limit), limit) if value == value else 0.0
         place += width

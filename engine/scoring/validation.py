@@ -13,7 +13,8 @@ from engine.results import Measure, Subset
 from engine.scoring.fold import Fold
 from engine.scoring.folds import Split, split
 from engine.scoring.metrics import METRICS
-from engine.scoring.models import MODELS, Model
+from engine.scoring.models import MODELS
+from engine.scoring.models.base import Family, Model
 
 
 @dataclass(frozen=True)
@@ -58,10 +59,10 @@ class CrossValidation:
     def adding(self, subset: Subset, candidates: Sequence[int]) -> np.ndarray:
         return self.adding_to_each([(subset, candidates)])
 
-    def adding_to_each(self, families: Sequence[tuple[Subset, Sequence[int]]]) -> np.ndarray:
+    def adding_to_each(self, families: Sequence[Family]) -> np.ndarray:
         """`adding` for several subsets, each with its own candidates, one after another."""
         total = sum(len(candidates) for _, candidates in families)
-        return self._score(total, lambda model: (batch for family in families for batch in model.adding(*family)))
+        return self._score(total, lambda model: model.adding_to_each(families))
 
     def removing(self, subset: Subset, candidates: Sequence[int]) -> np.ndarray:
         if len(subset) == 1:

@@ -10,17 +10,15 @@ from engine.dataset import Dataset
 from engine.progress import Progress
 from engine.results import Curve, Step, Subset, SubsetPath
 from engine.scoring.choice import by_name, leaders, runners_up
+from engine.scoring.models.base import Family
 from engine.scoring.stopping import within_one_se
 from engine.scoring.validation import CrossValidation
 from engine.settings import setting
 from engine.words import count, duration
 from engine.wrapper import QUICK_WORK, SLOW_WORK, Pool, Wrapper
 
-CALL_WORK = 1e-4  # of taking up another subset to add candidates to, on one fold
 ROUND_WORK = 0.2  # between reports
 UNCOUNTED = 10**18
-
-Family = tuple[Subset, Subset]  # a subset, and the later features that each complete it
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +68,8 @@ class Exhaustive(Wrapper):
         smaller = f"a size of at most {feasible}" if feasible > self.n_forced else "a faster model"
         seconds = self.estimate(data)
         time = f"about {duration(seconds)}" if seconds < 1e11 else "thousands of years"
-        return f"Trying {self.workload(data)} would take {time}; choose {smaller}, screen to fewer features, or use forward selection."
+        advice = f"choose {smaller}, screen to fewer features, or use forward selection"
+        return f"Trying {self.workload(data)} would take {time}; {advice}."
 
     def run(self, data: Dataset, progress: Progress) -> SubsetPath:
         pool = self.pool(data, progress)
@@ -111,11 +110,7 @@ class Exhaustive(Wrapper):
         free = self.n_free(data)
         subsets = np.array([_subsets(free, size) for size in sizes], float)
         chosen = np.array(sizes)
-        calls = subsets * chosen / max(free, 1)
-        # The model's own start on each new subset costs about as much as a few candidates.
-        return (subsets + 3 * calls) * self.candidate_work(
-            data, self.n_forced + chosen
-        ) + calls * self.folds * CALL_WORK
+        return self.calls_work(data, self.n_forced + chosen, subsets * chosen / max(free, 1), subsets)
 
     def _largest_within(self, data: Dataset, work: float) -> int:
         sizes = range(1, min(self.n_free(data), 30) + 1)

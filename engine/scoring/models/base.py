@@ -9,12 +9,15 @@ from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import VotingClassifier
 
 from engine.dataset import Task
+from engine.numerics.threads import CORES, blocks, parallel_map
 from engine.progress import Progress
 from engine.results import Subset
 from engine.scoring.fold import Fold
 from engine.scoring.metrics import FLOOR
 
 BATCH_CELLS = 100_000  # predictions that stay in the cache until they are scored
+
+Family = tuple[Subset, Sequence[int]]  # a subset, and the candidates to add to it one at a time
 
 
 def smoothed(classifier: Any, votes: int, strategy: Literal["uniform", "prior"]) -> VotingClassifier:
@@ -26,8 +29,9 @@ def smoothed(classifier: Any, votes: int, strategy: Literal["uniform", "prior"])
 class Model(ABC):
     """One fold's model. Predictions are as `metrics` describes them, for the fold's test rows.
 
-    An instance serves one thread at a time and may keep whatever makes its next call faster. It is never given an empty
-    subset to predict, a removal that leaves one, or a fold with a single class.
+    An instance serves one thread at a time and may keep whatever makes its next call faster, unless it leaves `adding`
+    and `removing` to this class, which may call `predict` on several threads. It is never given an empty subset to
+    predict, a removal that leaves one, or a fold with a single class.
     """
 
     title: ClassVar[str]
@@ -46,6 +50,11 @@ class Model(ABC):
         """About how long one core takes for one candidate of this many columns, on one fold."""
         return 0.002 + 2e-7 * rows * columns
 
+    @classmethod
+    def parent_seconds(cls, rows: int, columns: float, classes: int) -> float:
+        """About how long one core takes over a subset before it can add or remove any candidate, on one fold."""
+        return 3e-4
+
     def predict(self, subset: Subset) -> np.ndarray:
         """Outputs × test rows, from these features."""
         self.progress.check()
@@ -61,10 +70,18 @@ class Model(ABC):
 
     def adding(self, subset: Subset, candidates: Sequence[int]) -> Iterator[np.ndarray]:
         """Predictions with each candidate added, in order, in batches of any size."""
-        for candidate in candidates:
-            yield self.predict((*subset, candidate))[None]
+        return self._each([(*subset, candidate) for candidate in candidates])
+
+    def adding_to_each(self, families: Sequence[Family]) -> Iterator[np.ndarray]:
+        """`adding` for one family after another. Their subsets are all of one size."""
+        for subset, candidates in families:
+            yield from self.adding(subset, candidates)
 
     def removing(self, subset: Subset, candidates: Sequence[int]) -> Iterator[np.ndarray]:
         """Predictions with each candidate removed, in order, in batches of any size."""
-        for candidate in candidates:
-            yield self.predict(tuple(feature for feature in subset if feature != candidate))[None]
+        return self._each([tuple(feature for feature in subset if feature != gone) for gone in candidates])
+
+    def _each(self, subsets: list[Subset]) -> Iterator[np.ndarray]:
+        # The folds already occupy about five cores.
+        for batch in blocks(len(subsets), -(-CORES // 5)):
+            yield np.stack(parallel_map(self.predict, subsets[batch]))

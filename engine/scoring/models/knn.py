@@ -37,7 +37,11 @@ class Knn(Model):
 
     @classmethod
     def seconds(cls, rows: int, columns: float, classes: int, removing: bool = False) -> float:
-        return 1e-5 + rows * (5e-8 + 1e-9 * classes) + 1e-11 * rows**2
+        return 1e-5 + rows * (1.5e-9 * rows**0.5 + 5e-10 * classes) * (1 + removing)
+
+    @classmethod
+    def parent_seconds(cls, rows: int, columns: float, classes: int) -> float:
+        return 5e-4 + rows**2 * (3e-10 + 2e-11 * columns)
 
     def predict(self, subset: Subset) -> np.ndarray:
         if len(subset) == 1:

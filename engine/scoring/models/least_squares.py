@@ -13,11 +13,12 @@ from engine.numerics.threads import blocks, kernel
 from engine.progress import Progress
 from engine.results import Subset
 from engine.scoring.fold import Fold
-from engine.scoring.models.base import BATCH_CELLS, Model
+from engine.scoring.models.base import BATCH_CELLS, Family, Model
 from engine.scoring.preparation import Features
 
 RIDGE = 1e-9  # on the diagonal of S: too small to change a fit, but enough to settle one with dependent columns
 KEPT_COLUMNS = 600  # up to here all of S is kept; beyond, only what a step needs is computed
+FEW_COLUMNS = 24  # up to here, solving a stack of subsets afresh costs less than taking up each parent
 BLOCK_CELLS = 500_000
 
 
@@ -51,9 +52,12 @@ class LeastSquares(Model):
 
     @classmethod
     def seconds(cls, rows: int, columns: float, classes: int, removing: bool = False) -> float:
-        covariance = 4e-11 * rows * columns * (columns > KEPT_COLUMNS)
-        inverse = 1e-10 * columns**2 if removing else 0
-        return 1e-6 + rows * (5e-10 * max(classes, 1) + 1e-11 * columns) + covariance + inverse
+        return 3e-6 + rows * (5e-10 * max(classes, 1) + 1e-11 * columns)
+
+    @classmethod
+    def parent_seconds(cls, rows: int, columns: float, classes: int) -> float:
+        covariance = 3e-11 * rows * columns**2 * (columns > KEPT_COLUMNS)
+        return 3e-4 + 5e-10 * rows * columns + 1e-10 * columns**3 + covariance
 
     def predict(self, subset: Subset) -> np.ndarray:
         fold, B = self.fold, self._B[self._columns(subset)]
@@ -76,6 +80,19 @@ class LeastSquares(Model):
             new_test = self.fold.test(features).T
             new_test -= W @ test.T
             yield from self._changed(base, features, W, new_test, self._B[self._columns(features)] - W @ B, 1.0)
+
+    def adding_to_each(self, families: Sequence[Family]) -> Iterator[np.ndarray]:
+        if len(self._B) > FEW_COLUMNS or len(families) == 1:
+            return super().adding_to_each(families)
+        return self._afresh(np.array([(*subset, new) for subset, candidates in families for new in candidates]))
+
+    def _afresh(self, subsets: np.ndarray) -> Iterator[np.ndarray]:
+        S, test = self._covariance(self._everything), self.fold.test(self._everything)
+        for batch in blocks(len(subsets), min(256, 4 * BATCH_CELLS // (len(test) * len(self._priors)))):
+            held = (subsets[batch, :, None] == self._everything).any(axis=1).repeat(self._widths, axis=1)[:, :, None]
+            # A column that is not held is left with the ridge alone and no share of B, so its weight is 0.
+            weights = np.linalg.solve(S * (held & held.mT) + RIDGE * np.eye(len(S)), self._B * held)
+            yield self._prediction(test, weights, self._B)
 
     def removing(self, subset: Subset, candidates: Sequence[int]) -> Iterator[np.ndarray]:
         whitening, test, B = self._whitened(subset)
@@ -101,8 +118,11 @@ class LeastSquares(Model):
         return whitening, (whitening @ self.fold.test(subset).T).T, whitening @ self._B[self._columns(subset)]
 
     def _prediction(self, test: np.ndarray, weights: np.ndarray, B: np.ndarray) -> np.ndarray:
-        intercepts = self._intercepts - (B * weights).sum(axis=0) / 2 if self.fold.n_classes else self._intercepts
-        return weights.T @ test.T + intercepts[:, None]
+        """For weights that are columns × outputs, or a stack of such."""
+        intercepts = self._intercepts - (B * weights).sum(axis=-2) / 2 if self.fold.n_classes else self._intercepts
+        predictions = np.tensordot(weights, test, axes=(-2, 1))
+        predictions += intercepts[..., None]
+        return predictions
 
     def _covariance(self, features: Features, others: Features | None = None) -> np.ndarray:
         """The part of S between these features and others; by default, themselves."""

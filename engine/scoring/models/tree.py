@@ -27,7 +27,7 @@ class Tree(Model):
 
     @classmethod
     def seconds(cls, rows: int, columns: float, classes: int, removing: bool = False) -> float:
-        return 5e-4 + 1.5e-8 * rows * log2(rows) * (1 + columns)
+        return 1.5e-3 + 1.5e-8 * rows * log2(rows) * (1 + columns)
 
     def predict(self, subset: Subset) -> np.ndarray:
         """As the estimator would, without the checks of its input, which cost more than a small tree does."""
