@@ -16,8 +16,8 @@ from scipy import fft
 from engine.numerics.threads import blocks, kernel
 
 EXACT_ROWS = 700  # up to here, summing every pair is the quickest
-FINE_SPACING = 0.3  # a grid this fine needs no help
-CELL = 4  # grid steps to a cell's side, where the sharp part ends
+FINE_SPACING = 0.35  # a grid this fine needs no help
+CELL = 3  # grid steps to a cell's side, where the sharp part ends
 PAIRS_PER_NODE = 100  # a node of the grid costs as much time as this many pairs
 PAIRS_PER_TASK = 1_000_000
 # Sides that the FFT likes. The largest bounds the memory, however far the map spreads.
@@ -50,15 +50,16 @@ def _plan(Y: np.ndarray, sides: np.ndarray) -> tuple:
     cell_of = np.empty(len(Y), np.uint32)
     wanted = math.sqrt(len(Y))
     exact = len(Y) <= EXACT_ROWS
-    while True:
-        side = _side(sides, min(wanted, span / FINE_SPACING + 4))
+    for side in sides:
         # Few distinct spacings let one transform of the weight serve many iterations.
         spacing = 2.0 ** (math.ceil(8 * math.log2(span / (side - 4))) / 8)
+        if spacing <= FINE_SPACING and not exact:
+            return side, spacing, 1.0, 0, (left, bottom), (Y, cell_of, np.zeros(0, np.intp), 0)
+        if side < min(wanted, sides[-1]):
+            continue
         width = np.inf if exact else CELL * spacing
         across = int(span / width) + 4  # with an empty border
         starts = np.zeros(across * across + 1, np.intp)
-        if spacing <= FINE_SPACING and not exact:
-            return side, spacing, 1.0, 0, (left, bottom), (Y, cell_of, starts, across)
         for i in range(len(Y)):
             cell_of[i] = (int((Y[i, 0] - left) * (1 / width)) + 1) * across + int((Y[i, 1] - bottom) * (1 / width)) + 1
         for cell in cell_of:
@@ -70,7 +71,7 @@ def _plan(Y: np.ndarray, sides: np.ndarray) -> tuple:
             for middle in (cell - across, cell, cell + across):
                 pairs += (starts[cell] - starts[cell - 1]) * (starts[middle + 1] - starts[middle - 2])
         excess = pairs / (PAIRS_PER_NODE * side**2)
-        if exact or excess <= 2 or side == sides[-1]:
+        if exact or excess <= 2:
             break
         wanted = side * math.sqrt(math.sqrt(excess / 1.5))
     order = np.empty(len(Y), np.uint32)
@@ -78,14 +79,6 @@ def _plan(Y: np.ndarray, sides: np.ndarray) -> tuple:
         starts[cell_of[i]] -= 1
         order[starts[cell_of[i]]] = i
     return 0 if exact else side, spacing, 1 + width**2, pairs, (left, bottom), (Y, order, starts, across)
-
-
-@kernel
-def _side(sides: np.ndarray, wanted: float) -> int:
-    for side in sides:
-        if side >= wanted:
-            return side
-    return sides[-1]
 
 
 @kernel(fastmath=True)
