@@ -72,6 +72,7 @@ class Contents:
                text as strings. For images it holds only what is known about them, such as file and class.
     pixels     images × pixels, as `Dataset.X` holds them.
     target     the column that the file itself offers as the target, if it does; an empty name for none.
+    labels     the columns that came from a labels file.
     format     what the user asked for; `detected` is the same with what was found filled in.
     questions  what was ambiguous, each a sentence. The window opens the import preview for them.
     """
@@ -83,6 +84,7 @@ class Contents:
     pixels: np.ndarray | None = None
     image_shape: tuple[int, ...] | None = None
     target: str | None = None
+    labels: tuple[str, ...] = ()
     format: Format = field(default_factory=Format)
     detected: Format = field(default_factory=Format)
     notes: tuple[str, ...] = ()

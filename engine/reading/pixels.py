@@ -17,4 +17,6 @@ def pixel_rows(images: np.ndarray, white: float = 1) -> np.ndarray:
 def pixel_names(shape: tuple[int, ...]) -> tuple[str, ...]:
     """r1_c1, r1_c2... counted from the top left corner."""
     channels = ("_red", "_green", "_blue") if len(shape) == 3 else ("",)
-    return tuple(f"r{r + 1}_c{c + 1}{channel}" for r in range(shape[0]) for c in range(shape[1]) for channel in channels)
+    return tuple(
+        f"r{r + 1}_c{c + 1}{channel}" for r in range(shape[0]) for c in range(shape[1]) for channel in channels
+    )

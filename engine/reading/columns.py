@@ -1,0 +1,230 @@
+"""What type each column has: numbers, categories, dates or free text."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.errors import InputError
+from engine.numerics.threads import blocks, parallel_map
+from engine.progress import Progress
+from engine.reading.dates import read_dates
+from engine.reading.names import natural, plain, quoted, says_id
+from engine.reading.numbers import CODE, MISSING, MISSING_NUMBER, Mark, Numbers, looks_like_number, read_numbers
+from engine.reading.table import Table, is_text
+from engine.source import ColumnType, Format
+from engine.words import listing
+
+MOST_LEVELS = 1000
+_SPACE = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
+_EXACT = 2**53  # floats hold whole numbers up to here
+_TRUTH = pa.array(["false", "true"])
+
+
+@dataclass(frozen=True)
+class Typed:
+    """`note` and `question` have {} for the columns' names, so that one sentence serves all that it applies to."""
+
+    type: ColumnType
+    values: Any
+    marks: frozenset[Mark] = frozenset()
+    doubt: str = ""
+    note: str = ""
+    question: str = ""
+
+
+def type_columns(table: Table, format: Format, progress: Progress) -> list[Typed]:
+    """Also adds to the table's notes and questions, and to what was found."""
+    reader = _Reader(table, format, progress)
+    typed: list[Typed] = []
+    for part in blocks(len(table.names), 4 if table.n_rows > 50_000 else 64):
+        progress.report(part.start / len(table.names), "Finding the types of the columns")
+        positions = range(part.start, part.stop)
+        typed += parallel_map(reader.read, positions) if table.n_rows > 5000 else map(reader.read, positions)
+    _settle_decimal_mark(typed, reader)
+    for sentences, kind in ((table.notes, "note"), (table.questions, "question")):
+        named = defaultdict(list)
+        for name, column in zip(table.names, typed, strict=True):
+            named[getattr(column, kind)].append(name)
+        sentences += [sentence.replace("{}", listing(names), 1) for sentence, names in named.items() if sentence][:10]
+    return typed
+
+
+def _settle_decimal_mark(typed: list[Typed], reader: "_Reader") -> None:
+    """Columns that hold only the likes of 1,234 follow the other columns, or else the separator."""
+    table = reader.table
+    marks = {mark for column in typed for mark in column.marks}
+    separator = table.found.get("separator")
+    usual: Mark = "comma" if separator == ";" else "point"
+    mark = table.found["decimal"] = reader.format.decimal or (min(marks) if len(marks) == 1 else usual)
+    for position, column in enumerate(typed):
+        if not column.doubt or reader.format.decimal:
+            continue
+        pointed = "." in column.doubt
+        if pointed and (separator in (None, ",") or "comma" not in marks):
+            if separator == ";" and not marks:
+                table.found["decimal"] = "point"
+                question = (
+                    "A point in {} was read as the decimal mark; if 1.234 is over a thousand, set decimal to comma."
+                )
+                typed[position] = replace(column, question=question)
+            continue
+        if mark == "comma":
+            column = reader.read(position, mark)
+        reading = "the decimal mark" if pointed == (mark == "point") else "a mark of thousands"
+        sentence = f"The {'point' if pointed else 'comma'} in {{}} was read as {reading}"
+        if len(marks) == 1:
+            typed[position] = replace(column, note=f"{sentence}, going by the other columns.")
+        else:
+            other = "comma" if mark == "point" else "point"
+            typed[position] = replace(column, question=f"{sentence}; if it is not, set decimal to {other}.")
+
+
+class _Reader:
+    def __init__(self, table: Table, format: Format, progress: Progress) -> None:
+        self.table, self.format, self.progress = table, format, progress
+        self.numeric, self.categorical = set(format.numeric), set(format.categorical)
+        markers = {marker.strip() for marker in format.missing}
+        self.missing, self.missing_number = (pa.array(sorted(usual | markers)) for usual in (MISSING, MISSING_NUMBER))
+        self.sentinels = [float(m.replace(",", ".")) for m in markers if re.fullmatch(r"[-+]?\d+([.,]\d*)?", m)]
+
+    def read(self, position: int, assumed: Mark = "point") -> Typed:
+        name, column = self.table.names[position], self.table.columns[position]
+        chosen = name in self.categorical or (name in self.table.categorical and name not in self.numeric)
+        if not chosen and (pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)):
+            return Typed("date", column.cast(pa.timestamp("us"), safe=False).to_numpy())
+        if not chosen and _fits_floats(column):
+            floats = column if column.type == pa.float64() else column.cast(pa.float64(), safe=False)
+            values = self._finished(np.concatenate([chunk.to_numpy(zero_copy_only=False) for chunk in floats.chunks]))
+            fractions = values.dtype == float and (values[:100] % 1 > 0).any()
+            return Typed("numeric", values, frozenset(["point"] if fractions else []))
+        trimmed = pc.utf8_trim(column.cast(pa.large_string()), _SPACE).combine_chunks()
+        cells = _without(trimmed, self.missing)
+        if chosen:
+            return _categories(cells, name, merge_case=False)
+        figures = _without(trimmed, self.missing_number)
+        if figures.null_count == len(cells) and (cells.null_count == len(cells) or _only(cells, "NA")):
+            return Typed("numeric", np.full(len(cells), np.nan))
+        return self._numbers(figures, name, assumed) or self._words(cells, figures, name)
+
+    def _numbers(self, cells: pa.Array, name: str, assumed: Mark) -> Typed | None:
+        forced = name in self.numeric
+        filled = cells.drop_null()
+        sample = filled[:: len(filled) // 40 + 1].to_pylist()
+        if sample and {cell.lower() for cell in sample} <= {"true", "false"}:
+            truth = pc.index_in(pc.utf8_lower(cells), _TRUTH)
+            if truth.null_count == cells.null_count:
+                return Typed("numeric", pd.array(truth.to_numpy(zero_copy_only=False), dtype="boolean"))
+        if not forced and not any(map(looks_like_number, sample)):
+            return None
+        if not forced and len(filled) > 1000 and sum(map(looks_like_number, sample)) < len(sample) / 2:
+            return None
+        numbers = read_numbers(cells, self.format.decimal or assumed, self.progress)
+        values = self._finished(np.array(numbers.values))
+        if not forced and (_are_codes(cells, numbers, name) or not _mostly_numbers(cells, numbers)):
+            return None
+        units = sorted(numbers.units - {""})
+        note = f"The {quoted(units[0])} beside the numbers in {{}} was left off." if units else ""
+        question = ""
+        if numbers.strays:
+            examples = listing([quoted(stray, 20) for stray in numbers.strays[:100]], 3)
+            question = f"In {{}}, cells that are not numbers ({examples}) were read as missing"
+            question += (
+                "." if forced else "; correct them, list them under missing, or list the column under categorical."
+            )
+        elif len(numbers.marks) > 1:
+            question = "Both decimal points and decimal commas occur in {}; each was read as a decimal mark."
+        elif len(units) > 1 or numbers.units == {"", "%"}:
+            question = "The numbers in {} do not all have the same unit; the units were left off and nothing converted."
+        note, question = (question or note, "") if forced else (note, question)
+        return Typed("numeric", values, numbers.marks, numbers.doubt, note, question)
+
+    def _words(self, cells: pa.Array, figures: pa.Array, name: str) -> Typed:
+        if figures.null_count < len(figures) and (found := read_dates(figures, self.progress)):
+            note = "Day and month in {} could be either way round; 2024-01-31 is a spelling that leaves no doubt."
+            return Typed("date", found[0].to_numpy(), note=note if found[1] else "")
+        filled, distinct = len(cells) - cells.null_count, len(cells.unique().drop_null())
+        unique = distinct == filled and (filled >= 8 or says_id(name))
+        if unique or distinct > MOST_LEVELS or distinct > max(20, filled / 2):
+            return Typed("text", pd.array(cells, dtype="str"))
+        typed = _categories(cells, name, merge_case=not says_id(name))
+        levels = typed.values.categories
+        if not typed.note and not says_id(name) and 2 * sum(map(looks_like_number, levels)) > len(levels):
+            return replace(
+                typed, note="Read {} as categories, since not all values are plain numbers; numeric changes that."
+            )
+        return typed
+
+    def _finished(self, values: np.ndarray) -> np.ndarray:
+        """Infinities and the user's markers become missing, in place, and whole numbers become integers."""
+        values[np.isinf(values)] = np.nan
+        for sentinel in self.sentinels:
+            values[values == sentinel] = np.nan
+        whole = all(((part == np.rint(part)) & (abs(part) < _EXACT)).all() for part in (values[:50], values))
+        return values.astype(np.int64) if whole else values
+
+
+def _fits_floats(column: pa.ChunkedArray) -> bool:
+    if pa.types.is_integer(column.type):
+        return all(abs(end or 0) < _EXACT for end in pc.min_max(column).as_py().values())
+    return not is_text(column) and (pa.types.is_floating(column.type) or pa.types.is_decimal(column.type))
+
+
+def _without(cells: pa.Array, markers: pa.Array) -> pa.Array:
+    marked = pc.is_in(cells, markers)
+    return pc.if_else(marked, None, cells) if marked.true_count else cells
+
+
+def _only(cells: pa.Array, value: str) -> bool:
+    return bool(pc.all(pc.equal(cells, value)).as_py())
+
+
+def _are_codes(cells: pa.Array, numbers: Numbers, name: str) -> bool:
+    """Whether the digits are names, whose spelling matters: 007, a 19-digit key, an id such as 1.10."""
+    if says_id(name) and not pc.all(pc.match_substring_regex(cells, r"^-?[0-9]+(\.0)?$")).as_py():
+        return True
+    return not numbers.marks and bool(pc.match_substring_regex(cells, CODE).true_count)
+
+
+def _mostly_numbers(cells: pa.Array, numbers: Numbers) -> bool:
+    """A few stray cells do not make measurements text; but 0, 1, 2, 3+ and 1 to 22, X, Y are categories."""
+    if len(numbers.units - {""}) > 1 and any(len(unit) > 4 for unit in numbers.units):
+        return False  # such as 2 Main and 14 Station
+    if not numbers.strays:
+        return True
+    known, filled = numbers.values[np.isfinite(numbers.values)], len(cells) - cells.null_count
+    distinct = len(pd.unique(known))
+    if distinct <= min(25, len(known) / 2) and (known % 1 == 0).all() and len(known) < 0.99 * filled:
+        return False
+    return len(known) >= 0.9 * filled or (len(numbers.strays) <= 3 and distinct >= 2 * len(numbers.strays))
+
+
+def _categories(cells: pa.Array, name: str, merge_case: bool) -> Typed:
+    """Spellings of one value are merged under the most frequent."""
+    encoded = cells.dictionary_encode()
+    if len(encoded.dictionary) > 50 * MOST_LEVELS:
+        raise InputError(f"{name} has {len(encoded.dictionary):,} different values, too many for categories.")
+    codes = encoded.indices.fill_null(-1).to_numpy()
+    written = encoded.dictionary.to_pylist()
+    spellings = [plain(cell) for cell in written]
+    # In genotypes (AA, Aa, aa) and in alphabets the case is the meaning.
+    genotypes = any(re.fullmatch(r"([A-Za-z])(?!\1)(?i:\1)", cell) for cell in spellings)
+    alphabet = len(spellings) > 8 and all(len(cell) == 1 for cell in spellings)
+    keys = [cell.casefold() for cell in spellings] if merge_case and not (genotypes or alphabet) else spellings
+    variants: dict[str, Counter[str]] = defaultdict(Counter)
+    for key, spelling, times in zip(keys, spellings, np.bincount(codes + 1)[1:], strict=True):
+        variants[key][spelling] += times
+    usual = {key: counts.most_common(1)[0][0] for key, counts in variants.items()}
+    levels = sorted(usual.values(), key=natural)
+    positions = {level: position for position, level in enumerate(levels)}
+    recode = np.array([*(positions[usual[key]] for key in keys), -1], np.int32)
+    note = ""
+    if len(levels) < len(written):
+        example = next(usual[key] for key, times in Counter(keys).items() if times > 1)
+        note = f"In {{}}, values that differ only in case, spaces or accents' encoding were merged, as for {quoted(example)}."
+    return Typed("categorical", pd.Categorical.from_codes(recode[codes], pd.Index(levels, dtype="str")), note=note)

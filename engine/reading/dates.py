@@ -1,0 +1,46 @@
+"""Dates and times in their usual spellings."""
+
+import re
+from datetime import datetime
+
+import pandas as pd
+import pyarrow as pa
+
+from engine.numerics.threads import blocks
+from engine.progress import Progress
+
+DATE = re.compile(r"(\d{1,4}[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{1,4}|[A-Za-z]{3,9} \d\d?, \d{4})([T ]\d\d?:.*)?")
+_DAYS = (
+    *("%Y/%m/%d", "%Y.%m.%d", "%m/%d/%Y", "%d/%m/%Y", "%m/%d/%y", "%d/%m/%y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y"),
+    *("%d.%m.%y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y"),
+)
+_FORMATS = [day + time for day in _DAYS for time in ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")]
+
+
+def read_dates(cells: pa.Array, progress: Progress) -> tuple[pd.Series, bool] | None:
+    """The dates, and whether day and month could be the other way round. None unless every cell is a date."""
+    first = cells.drop_null()[0].as_py()
+    if not DATE.fullmatch(first):
+        return None
+    texts = pd.Series(cells, dtype="str")
+    forms = ["ISO8601"] if re.match(r"\d{4}-", first) else [form for form in _FORMATS if _fits(first, form)]
+    readings = [dates for form in forms if (dates := _parse(texts, form, progress)) is not None]
+    return (readings[0], not readings[0].equals(readings[-1])) if readings else None
+
+
+def _fits(cell: str, form: str) -> bool:
+    try:
+        return bool(datetime.strptime(cell, form))
+    except ValueError:
+        return False
+
+
+def _parse(texts: pd.Series, form: str, progress: Progress) -> pd.Series | None:
+    parts = []
+    for part in blocks(len(texts), 5000):  # pandas holds the GIL while it parses
+        progress.check()
+        try:
+            parts.append(pd.to_datetime(texts.iloc[part], format=form, utc=True).dt.tz_localize(None).dt.as_unit("us"))
+        except ValueError:
+            return None
+    return pd.concat(parts)

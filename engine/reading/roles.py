@@ -1,0 +1,221 @@
+"""The part that each column plays: what the user chose, and guesses for the rest."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from engine.dataset import Task
+from engine.errors import InputError
+from engine.reading.names import check_known, says_id, words
+from engine.source import ColumnType, Contents, Role, Roles
+from engine.words import listing
+
+MOST_FEATURE_LEVELS = 200
+FEWEST_SUBJECTS = 5
+
+# Likelier names first: a passenger's class is not the target where there is a column named survived.
+_TARGET_WORDS = (
+    {"target", "label", "labels"},
+    {"outcome", "survived", "diagnosis", "churn", "attrition", "exited", "response", "fraud"},
+    {"class", "y", "species", "variety", "cultivar", "phenotype"},
+)
+_WEAK_TARGET_WORDS = {"price", "saleprice", "quality", "status", "group", "condition", "type", "subtype", "category"}
+_SUBJECT_WORDS = {
+    "subject",
+    "subj",
+    "patient",
+    "participant",
+    "customer",
+    "user",
+    "donor",
+    "animal",
+    "mouse",
+    "speaker",
+}
+_KEY_WORDS = _SUBJECT_WORDS | {"index", "idx", "key", "row", "name", "sample", "record", "serial", "unnamed"}
+_NUMBER_WORDS = {"no", "nr", "num", "number", "code", "name"}
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """A column of the contents, with the facts about it that guesses need."""
+
+    name: str
+    type: ColumnType
+    series: pd.Series
+
+    @cached_property
+    def coded(self) -> tuple[np.ndarray, pd.Index]:
+        """The position of each row's value among the different values, or -1; and those values, in order."""
+        return pd.factorize(self.series, sort=True)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.coded[0] + 1, minlength=1)[1:]
+
+    @property
+    def distinct(self) -> int:
+        return self.series.nunique() if self.type == "text" else len(self.counts)
+
+    @property
+    def floats(self) -> np.ndarray:
+        """Of a column of numbers or dates; dates count days."""
+        if self.type == "date":
+            return ((self.series - pd.Timestamp(0).as_unit("s")) / pd.Timedelta(days=1)).to_numpy(float)
+        return self.series.to_numpy() if self.series.dtype == float else self.series.to_numpy(float, na_value=np.nan)
+
+    @cached_property
+    def is_whole(self) -> bool:
+        if self.type != "numeric":
+            return False
+        values = self.series.to_numpy()
+        return values.dtype.kind in "iub" or not any((part % 1 > 0).any() for part in (self.floats[:20], self.floats))
+
+    @property
+    def names_subjects(self) -> bool:
+        parts = set(words(self.name))
+        by_name = says_id(self.name) or (bool(parts & _SUBJECT_WORDS) and parts <= _SUBJECT_WORDS | _NUMBER_WORDS)
+        return by_name and (self.type in ("text", "categorical") or self.is_whole)
+
+
+def find_roles(contents: Contents, variables: dict[str, Variable], roles: Roles, notes: list[str]) -> dict[str, Role]:
+    check_known((roles.target, roles.group, roles.time, roles.id, *roles.ignore, *roles.keep), variables)
+    found: dict[str, Role] = {}
+    chosen: dict[Role, str | None] = {"target": roles.target, "group": roles.group, "time": roles.time, "id": roles.id}
+    for role, name in chosen.items():
+        if name and found.setdefault(name, role) != role and role != "id":
+            raise InputError(f"{name} cannot be both the {found[name]} and the {role}; choose another column for one.")
+    found = dict.fromkeys(roles.ignore, "ignored") | found
+    kept = set(roles.keep)
+    aside: dict[str, list[str]] = {}
+    for position, variable in enumerate(variables.values()):
+        if variable.name not in found and variable.name not in kept and (why := _unfit(variable, position)):
+            found[variable.name] = "id" if why == "ids" else "ignored"
+            aside.setdefault(why, []).append(variable.name)
+
+    if roles.target is None:
+        free = [variable for name, variable in variables.items() if name not in found]
+        if target := _guess_target(contents, [v for v in free if v.name not in kept or v.type != "text"], notes):
+            found[target] = "target"
+    images = contents.pixels is not None
+    if images or contents.labels:
+        extra = [name for name in (variables if images else contents.labels) if name not in found]
+        extra = [name for name in extra if images or name not in kept]
+        found |= dict.fromkeys(extra, "ignored")
+        aside["further labels"] = extra
+    if images and found.get("file") == "ignored" and "file" not in roles.ignore:
+        found["file"] = "id"
+    for why, names in aside.items():
+        if names := [name for name in names if not (images and name == "file")]:
+            notes.append(f"Set aside as {why}: {listing(names, 8)}.")
+    return {name: found.get(name, "feature") for name in variables}
+
+
+def _unfit(variable: Variable, position: int) -> str | None:
+    """Why the column should not be a feature, if it should not."""
+    if variable.type == "date":
+        return "dates"
+    if variable.type == "numeric" and not variable.is_whole:
+        return None
+    if variable.type == "numeric" and variable.series.dtype == float and np.isnan(variable.floats).all():
+        return "empty"
+    if _is_id(variable, position):
+        return "ids"
+    if variable.type == "text":
+        return "free text"
+    if variable.type == "categorical" and variable.distinct > MOST_FEATURE_LEVELS and not _target_rank(variable.name):
+        return f"having over {MOST_FEATURE_LEVELS} categories"
+    return None
+
+
+def _is_id(variable: Variable, position: int) -> bool:
+    rows = len(variable.series)
+    if _target_rank(variable.name):
+        return False
+    if variable.names_subjects:
+        return variable.distinct >= min(FEWEST_SUBJECTS, rows)
+    parts = set(words(variable.name))
+    named = bool(parts & (_KEY_WORDS | {"no", "nr"})) and parts <= _KEY_WORDS | _NUMBER_WORDS | {"0"}
+    if variable.type != "numeric":
+        return (named or (position == 0 and variable.type == "text")) and variable.distinct == rows
+    if named:
+        return variable.distinct == rows
+    if rows < 10 or variable.series.dtype.kind != "i":
+        return False
+    values = variable.series.to_numpy()
+    if position == 0 and rows >= 30 and (values[1:] > values[:-1]).all():
+        return True
+    # Row numbers, in any order. The first test spares most columns the others.
+    return len(set(values[:10])) == 10 and np.ptp(values) == rows - 1 and variable.distinct == rows
+
+
+def _target_rank(name: str) -> int:
+    """From 3 for a name that is surely a target's down to 0."""
+    parts = [part for part in words(name) if part not in ("is", "has")]
+    if len(parts) == 2 and parts[0] in ("class", "label", "target") and parts[1] in ("id", "name", "label"):
+        parts.pop()
+    return next((3 - rank for rank, names in enumerate(_TARGET_WORDS) if len(parts) == 1 and parts[0] in names), 0)
+
+
+def _guess_target(contents: Contents, free: list[Variable], notes: list[str]) -> str | None:
+    if contents.target is not None:
+        return contents.target if any(variable.name == contents.target for variable in free) else None
+    given = bool(contents.labels) or contents.pixels is not None
+    if contents.labels:
+        free = [variable for variable in free if variable.name in contents.labels]
+    if len(free) < (1 if given else 2):
+        return None
+    names = {variable.name.lower() for variable in free}
+    ends = free if len(free) < 2000 else free[:1000] + free[-1000:]
+    ranks = {v.name: _target_rank(v.name) for v in ends if v.name.lower() != "y" or "x" not in names or v is free[-1]}
+    if ranks[free[-1].name] and not (ranks[free[-1].name] == 1 and max(ranks.values()) == 3):
+        return free[-1].name
+    if any(ranks.values()):
+        return max(reversed(ranks), key=lambda name: ranks[name])
+    if given:
+        return next((variable for variable in free if guess_task(variable) == "classification"), free[0]).name
+    target = _by_position(free)
+    if target:
+        notes.append(f"Took {target.name} as the target by its place in the table; choose another if that is wrong.")
+    else:
+        notes.append("No column looks like a target; choose one, or add a labels file.")
+    return target.name if target else None
+
+
+def _by_position(free: list[Variable]) -> Variable | None:
+    """The last column, unless it is just one more measurement of a series."""
+    last = next((variable for variable in reversed(free[-5:]) if variable.distinct > 1), free[-1])
+    stems = [re.sub("[0-9]+", "", variable.name) for variable in free[-3:]]
+    serial = len(free) > 3 and len(set(stems)) == 1
+    wide = len(free) > max(100, len(last.series))
+    if guess_task(last) == "classification" and not wide:
+        return last
+    if serial or wide:
+        odd = [v for v in (last, *free[:5]) if v.type == "categorical" or (v.is_whole and not free[-2].is_whole)]
+        if found := next((variable for variable in odd if guess_task(variable) == "classification"), None):
+            return found
+        if not last.name.startswith("column_") and (serial or not _WEAK_TARGET_WORDS & set(words(last.name))):
+            return None
+    if guess_task(last) == "regression" and not _WEAK_TARGET_WORDS & set(words(last.name)):
+        return next((v for v in free if v.name.lower() in ("price", "saleprice")), last)
+    return last
+
+
+def guess_task(target: Variable) -> Task:
+    if target.type != "numeric":
+        return "regression" if target.type == "date" else "classification"
+    counts = target.counts
+    if len(counts) <= 2:
+        return "classification"
+    if not target.is_whole or counts.mean() < 2:
+        return "regression"
+    if len(counts) <= 10 or set(words(target.name)) & {"class", "label", "labels"}:
+        return "classification"
+    # Labels are numbered from 0 or 1 without gaps, and are about equally frequent where amounts have thin tails.
+    values = target.coded[1]
+    numbered = values[0] in (0, 1) and values[-1] - values[0] == len(counts) - 1
+    even = counts.max() == counts.min() or (len(counts) <= 50 and counts.max() <= 3 * counts.min())
+    return "classification" if numbered and even else "regression"

@@ -1,0 +1,200 @@
+"""A table of cells, as every kind of file gives it, before the columns have types."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.errors import InputError
+from engine.progress import Progress
+from engine.reading import limits
+from engine.reading.layout import Layout, Row, find_layout, take_head
+from engine.reading.names import quoted
+from engine.reading.numbers import MISSING_NUMBER, looks_like_number
+from engine.source import Format
+from engine.words import count, listing
+
+_SUMMARY = re.compile(r"(?i)((grand |sub)?totals?|sum|summe|gesamt|mean|average|median|std|sd|min|max|count):?")
+_NOTHING = pa.array(sorted(MISSING_NUMBER - {"None", "none", "unknown", "Unknown", "-"}))
+
+
+@dataclass(kw_only=True)
+class Table:
+    """Columns hold strings, or what type the file gave them.
+
+    found        the fields of `Format` that were detected.
+    categorical  the columns that the file declares to be categories.
+    """
+
+    names: list[str]
+    columns: list[pa.ChunkedArray]
+    found: dict[str, Any] = field(default_factory=dict)
+    categorical: set[str] = field(default_factory=set)
+    notes: list[str] = field(default_factory=list)
+    questions: list[str] = field(default_factory=list)
+
+    @classmethod
+    def laid_out(cls, layout: Layout, columns: list[pa.ChunkedArray]) -> "Table":
+        found = {"header": layout.header}
+        return cls(names=layout.names, columns=columns, found=found, notes=layout.notes, questions=layout.questions)
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    def row(self, position: int) -> list[str]:
+        cells = (column[position].as_py() for column in self.columns[:50])
+        return ["" if cell is None else str(cell).strip() for cell in cells]
+
+    def keep_rows(self, kept: np.ndarray) -> None:
+        if not kept.all():
+            mask = pa.array(kept)
+            self.columns = [column.filter(mask) for column in self.columns]
+
+
+def is_text(column: pa.ChunkedArray) -> bool:
+    return column.type in (pa.string(), pa.large_string())
+
+
+def table_of_rows(rows: Iterator[Row], format: Format) -> Table:
+    head = take_head(rows, format)
+    layout = find_layout(head, format)
+    return gather(chain(layout.body, rows), layout)
+
+
+def gather(rows: Iterable[Row], layout: Layout) -> Table:
+    """The rows as columns of strings. No row of another length passes unmentioned."""
+    width = len(layout.names)
+    batches, cells = [], []
+    short, remarks, last_line = [], [], 0
+    for row in rows:
+        if len(row.cells) != width:
+            if not row.filled:
+                continue
+            if row.is_comment or (len(row.cells) == 1 and not looks_like_number(row.cell(0))):
+                remarks.append(row)
+                continue
+            if any(map(str.strip, row.cells[width:])):
+                raise InputError(
+                    f"The table has {count(width, 'column')} but {row} has {len(row.cells):,} cells; "
+                    "put quotes around cells that hold the separator, or set separator or header."
+                )
+            if len(row.cells) < width:
+                short.append(f"{row.line:,}")
+        cells += row.cells[:width] + [""] * (width - len(row.cells))
+        last_line = row.line
+        if len(cells) > 100_000:
+            batches.append(pa.array(cells, pa.large_string()))
+            limits.check_memory(2 * len(batches) * batches[-1].nbytes)
+            cells = []
+    table = Table.laid_out(
+        layout, split_columns(pa.concat_arrays([*batches, pa.array(cells, pa.large_string())]), width)
+    )
+    if remarks:
+        inside = [row for row in remarks if row.line < last_line and not row.is_comment]
+        sentence = f"Skipped {count(len(remarks), 'line')} of plain text, such as {(inside or remarks)[0]}."
+        (table.questions if inside else table.notes).append(sentence)
+    if short:
+        table.questions.append(
+            f"Too few cells on line {listing(short)}: the last columns were read as missing there; "
+            "check that no cell was left out further left."
+        )
+    return table
+
+
+def split_columns(cells: pa.Array, width: int) -> list[pa.ChunkedArray]:
+    """The columns of cells that are laid out row after row."""
+    return [pa.chunked_array([cells.take(np.arange(column, len(cells), width))]) for column in range(width)]
+
+
+def drop_other_rows(table: Table) -> None:
+    """Remove the rows that are not data: empty ones, repeats of the header, and totals and remarks at the end."""
+    empty = _rows_where(table, lambda column, _: _is_nothing(column))
+    if empty.any():
+        table.notes.append(f"Skipped {count(int(empty.sum()), 'row')} without values.")
+        table.keep_rows(~empty)
+    if table.found.get("header") and len(table.columns) > 1 and all(map(is_text, table.columns)):
+        repeats = _rows_where(table, lambda column, name: pc.equal(pc.utf8_trim_whitespace(column), name))
+        if repeats.any():
+            table.notes.append(f"Skipped {count(int(repeats.sum()), 'repeat')} of the header.")
+            table.keep_rows(~repeats)
+    end = table.n_rows
+    while end > max(1, table.n_rows - 8) and (label := _closing_label(table, end - 1)):
+        table.notes.append(f"Skipped the closing row {quoted(label)}.")
+        end -= 1
+    if end < table.n_rows:
+        table.columns = [column[:end] for column in table.columns]
+
+
+def _is_nothing(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if is_text(column):
+        return pc.or_(column.is_null(), pc.is_in(pc.utf8_trim_whitespace(column), _NOTHING))
+    return column.is_null(nan_is_null=True)
+
+
+def _rows_where(table: Table, test: Any) -> np.ndarray:
+    """The rows in which every cell passes `test(column, name)`."""
+    rows = np.ones(table.n_rows, bool)
+    for column, name in zip(table.columns, table.names, strict=True):
+        rows &= test(column, name).fill_null(False).to_numpy()
+        if not rows.any():
+            break
+    return rows
+
+
+def _closing_label(table: Table, position: int) -> str:
+    """The text that shows a last row to be a summary or a footnote, if it is one."""
+    cells = table.row(position)
+    words = [(column, cell) for column, cell in enumerate(cells) if cell and not looks_like_number(cell)]
+    words = [(column, cell) for column, cell in words if cell not in MISSING_NUMBER]
+    if len(words) != 1 or len(cells) == 1:
+        return ""
+    column, label = words[0]
+    if any(cells[:column]) or not is_text(table.columns[column]):
+        return ""
+    if pc.sum(pc.equal(pc.utf8_trim_whitespace(table.columns[column]), label)).as_py() > 1:
+        return ""  # an ordinary value of this column
+    footnote = len(cells) > 2 and " " in label and not any(cells[column + 1 :])
+    return label if footnote or _SUMMARY.fullmatch(label) else ""
+
+
+def transposed(table: Table, progress: Progress) -> Table:
+    """Features in rows become columns. The first column names them, and the header names the samples."""
+    columns = [column.cast(pa.large_string()) for column in table.columns]
+    wordy = [
+        not any(looks_like_number((cell or "").strip()) for cell in column[:50].to_pylist()) for column in columns[:20]
+    ]
+    named = bool(table.found.get("header", 1))
+    # Annotations such as a gene's description stand between its name and the samples.
+    start = max(wordy.index(False) if False in wordy else 1, int(named and _names_features(table)))
+    if start >= len(columns):
+        raise InputError("There are no samples beside the names of the features; turn off transpose or set separator.")
+    limits.check_table(len(columns), table.n_rows)
+    if start > 1:
+        table.notes.append(f"Left out {listing(table.names[1:start])}: descriptions of the features, not samples.")
+    names = [name or "" for name in columns[0].to_pylist()] if start else [""] * table.n_rows
+    progress.check()
+    cells = pa.concat_arrays([chunk for column in columns[start:] for chunk in column.chunks])
+    table.columns = split_columns(cells, table.n_rows)
+    if named:
+        table.columns.insert(0, pa.chunked_array([table.names[start:]]))
+        names.insert(0, "sample_id")
+    table.names = names
+    return table
+
+
+def _names_features(table: Table) -> bool:
+    """Whether a first column of numbers holds names, such as gene ids, and not a sample."""
+    cells = [str(cell).strip() for cell in table.columns[0][:200].to_pylist()]
+    stems = [name.rstrip("0123456789") for name in table.names[:2]]
+    return (
+        len(set(cells)) == len(cells)
+        and stems[0] != stems[-1]
+        and not any("." in cell for cell in cells[:5])
+        or (table.names[0] == "row_name")
+    )

@@ -1,0 +1,107 @@
+"""A file of text, perhaps packed: its encoding, its size and its lines."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import chardet
+import numpy as np
+
+from engine.errors import InputError
+from engine.progress import Progress
+from engine.reading import limits
+from engine.source import Format
+
+# Left to choose among all encodings, chardet errs more often on short tables.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp932", "gb18030")
+_PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, b"\xfd7zXZ": lzma.open}
+_BLOCK = 1 << 18
+_LONGEST_LINE = 100 * limits.COLUMNS
+
+
+@dataclass(frozen=True)
+class TextFile:
+    """`size` is in unpacked bytes. `lines` may be a few too many."""
+
+    path: Path
+    encoding: str
+    size: int
+    lines: int
+
+    @contextmanager
+    def open(self, errors: str = "strict") -> Iterator[IO[str]]:
+        """Every kind of line end reads as a newline."""
+        try:
+            with _unpacked(self.path) as stream:
+                yield io.TextIOWrapper(stream, self.encoding, errors)
+        except UnicodeError:
+            raise InputError(
+                f"Part of the file is not {self.encoding} text; set encoding, or save it as UTF-8."
+            ) from None
+
+
+def survey(path: Path, format: Format, progress: Progress, most: float = np.inf) -> TextFile:
+    """Pass over the file, or its first `most` bytes, without keeping it."""
+    size = lines = line_start = 0
+    evidence = b""
+    with _unpacked(path) as stream:
+        while size < most and (block := stream.read(_BLOCK)):
+            progress.check()
+            if not evidence or (evidence.isascii() and not block.isascii()):
+                evidence = block  # plain ASCII says nothing about the encoding
+            codes = np.frombuffer(block, np.uint8)
+            ends = max(np.count_nonzero(codes == end) if end in block else 0 for end in b"\n\r")
+            size, lines = size + len(block), lines + int(ends)
+            line_start = size if ends else line_start
+            if size - line_start > _LONGEST_LINE:
+                raise InputError(f"A line is longer than {_LONGEST_LINE:,} characters; this is not a table.")
+            limits.check_bytes(size)
+            if lines > 2 * limits.ROWS:  # no need to count on
+                limits.check_table(lines, 1)
+    return TextFile(path, _checked(format.encoding) if format.encoding else _detect(evidence), size, lines + 1)
+
+
+def _detect(evidence: bytes) -> str:
+    found = chardet.detect(evidence, max_bytes=_BLOCK, include_encodings=_ENCODINGS, compat_names=False)
+    if not found["encoding"] or evidence.startswith(b"%PDF"):
+        kind = (
+            "PDF"
+            if evidence.startswith(b"%PDF")
+            else str(found["mime_type"]).replace("application/octet-stream", "binary")
+        )
+        raise InputError(f"This is a {kind} file, not a table; open delimited text, a workbook or a folder of images.")
+    return found["encoding"].replace("ascii", "utf-8")
+
+
+def _checked(encoding: str) -> str:
+    try:
+        b"a".decode(encoding, "ignore")
+    except (LookupError, ValueError):
+        raise InputError(f"There is no encoding {encoding!r}; try utf-8, utf-16 or cp1252.") from None
+    return "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+
+
+@contextmanager
+def _unpacked(path: Path) -> Iterator[IO[bytes]]:
+    with ExitStack() as stack:
+        stream: IO[bytes] = stack.enter_context(path.open("rb"))
+        start = stream.read(8)
+        stream.seek(0)
+        if start.startswith(b"PK\x03\x04"):
+            archive = stack.enter_context(zipfile.ZipFile(stream))
+            members = [item for item in archive.infolist() if not item.is_dir() and "__MACOSX" not in item.filename]
+            if len(members) != 1 or members[0].flag_bits & 1:
+                raise InputError("This archive has several files or a password; unpack it and open what it holds.")
+            stream = stack.enter_context(archive.open(members[0]))
+        for magic, unpack in _PACKERS.items():
+            if start.startswith(magic):
+                stream = stack.enter_context(unpack(stream))
+        yield stream

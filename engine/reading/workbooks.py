@@ -1,0 +1,76 @@
+"""Excel and OpenDocument workbooks."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from engine.errors import InputError
+from engine.progress import Progress
+from engine.reading import limits
+from engine.reading.layout import Row
+from engine.reading.table import Table, table_of_rows
+from engine.source import Format
+from engine.words import listing
+
+_EXTENT = re.compile(rb'<dimension ref="[A-Z]+[0-9]+:([A-Z]+)([0-9]+)"')
+
+
+def sheet_names(path: Path) -> list[str]:
+    """The visible sheets first."""
+    with _open(path) as workbook:
+        sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    return [sheet.name for sheet in sorted(sheets, key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)]
+
+
+def read_workbook(path: Path, format: Format, progress: Progress) -> Table:
+    names = sheet_names(path)
+    if not names or (format.sheet and format.sheet not in names):
+        raise InputError(f"There is no sheet {format.sheet or ''!r}; the workbook has {listing(names, 20) or 'none'}.")
+    progress.report(0, "Reading the workbook")
+    with _open(path) as workbook:
+        # A cover sheet or a page of remarks seldom has two columns.
+        sheets = (workbook.get_sheet_by_name(name) for name in ([format.sheet] if format.sheet else names))
+        sheet = next((sheet for sheet in sheets if min(sheet.height, sheet.width) > 1), None)
+        sheet = sheet or workbook.get_sheet_by_name(format.sheet or names[0])
+    limits.check_table(sheet.height, sheet.width)
+    table = table_of_rows(_rows(sheet, progress), format)
+    table.found["sheet"] = sheet.name
+    if len(names) > 1 and not format.sheet:
+        others = listing([repr(name) for name in names if name != sheet.name])
+        table.notes.insert(0, f"Read the sheet {sheet.name!r}; the workbook also has {others}.")
+    return table
+
+
+def _open(path: Path) -> CalamineWorkbook:
+    if zipfile.is_zipfile(path):
+        _check_size(path)
+    with path.open("rb") as stream:  # given a path, calamine would go by the extension
+        return CalamineWorkbook.from_filelike(stream)
+
+
+def _check_size(path: Path) -> None:
+    """Calamine holds a sheet's whole rectangle, however few cells are filled."""
+    with zipfile.ZipFile(path) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+        limits.check_bytes(size)
+        limits.check_memory(2 * size)
+        for name in archive.namelist():
+            with archive.open(name) as member:
+                if extent := _EXTENT.search(member.read(4096)):
+                    columns = sum((letter - 64) * 26**place for place, letter in enumerate(extent[1][::-1]))
+                    limits.check_memory(32 * columns * int(extent[2]), "delete the sheet's unused rows and columns")
+
+
+def _rows(sheet: CalamineSheet, progress: Progress) -> Iterator[Row]:
+    if sheet.end:
+        for number, cells in enumerate(sheet.iter_rows()):
+            progress.report(number / (sheet.end[0] + 1), "Reading the workbook")
+            yield Row(number + 1, [_text(cell) for cell in cells])
+
+
+def _text(cell: Any) -> str:
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
