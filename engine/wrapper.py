@@ -12,9 +12,9 @@ from engine.method import Selector
 from engine.numerics.threads import CORES
 from engine.progress import Progress
 from engine.results import Subset, SubsetPath
-from engine.scoring.association import relevance
 from engine.scoring.models import MODELS
 from engine.scoring.preparation import MAX_LEVELS
+from engine.scoring.screening import shortlist
 from engine.scoring.search import Route, Search
 from engine.scoring.stopping import Stop
 from engine.scoring.validation import CrossValidation
@@ -49,7 +49,7 @@ class Wrapper(Selector):
     screen: int | None = setting(
         None,
         "Screen to",
-        "Search only this many features, those most related to the target on their own; 0 searches all.",
+        "Search only this many features, related to the target and unlike each other; 0 searches all.",
         low=0,
         advanced=True,
     )
@@ -79,7 +79,7 @@ class Wrapper(Selector):
         """Why the search is too long, and what to try."""
 
     def estimate(self, data: Dataset) -> float:
-        preparing = 1e-8 * data.X.size * (self.folds + 4 * bool(self.screen))
+        preparing = data.X.size * (4e-9 * self.folds + 1e-7 * bool(self.screen))
         return 0.01 + (preparing + self.work(data)) / min(CORES, self.folds)
 
     @property
@@ -105,7 +105,8 @@ class Wrapper(Selector):
         shapes = [(data.n_rows, size * width, len(data.classes)) for size in asked.tolist()]
         per_parent = np.interp(sizes, asked, [model.parent_seconds(*shape) for shape in shapes])
         per_candidate = np.interp(sizes, asked, [model.seconds(*shape, removing) for shape in shapes])
-        return self.folds * (parents * per_parent + candidates * per_candidate)
+        # A text candidate costs more than a number, though not in proportion to its columns.
+        return self.folds * (parents * per_parent + candidates * per_candidate * width**0.5)
 
     def pool(self, data: Dataset, progress: Progress) -> Pool:
         """Screening is part of the run, so that verification repeats it without the rows that it tests on."""
@@ -115,11 +116,10 @@ class Wrapper(Selector):
             notes.append(f"Left out because of having the same value in all rows: {listing(constant)}.")
         if self.screen and self.screen < len(free):
             notes.append(
-                f"Only the {self.screen:,} of {len(free):,} features most related to the target on their own were "
-                "searched, so features that matter only together may be missed; set screen to 0 to search all."
+                f"Only {self.screen:,} of {len(free):,} features were searched, picked for their own relation to the "
+                "target, so those that matter only together may be missed; set screen to 0 to search all."
             )
-            scores = relevance(data, progress.part(0, 0, "Screening features"))[free]
-            free = np.sort(free[np.argsort(-scores, kind="stable")[: self.screen]])
+            free = shortlist(data, free, self.screen, progress.part(0, 0, "Screening features"))
         if self.k is not None and self.k > len(forced) + len(free):
             notes.append(f"k was lowered from {self.k:,} to the {count(len(forced) + len(free), 'feature')} available.")
         return Pool(forced, tuple(free.tolist()), tuple(notes))

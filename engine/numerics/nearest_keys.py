@@ -150,10 +150,7 @@ def by_one_change(
             if outer <= inner:
                 continue
             size = _between(floor_keys, inner, outer, shell)
-            if inner == 0:
-                _offer_to_all(shell[:size], floor, largest, sign, train, values, caps, best)
-            else:
-                _offer_to_open(shell[:size], floor, largest, sign, train, values, caps, best, inner)
+            _offer(shell[:size], inner, floor, largest, sign, train, values, caps, best)
             inner, highest = outer, 0.0
             for c in range(candidates):
                 highest = _higher(highest, best[-1, c])
@@ -169,44 +166,32 @@ def _between(keys: np.ndarray, inner: float, outer: float, shell: np.ndarray) ->
 
 
 @kernel
-def _offer_to_all(
+def _offer(
     shell: np.ndarray,
-    floor: np.ndarray,
-    largest: np.ndarray,
-    sign: float,
-    train: np.ndarray,
-    values: np.ndarray,
-    caps: np.ndarray,
-    best: np.ndarray,
-) -> None:
-    """Without branches, because in the first shell many rows are taken."""
-    for row in shell:
-        low, top = floor[row], largest[row]
-        for c in range(len(values)):
-            _insert(best, c, _key(low + (top + sign * _term(train[row, c], values[c], caps[c])), np.intp(row)))
-
-
-@kernel
-def _offer_to_open(
-    shell: np.ndarray,
-    floor: np.ndarray,
-    largest: np.ndarray,
-    sign: float,
-    train: np.ndarray,
-    values: np.ndarray,
-    caps: np.ndarray,
-    best: np.ndarray,
     inner: float,
+    floor: np.ndarray,
+    largest: np.ndarray,
+    sign: float,
+    train: np.ndarray,
+    values: np.ndarray,
+    caps: np.ndarray,
+    best: np.ndarray,
 ) -> None:
-    """Only to candidates whose furthest neighbour lies beyond the shell's inner edge."""
+    """Let each candidate take rows of a shell. Many of the first shell's are taken, so that loop has no branches."""
+    if inner == 0:
+        for row in shell:
+            low, top = floor[row], largest[row]
+            for c in range(len(values)):
+                _insert(best, c, _key(low + (top + sign * _term(train[row, c], values[c], caps[c])), np.intp(row)))
+        return
     for c in range(len(values)):
-        if best[NEIGHBORS - 1, c] > inner:
-            value, cap, limit = values[c], caps[c], best[NEIGHBORS - 1, c] * (1 + 1e-8)
+        value, cap, furthest = values[c], caps[c], best[NEIGHBORS - 1, c]
+        if furthest > inner:
             for row in shell:
-                distance = floor[row] + (largest[row] + sign * _term(train[row, c], value, cap))
-                if distance <= limit:
-                    _insert(best, c, _key(distance, np.intp(row)))
-                    limit = best[NEIGHBORS - 1, c] * (1 + 1e-8)
+                key = _key(floor[row] + (largest[row] + sign * _term(train[row, c], value, cap)), np.intp(row))
+                if key < furthest:
+                    _insert(best, c, key)
+                    furthest = best[NEIGHBORS - 1, c]
 
 
 @kernel

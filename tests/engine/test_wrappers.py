@@ -164,6 +164,13 @@ def test_the_number_of_cores_changes_nothing(model, monkeypatch):
     assert found[0] == found[1]
 
 
+def test_screening_passes_over_near_copies():
+    X = noise(200, 30)
+    X[:, :10] = X[:, :1] + X[:, 10:20] / 20
+    start = run(Backward(screen=2), dataset(X, 2 * X[:, 0] + X[:, 25], regression=True)).steps[0]
+    assert start.features[0] < 10 and start.features[1] == 25
+
+
 def test_only_a_search_of_minutes_is_screened():
     wide = graded(3000)
     assert Forward().resolve(wide).screen == Backward().resolve(graded(60)).screen == 0

@@ -55,6 +55,11 @@ class Model(ABC):
         """About how long one core takes over a subset before it can add or remove any candidate, on one fold."""
         return 3e-4
 
+    @classmethod
+    def predict_seconds(cls, rows: int, columns: float, classes: int) -> float:
+        """About how long one core takes for `predict`, which has no parent to start from."""
+        return cls.seconds(rows, columns, classes)
+
     def predict(self, subset: Subset) -> np.ndarray:
         """Outputs × test rows, from these features."""
         self.progress.check()

@@ -43,6 +43,10 @@ class Knn(Model):
     def parent_seconds(cls, rows: int, columns: float, classes: int) -> float:
         return 5e-4 + rows**2 * (3e-10 + 2e-11 * columns)
 
+    @classmethod
+    def predict_seconds(cls, rows: int, columns: float, classes: int) -> float:
+        return 1e-3 + 1e-8 * rows * columns + rows**2 * (1.5e-10 + 8e-12 * columns)
+
     def predict(self, subset: Subset) -> np.ndarray:
         if len(subset) == 1:
             return next(self.adding((), subset))[0]
@@ -67,15 +71,15 @@ class Knn(Model):
         return next(self._votes(np.concatenate(parallel_map(nearest, blocks(len(self._test), size)))[:, :, None]))[0]
 
     def adding(self, subset: Subset, candidates: Sequence[int]) -> Iterator[np.ndarray]:
-        for features in self._feature_blocks(candidates):
+        for features in self._feature_blocks(candidates, BLOCK_CELLS if subset else BATCH_CELLS):
             yield from self._votes(self._changed(subset, features, True) if subset else self._alone(features))
 
     def removing(self, subset: Subset, candidates: Sequence[int]) -> Iterator[np.ndarray]:
-        for features in self._feature_blocks(candidates):
+        for features in self._feature_blocks(candidates, BLOCK_CELLS):
             yield from self._votes(self._changed(subset, features, False))
 
-    def _feature_blocks(self, candidates: Sequence[int]) -> list[np.ndarray]:
-        size = max(16, min(BLOCK_CANDIDATES, BLOCK_CELLS // len(self._train)))
+    def _feature_blocks(self, candidates: Sequence[int], cells: int) -> list[np.ndarray]:
+        size = max(16, min(BLOCK_CANDIDATES, cells // len(self._train)))
         return np.array_split(np.array(candidates, np.intp), -(-len(candidates) // size))
 
     def _alone(self, features: np.ndarray) -> np.ndarray:

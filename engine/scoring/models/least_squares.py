@@ -26,6 +26,7 @@ class LeastSquares(Model):
     def __init__(self, fold: Fold, seed: int, progress: Progress) -> None:
         super().__init__(fold, seed, progress)
         self._widths, self._starts = fold.encoder.widths, fold.encoder.starts
+        # Amounts have no class means to take out of S, which a prior of 0 says.
         self._priors = np.bincount(fold.y_train) / len(fold.y_train) if fold.n_classes else np.zeros(1)
         self._intercepts = fold.baseline()[:, 0]
         self._everything = np.arange(len(self._widths))
@@ -34,9 +35,8 @@ class LeastSquares(Model):
         products = np.zeros((len(self._B),) * 2) if len(self._B) <= KEPT_COLUMNS else None
         for rows, X in self._row_blocks(self._everything):
             y = fold.y_train[rows, None]
-            self._B += X.T @ (
-                (y == np.arange(fold.n_classes)) / self._priors if fold.n_classes else y - self._intercepts
-            )
+            targets = (y == np.arange(fold.n_classes)) / self._priors if fold.n_classes else y - self._intercepts
+            self._B += X.T @ targets
             if products is not None:
                 products += X.T @ X
         self._B /= len(fold.y_train)
@@ -47,8 +47,9 @@ class LeastSquares(Model):
         self._own = np.repeat(1 - self._B[self._starts[:-1]] ** 2 @ self._priors, self._widths**2)
         for feature in fold.data.levels:
             span = slice(self._starts[feature], self._starts[feature + 1])
-            own = self._within(np.diag(shares := fold.encoder.centre[span]) * len(fold.y_train), *[self._B[span]] * 2)
-            self._own[self._own_starts[feature] : self._own_starts[feature + 1]] = (own - np.outer(shares, shares)).flat
+            shares, means = fold.encoder.centre[span], self._B[span]
+            own = self._within(len(fold.y_train) * (np.diag(shares) - np.outer(shares, shares)), means, means)
+            self._own[self._own_starts[feature] : self._own_starts[feature + 1]] = own.flat
 
     @classmethod
     def seconds(cls, rows: int, columns: float, classes: int, removing: bool = False) -> float:
@@ -58,6 +59,10 @@ class LeastSquares(Model):
     def parent_seconds(cls, rows: int, columns: float, classes: int) -> float:
         covariance = 3e-11 * rows * columns**2 * (columns > KEPT_COLUMNS)
         return 3e-4 + 5e-10 * rows * columns + 1e-10 * columns**3 + covariance
+
+    @classmethod
+    def predict_seconds(cls, rows: int, columns: float, classes: int) -> float:
+        return 1e-4 + rows * columns * (3e-9 + 3e-11 * min(rows, columns))
 
     def predict(self, subset: Subset) -> np.ndarray:
         fold, B = self.fold, self._B[self._columns(subset)]

@@ -21,4 +21,4 @@ class Svm(Model):
 
     @classmethod
     def seconds(cls, rows: int, columns: float, classes: int, removing: bool = False) -> float:
-        return 2e-3 + 2e-5 * classes**2 + rows**2 * (1.5e-8 + 2e-10 * columns)
+        return 2e-3 + 2e-5 * classes**2 + rows**2 * (1e-8 + 1e-10 * columns)
