@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy.special import chdtrc
 
 from engine.dataset import Dataset
 from engine.method import Selector
@@ -53,6 +54,11 @@ class Information:
         self._logs, self._progress = count_logs(data.n_rows), progress
         target = data.labels if data.classes else cut(data.labels[None], np.array([False]))[0]
         self.relevance, self.chance = self._against(target, np.arange(data.n_features))
+
+    def p_values(self) -> np.ndarray:
+        """Of each feature's relevance, by a G-test whose degrees of freedom match its mean under shuffling."""
+        scale = 2 * np.log(2) * self._codes.shape[1]
+        return chdtrc(np.maximum(scale * self.chance, 1e-9), scale * np.maximum(self.relevance + self.chance, 0))
 
     def between(self, feature: int, others: np.ndarray) -> np.ndarray:
         return np.maximum(self._against(self._codes[feature], others)[0], 0)

@@ -21,6 +21,8 @@ MEASURES = (
 )
 FORWARD_STEPS = 50
 RUNNERS_UP = 5
+SIGNIFICANCE = 0.05
+HANDICAP = 64  # bits; more than two criteria can differ by
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,8 +31,9 @@ class Mrmr(Binned):
 
     Use it where many features repeat one another, as neighbouring pixels or co-regulated genes do. Relevance is a
     feature's mutual information with the target, and redundancy its mean mutual information with the other features
-    held, both in bits beyond chance. Each step adds the feature with the highest difference, or removes the one with the
-    lowest. It trains no model, so it is quick, but it misses features that matter only together.
+    held, both in bits beyond chance. Each step adds the feature with the highest difference, or removes the one with
+    the lowest, except that features whose relevance could be chance (p above 0.05) always count as the worst. It trains
+    no model, so it is quick, but it misses features that matter only together.
 
     Paper: Peng, Long and Ding (2005). Feature selection based on mutual information: criteria of max-dependency,
     max-relevance, and min-redundancy. IEEE Transactions on Pattern Analysis and Machine Intelligence.
@@ -58,14 +61,16 @@ class Mrmr(Binned):
 
     def run(self, data: Dataset, progress: Progress) -> SubsetPath:
         information, size = self.information(data, progress.part(0, 0.2)), self._largest(data)
+        # Noise repeats nothing, so by the criterion alone it would beat a useful feature that overlaps with others.
+        handicaps = HANDICAP * (1.0 * (information.p_values() > SIGNIFICANCE) + ~data.varies)
         notes: tuple[str, ...] = ()
         if self.direction == "forward":
             steps, end = [Step("start", (), 0)], size
-            moves = _forward(information, data.varies)
+            moves = _forward(information, handicaps)
         else:
             pool = np.sort(np.lexsort((-information.relevance, ~data.varies))[:size])
             steps, end = [Step("start", tuple(pool.tolist()), size)], min(self.k or 1, size)
-            moves = _backward(information, data.varies, pool, _pairs(information, pool, progress.part(0.2, 0.9)))
+            moves = _backward(information, handicaps, pool, _pairs(information, pool, progress.part(0.2, 0.9)))
             if size < data.n_features:
                 notes = (f"The search started from the {size:,} most relevant of {data.n_features:,} features.",)
         wanted = abs(steps[0].k - min(self.k or PROVISIONAL_K, size))
@@ -88,19 +93,19 @@ class Mrmr(Binned):
         return min(size, data.n_features)
 
 
-def _forward(information: Information, varies: np.ndarray) -> Iterator[Step]:
-    waiting, shared = np.arange(len(varies)), np.zeros(len(varies))
-    for held in range(len(varies)):
-        step = _step("add", held + 1, waiting, information.relevance, shared[waiting] / max(held, 1), varies)
+def _forward(information: Information, handicaps: np.ndarray) -> Iterator[Step]:
+    waiting, shared = np.arange(len(handicaps)), np.zeros(len(handicaps))
+    for held in range(len(handicaps)):
+        step = _step("add", held + 1, waiting, information.relevance, shared[waiting] / max(held, 1), handicaps)
         yield step
         waiting = waiting[waiting != step.features[0]]
         shared[waiting] += information.between(step.features[0], waiting)
 
 
-def _backward(information: Information, varies: np.ndarray, pool: np.ndarray, pairs: np.ndarray) -> Iterator[Step]:
+def _backward(information: Information, handicaps: np.ndarray, pool: np.ndarray, pairs: np.ndarray) -> Iterator[Step]:
     held, shared = np.ones(len(pool), bool), pairs.sum(axis=1)
     for others in range(len(pool) - 1, 0, -1):
-        step = _step("remove", others, pool[held], information.relevance, shared[held] / others, varies)
+        step = _step("remove", others, pool[held], information.relevance, shared[held] / others, handicaps)
         yield step
         position = np.searchsorted(pool, step.features[0])
         held[position] = False
@@ -125,12 +130,12 @@ def _step(
     candidates: np.ndarray,
     relevance: np.ndarray,
     redundancy: np.ndarray,
-    varies: np.ndarray,
+    handicaps: np.ndarray,
 ) -> Step:
-    """The move of the best candidate in, or of the worst out. Constants and later columns count as worse."""
+    """The move of the best candidate in, or of the worst out. Of two equals the later column is the worse."""
     relevance, redundancy = np.maximum(relevance[candidates], 0), redundancy.round(11).clip(0)
     criterion = relevance - redundancy
-    merit = np.where(varies[candidates], criterion, -np.inf)
+    merit = criterion - handicaps[candidates]
     loss = -merit if action == "add" else merit
     last = min(RUNNERS_UP, len(loss) - 1)
     close = np.flatnonzero(loss <= np.partition(loss, last)[last])[:: 1 if action == "add" else -1]

@@ -1,0 +1,160 @@
+"""What the methods that grow trees share."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from engine.dataset import Dataset
+from engine.nonlinear import Nonlinear
+from engine.numerics.trees import Examples, Tree, grow
+from engine.numerics.waves import waves
+from engine.progress import Progress
+from engine.results import Measure, Ranking
+from engine.scoring.coding import is_text, ranked_codes
+from engine.settings import setting
+from engine.words import count, listing
+
+TREE_ROWS = 50_000
+
+
+class Candidates:
+    """The features that a tree may split on.
+
+    Columns that order the rows alike are one candidate, whose score they all get: else the first would hide the rest.
+    """
+
+    def __init__(self, data: Dataset, progress: Progress) -> None:
+        codes, text = ranked_codes(data, progress), is_text(data)
+        seen: dict[tuple[bool, bytes], int] = {}
+        self._varying = np.flatnonzero(data.varies)
+        firsts = np.array([seen.setdefault((text[f], codes[f].tobytes()), f) for f in self._varying], np.intp)
+        distinct, self._positions = np.unique(firsts, return_inverse=True)
+        self._features, self.count = data.n_features, len(distinct)
+        twins = data.names(self._varying[firsts != self._varying])
+        note = f"Scored the same as an earlier column that orders the rows alike: {listing(twins)}."
+        self.notes: tuple[str, ...] = (note,) if twins else ()
+
+        y = data.labels
+        if data.classes:
+            labels, amounts = y, np.ones(len(y))
+        else:
+            labels, amounts = np.zeros(len(y), np.intp), (y - y.mean()) / (y.std() or 1)
+        self.examples = Examples(codes[distinct], text[distinct], labels, amounts, max(len(data.classes), 1))
+
+    def per_feature(self, values: np.ndarray) -> np.ndarray:
+        spread = np.zeros(self._features)
+        spread[self._varying] = values[self._positions]
+        return spread
+
+
+def growing_seconds(data: Dataset, rows: float, tries: int, leaf: int) -> float:
+    """About how long one core takes to grow a tree."""
+    return 1.3e-8 * rows * (tries + 2) * math.log2(2 + rows / leaf) * (1 if len(data.classes) != 2 else 0.7)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forest(Nonlinear):
+    """A random forest in which each tree scores the features on the rows that it did not see."""
+
+    details: ClassVar[tuple[str, ...]] = ()
+
+    trees: int | None = setting(
+        None,
+        "Trees",
+        "More trees give steadier scores: 200, or 500 where features outnumber rows.",
+        low=2,
+        high=100_000,
+    )
+    tries: int | None = setting(
+        None,
+        "Features per split",
+        "How many random features each split chooses from: the root of their number, or up to a third for amounts.",
+        low=1,
+        advanced=True,
+    )
+    leaf: int | None = setting(
+        None, "Rows per leaf", "The fewest rows in a leaf: 1 for classes, 5 for amounts.", low=1, advanced=True
+    )
+    rows: int | None = setting(
+        None,
+        "Rows per tree",
+        f"Each tree is grown and tested on its own random draw of this many rows: all, up to {TREE_ROWS:,}.",
+        low=6,
+        advanced=True,
+    )
+
+    def resolve(self, data: Dataset) -> Self:
+        root = math.isqrt(data.n_features)
+        return replace(
+            super().resolve(data),
+            trees=self.trees or (500 if data.n_features > data.n_rows else 200),
+            tries=self.tries or (root if data.classes else max(root, min(data.n_features // 3, 3 * root))),
+            leaf=self.leaf or (1 if data.classes else min(5, 1 + data.n_rows // 30)),
+            rows=self.rows or min(data.n_rows, TREE_ROWS),
+        )
+
+    def estimate(self, data: Dataset) -> float:
+        assert self.trees and self.tries and self.leaf and self.rows
+        tree = growing_seconds(data, 0.63 * min(self.rows, data.n_rows), min(self.tries, data.n_features), self.leaf)
+        return 2e-8 * data.X.size + self.trees * (2e-4 + tree / 2)
+
+    @abstractmethod
+    def measure(self, data: Dataset) -> Measure: ...
+
+    @abstractmethod
+    def judge(
+        self, examples: Examples, tree: Tree, held_out: np.ndarray, rng: np.random.Generator, progress: Progress
+    ) -> list[np.ndarray]:
+        """One tree's score for each candidate, then each of `details`."""
+
+    def run(self, data: Dataset, progress: Progress) -> Ranking:
+        assert self.trees and self.tries and self.leaf and self.rows
+        trees, tries, leaf, rows = self.trees, self.tries, self.leaf, self.rows
+        candidates = Candidates(data, progress.part(0, 0.05))
+        units = np.unique(data.copies if data.groups is None else data.groups, return_inverse=True)[1]
+        notes = candidates.notes
+        if rows < data.n_rows:
+            notes += (f"Each tree used its own random {rows:,} of the {data.n_rows:,} rows.",)
+        if tries > data.n_features:
+            notes += (f"Each split chose from all {count(data.n_features, 'feature')}, not {tries:,}.",)
+
+        def plant(number: int) -> np.ndarray:
+            rng = np.random.default_rng([self.seed, number])
+            examples, weights = _draw(candidates.examples, units, rows, rng)
+            tree = grow(examples, weights, tries, leaf, int(rng.integers(2**31)), lambda _: progress.check())
+            return np.array(self.judge(examples, tree, np.flatnonzero(weights == 0), rng, progress))
+
+        sums, squares = np.zeros((1 + len(self.details), candidates.count)), np.zeros(candidates.count)
+        for done, found in waves(plant, range(trees)):
+            for values in found:
+                sums += values
+                squares += values[0] ** 2
+            scores, *details = map(candidates.per_feature, sums / done)
+            variance = np.maximum(squares - sums[0] ** 2 / done, 0) / max(done - 1, 1)
+            ranking = self.ranking(
+                data,
+                self.measure(data),
+                scores,
+                errors=candidates.per_feature(np.sqrt(variance / done)),
+                details=dict(zip(self.details, details, strict=True)),
+                notes=notes,
+            )
+            progress.report(0.05 + 0.95 * done / trees, f"Tree {done:,} of {trees:,}", ranking)
+        return ranking
+
+
+def _draw(examples: Examples, units: np.ndarray, rows: int, rng: np.random.Generator) -> tuple[Examples, np.ndarray]:
+    """At most `rows` examples, and how often a bootstrap drew each.
+
+    It draws a group, or a row with its copies, as one: half of it in the bag would give the other half away.
+    """
+    if rows < len(units):
+        kept = np.sort(rng.choice(len(units), rows, replace=False, shuffle=False))
+        codes, labels, amounts = examples.codes.take(kept, axis=1), examples.labels[kept], examples.amounts[kept]
+        examples = examples._replace(codes=codes, labels=labels, amounts=amounts)
+        units = np.unique(units[kept], return_inverse=True)[1]
+    size = units.max() + 1
+    return examples, np.bincount(rng.integers(size, size=size), minlength=size).astype(float)[units]
