@@ -18,13 +18,18 @@ from engine.numerics.neighbors import nearest, search_seconds
 from engine.numerics.stoppable import stoppable
 from engine.numerics.threads import blocks
 from engine.progress import Progress
-from engine.projecting import points
+from engine.projecting import points, width
 from engine.results import Embedding
 from engine.settings import setting
 from engine.words import count, listing
 
 MOST_LANDMARKS = 10_000
 _PLACED_AT_ONCE = 50_000
+
+
+def neighbors_setting(default: int) -> int:
+    help = "How many close rows each row is linked to. Too few break the map; too many cut across its folds."
+    return setting(default, "Neighbours", help, low=2, high=200)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,13 +60,7 @@ class GraphReduction(LandmarkReduction):
 
     counts_itself: ClassVar[bool] = False  # whether a row is one of its own `neighbors`
 
-    neighbors: int = setting(
-        10,
-        "Neighbours",
-        "How many close rows each row is linked to. Too few break the map; too many cut across its folds.",
-        low=2,
-        high=200,
-    )
+    neighbors: int = neighbors_setting(10)
 
     @abstractmethod
     def embed(self, X: np.ndarray, graph: csr_array, rank: int, progress: Progress) -> np.ndarray:
@@ -72,12 +71,12 @@ class GraphReduction(LandmarkReduction):
         """About how long `embed` takes."""
 
     def estimate(self, data: Dataset) -> float:
-        rows, columns = min(data.n_rows, self.landmarks), len(self.features) or data.n_features
+        rows, columns = min(data.n_rows, self.landmarks), width(self, data)
         per_row = search_seconds(rows, columns, self.neighbors) / rows + 1e-8 * columns
         return 0.005 + data.n_rows * per_row + self.embed_seconds(rows, columns)
 
     def run(self, data: Dataset, progress: Progress) -> Embedding:
-        X = points(self.encoder(data), progress)
+        X, _ = points(self, data, progress)
         first = stoppable(lambda: first_copies(X), progress)
         distinct = np.flatnonzero(first == np.arange(len(X)))
         notes = []
@@ -86,7 +85,7 @@ class GraphReduction(LandmarkReduction):
         landmarks = self.choose_landmarks(distinct, notes)
         k = min(self.neighbors - self.counts_itself, len(landmarks) - 1)
         if k + self.counts_itself < self.neighbors:
-            notes.append(f"Neighbours was capped at {k + self.counts_itself}, as there are only {len(landmarks)} rows.")
+            notes.append(f"Neighbours was capped at {k + self.counts_itself} for {len(landmarks)} distinct rows.")
 
         known = _take(X, landmarks, progress)
         learning = min(2 * len(landmarks) / len(distinct), 1)
@@ -106,9 +105,10 @@ class GraphReduction(LandmarkReduction):
         graph = neighbor_graph(indices, distances, len(X))
         pieces, piece = connected_components(graph, directed=False)
         members = np.split(np.argsort(piece, kind="stable"), np.cumsum(np.bincount(piece))[:-1])
-        maps, done = [], 0
+        maps, done = [], 0.3
         for rows in members:
-            part = progress.part(0.3 + 0.7 * done / len(X), 0.3 + 0.7 * (done := done + len(rows)) / len(X))
+            share = 0.7 * len(rows) / len(X)
+            part, done = progress.part(done, min(done + share, 1)), done + share
             found = self.embed(X[rows], graph[rows][:, rows], min(self.components, len(rows) - 1), part)
             fix_signs(found.T)
             maps.append(np.pad(found, [(0, 0), (0, self.components - found.shape[1])]))

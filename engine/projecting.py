@@ -1,4 +1,4 @@
-"""What the linear reductions share."""
+"""The rows as a reduction sees them, and what the linear reductions share."""
 
 from dataclasses import dataclass
 
@@ -8,11 +8,11 @@ from engine.dataset import Dataset
 from engine.errors import InputError
 from engine.method import Projector, Reduction
 from engine.numerics.decomposition import axes_seconds, is_dense, principal_axes
-from engine.numerics.products import product
+from engine.numerics.products import product, sum_of_squares
 from engine.numerics.stoppable import stoppable
 from engine.progress import Progress
 from engine.results import Measure, Projection
-from engine.scoring.preparation import Encoder
+from engine.scoring.preparation import MAX_LEVELS, Encoder
 from engine.settings import setting
 from engine.words import count
 
@@ -22,12 +22,24 @@ FEW_COMPONENTS = 50
 MOST_ITERATED = 500
 
 
-def points(encoder: Encoder, progress: Progress) -> np.ndarray:
-    """The rows in the space that a method reduces. Pixels stay in single precision."""
-    X = stoppable(lambda: encoder.columns(dtype=encoder.data.X.dtype.type), progress)
+def points(method: Reduction, data: Dataset, progress: Progress) -> tuple[np.ndarray, Encoder]:
+    """The rows in the space that a method reduces, and the encoder that put them there."""
+    progress.report(0, "Preparing the rows")
+    encoder = stoppable(lambda: method.encoder(data), progress)
+    X = _columns(encoder, encoder.rows, progress)
     if not any(column.any() for column in X.T):
         raise InputError("Nothing varies once rare text values are pooled; choose other features.")
-    return X
+    return X, encoder
+
+
+def _columns(encoder: Encoder, rows: np.ndarray, progress: Progress) -> np.ndarray:
+    """Pixels stay in single precision."""
+    return stoppable(lambda: encoder.columns(rows=rows, dtype=encoder.data.X.dtype.type), progress)
+
+
+def width(method: Reduction, data: Dataset) -> int:
+    """About how many columns `points` has, without encoding anything."""
+    return len(method.features) or data.n_features + sum(min(len(v), MAX_LEVELS) - 1 for v in data.levels.values())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,16 +51,13 @@ class LinearReduction(Reduction, Projector):
     )
 
     def estimate(self, data: Dataset) -> float:
-        return 0.005 + axes_seconds(data.n_rows, self.width(data), self.rank(data.n_rows, self.width(data)))
+        shape = data.n_rows, width(self, data)
+        return 0.002 + axes_seconds(*shape, self.rank(*shape))
 
     def project(self, data: Dataset, train: np.ndarray, rank: int, progress: Progress) -> np.ndarray:
-        encoder = self.encoder(data, train)
-        _, axes = principal_axes(points(encoder, progress), rank, progress)
-        X = stoppable(lambda: encoder.columns(rows=np.arange(data.n_rows), dtype=axes.dtype.type), progress)
-        return product(X, axes.T, progress)
-
-    def width(self, data: Dataset) -> int:
-        return len(self.features) or data.n_features
+        encoder = stoppable(lambda: self.encoder(data, train), progress)
+        _, axes = principal_axes(_columns(encoder, train, progress), rank, progress)
+        return product(_columns(encoder, np.arange(data.n_rows), progress), axes.T, progress)
 
     def rank(self, rows: int, columns: int) -> int:
         """The most components to keep."""
@@ -59,14 +68,13 @@ class LinearReduction(Reduction, Projector):
 
     def projection(self, data: Dataset, progress: Progress) -> Projection:
         """The principal components, with their variances as the spectrum."""
-        encoder = self.encoder(data)
-        X = points(encoder, progress)
+        X, encoder = points(self, data, progress)
         side, rank = min(X.shape), self.rank(*X.shape)
         complete = is_dense(side, rank)
         values, axes = principal_axes(X, side if complete else rank, progress.part(0, 0.8))
         axes = axes[:rank].copy() if rank < len(axes) else axes
         progress.report(0.8, "Placing the rows")
-        total = (values**2).sum() if complete else np.einsum("ij,ij->j", X, X).sum(dtype=np.float64)
+        total = (values**2).sum() if complete else sum_of_squares(X)
         shares = values**2 / total
         kept = count(len(axes), "component")
         notes = []

@@ -10,7 +10,7 @@ from engine.numerics.threads import blocks, kernel, parallel_map
 from engine.progress import Progress
 
 REGULARIZATION = 1e-3
-_SOURCES = 32  # paths that are followed together, in the lanes of vector instructions
+_SOURCES = 64  # paths that are followed together, in the lanes of vector instructions
 _LINKS_PER_CHECK = 1_000_000
 
 
@@ -69,27 +69,29 @@ def _shorten(
     starts: np.ndarray, links: np.ndarray, steps: np.ndarray, lengths: np.ndarray, waiting: np.ndarray, sweeps: int
 ) -> None:
     """Update the nodes that are `waiting` because a neighbour's paths have shortened."""
-    size = len(lengths)
-    best = np.empty(_SOURCES, lengths.dtype)
+    size, sources = lengths.shape
+    best = np.empty(sources, lengths.dtype)
     for sweep in range(sweeps):
         for position in range(size):
             node = size - 1 - position if sweep % 2 else position
             if not waiting[node]:
                 continue
             waiting[node] = False
-            for source in range(_SOURCES):
-                best[source] = lengths[node, source]
+            own = lengths[node]
+            for source in range(sources):
+                best[source] = own[source]
             for link in range(starts[node], starts[node + 1]):
-                other, step = np.uintp(links[link]), steps[link]
-                for source in range(lengths.shape[1]):
-                    best[source] = min(best[source], lengths[other, source] + step)
-            shorter = False
-            for source in range(lengths.shape[1]):
-                shorter |= best[source] < lengths[node, source]
-                lengths[node, source] = best[source]
-            if shorter:
+                other, step = lengths[links[link]], steps[link]
+                for source in range(sources):
+                    # Without abs, the compiler makes this a masked store, which is four times slower on AMD.
+                    best[source] = abs(min(best[source], other[source] + step))
+            shortened = 0
+            for source in range(sources):
+                shortened += best[source] < own[source]
+                own[source] = best[source]
+            if shortened:
                 for link in range(starts[node], starts[node + 1]):
-                    waiting[np.uintp(links[link])] = True
+                    waiting[links[link]] = True
 
 
 @kernel(fastmath={"reassoc", "contract"})

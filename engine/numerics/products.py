@@ -27,6 +27,10 @@ def product(A: np.ndarray, B: np.ndarray, progress: Progress) -> np.ndarray:
     return out
 
 
+def sum_of_squares(X: np.ndarray) -> float:
+    return float(np.einsum("ij,ij->", X, X, dtype=float))
+
+
 def cross_product(X: np.ndarray, progress: Progress) -> np.ndarray:
     """X.T @ X in double precision, which small eigenvalues need."""
     width = X.shape[1]

@@ -1,5 +1,6 @@
 """The cross-validated score of a projection at each rank."""
 
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -30,30 +31,35 @@ def rank_curve(
     splits: Sequence[Split],
     ranks: np.ndarray,
     progress: Progress,
-    partial: Callable[[Curve], object] = lambda curve: None,
+    watch: Callable[[float, Curve], None] | None = None,
 ) -> Curve:
     """The score of the first coordinates of a labelled dataset, for each number of them in `ranks`.
 
     `project(train)` places all rows by what it learns from the training rows alone. A fold that has fewer axes than a
-    rank is scored on all that it has. `partial` turns the curve so far into the partial result to report.
+    rank is scored on all that it has. `watch` is given the share done and the curve of the folds that are furthest on.
     """
+    scores: list[list[float]] = [[] for _ in splits]
+    reporting = threading.Lock()
 
-    def prepare(fold: int) -> tuple[CrossValidation, int]:
-        progress.report(0.3 * fold / len(splits), f"Projecting fold {fold + 1} of {len(splits)}")
-        coordinates = project(splits[fold].train)[:, : ranks.max()]
-        names = tuple(map(str, range(coordinates.shape[1])))
-        projected = replace(
-            data, X=np.asfortranarray(coordinates, data.X.dtype), features=names, levels={}, image_shape=None
-        )
-        return CrossValidation(projected, scoring, progress, splits=[splits[fold]]), len(names)
+    def curve() -> Curve:
+        longest = max(map(len, scores))
+        return Curve(scoring.measure, ranks[:longest], np.array([s for s in scores if len(s) == longest]).T)
 
-    def score(rank: int) -> list[float]:
-        return parallel_map(lambda fold: fold[0].subsets([tuple(range(min(rank, fold[1])))])[0, 0, 0], folds)
+    # A fold at a time, since each one's coordinates can be as large as the data.
+    def score(fold: int) -> None:
+        X = np.asfortranarray(project(splits[fold].train)[:, : ranks.max()], data.X.dtype)
+        if not X.size:  # nothing varies in the training rows, and a model needs a column
+            X = np.zeros((data.n_rows, 1))
+        projected = replace(data, X=X, features=tuple(map(str, range(X.shape[1]))), levels={}, image_shape=None)
+        validation = CrossValidation(projected, scoring, progress, splits=[splits[fold]])
+        for rank in ranks:
+            value = validation.subsets([tuple(range(min(rank, X.shape[1])))])[0, 0, 0]
+            with reporting:
+                scores[fold].append(value)
+                done = sum(ranks[: len(s)].sum() for s in scores) / (ranks.sum() * len(splits))
+                progress.report(done, "Scoring each rank")
+                if watch:
+                    watch(done, curve())
 
-    folds = [prepare(fold) for fold in range(len(splits))]
-    scores = []
-    for done, rank in enumerate(ranks, 1):
-        scores.append(score(rank))
-        curve = Curve(scoring.measure, ranks[:done], np.array(scores))
-        progress.report(0.3 + 0.7 * ranks[:done].sum() / ranks.sum(), f"Scoring rank {rank}", partial(curve))
-    return curve
+    parallel_map(score, range(len(splits)))
+    return curve()

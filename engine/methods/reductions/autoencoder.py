@@ -11,11 +11,11 @@ from engine.method import Reduction
 from engine.numerics.copies import first_copies
 from engine.numerics.decomposition import axes_seconds, principal_axes
 from engine.numerics.network import CODE, OUTPUT, Network
-from engine.numerics.products import product
+from engine.numerics.products import product, sum_of_squares
 from engine.numerics.stoppable import stoppable
 from engine.numerics.threads import blocks
 from engine.progress import Progress
-from engine.projecting import points
+from engine.projecting import points, width
 from engine.results import Embedding, History, Measure, Reconstructions
 from engine.scoring.preparation import Encoder
 from engine.settings import setting
@@ -57,14 +57,14 @@ class Autoencoder(Reduction):
 
     def estimate(self, data: Dataset) -> float:
         assert self.iterations is not None
-        pca = axes_seconds(data.n_rows, len(self.features) or data.n_features, self.components)
+        pca = axes_seconds(data.n_rows, width(self, data), self.components)
         return min(self.iterations, 150) * self._epoch_seconds(data) + pca
 
     def run(self, data: Dataset, progress: Progress) -> Embedding:
-        encoder = self.encoder(data)
-        X, unit = _unit_rows(points(encoder, progress), progress)
+        X, encoder = points(self, data, progress)
+        X, unit = _unit_rows(X, progress)
         rng = np.random.default_rng(self.seed)
-        units = stoppable(lambda: first_copies(data.X), progress) if data.groups is None else data.groups
+        units = stoppable(lambda: first_copies(encoder.data.X), progress) if data.groups is None else data.groups
         train, watched, test = _hold_out(units, rng)
         network = stoppable(lambda: Network(self._sizes(X.shape[1]), rng), progress)
         result = self._train(network, X, train, watched, unit, rng, progress)
@@ -88,7 +88,7 @@ class Autoencoder(Reduction):
         return columns, max(64 if columns < 50 else 128, 2 * self.components), max(32, self.components), self.components
 
     def _epoch_seconds(self, data: Dataset) -> float:
-        columns, wide, narrow, _ = self._sizes(len(self.features) or data.n_features)
+        columns, wide, narrow, _ = self._sizes(width(self, data))
         return 3e-4 + data.n_rows * (columns + narrow + 10) * wide * (1.2e-10 + 2e-9 / _batch(data.n_rows))
 
     def _train(
@@ -129,7 +129,7 @@ class Autoencoder(Reduction):
             if not epoch or losses[-1][1] < losses[best][1]:
                 best, last_change, best_layers = epoch, epoch, tuple(layer.copy() for layer in network.layers)
             progress.report(0.95 * epoch / epochs, f"Epoch {epoch}", snapshot(epoch))
-            if (epoch - last_change) >= PATIENCE:
+            if epoch - last_change >= PATIENCE:
                 last_change, halvings = epoch, halvings + 1
                 if halvings == HALVINGS:
                     break
@@ -150,7 +150,7 @@ def _batch(rows: int) -> int:
 
 def _unit_rows(X: np.ndarray, progress: Progress) -> tuple[np.ndarray, float]:
     """X as the network needs it: row-major, single precision, with a mean square of 1. Also the divisor."""
-    unit = math.sqrt(np.einsum("ij,ij->j", X, X).sum(dtype=float) / X.size)
+    unit = math.sqrt(sum_of_squares(X) / X.size)
     rows = np.empty(X.shape, np.float32)
     for block in blocks(len(X), max(200_000 // X.shape[1], 16)):
         progress.check()
@@ -159,7 +159,7 @@ def _unit_rows(X: np.ndarray, progress: Progress) -> tuple[np.ndarray, float]:
 
 
 def _hold_out(units: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
-    """Shuffled rows to train on, to stop by and to test on. Rows of one unit stay together if there are enough units."""
+    """Shuffled rows to train on, to stop by and to test on. Those of a unit stay together, given enough units."""
     distinct, unit = np.unique(units, return_inverse=True)
     if len(distinct) < 10:
         distinct = unit = np.arange(len(units))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from engine.manifolds import GraphReduction
+from engine.manifolds import GraphReduction, neighbors_setting
 from engine.numerics.decomposition import centred_eigenpairs, square_type
 from engine.numerics.graphs import path_lengths
 from engine.numerics.threads import blocks, parallel_map
@@ -27,8 +27,10 @@ class Isomap(GraphReduction):
     title = "Isomap"
     position = 50
 
+    neighbors: int = neighbors_setting(7)  # fewer than for the others, since one short cut spoils every path
+
     def embed_seconds(self, rows: int, columns: int) -> float:
-        return rows**2 * (8e-9 + 1e-9 * self.neighbors)
+        return rows**2 * (8e-9 + 8e-10 * self.neighbors)
 
     def embed(self, X: np.ndarray, graph: csr_array, rank: int, progress: Progress) -> np.ndarray:
         unit = graph.data.max()  # keeps the squares within the range of single precision

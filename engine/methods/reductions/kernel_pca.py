@@ -12,9 +12,11 @@ from engine.dataset import Dataset
 from engine.errors import InputError
 from engine.manifolds import LandmarkReduction
 from engine.numerics.decomposition import centred_eigenpairs, fix_signs, square_type
+from engine.numerics.products import sum_of_squares
+from engine.numerics.stoppable import stoppable
 from engine.numerics.threads import blocks, parallel_map
 from engine.progress import Progress
-from engine.projecting import points
+from engine.projecting import points, width
 from engine.results import Embedding
 from engine.settings import setting
 from engine.words import count
@@ -39,24 +41,27 @@ class KernelPca(LandmarkReduction):
 
     kernel: Literal["rbf", "polynomial", "cosine", "sigmoid"] = setting("rbf", "Kernel", "How likeness is measured.")
     gamma: float | None = setting(
-        None, "Gamma", "The larger, the narrower the kernel. By default it fits the spread of the data.", low=0
+        None,
+        "Gamma",
+        "The larger, the narrower the kernel. By default it fits the spread of the data.",
+        low=0,
+        high=1e9,
     )
     degree: int = setting(3, "Degree", "The power of the polynomial kernel.", low=1, high=10, advanced=True)
 
     def estimate(self, data: Dataset) -> float:
-        known, columns = min(data.n_rows, self.landmarks), len(self.features) or data.n_features
-        per_pair = (7e-10 + 1e-11 * columns) * (1 if self.kernel == "rbf" else 3)
+        known, columns = min(data.n_rows, self.landmarks), width(self, data)
+        per_pair = (1.2e-9 + 1e-11 * columns) * (1 if self.kernel == "rbf" else 3)
         return 0.005 + data.n_rows * (known * per_pair + 5e-9 * columns) + 3e-9 * known**2
 
     def run(self, data: Dataset, progress: Progress) -> Embedding:
-        encoder = self.encoder(data)
-        X = points(encoder, progress)
+        X, encoder = points(self, data, progress)
         if self.kernel != "rbf" and not self.standardize:
             X += encoder.centre  # these kernels depend on where zero is
-        gamma = len(X) / float(np.einsum("ij,ij->j", X, X).sum(dtype=float)) if self.gamma is None else self.gamma
+        gamma = len(X) / sum_of_squares(X) if self.gamma is None else self.gamma
         notes: list[str] = []
         landmarks = self.choose_landmarks(np.arange(len(X)), notes)
-        known, size = X.T.take(landmarks, axis=1).T, len(landmarks)
+        known, size = stoppable(lambda: X.T.take(landmarks, axis=1).T, progress), len(landmarks)
         likeness = self._rbf(known, gamma) if self.kernel == "rbf" else self._of_products(known, gamma)
         learning = min(4 * size / (len(X) + 3 * size), 1)
 
@@ -88,11 +93,13 @@ class KernelPca(LandmarkReduction):
             return np.column_stack([factor * rows, *extra]).astype(square_type(len(known)))
 
         columns = extended(known, 2, -1).T
+        # A wide kernel is close to 1 everywhere. Less that 1, which centring removes anyway, it keeps its digits.
+        exponential = np.expm1 if -columns[-1].mean() < 0.01 else np.exp
 
         def likeness(rows: np.ndarray) -> np.ndarray:
             exponents = extended(rows, 1, 1) @ columns
             # Rounding could push an exponent above zero, and vanishingly small numbers are slow to multiply.
-            return np.expm1(np.clip(exponents, -50, 0, out=exponents), out=exponents)
+            return exponential(np.clip(exponents, -50, 0, out=exponents), out=exponents)
 
         return likeness
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from engine.manifolds import GraphReduction
@@ -39,14 +39,14 @@ def _opened(links: csr_array) -> tuple[csr_array, int]:
     """The links, with more added until all rows lead to one row; and that row.
 
     A closed group, whose rows have no neighbour outside it, is rebuilt perfectly wherever it lies. Two such groups
-    would each shrink to a point and waste an axis, so all but the largest also link to the rows that link to them.
+    would each shrink to a point and waste an axis, so they also link back to the outside rows that link to them.
     """
     while True:
         groups, group = connected_components(links, connection="strong")
-        sources, targets = (group[ends] for ends in links.nonzero())
-        closed = np.setdiff1d(np.arange(groups), sources[sources != targets])
-        largest = closed[np.bincount(group)[closed].argmax()]
+        sources, targets = links.nonzero()
+        crossing = group[sources] != group[targets]
+        closed = np.setdiff1d(np.arange(groups), group[sources[crossing]])
         if len(closed) == 1:
-            return links, int((links.sum(axis=0) * (group == largest)).argmax())
-        opening = diags_array(np.isin(group, closed) & (group != largest), dtype=bool)
-        links = (links + opening @ links.T).tocsr()
+            return links, int((links.sum(axis=0) * (group == closed[0])).argmax())
+        back = crossing & np.isin(group[targets], closed)
+        links = links + csr_array((back[back], (targets[back], sources[back])), shape=links.shape)

@@ -7,15 +7,17 @@ import numpy as np
 from engine.dataset import Dataset
 from engine.errors import InputError
 from engine.method import Scored
+from engine.numerics.threads import CORES
 from engine.progress import Progress
-from engine.projecting import LinearReduction
-from engine.results import Measure, Projection
+from engine.projecting import LinearReduction, width
+from engine.results import Curve, Measure, Projection
 from engine.scoring.folds import split
 from engine.scoring.models import MODELS
 from engine.scoring.ranks import rank_curve, size_grid
 
 SINGULAR_VALUE = Measure("singular_value", "Singular value")
 DEFAULT_RANKS = 60
+DECOMPOSING = 0.1  # its share of the time when ranks are scored too
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,17 +39,16 @@ class Svd(Scored, LinearReduction):
         if data.task is None:
             return seconds
         model = MODELS[self.scoring(data).model]
-        ranks = size_grid(min(self.rank(data.n_rows, self.width(data)), self.components or DEFAULT_RANKS))
+        ranks = size_grid(min(self.rank(data.n_rows, width(self, data)), self.components or DEFAULT_RANKS))
         fits = sum(model.seconds(data.n_rows, rank, len(data.classes)) for rank in ranks)
-        return seconds + self.folds * (seconds + fits)
+        return seconds + self.folds * (seconds + fits / CORES)
 
     def run(self, data: Dataset, progress: Progress) -> Projection:
-        decomposing = 1 if data.task is None else 0.1
-        result = self.projection(data, progress.part(0, decomposing))
+        result = self.projection(data, progress.part(0, 1 if data.task is None else DECOMPOSING))
         result = replace(result, measure=SINGULAR_VALUE, spectrum=np.sqrt(result.spectrum * (data.n_rows - 1)))
         if data.task is None:
             return result
-        progress.report(decomposing, "Scoring each rank", result)
+        progress.report(DECOMPOSING, "Scoring each rank", result)
         try:
             return self._scored(data.labelled(), result, progress)
         except InputError as error:  # the decomposition stands without a target
@@ -61,13 +62,14 @@ class Svd(Scored, LinearReduction):
             result = replace(
                 result, notes=(*result.notes, f"Ranks up to {limit} were scored; set Components for more.")
             )
-        curve = rank_curve(
-            data,
-            lambda train: self.project(data, train, limit, progress.part(0.1, 0.1, "Decomposing each fold")),
-            self.scoring(data),
-            split(data, self.folds, self.seed),
-            size_grid(limit),
-            progress,
-            partial=lambda curve: replace(result, rank_scores=curve),
-        )
+
+        def project(train: np.ndarray) -> np.ndarray:
+            return self.project(data, train, limit, progress.silent())
+
+        def watch(done: float, curve: Curve) -> None:
+            fraction = DECOMPOSING + (1 - DECOMPOSING) * done
+            progress.report(fraction, "Scoring each rank", replace(result, rank_scores=curve))
+
+        splits = split(data, self.folds, self.seed)
+        curve = rank_curve(data, project, self.scoring(data), splits, size_grid(limit), progress.silent(), watch)
         return replace(result, rank_scores=curve)
