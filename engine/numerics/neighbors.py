@@ -7,8 +7,13 @@ few rows that this cannot rule out are measured in float64, so rounding costs ti
 
 import itertools
 import math
+from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
 
 from engine.numerics.copies import first_copies
 from engine.numerics.threads import blocks, kernel, parallel_map
@@ -95,8 +100,8 @@ class _Tree:
     def __init__(self, points: np.ndarray, rows: np.ndarray, progress: Progress) -> None:
         columns = points.shape[1]
         self.points = points
-        # Small leaves are ruled out more often; large ones make better matrix products, and are fewer to sort.
-        self.leaf_size = RUN * max(2 if columns <= 8 else 8, math.isqrt(len(rows)) // (4 * RUN))
+        # Each leaf of queries sorts all the leaves, so their number must grow slowly.
+        self.leaf_size = RUN * max(8, math.isqrt(len(rows)) // (2 * RUN))
         self.leaves = _split(points, rows, self.leaf_size, progress)
         self.rows = np.concatenate(self.leaves)
         self.origin = np.median(points[rows[:: 1 + len(rows) // 64]], axis=0)
@@ -126,9 +131,10 @@ class _Tree:
         offsets = self.centres - queries.mean(axis=0)
         order = np.argsort(np.einsum("ij,ij->i", offsets, offsets))
         tree = (self.points, self.rows, self.factors, self.low, self.high)
+        asked = (queries, own, factors, lengths, np.array([queries.min(axis=0), queries.max(axis=0)]))
         for part in blocks(len(order), PRODUCTS_PER_CHECK // (factors.size * self.leaf_size)):
             progress.check()
-            _visit(order[part], tree, (queries, own, factors, lengths), found, squares)
+            _visit(order[part], tree, asked, found, squares)
         return found, squares
 
 
@@ -136,37 +142,41 @@ class _Tree:
 def _visit(leaves: np.ndarray, tree: tuple, asked: tuple, found: np.ndarray, squares: np.ndarray) -> None:
     """Improve each query's sorted neighbours, `found` at `squares`, with the rows of these leaves."""
     points, rows, leaf_factors, low, high = tree
-    queries, own, factors, lengths = asked
+    queries, own, factors, lengths, extent = asked
     size = leaf_factors.shape[2]
     active, active_factors = np.empty(len(queries), np.intp), np.empty_like(factors)
-    bounds, passed = np.empty((len(queries), size), np.float32), np.empty(size + 1, np.intp)
+    bounds, widest = np.empty((len(queries), size), np.float32), np.inf
     for leaf in leaves:
-        n_active = 0
+        if _gap(extent, 0, 1, low, high, leaf) > widest:
+            continue
+        n_active, widest = 0, 0.0
         for i in range(len(queries)):
-            if _box_square(queries, i, low, high, leaf) * (1 - 1e-9) <= squares[i, -1]:
+            widest = max(widest, squares[i, -1])
+            if _gap(queries, i, i, low, high, leaf) <= squares[i, -1]:
                 active[n_active] = i
                 for c in range(factors.shape[1]):
                     active_factors[n_active, c] = factors[i, c]
                 n_active += 1
-        if not n_active:
-            continue
-        np.dot(active_factors[:n_active], leaf_factors[leaf], bounds[:n_active])
+        if n_active:
+            np.dot(active_factors[:n_active], leaf_factors[leaf], bounds[:n_active])
         for a in range(n_active):
             i = active[a]
-            limit = squares[i, -1] - lengths[i]
-            for p in range(_below(bounds, a, np.float32(limit), passed)):
-                place = leaf * size + passed[p]
-                if place < len(rows) and rows[place] != own[i]:
-                    if bounds[a, passed[p]] <= np.float32(squares[i, -1] - lengths[i]):
+            for run in range(0, size, RUN):
+                passed = _within(bounds, a * size + run, np.float32(squares[i, -1] - lengths[i]))
+                while passed:
+                    place = leaf * size + run + trailing_zeros(passed)
+                    passed &= passed - 1
+                    if place < len(rows) and rows[place] != own[i]:
                         _insert(found, squares, i, rows[place], _square(queries, i, points, rows[place]))
 
 
 @kernel(inline="always")
-def _box_square(queries: np.ndarray, i: int, low: np.ndarray, high: np.ndarray, leaf: int) -> float:
+def _gap(corners: np.ndarray, least: int, most: int, low: np.ndarray, high: np.ndarray, leaf: int) -> float:
+    """Just under the squared distance to a leaf's box from the box between two rows of `corners`."""
     total = 0.0
-    for c in range(queries.shape[1]):
-        total += (queries[i, c] - min(max(queries[i, c], low[leaf, c]), high[leaf, c])) ** 2
-    return total
+    for c in range(corners.shape[1]):
+        total += max(low[leaf, c] - corners[most, c], corners[least, c] - high[leaf, c], 0.0) ** 2
+    return total * (1 - 1e-9)
 
 
 @kernel(inline="always")
@@ -178,26 +188,35 @@ def _square(queries: np.ndarray, i: int, points: np.ndarray, row: int) -> float:
 
 
 @kernel(inline="always")
-def _below(bounds: np.ndarray, a: int, limit: float, places: np.ndarray) -> int:
-    """How many bounds of row `a` are within the limit. Their places go into `places`."""
-    count = 0
-    for run in range(bounds.shape[1] // RUN):
-        hit = False
-        for j in range(RUN):
-            hit |= bounds[a, np.uintp(run * RUN + j)] <= limit
-        if hit:
-            for j in range(RUN):
-                places[np.uintp(count)] = run * RUN + j
-                count += bounds[a, np.uintp(run * RUN + j)] <= limit
-    return count
-
-
-@kernel(inline="always")
 def _insert(found: np.ndarray, squares: np.ndarray, i: int, row: int, square: float) -> None:
-    place = found.shape[1] - 1
-    if (square, row) < (squares[i, place], found[i, place]):
-        while place > 0 and (square, row) < (squares[i, np.uintp(place - 1)], found[i, np.uintp(place - 1)]):
-            squares[i, np.uintp(place)] = squares[i, np.uintp(place - 1)]
-            found[i, np.uintp(place)] = found[i, np.uintp(place - 1)]
-            place -= 1
+    k, place = found.shape[1], 0
+    for j in range(k):
+        place += squares[i, j] < square
+    while place < k and squares[i, place] == square and found[i, place] < row:
+        place += 1
+    if place < k:
+        for j in range(k - 1, place, -1):
+            squares[i, np.uintp(j)] = squares[i, np.uintp(j - 1)]
+        for j in range(k - 1, place, -1):
+            found[i, np.uintp(j)] = found[i, np.uintp(j - 1)]
         squares[i, place], found[i, place] = square, row
+
+
+@intrinsic
+def _within(typing: Any, values: Any, start: Any, limit: Any) -> tuple:
+    """A bit for each of the RUN float32 values from a flat position, set where it is at most `limit`.
+
+    This is a few vector instructions, which the compiler does not find in a loop.
+    """
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: tuple) -> ir.Value:
+        vector = ir.VectorType(ir.FloatType(), RUN)
+        first = builder.gep(context.make_array(values)(context, builder, arguments[0]).data, [arguments[1]])
+        loaded = builder.load(builder.bitcast(first, vector.as_pointer()), align=4)
+        limits = ir.Constant(vector, None)
+        for lane in range(RUN):
+            limits = builder.insert_element(limits, arguments[2], ir.IntType(32)(lane))
+        bits = builder.bitcast(builder.fcmp_ordered("<=", loaded, limits), ir.IntType(RUN))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.int64(values, types.intp, types.float32), generate

@@ -11,16 +11,15 @@ from engine.numerics.threads import blocks, kernel, parallel_map
 from engine.numerics.tsne.repulsion import repulsion_tasks
 from engine.progress import Progress
 
-PAIRS_PER_TASK = 400_000
+SMALLEST_TASK = 70_000  # pairs; fewer take less time than waking a thread
 
 
 class Objective:
     def __init__(self, P: csr_array, progress: Progress) -> None:
         self._progress = progress
         self._P = (P.indptr.view(np.uint32), P.indices.view(np.uint32), P.data)
-        rows = P.shape[0]
-        self._parts = blocks(rows, math.ceil(rows / math.ceil(P.nnz / PAIRS_PER_TASK)))
-        self._negative_entropy = self._total([partial(self._expected_log, part, None) for part in self._parts])
+        self._parts = blocks(P.shape[0], math.ceil(P.shape[0] / math.ceil(math.sqrt(P.nnz / SMALLEST_TASK))))
+        self._entropy = -sum(float(P.data[part] @ np.log(P.data[part])) for part in blocks(P.nnz, SMALLEST_TASK))
 
     def gradient(self, Y: np.ndarray, exaggeration: float) -> tuple[np.ndarray, float]:
         """A quarter of the gradient, with P multiplied by `exaggeration`; and Z, by which Q is normalised."""
@@ -32,15 +31,8 @@ class Objective:
 
     def divergence(self, Y: np.ndarray, Z: float) -> float:
         """The sum of p·log(p / q), where q = 1 / (Z·(1 + r²))."""
-        spread = self._total([partial(self._expected_log, part, Y) for part in self._parts])
-        return max(self._negative_entropy + spread + math.log(Z), 0.0)
-
-    def _expected_log(self, rows: slice, Y: np.ndarray | None) -> float:
-        """These rows' sum of p·log(1 + r²), or without a map, of p·log p. numpy's logarithm is the faster by far."""
-        starts, neighbors, p = self._P
-        p = p[starts[rows.start] : starts[rows.stop]]
-        values = p.copy() if Y is None else _spreads(starts, neighbors, Y, rows.start, rows.stop)
-        return float(p @ np.log(values, out=values))
+        stretch = self._total([partial(_stretch, *self._P, Y, part.start, part.stop) for part in self._parts])
+        return max(stretch + math.log(Z) - self._entropy, 0.0)
 
     def _total(self, tasks: list[Callable[[], float]]) -> float:
         def work(task: Callable[[], float]) -> float:
@@ -54,18 +46,13 @@ class Objective:
 def _attract(
     starts: np.ndarray, neighbors: np.ndarray, p: np.ndarray, Y: np.ndarray, first: int, last: int, out: np.ndarray
 ) -> float:
-    """Each point's sum of p·w·(yᵢ - yⱼ). It adds nothing to Z."""
-    # Fetching both coordinates as one word, and in a loop of its own, lets the arithmetic run on vectors.
-    words, fetched = Y.reshape(-1).view(np.uint64), np.empty(len(Y), np.uint64)
-    others = fetched.view(np.float32)
+    """Each point's sum of p·(yᵢ - yⱼ) / (1 + r²). It adds nothing to Z."""
+    points = Y.reshape(-1).view(np.uint64)
     for i in range(first, last):
-        start, count = np.uintp(starts[i]), np.intp(starts[i + 1] - starts[i])
-        for j in range(count):
-            fetched[j] = words[neighbors[start + np.uintp(j)]]
-        x, y, pull_x, pull_y = Y[i, 0], Y[i, 1], np.float32(0), np.float32(0)
-        for j in range(count):
-            dx, dy = x - others[np.uintp(2 * j)], y - others[np.uintp(2 * j + 1)]
-            pull = p[start + np.uintp(j)] / (np.float32(1) + dx * dx + dy * dy)
+        pull_x = pull_y = np.float32(0)
+        for pair in range(np.uintp(starts[i]), np.uintp(starts[i + 1])):
+            dx, dy, spread = _offset(points[i], points[neighbors[pair]])
+            pull = p[pair] / spread
             pull_x += pull * dx
             pull_y += pull * dy
         out[i, 0], out[i, 1] = pull_x, pull_y
@@ -73,16 +60,36 @@ def _attract(
 
 
 @kernel(fastmath=True)
-def _spreads(starts: np.ndarray, neighbors: np.ndarray, Y: np.ndarray, first: int, last: int) -> np.ndarray:
-    """1 + r² for each pair in these rows of P."""
-    offset = np.uintp(starts[first])
-    out = np.empty(starts[last] - starts[first], np.float32)
+def _stretch(starts: np.ndarray, neighbors: np.ndarray, p: np.ndarray, Y: np.ndarray, first: int, last: int) -> float:
+    """These rows' sum of p·log(1 + r²)."""
+    points, total = Y.reshape(-1).view(np.uint64), 0.0
     for i in range(first, last):
-        x, y = Y[i, 0], Y[i, 1]
+        row = np.float32(0)
         for pair in range(np.uintp(starts[i]), np.uintp(starts[i + 1])):
-            dx, dy = x - Y[neighbors[pair], 0], y - Y[neighbors[pair], 1]
-            out[pair - offset] = np.float32(1) + dx * dx + dy * dy
-    return out
+            row += p[pair] * _log(_offset(points[i], points[neighbors[pair]])[2])
+        total += row
+    return total
+
+
+@kernel(fastmath=True)
+def _offset(point: np.uint64, other: np.uint64) -> tuple:
+    """dx, dy and 1 + r². A point comes as one word, because fetching the neighbours is most of the work."""
+    half = np.uint64(32)
+    dx = np.uint32(point).view(np.float32) - np.uint32(other).view(np.float32)
+    dy = np.uint32(point >> half).view(np.float32) - np.uint32(other >> half).view(np.float32)
+    return dx, dy, np.float32(1) + dx * dx + dy * dy
+
+
+@kernel(fastmath=True)
+def _log(value: float) -> np.float32:
+    """The logarithm to 1e-6, from the exponent and a series for the mantissa. Unlike math.log, it vectorises."""
+    bits = np.float32(value).view(np.int32)
+    mantissa = np.int32(bits & 0x007FFFFF | 0x3F800000).view(np.float32)
+    t = (mantissa - np.float32(1)) / (mantissa + np.float32(1))
+    series = np.float32(0)
+    for power in range(11, 0, -2):
+        series = series * t * t + np.float32(2 / power)
+    return np.float32(np.int32((bits >> 23) - 127)) * np.float32(math.log(2)) + t * series
 
 
 @kernel
