@@ -22,7 +22,6 @@ from engine.verification import nested
 from engine.verification.stability import stability_index
 from engine.words import count
 
-USUAL = ("mutual_information", "mrmr", "forward", "lasso", "forest_impurity", "pca")
 SHARED = tuple(Scored.settings())
 
 
@@ -35,6 +34,7 @@ class Compare(Scored):
     """
 
     title = "Compare methods"
+    USUAL = ("mutual_information", "mrmr", "forward", "lasso", "forest_impurity", "pca")
 
     methods: tuple[str, ...] = setting(
         (), "Methods", "Method ids, each with any settings of its own after it, such as: forward floating=true."
@@ -57,7 +57,7 @@ class Compare(Scored):
         """Each method with this comparison's model, metric, folds and seed, wherever it has a use for them."""
         scoring = self.scoring(data)
         entrants = []
-        for method in map(parse_entry, self.methods or USUAL):
+        for method in map(parse_entry, self.methods or self.USUAL):
             own = method.settings()
             shared = {n: getattr(scoring, n) for n in SHARED if n in own and own[n].accepts(getattr(scoring, n))}
             entrants.append(replace(method, **shared))
@@ -76,7 +76,7 @@ class Compare(Scored):
         return None
 
     def resolve(self, data: Dataset) -> Self:
-        return replace(super().resolve(data), methods=self.methods or USUAL)
+        return replace(super().resolve(data), methods=self.methods or self.USUAL)
 
     def estimate(self, data: Dataset) -> float:
         return sum(nested.estimate(prepare(method, data), data, self.scoring(data)) for method in self.entrants(data))

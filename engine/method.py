@@ -60,6 +60,10 @@ class Method(Settings, ABC):
         """The same method with the settings that were left to the data filled in. It must be quick too."""
         return self
 
+    def workload(self, data: Dataset) -> str:
+        """The size of the job in a few words, where that helps to judge it."""
+        return ""
+
     @abstractmethod
     def estimate(self, data: Dataset) -> float:
         """About how many seconds `run` takes."""

@@ -96,6 +96,11 @@ class Selection(Result, ABC):
     def with_k(self, k: int) -> Self:
         """The same result with its best subset of k features chosen, or of the nearest size that it has."""
 
+    @property
+    @abstractmethod
+    def last_place(self) -> int:
+        """The last rank or step that can be picked."""
+
     @abstractmethod
     def picking(self, place: int) -> Self:
         """The same result cut at a ranking's rank, or at a path's step."""
@@ -129,6 +134,10 @@ class Ranking(Selection):
 
     def with_k(self, k: int) -> Self:
         return replace(self, k=min(max(k, 0), len(self.order)))
+
+    @property
+    def last_place(self) -> int:
+        return len(self.order)
 
     def picking(self, place: int) -> Self:
         return self.with_k(place)
@@ -225,8 +234,12 @@ class SubsetPath(Selection):
     def with_k(self, k: int) -> Self:
         return self.picking(self.best_steps[min(self.best_steps, key=lambda size: abs(size - k))])
 
+    @property
+    def last_place(self) -> int:
+        return len(self.steps) - 1
+
     def picking(self, place: int) -> Self:
-        return replace(self, chosen=min(max(place, 0), len(self.steps) - 1))
+        return replace(self, chosen=min(max(place, 0), self.last_place))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -88,15 +89,18 @@ def prepare(method: Method, data: Dataset) -> Method:
     return method.resolve(data)
 
 
-def execute(method: Method, source: Source, progress: Progress, previous: Embedding | None = None) -> Run:
-    """Run a method, or continue its `previous` result. Partial results in `progress` are the method's own."""
+def execute(method: Method, source: Source, progress: Progress, previous: Embedding | None = None, **known: Any) -> Run:
+    """Run a method, or continue its `previous` result. Partial results in `progress` are the method's own.
+
+    `known` goes to a method whose `run` can reuse earlier work.
+    """
     resolved = prepare(method, source.data)
     data = source.data.labelled() if isinstance(resolved, Selector) else source.data
     start = time.perf_counter()
     if previous is not None and isinstance(resolved, Resumable):
         result: Result = resolved.resume(data, previous, progress)
     else:
-        result = resolved.run(data, progress)
+        result = resolved.run(data, progress, **known)
     return Run(source=source, method=method, resolved=resolved, result=result, seconds=time.perf_counter() - start)
 
 

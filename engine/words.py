@@ -1,5 +1,6 @@
 """Counts, lists and durations as they read in a sentence."""
 
+import unicodedata
 from collections.abc import Sequence
 
 
@@ -26,6 +27,9 @@ def duration(seconds: float) -> str:
 
 def shorten(text: str, most: int) -> str:
     """One line of at most this many characters. The middle goes, since long names often differ only at their end."""
-    text = " ".join(text.split())
+    if not text.isprintable():
+        text = "".join(
+            " " if unicodedata.category(character) in ("Cc", "Zl", "Zp") else character for character in text
+        )
     tail = (most - 1) // 3
     return text if len(text) <= most else f"{text[: most - 1 - tail]}…{text[len(text) - tail :]}"

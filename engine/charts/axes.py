@@ -1,11 +1,12 @@
 """Axes and bars for scores and sizes."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from engine.charts.kinds import Axis, Bar, Bars, Limits, Line
+from engine.charts.kinds import Axis, Bar, Bars, Columns, Guide, Limits, Line, Plot
 from engine.results import Curve, Measure
 
 LOG_FROM = 80
@@ -59,3 +60,41 @@ def bar_chart(bars: Sequence[Bar], label: str, *, from_zero: bool = True, around
     first = max(0, min(around + 4, len(bars)) - BARS_SHOWN)
     window = (first, min(len(bars), first + BARS_SHOWN))
     return Bars(axis=Axis(label, limits=limits), bars=tuple(bars), base=base, window=window, **parts)
+
+
+def equalized(x: Limits, y: Limits, aspect: float) -> tuple[Limits, Limits]:
+    """The smallest ranges around these that have one scale in a box of this width over height."""
+    half = max(x[1] - x[0], (y[1] - y[0]) * aspect) / 2
+    across, up = sum(x) / 2, sum(y) / 2
+    return (across - half, across + half), (up - half / aspect, up + half / aspect)
+
+
+def fitted_limits(plot: Plot) -> tuple[Limits, Limits]:
+    """The ranges of both axes: those that the plot sets, or else those that hold its lines, columns and guides."""
+    x: list[Any] = [np.zeros(0)]
+    y: list[Any] = [np.zeros(0)]
+    for layer in plot.layers:
+        if isinstance(layer, Line):
+            band = 0 if layer.band is None else layer.band
+            x.append(layer.x)
+            y += [layer.y - band, layer.y + band]
+        elif isinstance(layer, Columns):
+            x += [layer.x - layer.width / 2, layer.x + layer.width / 2]
+            y += [[0], layer.heights + (0 if layer.bases is None else layer.bases)]
+        elif isinstance(layer, Guide):
+            (x if layer.vertical else y).append([layer.value])
+    return plot.x.limits or padded(np.concatenate(x), 0.03), plot.y.limits or padded(np.concatenate(y))
+
+
+def tick_step(span: float, most: float, whole: bool = False) -> float:
+    """The smallest of 1, 2 or 5 times a power of ten that gives at most this many ticks."""
+    rough = max(span / max(most, 2), 1 if whole else 1e-300)
+    power = 10.0 ** math.floor(math.log10(rough))
+    return next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
+
+
+def tick_text(value: float, step: float) -> str:
+    value = round(value / step) * step + 0.0
+    if not 1e-5 <= step < 1e7:
+        return f"{value:.{max(1, len(str(round(abs(value) / step))))}g}"
+    return f"{value:,.{max(0, -math.floor(math.log10(step) + 1e-9))}f}"

@@ -1,17 +1,20 @@
 """Charts of the features themselves: their distributions, their correlations, and their places on an image."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from engine.charts.axes import padded
+from engine.charts.axes import bar_chart, padded
 from engine.charts.coloring import MOST_COLORS, class_legend
-from engine.charts.kinds import Axis, Columns, Gallery, HeatMap, Key, Layer, Line, Plot, Points, Ramp
+from engine.charts.kinds import Axis, Bar, Bars, Columns, Gallery, HeatMap, Key, Layer, Line, Plot, Points, Ramp
 from engine.charts.palette import LIGHT, class_color, picture, rgb, shade
 from engine.dataset import Dataset
+from engine.progress import Progress
 from engine.results import Ranking
 from engine.runs import Run
-from engine.scoring.association import correlations
-from engine.words import shorten
+from engine.scoring.association import correlations, with_target
+from engine.words import count, shorten
 
 MOST_IN_HEAT_MAP = 15
 MOST_LEVELS = 8
@@ -78,6 +81,28 @@ def pixel_maps(run: Run) -> Gallery:
     return Gallery(
         name="pixels", title="Pixels", images=tuple(images), captions=tuple(captions), ramp=ramp, legend=legend
     )
+
+
+def contrast(data: Dataset, inside: np.ndarray) -> Bars | Gallery:
+    """What sets some rows apart from the rest. They were picked by eye from these very features, so it is no test."""
+    title = f"Exploratory: what sets {count(int(inside.sum()), 'row')} apart"
+    if shape := data.image_shape:
+        within, outside = (data.X.T @ (part / max(part.sum(), 1)).astype(data.X.dtype) for part in (inside, ~inside))
+        difference = (within - outside).reshape(*shape[:2], -1).mean(axis=2)
+        ramp = Ramp("Brighter by", (-float(abs(difference).max()), float(abs(difference).max())), "diverging")
+        images = (picture(within, shape), picture(outside, shape), shade(difference, ramp.limits, ramp.name))
+        return Gallery(
+            name="contrast", title=title, images=images, captions=("These", "The rest", "Difference"), ramp=ramp
+        )
+    found = with_target(replace(data, y=inside.astype(float), classes=("rest", "these")), Progress())
+    strength = found.strength(data.n_rows)
+    bars = []
+    for feature in np.argsort(-strength, kind="stable")[:MOST_IN_HEAT_MAP].tolist():
+        color = "third" if feature in data.levels else "accent" if found.r[feature] > 0 else "second"
+        bars.append(Bar(data.features[feature], strength[feature], color, f"{strength[feature]:.2f}"))
+    keys = (Key("Higher", "accent", "box"), Key("Lower", "second", "box"), Key("Other values", "third", "box"))
+    legend = tuple(key for key in keys if any(bar.color == key.color for bar in bars))
+    return bar_chart(bars, "Correlation with being selected", name="contrast", title=title, legend=legend)
 
 
 def _levels(values: np.ndarray, levels: tuple[str, ...] | None) -> tuple[np.ndarray, list[str]]:

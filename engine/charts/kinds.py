@@ -64,6 +64,18 @@ class Arrows:
     tips: np.ndarray
     names: tuple[str, ...]
 
+    def name_places(self) -> np.ndarray:
+        """Where the names stand: at the tips, moved up where two on the same side would overlap."""
+        places = self.tips.astype(float)
+        gap = 0.09 * np.hypot(*(self.tips - self.origin).T).max()
+        right = places[:, 0] >= self.origin[0]
+        for side in (right, ~right):
+            floor = -np.inf
+            for arrow in sorted(np.flatnonzero(side), key=lambda arrow: places[arrow, 1]):
+                places[arrow, 1] = max(places[arrow, 1], floor)
+                floor = places[arrow, 1] + gap
+        return places
+
 
 @dataclass(frozen=True, eq=False)
 class Rings:
@@ -76,7 +88,7 @@ class Rings:
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """A cloud of rows. `colors` is uint8 rows × 3; rows outside `selected` fade; with `images` some become thumbnails."""
+    """A cloud of rows. `colors` is uint8 rows × 3; rows outside `selected` fade; `images` are for thumbnails."""
 
     xy: np.ndarray
     colors: np.ndarray
@@ -182,3 +194,9 @@ class Gallery(Chart):
     images: tuple[np.ndarray, ...]
     captions: tuple[str, ...]
     columns: int | None = None
+
+    def fitting_columns(self, width: float, height: float) -> int:
+        """The number of columns at which the images are largest in a box of this shape."""
+        tall, wide = self.images[0].shape[:2]
+        number = len(self.images)
+        return max(range(1, number + 1), key=lambda n: min(width / n / wide, height / -(-number // n) / (1.2 * tall)))

@@ -37,7 +37,7 @@ def spectrum_plot(projection: Projection, k: int) -> Plot:
     spots = (
         Spot(
             rank,
-            f"{projection.axis_name} {rank}: {measure.noun} {measure.text(size)}, {share:.1f}%\nUp to here: {total:.1f}%",
+            f"{rank}: {measure.noun} {measure.text(size)}, {share:.1f}%\nUp to here: {total:.1f}%",
             rank if rank <= len(projection.loadings) else None,
         )
         for rank, size, share, total in zip(ranks.tolist(), projection.spectrum, shares, held, strict=True)

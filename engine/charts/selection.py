@@ -10,6 +10,7 @@ from engine.method import Selector
 from engine.results import Curve, Measure, Ranking, Step, SubsetPath, standard_error
 from engine.runs import Run
 from engine.scoring.metrics import METRICS
+from engine.summaries.tables import cell_text
 from engine.verification.nested import default_cut
 from engine.verification.stability import frequencies
 from engine.words import count, listing
@@ -177,7 +178,9 @@ def ranking_bars(run: Run) -> Bars:
     bars = []
     for rank, feature in enumerate(ranking.order[:MOST_BARS].tolist(), 1):
         score, error = ranking.scores[feature], 0.0 if ranking.errors is None else ranking.errors[feature]
-        details = [f"{name.replace('_', ' ')}: {_plain(values[feature])}" for name, values in ranking.details.items()]
+        details = [
+            f"{name.replace('_', ' ')}: {cell_text(values[feature])}" for name, values in ranking.details.items()
+        ]
         tip = "\n".join([f"{rank}. {run.data.features[feature]}", measure.text(score, error or None), *details])
         color = "accent" if rank <= ranking.k else "muted"
         name = run.data.features[feature]
@@ -227,7 +230,3 @@ def _scores(path: SubsetPath, step: Step) -> str:
         scores = step.scores[measure.name]
         lines.append(f"{measure.noun}: {measure.text(scores.mean(), float(standard_error(scores)) or None)}")
     return "\n".join(lines)
-
-
-def _plain(value: object) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else str(value)

@@ -7,6 +7,7 @@ import numpy as np
 from engine.comparison import consensus
 from engine.results import Comparison, Embedding, Projection, Selection, SubsetPath, standard_error
 from engine.runs import Run
+from engine.source import Source
 from engine.summaries.tables import contenders, records
 from engine.verification.nested import beats_chance
 from engine.verification.stability import stability_index
@@ -40,6 +41,11 @@ def honest_score(run: Run) -> HonestScore | None:
 def stability(run: Run) -> float | None:
     subsets = run.nested.subsets if run.nested else ()
     return stability_index(subsets, run.data.n_features) if len(subsets) > 1 else None
+
+
+def remarks(source: Source) -> list[str]:
+    """All that there is to tell about how the data was read."""
+    return [*source.contents.questions, *source.notes, *(flag.text for flag in source.flags)]
 
 
 def summary(run: Run) -> dict[str, Any]:

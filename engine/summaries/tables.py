@@ -38,9 +38,26 @@ def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     return finite.astype(object).where(finite.notna(), None).to_dict("records")
 
 
+def cell_text(value: Any, digits: int = 4) -> str:
+    """A cell as a person reads it."""
+    if isinstance(value, list):
+        return " + ".join(value)
+    if pd.isna(value):
+        return ""
+    if isinstance(value, float | np.floating):
+        return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
+    return str(value).removesuffix(" 00:00:00")
+
+
 def loadings(projection: Projection) -> pd.DataFrame:
     weights = pd.DataFrame(projection.loadings.T, columns=_dimensions(len(projection.loadings)))
     return pd.concat([pd.DataFrame({"feature": projection.columns}), weights], axis=1)
+
+
+def approximation(run: Run, k: int, rows: int) -> pd.DataFrame:
+    """The first rows of the data as its first k components rebuild them."""
+    assert isinstance(run.result, Projection)
+    return pd.DataFrame(run.result.reconstruct(np.arange(min(rows, run.data.n_rows)), k), columns=run.result.columns)
 
 
 def spectrum(projection: Projection) -> pd.DataFrame:

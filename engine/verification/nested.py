@@ -11,7 +11,7 @@ from engine.errors import InputError
 from engine.method import Method, Projector, Selector
 from engine.numerics.threads import CORES, blocks, parallel_map
 from engine.progress import Progress
-from engine.results import Curve, Measure, Selection, Subset, Verification, standard_error
+from engine.results import Curve, Measure, Selection, Verification, standard_error
 from engine.scoring.folds import Split, split
 from engine.scoring.models import MODELS
 from engine.scoring.ranks import rank_curve, size_grid
@@ -139,7 +139,7 @@ def estimate(method: Method, data: Dataset, scoring: Scoring) -> float:
     if isinstance(method, Wrapper):  # it chooses its own k, so it needs no inner reruns
         fits = scoring.folds
     sizes = size_grid(data.n_features if isinstance(method, Selector) else min(data.n_features, MAX_RANK))
-    curve = sum(MODELS[scoring.model].seconds(data.n_rows, size, len(data.classes)) for size in sizes)
+    curve = sum(MODELS[scoring.model].predict_seconds(data.n_rows, size, len(data.classes)) for size in sizes)
     return method.estimate(data) * (1 + 0.7 * fits) + fits * curve
 
 

@@ -1,1 +1,32 @@
-"""One view per kind of result."""
+"""The pages that show each kind of result."""
+
+from engine.results import Comparison, Map, Selection
+from engine.runs import Run
+from gui.views import comparison, maps, projection, selection
+from gui.views.page import Page
+
+PAGES: dict[type, tuple[type[Page], ...]] = {
+    Selection: (
+        selection.PathPage,
+        selection.RankingPage,
+        selection.PixelsPage,
+        selection.FeaturesPage,
+        selection.StabilityPage,
+    ),
+    Map: (
+        projection.EigenfacesPage,
+        projection.AxesPage,
+        maps.MapPage,
+        maps.RebuiltPage,
+        projection.SpectrumPage,
+        projection.ReconstructionPage,
+        projection.ApproximationPage,
+    ),
+    Comparison: (comparison.CurvesPage, comparison.RanksPage),
+}
+
+
+def pages_for(run: Run) -> list[type[Page]]:
+    return [
+        page for kind, pages in PAGES.items() if isinstance(run.result, kind) for page in pages if page.applies(run)
+    ]

@@ -1,0 +1,39 @@
+"""Getting compiled kernels ready before they are needed, by running methods on a few made-up rows."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from engine import catalog
+from engine.charts.kinds import Points
+from engine.charts.raster import rasterize
+from engine.dataset import Dataset
+from engine.errors import InputError
+from engine.method import Method
+from engine.progress import Progress
+from engine.runs import prepare
+
+
+def load_engine() -> None:
+    """Import every method, and ready the one kernel that the window's own thread calls."""
+    catalog.methods()
+    rasterize(Points(np.zeros((1, 2)), np.zeros((1, 3), np.uint8)), (-1, 1), (-1, 1), 4, 4, 1.0)
+
+
+def warm(method: Method, like: Dataset | None, progress: Progress) -> None:
+    """Load or compile the kernels that this method will use on data like this, or on a usual table."""
+    named = {name: () for name, declared in method.settings().items() if declared.kind is tuple}
+    with suppress(InputError):
+        data = _toy(like)
+        prepare(replace(method, **named), data).run(data, progress.silent())
+
+
+def _toy(like: Dataset | None) -> Dataset:
+    rows, features, classes = (40, min(like.n_features, 4), min(len(like.classes), 3)) if like else (40, 4, 2)
+    y = np.arange(rows, dtype=float) % (classes or rows)
+    X = np.random.default_rng(0).normal(size=(rows, features)) + y[:, None] / (classes or rows)
+    names = tuple("abcd")
+    return Dataset(
+        X=X.astype(like.X.dtype if like else float), features=names[:features], target="y", y=y, classes=names[:classes]
+    )

@@ -1,0 +1,134 @@
+"""The Export menu, and the dialog that saves a figure."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QGuiApplication, QImage
+from PySide6.QtWidgets import QMenu, QWidget
+
+from engine.charts.kinds import Chart
+from engine.charts.maps import Look
+from engine.runs import Run
+from engine.words import count, shorten
+from engine.writing import exports
+from engine.writing.figure_size import CM, FIGURE_FORMATS, FigureSize
+from engine.writing.repeating import command
+from gui.dialogs import Dialog, ask_save
+from gui.form import Form
+from gui.job import Job
+from gui.plots.card import Card
+from gui.views.maps import MapPane
+from gui.views.page import Page
+from gui.widgets import column, combo, label, mnemonic_free, row
+from gui.workspace import Workspace
+
+
+class FigureDialog(Dialog):
+    def __init__(self, parent: QWidget, chart: Chart) -> None:
+        super().__init__(parent, "Save figure", "Save…")
+        self.format = combo("Format", self._describe, (form.upper() for form in FIGURE_FORMATS))
+        self.form, self._pixels = Form(FigureSize.fitting(chart)), label(style="soft")
+        self.form.changed.connect(self._describe)
+        caption = label("Format", "soft")
+        caption.setFixedWidth(104)
+        self.fill(
+            column(
+                label(chart.title, "strong", wrap=True),
+                row(caption, (self.format, 1), gap=6),
+                self.form,
+                self._pixels,
+                gap=6,
+            )
+        )
+        self.setMinimumWidth(340)
+        self._describe()
+
+    def _describe(self) -> None:
+        size = self.form.values()
+        self.confirm.setEnabled(size is not None)
+        if size:
+            pixels = f"{int(size.width * CM * size.dpi):,} × {int(size.height * CM * size.dpi):,} pixels, on white"
+            self._pixels.setText(pixels if self.format.currentIndex() == 0 else "Shapes and real text, on white")
+
+
+class Exporter(QObject):
+    done = Signal(str)
+
+    def __init__(self, window: QWidget, workspace: Workspace, page: Callable[[], Page | None]) -> None:
+        super().__init__(window)
+        self._window, self._workspace, self._page = window, workspace, page
+
+    def watch(self, page: Page) -> None:
+        for card in page.findChildren(Card):
+            card.save_asked.connect(self.save_figure)
+            card.copy_asked.connect(self.copy_figure)
+
+    def fill(self, menu: QMenu) -> None:
+        page, entry = self._page(), self._workspace.current
+        if page is None or entry is None or (run := entry.run) is None:
+            menu.addAction("Run a method to have something to export").setEnabled(False)
+            return
+        for card in page.findChildren(Card):
+            if card.isVisible() and (chart := card.canvas.shown()):
+                menu.addAction(f"Figure: {mnemonic_free(shorten(chart.title, 44))}…", partial(self.save_figure, chart))
+        pane = next((pane for pane in page.findChildren(MapPane) if pane.entry is entry), None)
+        view = (pane.coloring, pane.look) if pane else (None, Look(selected=self._workspace.lasso))
+        for section, found in groupby(exports.exports(run, *view), lambda export: export.section):
+            menu.addSeparator()
+            for export in found:
+                if export.name != exports.REPORT:
+                    menu.addAction(f"{export.title}…", partial(self._save, export.title, export.name, export.write))
+            if section == "list":
+                menu.addAction("Copy as a Python list", partial(self._copy, repr(run.selected_names), "the list"))
+        menu.addAction("Copy as command", partial(self._copy, command(run), "the command"))
+        menu.addSeparator()
+        ticked = self._ticked()
+        menu.addAction(f"Report of {count(len(ticked), 'ticked run') if ticked else 'this run'}…", self.save_report)
+        everything = partial(exports.save_all, run, coloring=view[0], look=view[1])
+        menu.addAction(
+            "Everything, to a folder…", partial(self._save, "Name a folder", f"{run.method.id()}-results", everything)
+        )
+
+    def save_report(self) -> None:
+        entry = self._workspace.current
+        if runs := self._ticked() or ([entry.run] if entry and entry.run else []):
+            self._save("Report", exports.REPORT, partial(exports.save_report, runs))
+
+    def save_figure(self, chart: Chart) -> None:
+        dialog, source = FigureDialog(self._window, chart), self._workspace.source
+        assert source is not None
+
+        def save() -> None:
+            form = FIGURE_FORMATS[dialog.format.currentIndex()]
+            write = partial(exports.save_figure, chart, form, dialog.form.values(), source.contents)
+            self._save("Save figure", f"{chart.name}.{form}", write)
+
+        dialog.accepted.connect(save)
+        dialog.open()
+
+    def copy_figure(self, chart: Chart) -> None:
+        def copy(png: bytes) -> None:
+            QGuiApplication.clipboard().setImage(QImage.fromData(png))
+            self.done.emit("Copied the figure")
+
+        size = FigureSize.fitting(chart, dpi=200)
+        self._workspace.jobs.start(Job("Drawing the figure", lambda _: exports.figure_bytes(chart, "png", size), copy))
+
+    def _ticked(self) -> list[Run]:
+        return [entry.run for entry in self._workspace.entries if entry.ticked and entry.run]
+
+    def _save(self, title: str, name: str, write: exports.Write) -> None:
+        def start(path: Path) -> None:
+            job = Job(
+                f"Writing {path.name}", partial(write, path), lambda _: self.done.emit(f"Saved {path}"), writes=True
+            )
+            self._workspace.jobs.start(job)
+
+        ask_save(self._window, title, name, start)
+
+    def _copy(self, text: str, what: str) -> None:
+        QGuiApplication.clipboard().setText(text)
+        self.done.emit(f"Copied {what}")

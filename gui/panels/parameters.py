@@ -1,0 +1,96 @@
+"""The chosen method's help, its form, and Run."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from engine import catalog
+from engine.comparison import Compare, comparable
+from engine.method import Method, Scored
+from engine.scoring.metrics import METRICS, metrics_for
+from engine.scoring.models import MODELS
+from gui import theme
+from gui.dialogs import ask_names
+from gui.form import Editor, Form
+from gui.widgets import STRETCH, Elided, box, button, column, empty, label, row, say, scrolling
+from gui.workspace import Workspace
+
+
+class ParametersPanel(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.form: Form | None = None
+        self._built_for: object = None
+        self.title, self.summary = label(style="title", wrap=True), label(wrap=True)
+        self.details = label(style="soft", wrap=True)
+        self.run = button("Run", workspace.run, "play-white", "primary")
+        self.estimate = Elided(style="soft")
+        self._place = column()
+        content = column(column(self.title, self.summary, gap=4), self._place, self.details, STRETCH, gap=theme.MARGIN)
+        content.setContentsMargins(0, 0, 4, 0)
+        self.setLayout(column((scrolling(box(content)), 1), row(self.run, (self.estimate, 1))))
+        workspace.chosen.connect(self._refresh)
+        workspace.edited.connect(self._plan)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        method, source = self._workspace.method, self._workspace.source
+        self.title.setText(method.title if method else "Choose a method")
+        summary, *details = method.help() if method else ["Click one in the list. A quick method runs at once."]
+        self.summary.setText(summary)
+        say(self.details, "\n\n".join(filter(None, [*details, method and method.paper()])))
+        wanted = (type(method), source, method and self._choices(method))
+        if wanted != self._built_for:
+            self._built_for = wanted
+            empty(self._place)
+            self.form = method and self._build(method)
+        elif self.form and method:
+            self.form.fill(method)
+        self._plan()
+
+    def _choices(self, method: Method) -> dict[str, list[str]]:
+        """Only the models and metrics that suit the target."""
+        task = self._workspace.source.data.task if self._workspace.source else None
+        if not isinstance(method, Scored) or task is None:
+            return {}
+        unfit = {name for name, model in MODELS.items() if task not in model.tasks} | set(METRICS) - set(
+            metrics_for(task)
+        )
+        declared = method.settings()
+        return {
+            name: [c for c in declared[name].choices if c not in unfit or c == getattr(method, name)]
+            for name in ("model", "metric")
+        }
+
+    def _build(self, method: Method) -> Form:
+        form = Form(method, choices=self._choices(method))
+        form.changed.connect(self._edit)
+        for name, editor in form.editors.items():
+            if method.settings()[name].kind is tuple and isinstance(editor.widget, QLineEdit):
+                browse = editor.widget.addAction(theme.icon("list-checks"), QLineEdit.ActionPosition.TrailingPosition)
+                browse.setText("Choose from a list")
+                browse.setToolTip("Choose from a list")
+                browse.triggered.connect(partial(self._browse, method.settings()[name].label, editor))
+        self._place.addWidget(form)
+        return form
+
+    def _browse(self, title: str, editor: Editor) -> None:
+        assert self._workspace.source is not None
+        names = self._workspace.source.data.features
+        if isinstance(self._workspace.method, Compare):
+            names = tuple(id for id, method in catalog.methods().items() if comparable(method))
+        ask_names(self, title, names, editor.get(), editor.set)
+
+    def _edit(self) -> None:
+        if self.form and (method := self.form.values()):
+            self._workspace.edit(method)
+        else:
+            self.run.setEnabled(False)
+
+    def _plan(self) -> None:
+        plan = self._workspace.plan() if self.form else None
+        self.run.setEnabled(bool(plan and plan.resolved))
+        self.estimate.setText(plan.text if plan else "")
+        if self.form and plan:
+            self.form.show_resolved(plan.resolved)

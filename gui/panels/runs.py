@@ -1,0 +1,113 @@
+"""The list of runs. Ticked ones are compared, set side by side, or reported."""
+
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+
+from engine.comparison import Compare, comparable
+from engine.results import Map
+from engine.summaries import headline
+from engine.words import shorten
+from gui import theme
+from gui.views.maps import MOST_MAPS
+from gui.widgets import STRETCH, button, column, label, row, tip
+from gui.workspace import Entry, Workspace
+
+
+class RunsPanel(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.items: dict[Entry, QTreeWidgetItem] = {}
+        self.list = QTreeWidget(columnCount=2, headerHidden=True, rootIsDecorated=False, accessibleName="Runs")
+        self.list.header().setStretchLastSection(False)
+        self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.list.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        self.list.itemSelectionChanged.connect(self._show)
+        self.list.itemChanged.connect(self._tick)
+        remove = QAction("Remove this run", self.list, shortcut=QKeySequence.StandardKey.Delete)
+        remove.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        remove.triggered.connect(lambda: workspace.current and workspace.remove(workspace.current))
+        self.list.addAction(remove)
+        self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.compare = button("Compare methods", self._compare, "git-compare-arrows")
+        self.beside = button("Side by side", lambda: workspace.show(self._maps()[0], self._maps()), "map")
+        self.setLayout(column(row(label("RUNS", "section"), STRETCH, self.compare), self.list, self.beside, gap=4))
+        workspace.listed.connect(self._rebuild)
+        workspace.source_changed.connect(self._rebuild)
+        workspace.chosen.connect(self._follow)
+        workspace.updated.connect(self._describe)
+        self._offer()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            self._rebuild()
+
+    def _rebuild(self) -> None:
+        """Items are kept where they can be: this may run inside one of their own signals."""
+        with QSignalBlocker(self.list):
+            for entry in [entry for entry in self.items if entry not in self._workspace.entries]:
+                self.list.takeTopLevelItem(self.list.indexOfTopLevelItem(self.items.pop(entry)))
+            for entry in self._workspace.entries:
+                if entry not in self.items:
+                    self.items[entry] = QTreeWidgetItem(self.list)
+                    self.items[entry].setCheckState(0, Qt.CheckState.Unchecked)
+        for entry in self.items:
+            self._describe(entry)
+        self._offer()
+
+    def _describe(self, entry: Entry) -> None:
+        if (item := self.items.get(entry)) is None:
+            return
+        method, answer = entry.method, entry.run and headline(entry.run)
+        changed = [f"{name}={shorten(method.settings()[name].format(v), 30)}" for name, v in method.changed().items()]
+        brief = "running…" if entry.computing or not answer else answer.brief
+        if entry.run and not entry.run.complete and not entry.computing:
+            brief = "stopped"
+        elsewhere = entry.source is not self._workspace.source
+        lines = [method.title, *changed, f"Target: {entry.source.data.target or 'none'}", answer.text if answer else ""]
+        lines += ["Made with other column roles. Click to go back to them."] * elsewhere
+        with QSignalBlocker(self.list):
+            item.setText(0, " · ".join([method.title, *changed]))
+            item.setText(1, brief)
+            item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            item.setForeground(0, theme.color("muted" if elsewhere else "ink"))
+            item.setForeground(
+                1, theme.color("muted" if elsewhere else "warning" if answer and answer.warning else "soft")
+            )
+            for position in (0, 1):
+                item.setToolTip(position, tip("\n".join(filter(None, lines))))
+
+    def _follow(self) -> None:
+        with QSignalBlocker(self.list):
+            self.list.clearSelection()
+            if self._workspace.current in self.items and not self._workspace.beside:
+                self.list.setCurrentItem(self.items[self._workspace.current])
+
+    def _show(self) -> None:
+        for entry in [entry for entry, item in self.items.items() if item.isSelected()]:
+            self._workspace.show(entry)
+
+    def _tick(self) -> None:
+        for entry, item in self.items.items():
+            entry.ticked = item.checkState(0) == Qt.CheckState.Checked
+        self._offer()
+
+    def _ticked(self) -> list[Entry]:
+        return [entry for entry in self.items if entry.ticked]
+
+    def _maps(self) -> list[Entry]:
+        here = [entry for entry in self._ticked() if entry.source is self._workspace.source]
+        return [entry for entry in here if entry.run and isinstance(entry.run.result, Map)][:MOST_MAPS]
+
+    def _contenders(self) -> list[Entry]:
+        return [entry for entry in self._ticked() if comparable(entry.method)]
+
+    def _offer(self) -> None:
+        ticked = len(self._contenders())
+        self.compare.setText(f"Compare {ticked} ticked" if ticked > 1 else "Compare methods")
+        self.beside.setVisible(len(self._maps()) > 1)
+
+    def _compare(self) -> None:
+        methods = [entry.method for entry in self._contenders()]
+        self._workspace.propose(Compare.of(methods) if len(methods) > 1 else Compare())

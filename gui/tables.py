@@ -1,0 +1,131 @@
+"""A table of a data frame, which stays quick however many rows or columns it has."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+
+from engine.summaries.tables import cell_text
+from gui import theme
+from gui.widgets import tip
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+ROOT = QModelIndex()
+ROW_HEIGHT = 24
+FITTED_COLUMNS = 30
+
+
+class FrameModel(QAbstractTableModel):
+    """`rows` are the frame's rows in view, in order; `marked` ones are tinted. Only cells on screen are ever read."""
+
+    def __init__(self, digits: int = 4) -> None:
+        super().__init__()
+        self.frame = pd.DataFrame()
+        self.rows = np.zeros(0, np.intp)
+        self.marked: np.ndarray | None = None
+        self._digits = digits
+        self._among = self.rows
+        self._columns: dict[int, pd.Series] = {}
+        self._order: tuple[int, Qt.SortOrder] = (-1, Qt.SortOrder.AscendingOrder)
+
+    def set_frame(self, frame: pd.DataFrame, rows: np.ndarray | None = None, marked: np.ndarray | None = None) -> None:
+        self.beginResetModel()
+        self.frame, self.marked, self._columns = frame, marked, {}
+        self.rows = self._among = np.arange(len(frame)) if rows is None else rows
+        column, order = self._order
+        if 0 <= column < frame.shape[1]:
+            values = self.column(column).iloc[self.rows].reset_index(drop=True)
+            ascending = order == Qt.SortOrder.AscendingOrder
+            self.rows = self.rows[values.sort_values(ascending=ascending, kind="stable").index]
+        self.endResetModel()
+
+    def column(self, position: int) -> pd.Series:
+        if position not in self._columns:
+            self._columns[position] = self.frame.iloc[:, position]
+        return self._columns[position]
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return len(self.rows)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return self.frame.shape[1]
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role in (Role.DisplayRole, Role.ToolTipRole):
+            text = cell_text(self.column(index.column()).iloc[self.rows[index.row()]], self._digits)
+            return text if role == Role.DisplayRole else tip(text) if len(text) > 12 else None
+        if role == Role.TextAlignmentRole:
+            return self._alignment(index.column())
+        if role == Role.BackgroundRole and self.marked is not None and self.marked[self.rows[index.row()]]:
+            return theme.color("accent", 0.1)
+        return None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if orientation == Qt.Orientation.Vertical:
+            return str(self.rows[section] + 1) if role == Role.DisplayRole and section < len(self.rows) else None
+        if section >= self.frame.shape[1]:
+            return None
+        if role == Role.TextAlignmentRole:
+            return self._alignment(section)
+        name = str(self.frame.columns[section])
+        return name if role == Role.DisplayRole else tip(name) if role == Role.ToolTipRole else None
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        self._order = (column, order)
+        self.set_frame(self.frame, self._among, self.marked)
+
+    def _alignment(self, position: int) -> Qt.AlignmentFlag:
+        numeric = self.column(position).dtype.kind in "iuf"
+        return (Qt.AlignmentFlag.AlignRight if numeric else Qt.AlignmentFlag.AlignLeft) | Qt.AlignmentFlag.AlignVCenter
+
+
+class FrameTable(QTableView):
+    def __init__(self, name: str, model: FrameModel | None = None, numbered: bool = False) -> None:
+        super().__init__()
+        self.frames = model or FrameModel()
+        self.frames.setParent(self)
+        self.setModel(self.frames)
+        self.setAccessibleName(name)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().setVisible(numbered)
+        self.verticalHeader().setDefaultSectionSize(ROW_HEIGHT)
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalHeader().setHighlightSections(False)
+        self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self.horizontalHeader().setSortIndicatorClearable(True)
+        self.setSortingEnabled(True)
+
+    def show_frame(self, frame: pd.DataFrame, rows: np.ndarray | None = None, marked: np.ndarray | None = None) -> None:
+        """The scroll, sorting and widths stay while the columns are the same."""
+        same, scroll = frame.columns.equals(self.frames.frame.columns), self.verticalScrollBar().value()
+        if not same:
+            self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self.frames.set_frame(frame, rows, marked)
+        self.verticalScrollBar().setValue(scroll if same else 0)
+        if not same:
+            measure = self.fontMetrics().horizontalAdvance
+            for column in range(min(frame.shape[1], FITTED_COLUMNS)):
+                cells = (self.frames.index(row, column).data() or "" for row in range(min(len(self.frames.rows), 12)))
+                self.setColumnWidth(
+                    column, min(max(measure(str(frame.columns[column])) + 10, 0, *map(measure, cells)) + 18, 220)
+                )
+
+    def chosen_rows(self) -> np.ndarray:
+        """The frame's rows that the user selected."""
+        spans = [self.frames.rows[part.top() : part.bottom() + 1] for part in self.selectionModel().selection()]
+        return np.unique(np.concatenate([self.frames.rows[:0], *spans]))
+
+
+def matching(names: pd.Series, text: str) -> np.ndarray:
+    """The rows whose name holds the text, in any case."""
+    return np.flatnonzero(names.astype("str").str.contains(text, case=False, regex=False, na=not text))

@@ -1,0 +1,73 @@
+"""The pages of a comparison."""
+
+import pandas as pd
+
+from engine.charts.comparison import comparison_plot
+from engine.results import Comparison, standard_error
+from engine.summaries.tables import rank_table
+from engine.words import duration
+from gui.plots.card import Card
+from gui.plots.plot import PlotCanvas
+from gui.tables import ROW_HEIGHT, FrameTable, matching
+from gui.views.page import Page
+from gui.widgets import column, label, row, search_box
+from gui.workspace import Workspace
+
+
+class CurvesPage(Page):
+    title = "Scores"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.curves, self.table = Card(PlotCanvas()), FrameTable("Methods")
+        self.table.horizontalHeader().setStretchLastSection(True)
+        self.table.setSortingEnabled(False)
+        self.setLayout(column((self.curves, 1), self.table))
+
+    def refresh(self, fresh: bool) -> None:
+        comparison = self.run.result
+        assert isinstance(comparison, Comparison)
+        measure = comparison.measure
+        self.curves.set_chart(comparison_plot(comparison))
+        rows = [
+            (
+                c.title,
+                c.k,
+                measure.text(c.honest.mean(), float(standard_error(c.honest))),
+                c.stability,
+                duration(c.seconds),
+            )
+            for c in sorted(comparison.contenders, key=lambda c: measure.loss(c.honest.mean()))
+        ]
+        frame = pd.DataFrame(rows, columns=["Method", "k", "Score on unseen rows", "Stability", "Time"])
+        self.table.show_frame(frame.astype({"Stability": float}).round(2))
+        self.table.resizeColumnsToContents()
+        self.table.setFixedHeight(ROW_HEIGHT * (min(len(rows), 6) + 1) + 4)
+
+
+class RanksPage(Page):
+    title = "Ranks"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.table, self.search = (
+            FrameTable("Ranks by method"),
+            search_box("Search the features", lambda _: self._fill()),
+        )
+        self._frame = pd.DataFrame({"feature": []})
+        hint = label(
+            "The consensus is the mean rank. An empty cell: the method never took that feature.", "soft", wrap=True
+        )
+        self.setLayout(column(row((self.search, 1), (hint, 3)), self.table))
+
+    def release(self) -> None:
+        super().release()
+        self._fill(pd.DataFrame({"feature": []}))
+
+    def refresh(self, fresh: bool) -> None:
+        run = self.run
+        self.later(self.table, lambda: rank_table(run), self._fill)
+
+    def _fill(self, frame: pd.DataFrame | None = None) -> None:
+        self._frame = self._frame if frame is None else frame
+        self.table.show_frame(self._frame, matching(self._frame["feature"], self.search.text()))

@@ -1,0 +1,167 @@
+"""The pages that only a linear map has."""
+
+import pandas as pd
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QSlider, QSpinBox
+
+from engine.charts import projection
+from engine.charts.coloring import by_column
+from engine.results import Projection
+from engine.runs import Run
+from engine.summaries.tables import approximation
+from gui.plots.bars import BarsCanvas
+from gui.plots.card import Card
+from gui.plots.gallery import GalleryCanvas
+from gui.plots.plot import PlotCanvas
+from gui.tables import FrameTable
+from gui.thumbnails import Thumbnails
+from gui.views.page import Page
+from gui.widgets import column, label, row
+from gui.workspace import Workspace
+
+MOST_EIGENFACES = 400
+MOST_REBUILT = 8
+ROWS_APPROXIMATED = 200
+
+
+class _ProjectionPage(Page):
+    @classmethod
+    def applies(cls, run: Run) -> bool:
+        return isinstance(run.result, Projection)
+
+    @property
+    def projection(self) -> Projection:
+        assert isinstance(self.run.result, Projection)
+        return self.run.result
+
+
+class _RankPage(_ProjectionPage):
+    """A page with a slider and a box for the number of components."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.slider = QSlider(Qt.Orientation.Horizontal, minimum=1, accessibleName="Components")
+        self._box = QSpinBox(minimum=1, accessibleName="Components")
+        self.slider.valueChanged.connect(self._box.setValue)
+        self._box.valueChanged.connect(self.slider.setValue)
+        self.slider.valueChanged.connect(lambda: self.entry and self.draw(self.slider.value()))
+        self.rank_row = row(label("Components", "soft"), (self.slider, 1), self._box)
+
+    def refresh(self, fresh: bool) -> None:
+        if fresh:
+            for control in (self.slider, self._box):
+                with QSignalBlocker(control):
+                    control.setMaximum(self.most(self.projection))
+                    control.setValue(projection.default_rank(self.run))
+        self.draw(self.slider.value())
+
+    def most(self, result: Projection) -> int:
+        return len(result.loadings)
+
+    def draw(self, k: int) -> None:
+        raise NotImplementedError
+
+
+class EigenfacesPage(_RankPage):
+    title = "Eigenfaces"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.gallery = Card(GalleryCanvas())
+        self.setLayout(column((self.gallery, 1), self.rank_row))
+
+    @classmethod
+    def applies(cls, run: Run) -> bool:
+        return super().applies(run) and projection.has_images(run)
+
+    def most(self, result: Projection) -> int:
+        return min(len(result.loadings), MOST_EIGENFACES)
+
+    def draw(self, k: int) -> None:
+        self.draw_later(self.gallery, projection.eigenimages, self.run, k)
+
+
+class ReconstructionPage(_RankPage):
+    title = "Reconstruction"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.gallery, self.images = Card(GalleryCanvas()), Thumbnails("Images to rebuild", strip=True)
+        self.images.chosen.connect(lambda: self.entry and self.draw(self.slider.value()))
+        hint = label(f"Click up to {MOST_REBUILT} images to rebuild them.", "soft")
+        self.setLayout(column((self.gallery, 1), self.rank_row, hint, self.images, gap=6))
+
+    @classmethod
+    def applies(cls, run: Run) -> bool:
+        return EigenfacesPage.applies(run)
+
+    def refresh(self, fresh: bool) -> None:
+        if fresh:
+            self.images.show_source(self.run.source)
+        super().refresh(fresh)
+
+    def draw(self, k: int) -> None:
+        rows = self.images.chosen_rows()[-MOST_REBUILT:] or projection.default_rows(self.run.data.n_rows)
+        self.draw_later(self.gallery, projection.reconstructions, self.run, rows, k)
+
+
+class ApproximationPage(_RankPage):
+    title = "Rank k"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.verdict, self.table = label(wrap=True), FrameTable("The approximation", numbered=True)
+        self.setLayout(column(self.verdict, self.table, self.rank_row))
+
+    @classmethod
+    def applies(cls, run: Run) -> bool:
+        return super().applies(run) and not projection.has_images(run)
+
+    def release(self) -> None:
+        super().release()
+        self.table.show_frame(pd.DataFrame())
+
+    def draw(self, k: int) -> None:
+        run, held = self.run, min(self.projection.explained_variance_ratio[:k].sum(), 1)
+        self.verdict.setText(
+            f"The first rows rebuilt at rank {k:,}, in their own units. Over all rows this keeps {held:.1%} of the "
+            f"variance, for a relative error of {(1 - held) ** 0.5:.1%}."
+        )
+        self.later(self.table, lambda: approximation(run, k, ROWS_APPROXIMATED), self.table.show_frame)
+
+
+class SpectrumPage(_RankPage):
+    title = "Spectrum"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.spectrum, self.scores, self.loadings = Card(PlotCanvas()), Card(PlotCanvas()), Card(BarsCanvas())
+        self.spectrum.canvas.picked.connect(self.slider.setValue)
+        plots = row((column((self.spectrum, 1), (self.scores, 1)), 11), (self.loadings, 9))
+        self.setLayout(column((plots, 1), self.rank_row))
+
+    def draw(self, k: int) -> None:
+        result = self.projection
+        self.spectrum.set_chart(projection.spectrum_plot(result, k))
+        self.scores.setVisible(result.rank_scores is not None)
+        self.scores.set_chart(result.rank_scores and projection.rank_plot(result.rank_scores))
+        self.loadings.setVisible(not projection.has_images(self.run))
+        self.loadings.set_chart(projection.loading_bars(result, k - 1))
+
+
+class AxesPage(_ProjectionPage):
+    title = "Axes"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.plot = Card(PlotCanvas())
+        self.plot.canvas.lassoed.connect(workspace.select_rows)
+        self.setLayout(row(self.plot))
+
+    @classmethod
+    def applies(cls, run: Run) -> bool:
+        return isinstance(run.result, Projection) and run.result.loadings.shape == (2, 2)
+
+    def refresh(self, fresh: bool) -> None:
+        coloring = by_column(self.run.source, self.run.data.target)
+        self.plot.set_chart(projection.axes_plot(self.projection, coloring, self.workspace.lasso))

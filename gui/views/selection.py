@@ -1,0 +1,190 @@
+"""The pages of a ranking or a subset path."""
+
+import pandas as pd
+from PySide6.QtWidgets import QAbstractItemView
+
+from engine.charts import features, selection
+from engine.results import Measure, Ranking, SubsetPath
+from engine.runs import Run
+from engine.scoring.metrics import METRICS
+from engine.summaries import table
+from engine.summaries.figures import stability
+from engine.summaries.tables import stability_table
+from engine.verification.stability import in_words
+from engine.words import count
+from gui.plots.bars import BarsCanvas
+from gui.plots.card import Card
+from gui.plots.gallery import GalleryCanvas
+from gui.plots.heat_map import HeatMapCanvas
+from gui.plots.plot import PlotCanvas
+from gui.tables import FrameTable, matching
+from gui.views.page import Page
+from gui.widgets import button, column, combo, label, row, search_box
+from gui.workspace import Workspace
+
+RESAMPLE_ROUNDS = 4
+
+
+class _ChoicePage(Page):
+    """A trace and bars, either of which sets the chosen subset."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.measures = combo("Score shown", lambda: self.refresh(False))
+        self.measures.setMinimumWidth(104)
+        self.trace, self.bars = Card(PlotCanvas(), self.measures), Card(BarsCanvas())
+        for card in (self.trace, self.bars):
+            card.canvas.picked.connect(self.pick)
+
+    def pick(self, place: int) -> None:
+        if self.entry:
+            self.workspace.pick(self.entry, place)
+
+    def show_trace(self, measure: Measure | None = None) -> None:
+        trace = selection.trace(self.run, measure)
+        waiting = "The score on unseen rows appears here as verification goes."
+        self.trace.set_chart(trace if trace.layers else None, waiting)
+
+
+class PathPage(_ChoicePage):
+    title = "Path"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.criteria, self.runners_up = Card(PlotCanvas()), label(style="soft", wrap=True)
+        self.criteria.canvas.picked.connect(self.pick)
+        self.runners_up.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
+        plots = row((column((self.criteria, 1), (self.trace, 1)), 11), (self.bars, 9))
+        self.setLayout(column((plots, 1), self.runners_up, gap=4))
+
+    @classmethod
+    def applies(cls, run: Run) -> bool:
+        return isinstance(run.result, SubsetPath)
+
+    def refresh(self, fresh: bool) -> None:
+        assert isinstance(self.run.result, SubsetPath)
+        scores = [measure for measure in self.run.result.measures if measure.name in METRICS]
+        if fresh:
+            self.measures.clear()
+            self.measures.addItems([measure.label.partition(" (")[0] for measure in scores])
+            self.measures.setVisible(len(scores) > 1)
+        self.show_trace(scores[self.measures.currentIndex()] if scores else None)
+        criteria = selection.criteria(self.run)
+        self.criteria.setVisible(criteria is not None)
+        self.criteria.set_chart(criteria)
+        self.bars.set_chart(selection.step_bars(self.run))
+        self.runners_up.setText(selection.chosen_step(self.run))
+
+
+class RankingPage(_ChoicePage):
+    title = "Ranking"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.measures.hide()
+        self.setLayout(row((self.bars, 9), (self.trace, 11)))
+
+    @classmethod
+    def applies(cls, run: Run) -> bool:
+        return isinstance(run.result, Ranking)
+
+    def refresh(self, fresh: bool) -> None:
+        self.bars.set_chart(selection.ranking_bars(self.run))
+        self.show_trace()
+
+
+class FeaturesPage(Page):
+    title = "Features"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.table, self.search = FrameTable("Features"), search_box("Search the features", lambda _: self._fill())
+        self.distribution, self.heat_map = Card(PlotCanvas()), Card(HeatMapCanvas())
+        self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.table.selectionModel().currentRowChanged.connect(lambda index: self._focus(index.row()))
+        self._frame = pd.DataFrame({"feature": []})
+        self._feature: int | None = None
+        self.setLayout(
+            row((column(self.search, self.table), 9), (column((self.distribution, 1), (self.heat_map, 1)), 11))
+        )
+
+    def release(self) -> None:
+        super().release()
+        self._feature, self._frame = None, pd.DataFrame({"feature": []})
+        self.table.show_frame(self._frame)
+
+    def refresh(self, fresh: bool) -> None:
+        run, ranked = self.run, self.run.selection.ranked
+
+        def fill(frame: pd.DataFrame) -> None:
+            self._frame = frame
+            self._fill()
+
+        self.later(self.table, lambda: table(run), fill)
+        if ranked:
+            self.draw_later(self.heat_map, features.heat_map, run.data, ranked)
+            feature = ranked[0] if self._feature is None else self._feature
+            self.draw_later(self.distribution, features.distribution, run.data, feature)
+
+    def _fill(self) -> None:
+        if self.entry:
+            names = self._frame["features" if "features" in self._frame else "feature"]
+            chosen = self._frame["feature"].isin(self.run.selected_names).to_numpy()
+            self.table.show_frame(self._frame, matching(names, self.search.text()), chosen)
+
+    def _focus(self, position: int) -> None:
+        name = self._frame["feature"].iloc[self.table.frames.rows[position]] if position >= 0 else None
+        if isinstance(name, str):
+            self._feature = self.run.data.features.index(name)
+            self.draw_later(self.distribution, features.distribution, self.run.data, self._feature)
+
+
+class PixelsPage(Page):
+    title = "Pixels"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.pixels = Card(GalleryCanvas())
+        self.setLayout(row(self.pixels))
+
+    @classmethod
+    def applies(cls, run: Run) -> bool:
+        return run.data.image_shape is not None
+
+    def refresh(self, fresh: bool) -> None:
+        self.draw_later(self.pixels, features.pixel_maps, self.run)
+
+
+class StabilityPage(Page):
+    title = "Stability"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.verdict, self.bars = label(wrap=True), Card(BarsCanvas())
+        self.more = button("More resamples", lambda: self.entry and workspace.verify(self.entry, RESAMPLE_ROUNDS))
+        self.table = FrameTable("Substitutes")
+        self.table.horizontalHeader().setStretchLastSection(True)
+        hint = label(
+            "A substitute correlates with a chosen feature at 0.7 or more, and may do as well.", "soft", wrap=True
+        )
+        self.setLayout(
+            column(row((self.verdict, 1), self.more), (row((self.bars, 9), (column(self.table, hint), 11)), 1))
+        )
+
+    def release(self) -> None:
+        super().release()
+        self.table.show_frame(pd.DataFrame())
+
+    def refresh(self, fresh: bool) -> None:
+        run, index = self.run, stability(self.run)
+        self.more.setEnabled(run.verified and self.entry is not None and not self.entry.verifying)
+        self.verdict.setText("")
+        if index is not None and run.nested:
+            reruns = count(len(run.nested.subsets), "rerun")
+            self.verdict.setText(
+                f"{in_words(index)} The index over {reruns} is {index:.2f}; 1 is perfect and 0 is chance."
+            )
+        self.bars.set_chart(
+            run.nested and selection.stability_bars(run), "Stability appears here as verification goes."
+        )
+        self.later(self.table, lambda: stability_table(run), self.table.show_frame)

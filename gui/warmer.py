@@ -1,0 +1,34 @@
+"""Readies the methods' kernels while the user is still looking at the data."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject, QTimer
+
+from engine import catalog
+from engine.method import Method
+from engine.warming import warm
+from gui.job import Job
+from gui.workspace import Workspace
+
+
+class Warmer(QObject):
+    """One method at a time, and only while nothing else runs. The first start compiles them; later ones only load."""
+
+    def __init__(self, parent: QObject, workspace: Workspace) -> None:
+        super().__init__(parent)
+        self._workspace = workspace
+        self._waiting: list[type[Method]] = []
+        self._timer = QTimer(self, interval=30)
+        self._timer.timeout.connect(self._next)
+        workspace.source_changed.connect(self.begin)
+
+    def begin(self) -> None:
+        self._waiting = list(catalog.methods().values())
+        self._timer.start()
+
+    def _next(self) -> None:
+        jobs, source = self._workspace.jobs, self._workspace.source
+        if not self._waiting:
+            self._timer.stop()
+        elif not jobs.running:
+            jobs.start(Job("", partial(warm, self._waiting.pop(0)(), source and source.data), failed=lambda _: None))
