@@ -53,7 +53,10 @@ def read_npz(path: Path, progress: Progress) -> tuple[Table, np.ndarray | None, 
             raise InputError(
                 f"The file holds {listing(list(arrays))} but no X; save the rows as X and the target as y."
             )
-        X, y = arrays[keys["x"]], np.ravel(arrays[keys["y"]]) if "y" in keys else None
+        try:
+            X, y = np.asarray(arrays[keys["x"]]), np.ravel(arrays[keys["y"]]) if "y" in keys else None
+        except ValueError:
+            raise InputError("X or y is damaged or holds Python objects; save plain numbers or text.") from None
     shape = _image_shape(X)
     if X.dtype.kind not in "biuf" or not X.size or (X.ndim != 2 and not shape):
         raise InputError(

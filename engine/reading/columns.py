@@ -1,6 +1,7 @@
 """What type each column has: numbers, categories, dates or free text."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
@@ -204,6 +205,10 @@ def _mostly_numbers(cells: pa.Array, numbers: Numbers) -> bool:
     return len(known) >= 0.9 * filled or (len(numbers.strays) <= 3 and distinct >= 2 * len(numbers.strays))
 
 
+def _folded(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).casefold().removesuffix(".")
+
+
 def _categories(cells: pa.Array, name: str, merge_case: bool) -> Typed:
     """Spellings of one value are merged under the most frequent."""
     encoded = cells.dictionary_encode()
@@ -215,7 +220,7 @@ def _categories(cells: pa.Array, name: str, merge_case: bool) -> Typed:
     # In genotypes (AA, Aa, aa) and in alphabets the case is the meaning.
     genotypes = any(re.fullmatch(r"([A-Za-z])(?!\1)(?i:\1)", cell) for cell in spellings)
     alphabet = len(spellings) > 8 and all(len(cell) == 1 for cell in spellings)
-    keys = [cell.casefold() for cell in spellings] if merge_case and not (genotypes or alphabet) else spellings
+    keys = [_folded(cell) for cell in spellings] if merge_case and not (genotypes or alphabet) else spellings
     variants: dict[str, Counter[str]] = defaultdict(Counter)
     for key, spelling, times in zip(keys, spellings, np.bincount(codes + 1)[1:], strict=True):
         variants[key][spelling] += times
@@ -226,5 +231,5 @@ def _categories(cells: pa.Array, name: str, merge_case: bool) -> Typed:
     note = ""
     if len(levels) < len(written):
         example = next(usual[key] for key, times in Counter(keys).items() if times > 1)
-        note = f"In {{}}, values that differ only in case, spaces or accents' encoding were merged, as for {quoted(example)}."
+        note = f"In {{}}, spellings of one value, such as {quoted(example)} in another case, were merged."
     return Typed("categorical", pd.Categorical.from_codes(recode[codes], pd.Index(levels, dtype="str")), note=note)

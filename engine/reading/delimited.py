@@ -69,7 +69,7 @@ def _dialect(file: TextFile, format: Format) -> Dialect:
     # A mark that the header lacks is a decimal comma, or a part of some text.
     common = [mark for mark in common if all(mark in line for line in lines)] or common + [" "] * spaced
     candidates = [chosen] if chosen else common or [","]
-    found = clevercsv.Detector().detect("\n".join(lines[:20]), delimiters=candidates)
+    found = clevercsv.Detector().detect("\n".join(lines[:20]).replace("\0", ""), delimiters=candidates)
     delimiter = found.delimiter if found and found.delimiter in candidates else candidates[0]
     quote = "'" if found and found.quotechar == "'" else '"'
     escape = "\\" if found and found.escapechar == "\\" else None

@@ -125,7 +125,7 @@ def _eyes(face: np.ndarray, x: np.ndarray, y: np.ndarray, looks: _Looks, surpris
 def _mouth(face: np.ndarray, x: np.ndarray, y: np.ndarray, looks: _Looks, smile: np.ndarray) -> np.ndarray:
     face = face * (1 - 0.35 * _blob(abs(x) - 0.06 * looks.nose, y - 0.27, 0.04, 0.022))
     if looks.beard:
-        face = _paint(face, looks.hair, 0.6 * _inside(0.36 - 0.7 * x**2 - y, 4))
+        face = _paint(face, looks.hair, 0.6 * _inside(0.55 - 1.1 * x**2 - 0.25 * _blob(x, 0, 0.26, 1) - y, 7))
     along = x / (looks.mouth * (1.08 + 0.12 * smile))
     middle = np.clip(1 - along**2, -1, None)
     below = y - 0.47 - (0.035 + 0.03 * smile) * (middle - 0.5)

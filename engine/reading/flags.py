@@ -85,14 +85,13 @@ def _has_one_label_each(variable: Variable, source: Source) -> bool:
 def _leaks(disorder: np.ndarray, data: Dataset) -> list[str]:
     """The features that all but give the target away, or that come close and stand far apart from all others.
 
-    Easy data, such as Fisher's irises, has several good features and no gap below them.
+    In easy data, such as Fisher's irises, good features are too many to stand apart.
     """
     order = np.argsort(disorder, kind="stable")[: _MOST_FLAGS + 1]
     best = np.append(disorder[order], 1)
     suspect = _SUSPECT if data.classes else _SUSPECT / 4
-    apart = max(
-        (n + 1 for n in range(min(len(order), _MOST_FLAGS)) if best[n] <= suspect and best[n + 1] > 0.5), default=0
-    )
+    few = min(_MOST_FLAGS, math.ceil(data.n_features / 4))
+    apart = max((n + 1 for n in range(few) if best[n] <= suspect and best[n + 1] > 0.5), default=0)
     return data.names(order[: max(apart, int((best <= _SURE).sum()))])
 
 

@@ -109,7 +109,8 @@ class _Folder:
     def decode(self, file: str, out: np.ndarray) -> bool:
         """Fit the image into the middle of `out`, in its own scale. Returns whether any of it was transparent."""
         height, width = out.shape[:2]
-        with Image.open(self.root / file, formats=_FORMATS) as opened:
+        # Given a path, Pillow maps a raw TIFF into memory and then turns it wrongly.
+        with (self.root / file).open("rb") as stream, Image.open(stream, formats=_FORMATS) as opened:
             opened.draft(None, (2 * max(width, height),) * 2)  # a JPEG decodes faster at a fraction of its size
             if (area := opened.width * opened.height) > 10_000_000:
                 limits.check_memory(16 * area, "scale the largest images down")

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 import pyarrow as pa
@@ -19,44 +20,40 @@ def join_labels(table: Table, labels: Table, rows: int, are_files: bool = False)
     `labels` was read without a header. Its first row is one if the join leaves it over.
     """
     cells = [_texts(column) for column in labels.columns[:200]]
-    keys = [keys for position in _key_columns(table) for keys in _spellings(_texts(table.columns[position]), are_files)]
-    best, ids, key = 0, [], None
-    for column, values in enumerate(cells if len(cells) > 1 else []):
-        for found in _spellings(values, are_files):
-            known = set(found) - {""}
-            for candidate in keys:
-                if (matched := len(known.intersection(candidate))) > best and (
-                    column == 0 or 2 * len(known) > len(found)
-                ):
-                    best, ids, key = matched, candidate, (column, found)
-    if key and (best > 1 or rows == 1):
-        key_column, found = key
-        has_header = found[0] not in ids and _starts_with_names(cells, key_column)
+    ours = [ids for column in _id_columns(table) for ids in _spellings(column, are_files)]
+    theirs = [
+        (position, found)
+        for position, column in enumerate(cells if len(cells) > 1 else [])
+        if position == 0 or 2 * len(set(column)) > len(column)
+        for found in _spellings(column, are_files)
+    ]
+    pairs = [(len(set(found).intersection(ids) - {""}), ids, key, found) for key, found in theirs for ids in ours]
+    matched, ids, key, found = max(pairs, key=lambda pair: pair[0], default=(0, [], -1, []))
+    if matched >= min(2, rows):
+        has_header = found[0] not in ids and _starts_with_names(cells, key)
         picks = _by_id(ids, found, cells, has_header, table)
     else:
-        key_column, has_header = None, labels.n_rows == rows + 1
-        picks = _by_position(cells, rows, has_header, bool(keys), table)
+        key, has_header = -1, labels.n_rows == rows + 1
+        picks = _by_position(cells, rows, has_header, bool(ours), table)
     table.questions += [f"In the labels file: {question}" for question in labels.questions]
-    added = []
-    for column, values in enumerate(labels.columns):
-        if column != key_column:
-            added.append(len(table.names))
-            unnamed = "label" if len(labels.columns) - (key_column is not None) == 1 else f"label_{len(added)}"
-            table.names.append((has_header and str(values[0].as_py() or "")) or unnamed)
-            table.columns.append(values.take(pa.array(picks, pa.int64())))
-    return added
+    added = [column for position, column in enumerate(labels.columns) if position != key]
+    for number, column in enumerate(added, 1):
+        table.names.append(
+            (has_header and str(column[0].as_py() or "")) or ("label" if len(added) == 1 else f"label_{number}")
+        )
+        table.columns.append(column.take(pa.array(picks, pa.int64())))
+    return list(range(len(table.names) - len(added), len(table.names)))
 
 
 def _texts(column: pa.ChunkedArray) -> list[str]:
     return [plain(cell or "") for cell in column.cast(pa.large_string()).to_pylist()]
 
 
-def _key_columns(table: Table) -> list[int]:
-    return [
-        position
-        for position, (name, column) in enumerate(zip(table.names, table.columns, strict=True))
-        if says_id(name) or (position < 3 and is_text(column))
-    ]
+def _id_columns(table: Table) -> Iterator[list[str]]:
+    """Those named as ids, and a first column in which no value recurs."""
+    for position, (name, column) in enumerate(zip(table.names, table.columns, strict=True)):
+        if says_id(name) or (position == 0 and is_text(column) and len(column.unique()) == len(column)):
+            yield _texts(column)
 
 
 def _spellings(ids: list[str], are_files: bool) -> list[list[str]]:
@@ -94,7 +91,8 @@ def _by_id(
 
 def _by_position(cells: list[list[str]], rows: int, has_header: bool, named: bool, table: Table) -> list[int | None]:
     first = cells[0][has_header:]
-    if len(cells) > 1 and len(set(first)) == len(first) > 2 and named:
+    numbered = first == [str(row + 1) for row in range(rows)]  # as R writes a plain vector
+    if len(cells) > 1 and len(set(first)) == len(first) > 2 and named and not numbered:
         raise InputError(
             f"No id in the labels file, such as {quoted(first[0])}, names a sample; "
             "make the ids agree, or remove them to join by position."

@@ -80,7 +80,13 @@ def find_layout(head: list[Row], format: Format) -> Layout:
             raise InputError(f"Line {format.header:,} is blank or past the end; set header to the line of the names.")
     start = head.index(header) + 1 if header else next((i for i, row in enumerate(head) if not shape.is_title(row)), 0)
     above, below = [row for row in head[:start] if row is not header], []
-    while header and len(below) < 2 and start + 1 < len(head) and shape.is_subheading(head[start]):
+    while (
+        header
+        and not format.transpose
+        and len(below) < 2
+        and start + 1 < len(head)
+        and shape.is_subheading(head[start])
+    ):
         below.append(head[start])
         start += 1
     if start == len(head):
@@ -146,15 +152,17 @@ class _Shape:
             return head[0]
         wordy = [row for row in head[:end] if self.tally(row)[1] and not self.is_title(row)]
         if wordy := [row for row in wordy if row.filled > self.filled / 2 or not self.tally(row)[0]]:
-            # Units and group names have gaps and repeats where names have none.
-            best = max(wordy, key=lambda row: (self._fits(row), not _is_units(row), row.filled, len(set(row.cells))))
+            best = max(wordy, key=self._promise)
             if best.filled > self.filled / 2:
                 return best
         first = next((row for row in head if not self.is_title(row)), head[0])
         return first if self._names_columns(first, transpose, questions) else None
 
-    def _fits(self, row: Row) -> bool:
-        return row.filled > self.filled / 2 and len(row.cells) - self.width in (-1, 0, 1)
+    def _promise(self, row: Row) -> tuple[int, ...]:
+        """Higher for a likelier header. Units and group names have gaps and repeats where names have none."""
+        fits = row.filled > self.filled / 2 and len(row.cells) - self.width in (-1, 0, 1)
+        names = row.cells[-(self.width - 1) :]  # the corner is often blank
+        return fits, not _is_units(row), not row.cell(0).startswith("# "), sum(map(bool, names)), len(set(names))
 
     def _names_columns(self, row: Row, transpose: bool, questions: list[str]) -> bool:
         """Whether a first row that is not plainly words above numbers is a header: years, wavelengths, 0, 1, 2..."""
@@ -162,7 +170,7 @@ class _Shape:
         if not self.numeric:
             return self.echoes(row) <= len(self.seen) / 4 or len(set(row.cells)) == self.width > 2 * self.echoes(row)
         counting = any(row.cells == [str(first + j) for j in range(self.width)] for first in (0, 1))
-        if self.echoes(row) and not words:
+        if self.echoes(row) and words < 2:
             return False
         ordered = numbers > 1 and self._ordered(row) and not all(map(self._ordered, self.rows))
         if not self.seen and not words and numbers == self.width:
@@ -173,7 +181,7 @@ class _Shape:
                 return True
             return False
         corner = not row.cell(0) and row.filled == self.width - 1 and all(other.cell(0) for other in self.rows)
-        labels = any(max(seen.values(), default=0) > 2 and row.cell(j) for j, seen in self.seen.items())
+        labels = any(max(seen.values(), default=0) > 1 and row.cell(j) for j, seen in self.seen.items())
         if ordered and (words or corner or labels or numbers > 4 or says_id(row.cell(0))):
             return True
         header = bool(words or corner or transpose or says_id(row.cell(0)))

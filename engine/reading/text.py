@@ -5,6 +5,7 @@ import codecs
 import gzip
 import io
 import lzma
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -22,7 +23,7 @@ from engine.source import Format
 
 # Left to choose among all encodings, chardet errs more often on short tables.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp932", "gb18030")
-_PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, b"\xfd7zXZ": lzma.open}
+_PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, rb"BZh[1-9]1AY": bz2.open, b"\xfd7zXZ": lzma.open}
 _BLOCK = 1 << 18
 _LONGEST_LINE = 100 * limits.COLUMNS
 
@@ -70,6 +71,8 @@ def survey(path: Path, format: Format, progress: Progress, most: float = np.inf)
 
 
 def _detect(evidence: bytes) -> str:
+    if b"\0" not in evidence and not evidence.startswith(b"%PDF"):  # rows of digits would drown the few accents
+        evidence = b" ".join(cell for cell in re.split(rb"[\r\n\t,;]", evidence) if not cell.isascii())
     found = chardet.detect(evidence, max_bytes=_BLOCK, include_encodings=_ENCODINGS, compat_names=False)
     if not found["encoding"] or evidence.startswith(b"%PDF"):
         kind = (
@@ -102,6 +105,6 @@ def _unpacked(path: Path) -> Iterator[IO[bytes]]:
                 raise InputError("This archive has several files or a password; unpack it and open what it holds.")
             stream = stack.enter_context(archive.open(members[0]))
         for magic, unpack in _PACKERS.items():
-            if start.startswith(magic):
+            if re.match(magic, start):
                 stream = stack.enter_context(unpack(stream))
         yield stream

@@ -49,7 +49,7 @@ def _open(path: Path) -> CalamineWorkbook:
     if zipfile.is_zipfile(path):
         _check_size(path)
     with path.open("rb") as stream:  # given a path, calamine would go by the extension
-        return CalamineWorkbook.from_filelike(stream)
+        return CalamineWorkbook.from_filelike(stream, load_merged_cells=False)
 
 
 def _check_size(path: Path) -> None:

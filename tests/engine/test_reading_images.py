@@ -1,0 +1,138 @@
+"""Folders of images."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from engine.errors import InputError
+from engine.reading import describe, limits, open_source
+from engine.source import Format
+from tests.data import public
+
+
+@pytest.fixture
+def put(tmp_path):
+    def put(name, image=None, **options):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (image or Image.new("L", (6, 4), 51)).save(tmp_path / name, **options)
+
+    return put
+
+
+def pictures(source):
+    return source.data.X.reshape(-1, *source.data.image_shape)
+
+
+def test_every_format_in_natural_order_without_clutter(tmp_path, put):
+    names = ["s2/1.png", "s2/2.JPG", "s2/10.pgm", "s10/a.bmp", "s10/b.tif", "s10/c.gif"]
+    for name in [*names, ".ipynb_checkpoints/a.png", "s2/._a.jpg", "__MACOSX/a.png"]:
+        put(name)
+    put("s10/d.webp", lossless=True)
+    put("s10/plain", format="PNG")
+    for name in (".DS_Store", "s2/Thumbs.db", "README"):
+        (tmp_path / name).write_text("no image")
+    (tmp_path / "s2/loop").symlink_to(tmp_path)
+    (tmp_path / "again").symlink_to(tmp_path / "s2")
+    source = open_source(tmp_path)
+    assert source.ids.tolist() == [*names, "s10/d.webp", "s10/plain"]
+    assert describe(source)["classes"] == {"s2": 3, "s10": 5} and describe(source)["image_shape"] == [4, 6]
+    assert np.allclose(source.data.X, 0.2) and source.data.features[7] == "r2_c2"
+
+
+def test_deep_grey_has_one_scale(tmp_path, put):
+    levels = [0, 1000, 30000, 65535]
+    for level, suffix in zip(levels, ["png", "tif", "pgm", "png"], strict=True):
+        put(f"{level}.{suffix}", Image.fromarray(np.full((4, 4), level, np.uint16)))
+    np.testing.assert_allclose(open_source(tmp_path).data.X[:, 0], np.array(levels) / 65535, rtol=1e-6)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "tif", "png", "webp"])
+def test_orientation(tmp_path, put, suffix):
+    upright = np.zeros((32, 16), np.uint8)
+    upright[:16] = 255
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    put(f"a.{suffix}", Image.fromarray(np.rot90(upright)), exif=exif)
+    np.testing.assert_allclose(pictures(open_source(tmp_path, Format(color="grey")))[0], upright / 255, atol=0.1)
+
+
+def test_modes_and_transparency(tmp_path, put):
+    red = Image.new("RGB", (4, 4), "red")
+    for name, image in {
+        "1.png": red.convert("P"),
+        "2.tif": red.convert("CMYK"),
+        "3.png": Image.new("L", (4, 4), 51),
+    }.items():
+        put(name, image)
+    put("4.png", Image.new("RGBA", (4, 4)))
+    source = open_source(tmp_path)
+    np.testing.assert_allclose(pictures(source)[:, 0, 0], [[1, 0, 0], [1, 0, 0], [0.2] * 3, [1, 1, 1]])
+    assert source.data.features[:2] == ("r1_c1_red", "r1_c1_green") and any("white" in note for note in source.notes)
+    assert open_source(tmp_path, Format(color="grey")).data.image_shape == (4, 4)
+
+
+def test_mixed_sizes_are_not_stretched(tmp_path, put):
+    for name, size in {"1.png": (8, 8), "2.png": (8, 8), "3.png": (32, 16)}.items():
+        put(name, Image.new("L", size, 255))
+    source = open_source(tmp_path)
+    assert pictures(source)[2, :, 0].tolist() == [0, 0, 1, 1, 1, 1, 0, 0] and source.contents.detected.size == 8
+    assert open_source(tmp_path, Format(size=4)).data.image_shape == (4, 4)
+
+
+def test_bad_files_are_listed_and_the_rest_load(tmp_path, put, monkeypatch):
+    for name in ("a.png", "cut.png"):
+        put(name, Image.fromarray(np.random.default_rng(0).integers(256, size=(30, 30), dtype=np.uint8)))
+    (tmp_path / "cut.png").write_bytes((tmp_path / "a.png").read_bytes()[:400])
+    put("huge.png", Image.new("L", (100, 100)))
+    monkeypatch.setattr(limits, "IMAGE_PIXELS", 1000)
+    source = open_source(tmp_path)
+    assert source.ids.tolist() == ["a.png"]
+    assert "cut.png (image file is truncated" in source.notes[0] and "huge.png (100 × 100" in source.notes[0]
+    monkeypatch.setattr(limits, "IMAGES", 2)
+    with pytest.raises(InputError, match="limit"):
+        open_source(tmp_path)
+
+
+def test_a_folder_without_images(tmp_path):
+    with pytest.raises(InputError, match="no images"):
+        open_source(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "names, classes",
+    [
+        ("cat.1 cat.2 dog.1 dog.2", ("cat", "dog")),
+        ("s1_1 s1_2 s2_1 s2_2", ("s1", "s2")),
+        ("cat1 cat2 dog1 dog2", ("cat", "dog")),
+        ("p01.happy p01.sad p02.happy p02.sad", ("p01", "p02")),
+        ("train/cat/1 train/dog/1 test/cat/1 test/dog/1", ("cat", "dog")),
+        ("all/cat/day/1 all/cat/night/1 all/dog/day/1", ("cat", "dog")),
+        ("img_1 img_2 img_3 img_4", ()),
+    ],
+)
+def test_classes_from_paths(tmp_path, put, names, classes):
+    for name in names.split():
+        put(f"{name}.png")
+    assert open_source(tmp_path).data.classes == classes
+
+
+@pytest.mark.parametrize("given", [True, False])
+def test_classes_from_a_labels_file(tmp_path, put, given):
+    for name in ("01", "02", "03", "04"):
+        put(f"{name}.png")
+    (tmp_path / "labels.csv").write_text("image,age,kind\n03,30.5,cat\n01,10.5,cat\n02,20.5,dog\n")
+    source = open_source(tmp_path, Format(labels="labels.csv" if given else None))
+    assert source.targets.tolist()[:3] == ["cat", "dog", "cat"] and np.isnan(source.data.y[3])
+    assert [column.role for column in source.columns] == ["id", "ignored", "target"]
+
+
+def test_public_images():
+    faces = open_source(public("orl_faces")).data
+    assert (faces.n_rows, faces.image_shape, faces.classes[:2], len(faces.classes)) == (
+        400,
+        (112, 92),
+        ("s1", "s2"),
+        40,
+    )
+    digits = open_source(public("mnist.npz")).data
+    assert (digits.n_rows, digits.image_shape, len(digits.classes), (~digits.varies).sum()) == (70000, (28, 28), 10, 65)

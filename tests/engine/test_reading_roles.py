@@ -1,0 +1,202 @@
+"""Targets, tasks, ids and flags, on made-up tables, the samples and public data."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_iris
+
+from engine.errors import InputError
+from engine.reading import assign, describe, open_source, read
+from engine.reading.samples import SAMPLES
+from engine.source import Roles
+from tests.data import public
+
+
+@pytest.fixture
+def opened(tmp_path):
+    def opened(columns, **roles):
+        pd.DataFrame(columns).to_csv(tmp_path / "table.csv", index=False)
+        return open_source(tmp_path / "table.csv", roles=Roles(**roles))
+
+    return opened
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
+
+
+def noise(random, rows, columns=3):
+    return {f"f{j + 1}": column for j, column in enumerate(random.normal(size=(columns, rows)))}
+
+
+def test_ids_text_and_dates_are_set_aside_with_a_note(opened, random):
+    aside = {
+        "n": random.permutation(60),
+        "CustomerID": random.choice(10**6, 60, replace=False),
+        "remark": [f"call number {n} went well" for n in range(60)],
+        "day": pd.date_range("2024", periods=60),
+        "nothing": np.nan,
+    }
+    source = opened(noise(random, 60) | aside | {"lipid": random.integers(500, size=60), "y": [0, 1] * 30})
+    assert source.data.features == ("f1", "f2", "f3", "lipid") and source.named("id") == ["n", "CustomerID"]
+    assert all(any("Set aside" in note and f" {name}" in note for note in source.notes) for name in aside)
+    assert assign(source.contents, Roles(keep=("n", "day", "remark"))).data.n_features == 7
+
+
+@pytest.mark.parametrize(
+    "y, task",
+    [
+        (np.repeat(np.arange(1, 41), 10), "classification"),
+        (np.tile([-1, 1], 200), "classification"),
+        (np.random.default_rng(0).poisson(9, 400), "regression"),
+        (np.random.default_rng(0).integers(18, 80, 400), "regression"),
+        (np.linspace(0, 1, 400), "regression"),
+    ],
+)
+def test_the_task_is_guessed_and_can_be_changed(opened, random, y, task):
+    source = opened(noise(random, 400) | {"result": y})
+    assert (source.data.target, source.data.task) == ("result", task)
+    other = "regression" if task == "classification" else "classification"
+    assert assign(source.contents, Roles(task=other)).data.task == other
+
+
+def test_the_target_is_found_by_name_or_by_place(opened, random):
+    kinds = ["a", "b"] * 10
+    assert opened({"Diagnosis": kinds, "size": random.random(20)}).data.target == "Diagnosis"
+    assert opened({"tissue": kinds} | noise(random, 20, 8)).data.target == "tissue"
+    assert opened(dict(zip(["x", "y", "z", "cost"], random.random((4, 20)), strict=True))).data.target == "cost"
+    assert opened(noise(random, 20, 8)).data.target is None
+    assert opened({"x": random.random(20), "label": kinds}, target="").data.features == ("x", "label")
+
+
+def test_missing_labels(opened, random):
+    data = opened(noise(random, 6) | {"label": ["yes", "no", "", "NA", "yes", "no"]}).data
+    assert data.classes == ("no", "yes") and np.isnan(data.y).sum() == 2
+    assert opened(noise(random, 4) | {"label": ["EU", "NA"] * 2}).data.classes == ("EU", "NA")
+    assert opened(noise(random, 4) | {"label": [1, 2, None, 1]}).data.classes == ("1", "2")
+
+
+@pytest.mark.parametrize(
+    "roles, cause",
+    [
+        ({"target": "nope"}, "no column named 'nope'"),
+        ({"ignore": ("nope",)}, "no column named 'nope'"),
+        ({"target": "f1", "group": "f1"}, "both"),
+        ({"task": "regression"}, "numbers"),
+        ({"time": "label"}, "order"),
+    ],
+)
+def test_roles_that_cannot_be(opened, random, roles, cause):
+    with pytest.raises(InputError, match=cause):
+        opened(noise(random, 4) | {"label": list("abab")}, **roles)
+
+
+@pytest.mark.parametrize("kind", ["flipped", "noisy", "text", "missing", "amount", "cut"])
+def test_a_leak_is_flagged_and_its_remedy_removes_it(opened, random, kind):
+    y, amount = random.integers(2, size=300), random.integers(100, size=300)
+    leak, y = {
+        "flipped": (y ^ (np.arange(300) < 9), y),
+        "noisy": (y + random.normal(0, 0.1, 300), y),
+        "text": (np.array(["open", "closed"])[y], y),
+        "missing": (np.where(y, np.nan, random.random(300)), y),
+        "amount": (np.exp(amount / 30 + random.normal(0, 0.03, 300)), amount + 0.5),
+        "cut": (amount, amount > 50),
+    }[kind]
+    source = opened(noise(random, 300) | {"after": leak, "target": y})
+    (flag,) = source.flags
+    fixed = assign(source.contents, flag.roles)
+    assert flag.remedy == "Ignore after" and not fixed.flags and "after" not in fixed.data.features
+
+
+@pytest.mark.parametrize("rows", [6, 12, 40])
+def test_noise_raises_no_flag(opened, random, rows):
+    for y in (np.arange(rows) % 2, random.normal(size=rows)):
+        assert opened(noise(random, rows, 1500) | {"target": y}).flags == ()
+
+
+def test_easy_data_is_no_leak(opened):
+    assert not any("determines" in flag.text for flag in opened(load_iris(as_frame=True).frame).flags)
+
+
+@pytest.mark.parametrize("name, spell", [("patient_id", int), ("subject", "s{}".format), ("who", "s{}".format)])
+def test_repeated_subjects_are_flagged(opened, random, name, spell):
+    subjects = np.repeat(np.arange(10), 6)
+    labels = np.array([0, 1, 1, 0, 1, 0, 0, 1, 0, 1])[subjects]
+    source = opened({name: [spell(subject) for subject in subjects]} | noise(random, 60) | {"label": labels})
+    (flag,) = source.flags
+    grouped = assign(source.contents, flag.roles)
+    assert grouped.data.groups.tolist() == subjects.tolist() and grouped.data.n_features == 3 and not grouped.flags
+
+
+def test_duplicates_are_flagged_unless_chance_explains_them(opened, random):
+    frame = pd.DataFrame(noise(random, 50) | {"label": [0, 1] * 25})
+    source = opened(pd.concat([frame, frame[:4]]))
+    (flag,) = source.flags
+    assert flag.text.startswith("4 rows") and assign(source.contents, flag.roles).rows.tolist() == list(range(50))
+    assert opened(dict(zip("abcy", random.integers(2, size=(4, 200)), strict=True))).flags == ()
+
+
+def test_contents_that_went_through_parquet_give_the_same_source(opened, tmp_path):
+    columns = {
+        "id": ["07", "08", "09"],
+        "on": [True, None, False],
+        "day": ["2024-01-31"] * 3,
+        "kind": ["s10", "s2", None],
+    }
+    source = opened(columns | {"label": [1, 2, 1]})
+    source.contents.frame.to_parquet(tmp_path / "frame")
+    again = assign(replace(source.contents, frame=pd.read_parquet(tmp_path / "frame")))
+    assert describe(again) == describe(source) and again.data.levels == {1: ("s2", "s10")}
+    np.testing.assert_array_equal(again.data.X, source.data.X)
+
+
+SAMPLE_SHAPES = {
+    "breast_cancer": (569, 30, "classification"),
+    "wine": (178, 13, "classification"),
+    "diabetes": (442, 10, "regression"),
+    "digits": (1797, 64, "classification"),
+    "faces": (320, 5120, "classification"),
+    "swiss_roll": (1500, 3, "regression"),
+    "gaussian": (500, 2, None),
+}
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_samples(name):
+    source = open_source(f"sample:{name}")
+    assert (*source.data.X.shape, source.data.task) == SAMPLE_SHAPES[name]
+    assert np.isfinite(source.data.X).all() and not source.flags and not source.notes
+
+
+def test_an_unknown_sample():
+    with pytest.raises(InputError, match="wine"):
+        read("sample:beer")
+
+
+PUBLIC = {  # rows, columns, target, classes, a part of some note
+    "Cell2Cell_data.csv": (39859, 12, "churndep", 2, "26 rows are exact copies"),
+    "adult-train.csv": (32561, 15, "column_15", 2, "4,262 cells as missing"),
+    "ames_train.csv": (1460, 81, "SalePrice", 0, "'NA' was kept as a category"),
+    "bank-additional.csv": (4119, 21, "y", 2, "999 lies far from the other values of pdays"),
+    "colon.csv.gz": (62, 2001, "class", 2, ""),
+    "leukemia.csv.gz": (72, 7071, "class", 2, ""),
+    "madelon.csv.gz": (2600, 501, "class", 2, ""),
+    "prostate_ge.csv.gz": (102, 5967, "class", 2, ""),
+    "satellite.csv": (6435, 37, "class", 6, ""),
+    "segmentation.csv": (2310, 20, "class", 7, "Nothing varies in REGION-PIXEL-COUNT"),
+    "sonar.csv": (208, 61, "column_61", 2, "no header"),
+    "titanic.csv": (891, 12, "Survived", 2, "Cabin (687), Age (177) and Embarked (2)"),
+    "winequality-white.csv": (4898, 12, "quality", 7, "937 rows"),
+}
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_public_tables_open_as_they_are(name):
+    source = open_source(public(name))
+    *expected, note = PUBLIC[name]
+    assert [*source.contents.frame.shape, source.data.target, len(source.data.classes)] == expected
+    assert note in " ".join(describe(source)["notes"]) and not source.contents.questions
+    assert [flag.remedy for flag in source.flags] in ([], ["Drop duplicates"])

@@ -1,0 +1,416 @@
+"""Tables as people save them give the clean table, or a sentence that names the cause."""
+
+import bz2
+import csv
+import gzip
+import io
+import json
+import lzma
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from engine.errors import InputError, Stopped
+from engine.progress import Progress
+from engine.reading import describe, first_lines, limits, open_source, read, sheets
+from engine.source import Format, Roles
+
+CLEAN = "mass,height,kind\n1.5,20,a\n2.5,30,b\n-3.25,10,a\n4,40,b\n"
+VALUES = {"mass": [1.5, 2.5, -3.25, 4], "height": [20, 30, 10, 40], "kind": ["a", "b", "a", "b"]}
+HEADER, BODY = CLEAN.split("\n", 1)
+
+
+@pytest.fixture(scope="module")
+def save(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tables")
+
+    def save(content, name="table.csv"):
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return folder / name
+
+    return save
+
+
+def values(contents):
+    return {name: [None if pd.isna(value) else value for value in column] for name, column in contents.frame.items()}
+
+
+def zipped(text):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("table.csv", text)
+    return packed.getvalue()
+
+
+SAME = {
+    "clean": CLEAN,
+    "cr": CLEAN.replace("\n", "\r"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "mixed ends": CLEAN.replace("\n", "\r", 2).replace("\n", "\r\n", 1),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "aligned": CLEAN.replace(",", "   ").replace("\n", "\n "),
+    "spaces after commas": CLEAN.replace(",", ", "),
+    "spaces before quotes": CLEAN.replace(",a", ', "a"').replace(",b", ', "b"'),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "closing separators": CLEAN.replace("\n", ",\n"),
+    "closing separators in the body": HEADER + "\n" + BODY.replace("\n", ",\n"),
+    "savetxt": "# " + CLEAN,
+    "blank lines": "\n\n" + CLEAN.replace("b\n", "b\n\n  \n"),
+    "utf-8 mark": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode(), 1),
+    "xz": lzma.compress(CLEAN.encode()),
+    "zip": zipped(CLEAN),
+}
+NOTED = {
+    "title": "Results, spring 2024\n\n" + CLEAN,
+    "padded title": "Results,,\n,,\n" + CLEAN,
+    "export details": "Exported,2024-01-31,\nRows,4,\nBy,the lab,\n" + CLEAN,
+    "comments": "# made by a, b, c\n# on Monday\n" + CLEAN,
+    "comment among rows": CLEAN.replace("b\n", "b\n# day two\n", 1),
+    "units": f"{HEADER}\nkg,cm,\n{BODY}",
+    "bracketed units": f"{HEADER}\n[kg],[cm],[-]\n{BODY}",
+    "group names": "Body,,Result\n" + CLEAN,
+    "repeated group names": "Body,Body,Result\n" + CLEAN,
+    "total": CLEAN + "Total,100,\n",
+    "footnote": CLEAN + "\nSource: our own scales\n",
+    "bare separators": CLEAN + ",,\n,,\n",
+    "header again": CLEAN.replace("b\n", f"b\n{HEADER}\n", 1),
+}
+
+
+@pytest.mark.parametrize("form", SAME | NOTED)
+def test_forms_give_the_clean_table(save, form):
+    contents = read(save((SAME | NOTED)[form]))
+    assert values(contents) == VALUES
+    assert contents.questions == ()
+    assert bool(contents.notes) == (form in NOTED)
+
+
+@pytest.mark.parametrize("text", ["a;b\n1,5;2,5", "sep=;\na;b\n1,5;2,5", "a\tb\n1.5\t2.5", "a, b\n1.5, 2.5"])
+def test_one_row_of_two_numbers(save, text):
+    assert values(read(save(text))) == {"a": [1.5], "b": [2.5]}
+
+
+@pytest.mark.parametrize(
+    "cells, numbers",
+    [
+        (["1,234.5", "2,000", "7"], [1234.5, 2000, 7]),
+        (["1.234,5", "2.000", "7"], [1234.5, 2000, 7]),
+        (["1\xa0234,5", "0,125", "7"], [1234.5, 0.125, 7]),
+        (["1,234,567", "1,234", "12,34,567"], [1234567, 1234, 1234567]),
+        (["12%", "5 %", "-1.5%"], [12, 5, -1.5]),
+        (["$40", "-$3", "($1,000.50)"], [40, -3, -1000.5]),
+        (["12 kg", "7 kg", "3.5 kg"], [12, 7, 3.5]),
+        (["1e3", "+2", "−3"], [1000, 2, -3]),
+        (["TRUE", "FALSE", "true"], [1, 0, 1]),
+        *((["1.5", gap, "3"], [1.5, None, 3]) for gap in (" ", "?", "N/A", "#DIV/0!", "inf", "NA", "None", "-")),
+    ],
+)
+def test_numbers_as_written(save, cells, numbers):
+    source = open_source(save("x\tkind\n" + "".join(f"{cell}\tk\n" for cell in cells)), roles=Roles(target="kind"))
+    np.testing.assert_array_equal(source.data.X[:, 0], np.array(numbers, float))
+    assert (source.columns[0].type, source.columns[0].missing) == ("numeric", numbers.count(None))
+    assert source.contents.questions == ()
+
+
+def test_an_ambiguous_column_is_named_until_something_settles_it(save):
+    text = "cost\tother\n1,234\t{}\n5,678\t2\n"
+    unsure = read(save(text.format("1")))
+    assert "cost" in unsure.questions[0] and "decimal" in unsure.questions[0]
+    for other, format, cost in (
+        ("1", Format(decimal="comma"), 1.234),
+        ("1,5", Format(), 1.234),
+        ("1.5", Format(), 1234),
+    ):
+        contents = read(save(text.format(other)), format)
+        assert (contents.frame["cost"][0], contents.questions) == (cost, ())
+    assert values(read(save("a;b\n1.234;1,5\n2.000;2,5\n")))["a"] == [1234, 2000]
+
+
+def test_a_stray_word_among_numbers_is_asked_about(save):
+    contents = read(save("x,y\n" + "1.5,a\n2.5,b\n" * 1000 + "<0.5,a\n"))
+    assert contents.frame["x"].isna().sum() == 1 and "'<0.5'" in contents.questions[0]
+
+
+def test_chosen_markers_and_types(save):
+    format = Format(missing=("-200", "lost"), categorical=("code",))
+    contents = read(save("x,code,kind\n-200.0,1.0,lost\n3,2.50,b\n"), format)
+    assert values(contents) == {"x": [None, 3], "code": ["1.0", "2.50"], "kind": [None, "b"]}
+
+
+@pytest.mark.parametrize(
+    "encoding, names",
+    [
+        *((encoding, ["Temp °C", "Größe", "Prüfung"]) for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
+        ("cp1252", ["temp °C", "b", "c"]),
+        ("cp1252", ["für", "b", "c"]),
+        ("cp1251", ["масса", "высота", "класс"]),
+        ("cp932", ["おもさ", "高さ", "クラス"]),
+    ],
+)
+def test_names_as_typed(save, encoding, names):
+    assert list(read(save(f"{','.join(names)}\n{BODY * 50}".encode(encoding))).frame) == names
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_late(save, encoding):
+    text = "x,town\n" + "1.5,Bern\n" * 60_000 + "2.5,Zürich\n" * 30_000
+    assert read(save(text.encode(encoding))).frame["town"].iloc[-1] == "Zürich"
+
+
+@pytest.mark.parametrize(
+    "text, names, first",
+    [
+        (BODY, ["column_1", "column_2", "column_3"], [1.5, 20, "a"]),
+        ("1,2,3\n4,6,5\n9,8,7\n", ["column_1", "column_2", "column_3"], [1, 2, 3]),
+        ("x,s,p\nx,t,e\nb,s,p\n", ["column_1", "column_2", "column_3"], ["x", "s", "p"]),
+        ("colour,size\nred,big\nblue,big\n", ["colour", "size"], ["red", "big"]),
+        ("a,a,a.1\n1,2,3\n", ["a", "a_2", "a.1"], [1, 2, 3]),
+        ("a,b\nr1,1,2\nr2,3,4\n", ["row_name", "a", "b"], ["r1", 1, 2]),
+        ('"a" "b"\n"1" 5 2\n"2" 3 4\n', ["row_name", "a", "b"], [1, 5, 2]),
+        (",a,b\n0,1,2\n1,3,4\n", ["row_name", "a", "b"], [0, 1, 2]),
+        ("0,1,2,3\n.5,.2,.7,1\n.1,.4,.3,0\n", ["0", "1", "2", "3"], [0.5, 0.2, 0.7, 1]),
+        (
+            "400,402,404,class\n.5,.2,.7,a\n.1,.4,.3,b\n.3,.1,.3,a\n",
+            ["400", "402", "404", "class"],
+            [0.5, 0.2, 0.7, "a"],
+        ),
+        ("left,,right,\nx,y,x,y\n1,2,3,4\n5,6,7,8\n", ["left x", "left y", "right x", "right y"], [1, 2, 3, 4]),
+        ("#,=1+1,<b>x</b>,$a_b$,../x\n1,2,3,4,5\n", ["#", "=1+1", "<b>x</b>", "$a_b$", "../x"], [1, 2, 3, 4, 5]),
+        ("who,a,b\nAda,,\nBo,1,2\nCy,3,4\n", ["who", "a", "b"], ["Ada", None, None]),
+        ("a,b,c\n1,,\n2,1,2\n3,3,4\n", ["a", "b", "c"], [1, None, None]),
+        ("town\nNew York\nSan Jose\n", ["town"], ["New York"]),
+    ],
+)
+def test_headers(save, text, names, first):
+    found = values(read(save(text)))
+    assert (list(found), [column[0] for column in found.values()]) == (names, first)
+
+
+def test_the_header_can_be_chosen(save):
+    assert len(read(save(CLEAN), Format(header=0)).frame) == 5
+    assert values(read(save("9,9\n1,2\n3,4\n"), Format(header=2))) == {"1": [3], "2": [4]}
+
+
+def test_categories(save):
+    rows = zip(["None", "Gold"] * 3, ["NA", "EU"] * 3, ["AA", "Aa", "aa"] * 2, ["é", "e\u0301", "o"] * 2, strict=True)
+    labels = ["yes", "Yes", " yes ", "no", "yes", "no"]
+    text = "tier,region,gene,accent,label\n" + "".join(
+        f"{','.join(row)},{y}\n" for row, y in zip(rows, labels, strict=True)
+    )
+    source = open_source(save(text))
+    assert list(source.data.levels.values()) == [("Gold", "None"), ("EU", "NA"), ("AA", "Aa", "aa"), ("o", "é")]
+    assert describe(source)["classes"] == {"no": 2, "yes": 4}
+    assert any("label" in note and "merged" in note for note in source.notes)
+
+
+@pytest.mark.parametrize(
+    "ids", [["007", "010", "123"], [f"123456789012345678{n}" for n in range(3)], ["1.10", "1.1", "1e5"]]
+)
+def test_ids_keep_their_text(save, ids):
+    assert open_source(save("x,id,y\n" + "".join(f"1.5,{name},a\n" for name in ids))).ids.tolist() == ids
+
+
+@pytest.mark.parametrize(
+    "form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y %H:%M", "%d %b %Y", "%Y-%m-%dT%H:%M:%SZ"]
+)
+def test_dates(save, form):
+    days = pd.to_datetime(["2024-02-01", "2024-01-31", "2023-12-05"])
+    source = open_source(save("day,x,y\n" + "".join(f"{day:{form}},1.5,a\n" for day in days)), roles=Roles(time="day"))
+    assert source.columns[0].type == "date" and source.data.times.tolist() == [19754, 19753, 19696]
+
+
+@pytest.mark.parametrize(
+    "content, cause",
+    [
+        (CLEAN + "\n1,2,a,9\n", "line 7"),
+        (f"{HEADER}\n1,2,a,9\n{BODY}", "line 2"),
+        (CLEAN + BODY * 500 + "1,2,a,9\n", "line 2,006"),
+        (CLEAN + '1,2,"a\n' + BODY, "Line 6 has a quote"),
+        ("", "empty"),
+        (" \n\n", "empty"),
+        (HEADER + "\n", "no rows"),
+        (b"%PDF-1.7\n1 0 obj\n", "PDF"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "png"),
+        ('[{"a": 1}]', "JSON"),
+        (gzip.compress(CLEAN.encode())[:-12], "cannot be read"),
+        (b"PK\x03\x04 and no more", "cannot be read"),
+        (b"PAR1 and no more", "cannot be read"),
+    ],
+    ids=range(13),
+)
+def test_refusals_name_the_cause(save, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(save(content))
+
+
+def test_a_short_line_is_named(save):
+    contents = read(save(CLEAN + "5,50\n" + BODY))
+    assert "line 6" in contents.questions[0] and values(contents)["kind"][4] is None
+
+
+@pytest.mark.parametrize(
+    "format", [Format(numeric=("nope",)), Format(encoding="nope"), Format(separator="nope"), Format(labels="nope")]
+)
+def test_bad_options(save, format):
+    with pytest.raises(InputError, match="nope"):
+        read(save(CLEAN), format)
+
+
+def test_limits_refuse_before_parsing(save, monkeypatch):
+    packed = save(gzip.compress((CLEAN + BODY * 1000).encode()))
+    for limit, size in (("ROWS", 100), ("COLUMNS", 2), ("CELLS", 100), ("BYTES", 1000), ("BYTES_PER_CELL", 10**12)):
+        with monkeypatch.context() as patch, pytest.raises(InputError, match=r"limit|memory"):
+            patch.setattr(limits, limit, size)
+            read(packed)
+
+
+def test_progress_and_stop(save):
+    progress = Progress()
+    open_source(save(CLEAN), progress=progress)
+    assert progress.status.fraction >= 0.9
+    progress.stop()
+    with pytest.raises(Stopped):
+        read(save(CLEAN), progress=progress)
+
+
+def test_blocks_keep_their_order(save):
+    contents = read(save("n,half\n" + "".join(f"{n},{n}.5\n" for n in range(400_000))))
+    np.testing.assert_array_equal(contents.frame["half"], np.arange(400_000) + 0.5)
+
+
+def test_first_lines(save):
+    assert first_lines(save(SAME["utf-16"]), Format(), 2) == CLEAN.split("\n")[:2]
+    assert first_lines(save(b"PAR1"), Format(), 2) == sheets(save(CLEAN)) == []
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "ods"])
+def test_workbooks(tmp_path, suffix):
+    with pd.ExcelWriter(path := tmp_path / f"book.{suffix}") as book:
+        pd.DataFrame({"About": ["Our data"]}).to_excel(book, sheet_name="Cover", index=False)
+        pd.DataFrame(VALUES).to_excel(book, sheet_name="Data", index=False, startrow=2, startcol=1)
+        pd.DataFrame({"id": ["007"], "day": [pd.Timestamp("2024-01-31")]}).to_excel(
+            book, sheet_name="More", index=False
+        )
+    contents = read(path)
+    assert values(contents) == VALUES and (contents.detected.sheet, contents.detected.header) == ("Data", 3)
+    assert sheets(path) == ["Cover", "Data", "More"]
+    assert values(read(path, Format(sheet="More"))) == {"id": ["007"], "day": [pd.Timestamp("2024-01-31")]}
+    with pytest.raises(InputError, match="Cover, Data and More"):
+        read(path, Format(sheet="Other"))
+
+
+def test_parquet(tmp_path):
+    more = {
+        "id": [2**62 + n for n in range(4)],
+        "on": [True, False] * 2,
+        "day": pd.date_range("2024", periods=4, tz="UTC"),
+    }
+    pd.DataFrame(VALUES | more | {"lists": [[1]] * 4}).astype({"kind": "category"}).to_parquet(tmp_path / "table")
+    contents = read(tmp_path / "table")
+    assert contents.types == ("numeric", "numeric", "categorical", "text", "numeric", "date")
+    assert values(contents).items() >= (VALUES | {"id": [str(n) for n in more["id"]]}).items()
+
+
+def test_arff(save):
+    head = "% x\n@RELATION r\n@attribute 'a b' numeric\n@attribute c {'x, y',z}\n@attribute d {0,1}\n@data\n"
+    contents = read(save(head + "1.5,'x, y',1\n% x\n?, z,0\n{0 3, 2 1}\n"))
+    assert values(contents) == {"a b": [1.5, None, 3], "c": ["x, y", "z", "x, y"], "d": ["1", "0", "1"]}
+
+
+def test_npz(tmp_path):
+    np.savez(path := tmp_path / "a.npz", X=[[1.5, 2], [3, 4]], y=["a", "b"])
+    assert values(read(path)) == {"x1": [1.5, 3], "x2": [2, 4], "y": ["a", "b"]}
+    np.savez(path, X=np.full((2, 64), 51, np.uint8), y=[0, 1])
+    data = open_source(path).data
+    assert data.image_shape == (8, 8) and np.allclose(data.X, 0.2) and data.classes == ("0", "1")
+    np.savez(path, X=np.array([[None]]))
+    with pytest.raises(InputError, match="objects"):
+        read(path)
+
+
+GENES = "gene,about,s1,s2,s3,s4\nTP53,guard,1.5,2,3,4\nMYC,growth,5,6,7,8.5\n"
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "sample,state\ns4,ill\ns2,ill\ns1,well\ns3,well\ns9,ill\n",
+        "ill,s4\nill,s2\nwell,s1\nwell,s3\n",
+        "state\nwell\nill\nwell\nill\n",
+        "well\nill\nwell\nill\n",
+        '"","x"\n"1","well"\n"2","ill"\n"3","well"\n"4","ill"\n',
+    ],
+)
+def test_features_in_rows_with_labels(save, labels):
+    source = open_source(save(GENES), Format(transpose=True, labels=str(save(labels, "labels.csv"))))
+    assert source.data.features == ("TP53", "MYC") and source.data.X.tolist() == [[1.5, 5], [2, 6], [3, 7], [4, 8.5]]
+    assert source.ids.tolist() == ["s1", "s2", "s3", "s4"] and source.targets.tolist() == ["well", "ill", "well", "ill"]
+
+
+def test_labels_in_a_row_and_numbered_genes(save):
+    source = open_source(save("entrez,s1,s2,s3\n7157,1.5,2,3\n4609,5,6,7\n"), Format(transpose=True))
+    assert source.data.X[:, 0].tolist() == [1.5, 2, 3] and source.data.features[0] == "7157"
+    source = open_source(save(",s1,s2,s3\nclass,a,b,a\nTP53,1.5,2,3\nMYC,5,6,7\n"), Format(transpose=True))
+    assert source.targets.tolist() == ["a", "b", "a"]
+
+
+@pytest.mark.parametrize(
+    "labels, cause",
+    [("a\nb\na\n", "3 lines for 4"), ("p1,a\np2,b\np3,a\np4,b\n", "No id"), ("s1,a\ns1,b\ns2,a\ns3,b\n", "'s1'")],
+)
+def test_labels_that_do_not_fit(save, labels, cause):
+    with pytest.raises(InputError, match=cause):
+        read(save(GENES), Format(transpose=True, labels=str(save(labels, "labels.csv"))))
+
+
+WORDS = st.sampled_from(["red", "dark blue", "a,b", "x;y", 'say "hi"', "it's", "größer", "p|q"])
+NUMBERS = st.floats(-1e9, 1e9).filter(lambda x: len(repr(x).partition(".")[2]) != 3) | st.integers(-9999, 9999)
+
+
+@settings(max_examples=120)
+@given(
+    st.data(),
+    st.lists(st.sampled_from([WORDS, NUMBERS]), min_size=1, max_size=4),
+    st.sampled_from(",;\t|"),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+    st.sampled_from(".,"),
+)
+def test_random_tables_come_back(save, data, kinds, separator, end, quoting, encoding, mark):
+    rows = data.draw(st.lists(st.tuples(NUMBERS, *kinds), min_size=2, max_size=12))
+    names = [f"name {letter}" for letter in "abcde"[: len(rows[0])]]
+    written = [[cell if isinstance(cell, str) else repr(cell).replace(".", mark) for cell in row] for row in rows]
+    csv.writer(text := io.StringIO(), delimiter=separator, lineterminator=end, quoting=quoting).writerows(
+        [names, *written]
+    )
+    contents = read(save(text.getvalue().encode(encoding)))
+    assert values(contents) == dict(zip(names, map(list, zip(*rows, strict=True)), strict=True))
+
+
+PIECES = [*",,,;\t\n\n\n\r\"' #.-%\\\0é", "1", "07", "2.5", "1e999", "a", "id", "NA", "Total", "2024-01-31", "TRUE"]
+STARTS = [b"", b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xff\xfe", b"\xd0\xcf\x11\xe0", b"@relation r\n@attribute a "]
+
+
+@settings(max_examples=200)
+@given(
+    st.sampled_from(STARTS + [b""] * 20),
+    st.binary(max_size=60) | st.lists(st.sampled_from(PIECES), min_size=8, max_size=60).map("".join).map(str.encode),
+    st.booleans(),
+)
+def test_random_bytes_give_a_table_or_a_sentence(save, start, content, transpose):
+    try:
+        source = open_source(save(start + content), Format(transpose=transpose))
+    except InputError as error:
+        assert str(error).endswith(".")
+    else:
+        assert source.data.n_rows and not np.isinf(source.data.X).any()
+        json.dumps(describe(source), allow_nan=False)
