@@ -21,6 +21,7 @@ from engine.progress import Progress
 
 PRODUCTS_PER_CHECK = 500_000_000
 RUN = 32  # bounds that are tested together, without a branch for each
+LEAF = 8 * RUN
 
 
 def nearest(
@@ -56,10 +57,15 @@ def nearest(
     return indices, distances
 
 
+def spatial_order(X: np.ndarray, progress: Progress) -> np.ndarray:
+    """The rows in an order in which neighbours tend to stand close together."""
+    return np.concatenate(_split(X, np.arange(len(X)), LEAF, progress))
+
+
 def search_seconds(rows: int, columns: int, k: int) -> float:
     """About how long `nearest` takes for every row of a matrix."""
-    compared = min(rows, 100 * 2 ** min(columns / 2, 30))
-    return rows * (compared * (columns + 10) * 1e-11 + k * (columns + 100) * 5e-10)
+    compared = min(rows, 1000 * 2 ** min(columns / 2, 30))
+    return rows * (compared * (columns + 10) * 1.2e-11 + (k + 5) * (columns + 80) * 1e-9)
 
 
 def _scaled(X: np.ndarray, scale: float, progress: Progress) -> np.ndarray:
@@ -101,7 +107,7 @@ class _Tree:
         columns = points.shape[1]
         self.points = points
         # Each leaf of queries sorts all the leaves, so their number must grow slowly.
-        self.leaf_size = RUN * max(8, math.isqrt(len(rows)) // (2 * RUN))
+        self.leaf_size = max(LEAF, math.isqrt(len(rows)) // (2 * RUN) * RUN)
         self.leaves = _split(points, rows, self.leaf_size, progress)
         self.rows = np.concatenate(self.leaves)
         self.origin = np.median(points[rows[:: 1 + len(rows) // 64]], axis=0)

@@ -10,7 +10,7 @@ from engine.errors import InputError
 from engine.method import Resumable
 from engine.numerics.copies import first_copies
 from engine.numerics.decomposition import axes_seconds, principal_axes
-from engine.numerics.neighbors import search_seconds
+from engine.numerics.neighbors import search_seconds, spatial_order
 from engine.numerics.products import product
 from engine.numerics.tsne.affinities import joint_probabilities, neighbors_needed
 from engine.numerics.tsne.descent import Descent
@@ -45,7 +45,7 @@ class TSNE(Resumable):
     """
 
     title = "t-SNE"
-    position = 25
+    position = 15
 
     perplexity: float = setting(
         30.0, "Perplexity", "About how many neighbours each row tries to keep close.", low=1, high=500
@@ -121,14 +121,15 @@ class TSNE(Resumable):
                 notes.append(f"The {space.shape[1]:,} columns were first reduced to {kept}.")
                 space = scores[:, : self.pca_components]
         Y = pca_start(scores, self.seed) if self.start == "pca" else random_start(len(space), self.seed)
-        return space, self._embedding(Descent.at_rest(Y, copies), {0: Y[copies]}, {}, None, tuple(notes))
+        descent = Descent.at_rest(Y, copies, spatial_order(space, progress))
+        return space, self._embedding(descent, {0: descent.Y}, {}, None, tuple(notes))
 
     def _descend(self, previous: Embedding, progress: Progress, fraction: float) -> Embedding:
         """Iterate from where `previous` stands, taking the progress from `fraction` to 1."""
         history, P, rows = previous.history, previous.affinities, len(previous.coordinates)
         assert history is not None and P is not None
-        objective = Objective(csr_array((P.values, P.indices, P.indptr), shape=(rows, rows)), progress)
         descent = Descent(previous.coordinates, **previous.state)
+        objective = Objective(csr_array((P.values, P.indices, P.indptr), (rows, rows)), descent.order, progress)
         frames = dict(zip(history.iterations, history.frames, strict=True))
         measured = zip(history.loss_iterations, history.losses[CURVE], strict=True)
         losses = {done: float(kl) for done, kl in measured if done % KL_EVERY == 0}
@@ -171,7 +172,7 @@ class TSNE(Resumable):
             figures={"kl": float(curve[-1])} if losses else {},
             history=history,
             affinities=P,
-            state={"velocity": descent.velocity, "gains": descent.gains, "copies": descent.copies},
+            state={name: part for name, part in descent._asdict().items() if name != "Y"},
             notes=notes,
         )
 

@@ -15,21 +15,24 @@ LONGEST_STEP = 5.0
 class Descent(NamedTuple):
     """All that the next step depends on. A step makes new arrays, so earlier ones can be shown or kept.
 
-    `copies` holds each row's first exact copy. Copies move as one point, by the mean of their gradients.
+    copies  each row's first exact copy. Copies move as one point, by the mean of their gradients.
+    order   the order in which the objective adds up the rows, and so how its sums are rounded.
     """
 
     Y: np.ndarray
     velocity: np.ndarray
     gains: np.ndarray
     copies: np.ndarray
+    order: np.ndarray
 
     @classmethod
-    def at_rest(cls, Y: np.ndarray, copies: np.ndarray) -> Self:
-        return cls(Y[copies], np.zeros_like(Y), np.ones_like(Y), copies)
+    def at_rest(cls, Y: np.ndarray, copies: np.ndarray, order: np.ndarray) -> Self:
+        return cls(Y[copies], np.zeros_like(Y), np.ones_like(Y), copies, order)
 
     def step(self, gradient: np.ndarray, rate: float) -> Self:
         """One step further. `gradient` is overwritten."""
-        return type(self)(*_step(*self, gradient, rate, START_SPREAD), self.copies)
+        Y, velocity, gains = _step(self.Y, self.velocity, self.gains, self.copies, gradient, rate, START_SPREAD)
+        return self._replace(Y=Y, velocity=velocity, gains=gains)
 
 
 @kernel
@@ -43,12 +46,8 @@ def _step(
     least_spread: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     _average_copies(gradient, copies)
-    moved, new_velocity, new_gains = np.empty_like(Y), np.empty_like(Y), np.empty_like(Y)
-    for i in range(len(Y)):
-        for c in range(2):
-            still_downhill = (gradient[i, c] > 0) != (velocity[i, c] > 0)
-            new_gains[i, c] = gains[i, c] * (1.0 if still_downhill else 0.8) + (0.2 if still_downhill else 0.01)
-            new_velocity[i, c] = MOMENTUM * velocity[i, c] - rate * new_gains[i, c] * gradient[i, c]
+    moved, new_velocity, new_gains = np.empty_like(Y), velocity.copy(), gains.copy()
+    _accelerate(new_velocity.reshape(-1), new_gains.reshape(-1), gradient.reshape(-1), rate)
     sum_x = sum_y = squares = 0.0
     for i in range(len(Y)):
         square = new_velocity[i, 0] ** 2 + new_velocity[i, 1] ** 2
@@ -67,6 +66,14 @@ def _step(
         new_velocity[i, 0] *= zoom
         new_velocity[i, 1] *= zoom
     return moved, new_velocity, new_gains
+
+
+@kernel
+def _accelerate(velocity: np.ndarray, gains: np.ndarray, gradient: np.ndarray, rate: float) -> None:
+    for i in range(len(velocity)):
+        still_downhill = (gradient[i] > 0) != (velocity[i] > 0)
+        gains[i] = gains[i] + 0.2 if still_downhill else 0.8 * gains[i] + 0.01
+        velocity[i] = MOMENTUM * velocity[i] - rate * gains[i] * gradient[i]
 
 
 @kernel

@@ -15,7 +15,7 @@ from scipy import fft
 
 from engine.numerics.threads import blocks, kernel
 
-EXACT_ROWS = 700  # up to here, summing every pair is the quickest
+EXACT_ROWS = 700  # up to here, summing every pair of a spread-out map is the quickest
 FINE_SPACING = 0.35  # a grid this fine needs no help
 CELL = 3  # grid steps to a cell's side, where the sharp part ends
 PAIRS_PER_NODE = 100  # a node of the grid costs as much time as this many pairs
@@ -31,13 +31,9 @@ def repulsion_tasks(Y: np.ndarray, near: np.ndarray, far: np.ndarray) -> list[Ca
     It leaves each point's sum of w²·(yᵢ - yⱼ) in two parts, `near` and `far`, which must start at zero.
     """
     side, spacing, reach, pairs, corner, cells = _plan(Y, SIDES)
-    tasks: list[Callable[[], float]] = []
-    if side:
-        tasks.append(partial(_smooth_part, Y, corner, side, spacing, reach, far))
-    if pairs:
-        size = math.ceil(len(Y) / math.ceil(pairs / PAIRS_PER_TASK))
-        tasks += [partial(_sharp_part, *cells, 1 / reach, part.start, part.stop, near) for part in blocks(len(Y), size)]
-    return tasks
+    smooth = [partial(_smooth_part, Y, corner, side, spacing, reach, far)] if reach < math.inf else []
+    parts = blocks(len(Y), math.ceil(len(Y) / (1 + pairs // PAIRS_PER_TASK)))
+    return [*smooth, *(partial(_sharp_part, *cells, 1 / reach, part.start, part.stop, near) for part in parts)]
 
 
 @kernel
@@ -53,7 +49,7 @@ def _plan(Y: np.ndarray, sides: np.ndarray) -> tuple:
     for side in sides:
         # Few distinct spacings let one transform of the weight serve many iterations.
         spacing = 2.0 ** (math.ceil(8 * math.log2(span / (side - 4))) / 8)
-        if spacing <= FINE_SPACING and not exact:
+        if spacing <= FINE_SPACING:
             return side, spacing, 1.0, 0, (left, bottom), (Y, cell_of, np.zeros(0, np.intp), 0)
         if side < min(wanted, sides[-1]):
             continue
@@ -78,10 +74,10 @@ def _plan(Y: np.ndarray, sides: np.ndarray) -> tuple:
     for i in range(len(Y)):
         starts[cell_of[i]] -= 1
         order[starts[cell_of[i]]] = i
-    return 0 if exact else side, spacing, 1 + width**2, pairs, (left, bottom), (Y, order, starts, across)
+    return side, spacing, 1 + width**2, pairs, (left, bottom), (Y, order, starts, across)
 
 
-@kernel(fastmath=True)
+@kernel(fastmath={"reassoc", "contract", "nnan", "nsz"})
 def _sharp_part(
     Y: np.ndarray,
     order: np.ndarray,
@@ -126,31 +122,28 @@ def _sharp_part(
 
 
 def _smooth_part(Y: np.ndarray, corner: tuple, side: int, spacing: float, reach: float, out: np.ndarray) -> float:
-    transform, floor = _transformed_weight(side, spacing, reach)
+    transform, floor, own = _transformed_weight(side, spacing, reach)
     # The grid is padded to twice its side, lest it wrap around. Rows of padding need no transform of their own.
     spectrum = fft.fft(fft.rfft(_spread(Y, corner, side, spacing), axis=1), 2 * side, axis=0, overwrite_x=True)
     spectrum *= transform
     potential = fft.irfft(fft.ifft(spectrum, axis=0, overwrite_x=True)[:side], axis=1)
-    return _read(Y, corner, spacing, potential, out) + len(Y) * (len(Y) * floor - _smooth_weight(np.zeros(1), reach)[0])
-
-
-def _smooth_weight(squares: np.ndarray, reach: float) -> np.ndarray:
-    u = np.maximum(1 - (1 + squares) / reach, 0)
-    return (1 - u * u * u) / (1 + squares)
+    return _read(Y, corner, spacing, potential, out) + len(Y) * (len(Y) * floor - own)
 
 
 @lru_cache(maxsize=4)
-def _transformed_weight(side: int, spacing: float, reach: float) -> tuple[np.ndarray, float]:
-    """The smooth weight's transform with the splines' blur divided out, and the constant that was first taken off it.
+def _transformed_weight(side: int, spacing: float, reach: float) -> tuple[np.ndarray, float, float]:
+    """The smooth weight's transform with the splines' blur divided out; its floor; and its value at no distance.
 
-    On a small map the weight is nearly constant, and float32 would lose the part that varies.
+    The floor is left out of the transform: on a small map the weight is nearly constant, and float32 would lose the
+    part that varies.
     """
     steps = np.arange(side + 1)
-    squares = (spacing * steps) ** 2
-    weight = _smooth_weight(squares[:, None] + squares, reach)
+    spread = 1 + spacing**2 * (steps[:, None] ** 2 + steps**2)
+    u = np.maximum(1 - spread / reach, 0)
+    weight = (1 - u * u * u) / spread
     blur = ((2 + np.cos(np.pi * steps / side)) / 3) ** 2
     half = (fft.dctn(weight - weight[-1, -1], type=1) / blur / blur[:, None]).astype(np.complex64)
-    return np.vstack([half, half[-2:0:-1]]), weight[-1, -1]
+    return np.vstack([half, half[-2:0:-1]]), weight[-1, -1], weight[0, 0]
 
 
 @kernel(fastmath=True)
@@ -159,13 +152,9 @@ def _spline(position: float) -> tuple:
     node = np.uint32(position)
     t = position - np.float32(node)
     s = np.float32(1) - t
-    half, sixth, two_thirds, two = np.float32(1 / 2), np.float32(1 / 6), np.float32(2 / 3), np.float32(2)
-    weights = (
-        sixth * s**3,
-        two_thirds + t * t * (half * t - np.float32(1)),
-        two_thirds + s * s * (half * s - np.float32(1)),
-        sixth * t**3,
-    )
+    one, half, sixth = np.float32(1), np.float32(1 / 2), np.float32(1 / 6)
+    middle, two = np.float32(2 / 3), np.float32(2)
+    weights = (sixth * s**3, middle + t * t * (half * t - one), middle + s * s * (half * s - one), sixth * t**3)
     slopes = (-half * s * s, t * (t + half * t - two), s * (two - s - half * s), half * t * t)
     return np.uintp(node), weights, slopes
 
