@@ -14,12 +14,18 @@ from engine.numerics import logistic_kernels as kernels
 from engine.numerics.threads import blocks
 
 LIGHT = 3e8  # multiply-adds that may go by without a check for Stop
-MAX_COLUMNS = 1500  # beyond this, a square matrix of the columns or rows costs more than it saves
+MAX_SIDE = 1500  # beyond this, a square matrix of the columns or rows costs more than it saves
+MAX_ROOT = 8_000_000  # numbers
 
 
 def pass_cost(rows: int, columns: float, outputs: int) -> float:
     """One evaluation and step, in multiply-adds."""
     return (rows + 100) * outputs * (2 * columns + 30)
+
+
+def has_root(columns: int, outputs: int) -> bool:
+    """Whether a model can be a `Parent`. A larger one is preconditioned by its Hessian's diagonal alone."""
+    return columns <= MAX_SIDE and outputs * columns**2 <= MAX_ROOT
 
 
 def _root_cost(rows: int, columns: int, outputs: int, coupled: bool) -> float:
@@ -54,7 +60,7 @@ class Problem:
 
     def solve(self, used: np.ndarray, weights: np.ndarray) -> None:
         """Move the weights, columns × outputs, to the optimum."""
-        if len(used) > 1.2 * len(self.y) and len(self.y) <= MAX_COLUMNS:
+        if len(used) > 1.2 * len(self.y) and len(self.y) <= MAX_SIDE:
             self._solve_in_row_space(used, weights)
         else:
             self._solve(used, weights.reshape(-1), self._empty_root(len(used), 1))
@@ -76,7 +82,7 @@ class Problem:
         self, used: np.ndarray, parent: Parent, firsts: np.ndarray, counts: np.ndarray
     ) -> Iterator[np.ndarray]:
         """Batches of predictions, each with `counts` columns from `firsts` added to the parent or removed from it."""
-        table, n, (weights, loss, chances, root) = self.table, len(self.y), parent
+        table, n, (weights, _, chances, root) = self.table, len(self.y), parent
         columns = len(used) + int(counts.max())
         cost, patience = self._costs(columns, len(root))
         if cost > LIGHT:
@@ -96,7 +102,7 @@ class Problem:
 
     def _empty_root(self, columns: int, fits: int) -> np.ndarray:
         outputs = self.outputs
-        if columns > MAX_COLUMNS:
+        if not has_root(columns, outputs):
             return np.empty((columns * outputs, 1, 1))
         if _couples(len(self.y), columns, outputs, fits):
             return np.empty((1, columns * outputs, columns * outputs))

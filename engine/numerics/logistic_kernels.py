@@ -16,7 +16,7 @@ from engine.numerics.threads import kernel
 
 ROWS = 256  # a stretch of rows whose margins stay in the first-level cache
 PAIRS = 16  # the steps that L-BFGS remembers
-TOLERANCE = 1e-14  # of the squared Newton decrement, per row
+TOLERANCE = 1e-12  # of the squared Newton decrement, per row
 MAX_PASSES = 5000
 INTERCEPT_RIDGE = 1e-4  # in the Hessian alone, which is singular along the sum of several classes' intercepts
 

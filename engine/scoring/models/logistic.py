@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from engine.dataset import Task
-from engine.numerics.logistic import MAX_COLUMNS, Parent, Problem, pass_cost
+from engine.numerics.logistic import Parent, Problem, has_root, pass_cost
 from engine.numerics.threads import blocks
 from engine.progress import Progress
 from engine.results import Subset
@@ -45,7 +45,7 @@ class Logistic(Model):
         return problem.predict(used, self._fit(problem, used, subset))
 
     def adding(self, subset: Subset, candidates: Sequence[int]) -> Iterator[np.ndarray]:
-        if len(subset) > MAX_COLUMNS or self._widths[list(subset)].sum() >= MAX_COLUMNS:
+        if not self._can_be_parent(subset):
             yield from super().adding(subset, candidates)
             return
         features = np.asarray(candidates, np.intp)
@@ -55,12 +55,15 @@ class Logistic(Model):
             yield from problem.candidates(used, parent, firsts[len(subset) :], self._widths[features[part]])
 
     def removing(self, subset: Subset, candidates: Sequence[int]) -> Iterator[np.ndarray]:
-        if self._widths[list(subset)].sum() >= MAX_COLUMNS:
+        if not self._can_be_parent(subset):
             return super().removing(subset, candidates)
         problem, used, firsts = self._problem(subset, ())
         parent = self._fit_parent(problem, used, subset, len(candidates))
         places = [subset.index(feature) for feature in candidates]
         return problem.candidates(used, parent, firsts[places], self._widths[list(candidates)])
+
+    def _can_be_parent(self, subset: Subset) -> bool:
+        return has_root(1 + int(self._widths[list(subset)].sum()), self._weights.shape[1])
 
     def _fit(self, problem: Problem, used: np.ndarray, subset: Subset) -> np.ndarray:
         self.progress.check()

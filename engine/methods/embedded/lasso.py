@@ -1,0 +1,110 @@
+"""The order in which features enter the lasso path."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from engine.dataset import Dataset
+from engine.method import Selector
+from engine.numerics import group_lasso, lars
+from engine.numerics.proximal import GroupLasso
+from engine.numerics.threads import blocks
+from engine.progress import Progress
+from engine.results import Measure, Ranking
+from engine.scoring.preparation import Encoder
+from engine.settings import setting
+from engine.words import count
+
+PENALTY = Measure("penalty", "Penalty at entry (λ)")
+FLOOR, WIDE_FLOOR = 1e-5, 1e-2  # of the first penalty; on wide data the fit is all but perfect long before the first
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lasso(Selector):
+    """Ranks features by how early they enter a linear model as its L1 penalty is relaxed.
+
+    Good for finding a few features that work together in a linear model, also among thousands. Of several that say the
+    same, it takes one and holds the others back, so a low rank does not mean that a feature is useless. Amounts use
+    least squares and classes logistic regression, on standardised features and a standardised target. A feature enters
+    with all its levels and for all classes at once. Those that have not entered when the path ends score 0, and follow
+    in order of how close they came.
+
+    Paper: Tibshirani (1996). Regression shrinkage and selection via the lasso. Journal of the Royal Statistical Society B.
+    """
+
+    title = "Lasso"
+    position = 20
+
+    entries: int | None = setting(
+        None,
+        "Features to follow",
+        "The path ends once this many have entered: 200, or 50 with many classes or rows, and never fewer than are kept.",
+        low=1,
+        advanced=True,
+    )
+
+    def resolve(self, data: Dataset) -> Self:
+        heavy = len(data.classes) > 2 and data.n_rows * len(data.classes) > 10_000
+        return replace(super().resolve(data), entries=max(self.entries or (50 if heavy else 200), self.k or 1))
+
+    def estimate(self, data: Dataset) -> float:
+        assert self.entries
+        entries, outputs = min(self.entries, data.n_features), len(data.classes) if len(data.classes) > 2 else 1
+        if not data.classes and not data.levels:
+            return 0.001 + 5e-5 * entries + 1e-10 * data.X.size * (100 + entries)
+        points, weights = 20 + min(entries, 30 + entries / 6), outputs * min(entries, data.n_rows) / 2
+        return points * (0.002 + 4e-10 * data.X.size * (2 + outputs / 2) + 1e-8 * (data.n_rows + 1000) * weights)
+
+    def run(self, data: Dataset, progress: Progress) -> Ranking:
+        assert self.entries
+        most = min(self.entries, data.n_features)
+        progress.report(0, "Standardising")
+        encoder = Encoder(data)
+        distinct, twin = _distinct(encoder, progress)
+        table = _table(encoder, distinct)
+        floor = WIDE_FLOOR if data.classes and len(table) > data.n_rows else FLOOR
+        classes, y = np.unique(data.labels, return_inverse=True) if data.classes else ((), _standard(data.labels))
+
+        def report(entered: int) -> None:
+            progress.report(entered / most, f"{count(entered, 'feature')} in the model")
+
+        if data.classes or len(table) > len(distinct) + 1:
+            starts = np.append(0, np.cumsum(encoder.widths[distinct]))
+            problem = GroupLasso(table, starts, y, len(classes), progress.check)
+            penalties, pulls = group_lasso.entry_penalties(problem, floor, most, report)
+        else:
+            penalties, pulls = lars.entry_penalties(table[1:], y, floor, most, report)
+        scores = np.where(data.varies, penalties[twin], 0)
+        order = np.lexsort((-pulls[twin], -scores))
+        notes = ()
+        if (entered := int(np.count_nonzero(scores))) < data.varies.sum():
+            notes = (f"The path ended with {count(entered, 'feature')}; the rest follow by how close they came.",)
+        return self.ranking(data, PENALTY, scores, loss=np.argsort(order), notes=notes)
+
+
+def _standard(y: np.ndarray) -> np.ndarray:
+    return (y - y.mean()) / y.std()
+
+
+def _distinct(encoder: Encoder, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+    """The first of each set of twins, and each feature's place among those. The lasso cannot tell twins apart."""
+    probes = np.random.default_rng(0).normal(size=(2, len(encoder.rows))) / np.sqrt(len(encoder.rows))
+    marks = []
+    for part in blocks(len(encoder.widths), 200_000 // len(encoder.rows)):
+        progress.check()
+        marks.append((probes @ encoder.columns(np.arange(part.start, part.stop))) ** 2)
+    a, b = np.sqrt(np.add.reduceat(np.hstack(marks), encoder.starts[:-1], axis=1)).round(9)
+    _, firsts, twin = np.unique(a + 1j * b, return_index=True, return_inverse=True)
+    return np.sort(firsts), np.argsort(np.argsort(firsts))[twin]
+
+
+def _table(encoder: Encoder, features: np.ndarray) -> np.ndarray:
+    """Ones, then the columns. A text feature's have a total variance of 1, so that many levels give no advantage."""
+    table = encoder.columns(np.append(features[0], features)).T[encoder.widths[features[0]] - 1 :]
+    table[0] = 1
+    ends = np.cumsum(encoder.widths[features]) + 1
+    for place in np.flatnonzero(encoder.is_text[features]):
+        block = table[ends[place] - encoder.widths[features[place]] : ends[place]]
+        block /= np.sqrt(np.vdot(block, block) / block.shape[1]) or 1
+    return table
