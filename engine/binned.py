@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from scipy.special import chdtrc
+from scipy.stats import false_discovery_control
 
 from engine.dataset import Dataset
 from engine.method import Selector
@@ -55,10 +56,11 @@ class Information:
         target = data.labels if data.classes else cut(data.labels[None], np.array([False]))[0]
         self.relevance, self.chance = self._against(target, np.arange(data.n_features))
 
-    def p_values(self) -> np.ndarray:
-        """Of each feature's relevance, by a G-test whose degrees of freedom match its mean under shuffling."""
+    def q_values(self) -> np.ndarray:
+        """Of each relevance, by a G-test whose degrees of freedom match its mean under shuffling."""
         scale = 2 * np.log(2) * self._codes.shape[1]
-        return chdtrc(np.maximum(scale * self.chance, 1e-9), scale * np.maximum(self.relevance + self.chance, 0))
+        p = chdtrc(np.maximum(scale * self.chance, 1e-9), scale * np.maximum(self.relevance + self.chance, 0))
+        return false_discovery_control(p)
 
     def between(self, feature: int, others: np.ndarray) -> np.ndarray:
         return np.maximum(self._against(self._codes[feature], others)[0], 0)

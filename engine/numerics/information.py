@@ -28,7 +28,7 @@ def count_logs(rows: int) -> np.ndarray:
 
 @kernel
 def information(codes: np.ndarray, chosen: np.ndarray, other: np.ndarray, logs: np.ndarray) -> np.ndarray:
-    """Between each chosen row of `codes` and `other`: the information counted, and its mean over all shuffles of one."""
+    """Between each chosen row of `codes` and `other`: the information counted, and its mean over all shuffles."""
     rows, width = len(other), 0
     for code in other:
         width = max(width, code + 1)

@@ -1,5 +1,6 @@
 """Each row's nearest others in every class, by the sum of the features' gaps, each capped at 1.
 
+Values are held in fixed point, which is quicker than floats and makes every sum exact: rounding never settles a tie.
 A search has one view, or with `leave_out` a view per feature, in which that feature does not count toward distance.
 """
 
@@ -10,12 +11,14 @@ from engine.numerics.threads import kernel
 TILE = 512  # rows whose values lie side by side, so that one instruction serves several distances
 LANES = 32
 GROUP = 8  # features added to a distance between its load and its store
+FAR = 2**31 - 1
+MOST_UNITS = 1000  # across one column
 
 
 def empty_tiles(rows: int, features: int) -> np.ndarray:
     """Zeros, as tiles × features × rows, padded to whole groups and lanes."""
     tiles = -(-rows // TILE)
-    return np.zeros((tiles, -(-features // GROUP) * GROUP, -(-rows // (tiles * LANES)) * LANES), np.float32)
+    return np.zeros((tiles, -(-features // GROUP) * GROUP, -(-rows // (tiles * LANES)) * LANES), np.int32)
 
 
 def points_of(tiles: np.ndarray) -> np.ndarray:
@@ -31,7 +34,7 @@ def fill_tiles(
 
     A number's unit is its range, or this many standard deviations if that is less. The mean stands in where missing.
     """
-    width = tiles.shape[2]
+    width, one = tiles.shape[2], _one(tiles.shape[1])
     for j in range(len(columns)):
         column, low, high, total, squares, known = columns[j], np.inf, -np.inf, 0.0, 0.0, 0
         for value in column:
@@ -43,11 +46,12 @@ def fill_tiles(
         if deviations < np.inf:
             for value in column:
                 squares += ((value - mean) / span) ** 2 if value == value else 0.0
-            span *= min(1.0, deviations * np.sqrt(squares / known))
+            span *= min(1.0, max(1 / MOST_UNITS, deviations * np.sqrt(squares / known)))
         span = 1.0 if text[j] else span
         for tile in range(len(tiles)):
             for i, row in enumerate(order[tile * width : (tile + 1) * width]):
-                tiles[tile, first + j, i] = ((column[row] if column[row] == column[row] else mean) - low) / span
+                value = column[np.uintp(row)]
+                tiles[tile, first + j, i] = ((value if value == value else mean) - low) / span * one + 0.5
 
 
 @kernel
@@ -55,32 +59,31 @@ def nearest(
     tiles: np.ndarray, points: np.ndarray, labels: np.ndarray, queries: np.ndarray, leave_out: bool, near: np.ndarray
 ) -> None:
     """Fill `near`, views × queries × classes × neighbours, where there are rows enough. `labels` must ascend."""
-    width = tiles.shape[2]
-    kept = np.full(near.shape, np.inf, np.float32)
-    distances, reduced = np.empty((len(queries), width), np.float32), np.empty(width, np.float32)
+    width, one = tiles.shape[2], _one(tiles.shape[1])
+    kept = np.full(near.shape, FAR, np.int32)
+    distances, reduced = np.empty((len(queries), width), np.int32), np.empty(width, np.int32)
     for tile in range(len(tiles)):
         distances[:] = 0
         values, first = tiles[tile], tile * width
         for f in range(0, len(values), GROUP):
-            group = values[f : f + GROUP]
-            for q, query in enumerate(queries):
-                p, sums = points[query, f : f + GROUP], distances[q]
-                own = (p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7])
+            group, p = values[f : f + GROUP], points[:, f : f + GROUP]
+            for q, r in enumerate(queries):
+                own = (p[r, 0], p[r, 1], p[r, 2], p[r, 3], p[r, 4], p[r, 5], p[r, 6], p[r, 7])  # kept in registers
                 for i in range(width):
-                    total = sums[i]
+                    total = distances[q, i]
                     for g in range(GROUP):
-                        total += _gap(group[g, i], own[g])
-                    sums[i] = total
+                        total = np.int32(total + _gap(group[g, i], own[g], one))
+                    distances[q, i] = total
 
         these = labels[first : first + width]
         for view in range(len(near) if len(these) else 0):
             for q, query in enumerate(queries):
-                value, counts, bound = points[query, view], np.float32(leave_out), np.float32(0)
+                value, cap, bound = points[query, view], np.int32(one * leave_out), np.int32(0)
                 for label in range(these[0], these[-1] + 1):
                     bound = max(bound, kept[view, q, label, -1])
                 closer = False
                 for i in range(width):
-                    reduced[i] = distances[q, i] - counts * _gap(values[view, i], value)
+                    reduced[i] = distances[q, i] - _gap(values[view, i], value, cap)
                     closer |= reduced[i] < bound
                 if closer:
                     _keep(reduced, bound, these, first, query, kept[view, q], near[view, q])
@@ -89,28 +92,34 @@ def nearest(
 @kernel
 def gap_sums(points: np.ndarray, queries: np.ndarray, near: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> None:
     """Add each feature's weighted gaps from its view's neighbours, which are views × queries × any number."""
+    one = _one(points.shape[1])
     for view in range(len(near)):
         start, end = (view, view + 1) if len(near) > 1 else (0, len(sums))
         total = sums[start:end]
         for q, query in enumerate(queries):
             own = points[query, start:end]
             for position in range(near.shape[2]):
-                weight = weights[view, q, position]
+                weight = weights[view, q, position] / one
                 if weight > 0:
                     other = points[near[view, q, position], start:end]
                     for f in range(len(total)):
-                        total[f] += weight * _gap(own[f], other[f])
+                        total[f] += weight * _gap(own[f], other[f], one)
 
 
 @kernel
-def _gap(a: float, b: float) -> float:
-    gap = abs(a - b)
-    return gap if gap < np.float32(1) else np.float32(1)  # type: ignore[return-value]
+def _one(features: int) -> np.int32:
+    """The fixed-point 1: as fine as it can be without a value or a distance overflowing."""
+    return np.int32((FAR - 1) // max(features, MOST_UNITS))
+
+
+@kernel
+def _gap(a: np.int32, b: np.int32, cap: np.int32) -> np.int32:
+    return min(np.int32(abs(np.int32(a - b))), cap)  # without the casts numba would widen to 64 bits
 
 
 @kernel
 def _keep(
-    distances: np.ndarray, bound: float, labels: np.ndarray, first: int, query: int, kept: np.ndarray, near: np.ndarray
+    distances: np.ndarray, bound: int, labels: np.ndarray, first: int, query: int, kept: np.ndarray, near: np.ndarray
 ) -> None:
     """Insert a tile's rows into the sorted lists of their classes. Of two at one distance the earlier stays ahead."""
     last = kept.shape[1] - 1

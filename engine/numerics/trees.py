@@ -1,7 +1,7 @@
 """Decision trees with exact splits, grown on rank codes, and what each feature does in them.
 
-Classes and amounts share one criterion: a row stands for its amount placed on the axis of its label, and impurity is the
-sum of squares about the mean. With amounts of 1 that is Gini impurity; with one label, squared error.
+Classes and amounts share one criterion: a row stands for its amount placed on the axis of its label, and impurity is
+the sum of squares about the mean. With amounts of 1 that is Gini impurity; with one label, squared error.
 """
 
 from collections.abc import Callable

@@ -34,9 +34,11 @@ class Association(NamedTuple):
 
     def strength(self, rows: int) -> np.ndarray:
         """|r|, less what a text feature's extra levels explain by chance, and shrunk by the share of rows missing."""
-        freedom, target_freedom = np.maximum(self.freedom, 1), np.maximum(self.target_freedom, 1)
+        many = self.freedom > 1
+        freedom, target_freedom = self.freedom[many], np.maximum(self.target_freedom[many], 1)
         luck = chdtri(freedom * target_freedom, CHANCE) / np.minimum(freedom, target_freedom)
-        extra = np.maximum(luck - chdtri(target_freedom, CHANCE), 0) / np.maximum(self.rows - 1, 1)
+        extra = np.zeros(len(many))
+        extra[many] = np.maximum(luck - chdtri(target_freedom, CHANCE), 0) / (rows - 1)
         explained = np.maximum(self.r**2 - extra, 0) / np.maximum(1 - extra, 1e-9)
         return np.sqrt(explained * np.maximum(self.rows - 1, 0) / (rows - 1))
 

@@ -16,9 +16,9 @@ class ForestImpurity(Forest):
     """Ranks features by how much their splits reduce impurity in a random forest.
 
     A good all-round ranking that sees curves and interactions. Impurity is the Gini index for classes and the variance
-    for amounts. Each split is credited by the rows that its tree did not see, so a useless column scores about 0 however
-    many values it has. The customary figure, from the tree's own rows, is shown as "in bag"; it flatters columns with
-    many values. Features that repeat one another share the credit.
+    for amounts. Each split is credited by the rows that its tree did not see, so a useless column scores about 0
+    however many values it has. The customary figure, from the tree's own rows, is shown as "in bag"; it flatters
+    columns with many values. Features that repeat one another share the credit.
 
     Paper: Li, Wang, Basu, Kumbier and Yu (2019). A debiased MDI feature importance measure for random forests. Advances
     in Neural Information Processing Systems.

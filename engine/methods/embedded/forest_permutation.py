@@ -20,7 +20,8 @@ class ForestPermutation(Forest):
 
     Each tree is tested on the rows that it did not see, as they are and with one feature shuffled among them. A useless
     column scores about 0, and interactions count. The error bars show how well the trees agree, not how the score would
-    change with new data. Features that repeat one another cover for each other, so each can look less useful than it is.
+    change with new data. Features that repeat one another cover for each other, so each can look less useful than it
+    is.
 
     Paper: Breiman (2001). Random forests. Machine Learning.
     """

@@ -78,7 +78,7 @@ class Relief(Nonlinear):
     def estimate(self, data: Dataset) -> float:
         assert self.rows
         near = min(data.n_rows, self.neighbors * max(len(data.classes), 1))
-        each = 2.5e-11 * self._terms(data) + near * (1e-7 * self._views(data) + 1e-10 * data.n_features)
+        each = 1.8e-11 * self._terms(data) + near * (1e-7 * self._views(data) + 1e-10 * data.n_features)
         return 0.002 + 1e-8 * data.X.size + min(self.rows, data.n_rows) * each
 
     def run(self, data: Dataset, progress: Progress) -> Ranking:
@@ -135,12 +135,6 @@ class Relief(Nonlinear):
         map_columns(
             lambda at, columns, text: fill_tiles(tiles, at.start, columns, text, order, deviations), data, progress
         )
-        if self.leave_out:
-            # On this grid float32 sums are exact, so a gap taken back out leaves no trace that could settle a tie.
-            grid = 2 ** (24 - data.n_features.bit_length())
-            tiles *= grid
-            np.rint(tiles, out=tiles)
-            tiles /= grid
         return tiles
 
     def _notes(self, data: Dataset, examined: int, neighbors: int) -> tuple[str, ...]:

@@ -25,8 +25,8 @@ class DecisionTree(Nonlinear):
 
     Quick, and it favours a few features that work well together: once one is used, those that repeat it score little or
     nothing. Impurity is the Gini index for classes and the variance for amounts. Branches that gain no more than noise
-    would are pruned. Features that score 0 follow in order of their score before pruning, then of their correlation with
-    the target. A small change in the data can give a different tree; the forests are steadier.
+    would are pruned. Features that score 0 follow in order of their score before pruning, then of their correlation
+    with the target. A small change in the data can give a different tree; the forests are steadier.
 
     Paper: Breiman, Friedman, Olshen and Stone (1984). Classification and Regression Trees. Wadsworth.
     """

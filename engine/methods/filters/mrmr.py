@@ -21,7 +21,7 @@ MEASURES = (
 )
 FORWARD_STEPS = 50
 RUNNERS_UP = 5
-SIGNIFICANCE = 0.05
+FALSE_DISCOVERIES = 0.05
 HANDICAP = 64  # bits; more than two criteria can differ by
 
 
@@ -32,8 +32,8 @@ class Mrmr(Binned):
     Use it where many features repeat one another, as neighbouring pixels or co-regulated genes do. Relevance is a
     feature's mutual information with the target, and redundancy its mean mutual information with the other features
     held, both in bits beyond chance. Each step adds the feature with the highest difference, or removes the one with
-    the lowest, except that features whose relevance could be chance (p above 0.05) always count as the worst. It trains
-    no model, so it is quick, but it misses features that matter only together.
+    the lowest, except that features whose relevance could be chance (at 5% false discoveries) count as the worst. It
+    trains no model, so it is quick, but it misses features that matter only together.
 
     Paper: Peng, Long and Ding (2005). Feature selection based on mutual information: criteria of max-dependency,
     max-relevance, and min-redundancy. IEEE Transactions on Pattern Analysis and Machine Intelligence.
@@ -62,7 +62,7 @@ class Mrmr(Binned):
     def run(self, data: Dataset, progress: Progress) -> SubsetPath:
         information, size = self.information(data, progress.part(0, 0.2)), self._largest(data)
         # Noise repeats nothing, so by the criterion alone it would beat a useful feature that overlaps with others.
-        handicaps = HANDICAP * (1.0 * (information.p_values() > SIGNIFICANCE) + ~data.varies)
+        handicaps = HANDICAP * (1.0 * (information.q_values() > FALSE_DISCOVERIES) + ~data.varies)
         notes: tuple[str, ...] = ()
         if self.direction == "forward":
             steps, end = [Step("start", (), 0)], size

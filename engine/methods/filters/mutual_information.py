@@ -17,12 +17,12 @@ class MutualInformation(Binned):
     """Ranks each feature by how much it alone tells about the target.
 
     A quick first look that sees relations of any shape, not only straight lines. Text and discrete columns are counted
-    as they are, continuous ones in bins of equal counts, and missing is a value of its own. What a shuffled column would
-    score is subtracted, so having many values is no advantage. One bit is enough to tell two equally common classes
-    apart. It does not notice that two features say the same thing, nor that two matter only together.
+    as they are, continuous ones in bins of equal counts, and missing is a value of its own. What a shuffled column
+    would score is subtracted, so having many values is no advantage. One bit is enough to tell two equally common
+    classes apart. It does not notice that two features say the same thing, nor that two matter only together.
 
-    Paper: Vinh, Epps and Bailey (2010). Information theoretic measures for clusterings comparison: variants, properties,
-    normalization and correction for chance. Journal of Machine Learning Research.
+    Paper: Vinh, Epps and Bailey (2010). Information theoretic measures for clusterings comparison: variants,
+    properties, normalization and correction for chance. Journal of Machine Learning Research.
     """
 
     title = "Mutual information"

@@ -35,9 +35,9 @@ class Stump(Selector):
 
     The easiest ranking to act on, as each score comes with a rule such as "above 3.5 means malignant". Scores are from
     held-out rows; the threshold shown is fitted on all rows. With two classes the rule picks out the rarer. With more,
-    each class gets a rule against the rest, the score is their mean, and the best rule is shown. Missing values, and each
-    level of a text feature, go to the side that suits them. Read precision and recall together: either alone is easy to
-    raise. It misses features that matter only together.
+    each class gets a rule against the rest, the score is their mean, and the best rule is shown. Missing values, and
+    each level of a text feature, go to the side that suits them. Read precision and recall together: either alone is
+    easy to raise. It misses features that matter only together.
 
     Paper: Iba and Langley (1992). Induction of one-level decision trees. International Conference on Machine Learning.
     """
