@@ -208,8 +208,7 @@ def _insert(found: np.ndarray, squares: np.ndarray, i: int, row: int, square: fl
         squares[i, place], found[i, place] = square, row
 
 
-@intrinsic
-def _within(typing: Any, values: Any, start: Any, limit: Any) -> tuple:
+def _compare_run(typing: Any, values: Any, start: Any, limit: Any) -> tuple:
     """A bit for each of the RUN float32 values from a flat position, set where it is at most `limit`.
 
     This is a few vector instructions, which the compiler does not find in a loop.
@@ -226,3 +225,6 @@ def _within(typing: Any, values: Any, start: Any, limit: Any) -> tuple:
         return builder.zext(bits, ir.IntType(64))
 
     return types.int64(values, types.intp, types.float32), generate
+
+
+_within: Any = intrinsic(_compare_run)

@@ -90,6 +90,15 @@ def test_the_first_partial_is_the_start():
         assert abs(np.corrcoef(axis, scores)[0, 1]) > 0.999
 
 
+def test_a_slow_start_is_previewed_without_changing_the_result(monkeypatch):
+    data, method = dataset(normal(1000, 3) * [1, 9, 3]), TSNE(standardize=False, iterations=5)
+    expected = run(method, data)
+    monkeypatch.setattr(tsne, "SLOW_START", 0)
+    preview = stopped(method, data, 1)
+    assert 0.95 < np.corrcoef(preview.coordinates[:, 0], expected.history.frames[0][:, 0])[0, 1] < 1
+    assert_same(method.resume(data, preview, Progress()), expected)
+
+
 def test_a_seed_repeats_on_any_number_of_cores(monkeypatch):
     data, method = dataset(DIGITS[:900]), TSNE(start="random", iterations=280)
     result = run(method, data)

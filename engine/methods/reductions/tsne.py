@@ -30,6 +30,7 @@ MOST_ROWS = 200_000
 MOST_PAIRS = 90 * MOST_ROWS
 MOST_FRAMES = 4000
 HISTORY_BYTES = 150_000_000
+SLOW_START = 0.25  # seconds
 UNSETTLED = f"The run ended within the first {EXAGGERATED} iterations, before the map could spread out; continue it."
 
 
@@ -77,7 +78,7 @@ class TSNE(Resumable):
         rows, columns = data.n_rows, len(self.features) or data.n_features
         k = neighbors_needed(rows, self._perplexity(rows))
         kept = min(columns, self.pca_components or columns)
-        iteration = 1e-4 + rows * (7e-8 + 7e-10 * k)
+        iteration = 2e-4 + rows * (6e-8 + 7e-10 * k)
         return axes_seconds(rows, columns, kept) + search_seconds(rows, kept, k) + self.iterations * iteration
 
     def extended(self, previous: Embedding) -> Self:
@@ -107,7 +108,8 @@ class TSNE(Resumable):
             rows = count(data.n_rows, "row")
             notes.append(f"Perplexity was capped at {perplexity:g}, the most that {rows} allow.")
         space = self.encoder(data).columns(dtype=data.X.dtype.type)
-        progress.check()
+        if axes_seconds(len(space), space.shape[1], 2) > SLOW_START:
+            progress.report(0, "Finding the axes", self._preview(space, progress))
         copies = first_copies(space)
         if not copies.any():
             raise InputError("Nothing varies once rare categories are pooled; add other features.")
@@ -123,6 +125,14 @@ class TSNE(Resumable):
         Y = pca_start(scores, self.seed) if self.start == "pca" else random_start(len(space), self.seed)
         descent = Descent.at_rest(Y, copies, spatial_order(space, progress))
         return space, self._embedding(descent, {0: descent.Y}, {}, None, tuple(notes))
+
+    def _preview(self, space: np.ndarray, progress: Progress) -> Embedding:
+        """Something to show while the start is worked out: the same from a few rows' axes. No run builds on it."""
+        Y, rows = random_start(len(space), self.seed), np.arange(len(space))
+        if self.start == "pca":
+            _, axes = principal_axes(space[:: max(len(space) // 200, 10)].copy(), 2, progress.silent())
+            Y = pca_start(product(space, axes.T, progress), self.seed) if len(axes) else Y
+        return self._embedding(Descent.at_rest(Y, rows, rows), {0: Y}, {}, None, ())
 
     def _descend(self, previous: Embedding, progress: Progress, fraction: float) -> Embedding:
         """Iterate from where `previous` stands, taking the progress from `fraction` to 1."""

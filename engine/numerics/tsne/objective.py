@@ -36,7 +36,7 @@ class Objective:
         Y = Y.take(self._order, axis=0)
         pull, near, far = np.zeros((3, *Y.shape), np.float32)
         attraction = [partial(_attract, *self._P, Y, part.start, part.stop, pull) for part in self._parts]
-        Z = self._total(repulsion_tasks(Y, near, far) + attraction)
+        Z = self._total([*repulsion_tasks(Y, near, far), *attraction])
         return _combine(pull, near, far, exaggeration, Z, self._order), Z
 
     def divergence(self, Y: np.ndarray, Z: float) -> float:
@@ -78,7 +78,7 @@ def _stretch(starts: np.ndarray, neighbors: np.ndarray, p: np.ndarray, Y: np.nda
         row = np.float32(0)
         for pair in range(np.uintp(starts[i]), np.uintp(starts[i + 1])):
             row += p[pair] * _log(_offset(flat, Y[i, 0], Y[i, 1], neighbors[pair])[2])
-        total += row
+        total += float(row)
     return total
 
 

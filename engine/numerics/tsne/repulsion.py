@@ -58,8 +58,8 @@ def _plan(Y: np.ndarray, sides: np.ndarray) -> tuple:
         starts = np.zeros(across * across + 1, np.intp)
         for i in range(len(Y)):
             cell_of[i] = (int((Y[i, 0] - left) * (1 / width)) + 1) * across + int((Y[i, 1] - bottom) * (1 / width)) + 1
-        for cell in cell_of:
-            starts[cell] += 1
+        for i in range(len(Y)):
+            starts[cell_of[i]] += 1
         for cell in range(1, len(starts)):
             starts[cell] += starts[cell - 1]
         pairs = 0
@@ -117,7 +117,7 @@ def _sharp_part(
                 push_x += push * dx
                 push_y += push * dy
             out[i, 0], out[i, 1] = push_x, push_y
-            total += weights - (1 - fade) ** 3  # less the point's weight with itself
+            total += float(weights) - (1 - fade) ** 3  # less the point's weight with itself
     return total
 
 
@@ -147,8 +147,9 @@ def _transformed_weight(side: int, spacing: float, reach: float) -> tuple[np.nda
 
 
 @kernel(fastmath=True)
-def _spline(position: float) -> tuple:
-    """The first of the four nodes about a position, and each one's cubic B-spline weight and its slope."""
+def _spline(value: float, origin: float, spacing: float) -> tuple:
+    """The first of the four nodes about a coordinate, and each one's cubic B-spline weight and its slope."""
+    position = (value - np.float32(origin)) * np.float32(1 / spacing)
     node = np.uint32(position)
     t = position - np.float32(node)
     s = np.float32(1) - t
@@ -162,10 +163,10 @@ def _spline(position: float) -> tuple:
 @kernel(fastmath=True)
 def _spread(Y: np.ndarray, corner: tuple, side: int, spacing: float) -> np.ndarray:
     """A unit charge for each point, shared among 4 × 4 nodes."""
-    grid, scale = np.zeros((side, 2 * side), np.float32), np.float32(1 / spacing)
+    grid = np.zeros((side, 2 * side), np.float32)
     for i in range(len(Y)):
-        row, along_x, _ = _spline((Y[i, 0] - corner[0]) * scale)
-        column, along_y, _ = _spline((Y[i, 1] - corner[1]) * scale)
+        row, along_x, _ = _spline(Y[i, 0], corner[0], spacing)
+        column, along_y, _ = _spline(Y[i, 1], corner[1], spacing)
         for a in range(4):
             for b in range(4):
                 grid[row + np.uintp(a), column + np.uintp(b)] += along_x[a] * along_y[b]
@@ -175,10 +176,10 @@ def _spread(Y: np.ndarray, corner: tuple, side: int, spacing: float) -> np.ndarr
 @kernel(fastmath=True)
 def _read(Y: np.ndarray, corner: tuple, spacing: float, potential: np.ndarray, out: np.ndarray) -> float:
     """The sum of the potential over the points. The push on each is half of the potential's downhill slope."""
-    total, scale = 0.0, np.float32(1 / spacing)
+    total, scale = 0.0, np.float32(-0.5 / spacing)
     for i in range(len(Y)):
-        row, along_x, slopes_x = _spline((Y[i, 0] - corner[0]) * scale)
-        column, along_y, slopes_y = _spline((Y[i, 1] - corner[1]) * scale)
+        row, along_x, slopes_x = _spline(Y[i, 0], corner[0], spacing)
+        column, along_y, slopes_y = _spline(Y[i, 1], corner[1], spacing)
         value = slope_x = slope_y = np.float32(0)
         for b in range(4):
             level = rise = np.float32(0)
@@ -188,6 +189,6 @@ def _read(Y: np.ndarray, corner: tuple, spacing: float, potential: np.ndarray, o
             value += along_y[b] * level
             slope_x += along_y[b] * rise
             slope_y += slopes_y[b] * level
-        total += value
-        out[i, 0], out[i, 1] = slope_x * scale * np.float32(-0.5), slope_y * scale * np.float32(-0.5)
+        total += float(value)
+        out[i, 0], out[i, 1] = slope_x * scale, slope_y * scale
     return total
