@@ -170,7 +170,7 @@ def _visit(leaves: np.ndarray, tree: tuple, asked: tuple, found: np.ndarray, squ
             for run in range(0, size, RUN):
                 passed = _within(bounds, a * size + run, np.float32(squares[i, -1] - lengths[i]))
                 while passed:
-                    place = leaf * size + run + trailing_zeros(passed)
+                    place = leaf * size + run + trailing_zeros(passed)  # type: ignore[call-arg]
                     passed &= passed - 1
                     if place < len(rows) and rows[place] != own[i]:
                         _insert(found, squares, i, rows[place], _square(queries, i, points, rows[place]))
