@@ -65,7 +65,7 @@ def main(arguments: Sequence[str]) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="featurelens",
-        description="Feature selection and dimensionality reduction. `featurelens` or `featurelens DATA` opens the window.",
+        description="Feature selection and dimensionality reduction. `featurelens [DATA]` opens the window.",
     )
     parser.add_argument("--version", action="version", version=f"FeatureLens {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")

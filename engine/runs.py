@@ -11,7 +11,7 @@ from engine.dataset import Dataset
 from engine.errors import InputError
 from engine.method import Method, Reduction, Resumable, Scored, Selector
 from engine.progress import Progress
-from engine.results import Embedding, Map, MapQuality, Result, Selection, Verification
+from engine.results import Embedding, Map, MapQuality, Projection, Result, Selection, Verification
 from engine.source import Source
 from engine.verification import nested
 from engine.verification.map_quality import map_quality
@@ -111,7 +111,9 @@ def verify(run: Run, progress: Progress, rounds: int = 0) -> Run:
     """
     method = run.resolved
     if isinstance(method, Reduction) and isinstance(run.result, Map):
-        return replace(run, verification=map_quality(space(run), run.result.coordinates, progress))
+        # A projection keeps many components, but what people look at is the first two.
+        shown = run.result.coordinates[:, :2] if isinstance(run.result, Projection) else run.result.coordinates
+        return replace(run, verification=map_quality(space(run), shown, progress))
     assert isinstance(method, Selector)
     data, scoring = run.data.labelled(), method.scoring(run.data)
     try:

@@ -93,7 +93,8 @@ class Settings:
 
     @classmethod
     def settings(cls) -> dict[str, Setting]:
-        return _declared(cls)
+        kind: type = cls
+        return _declared(kind)
 
     @classmethod
     def parse(cls, texts: Mapping[str, str]) -> Self:

@@ -17,7 +17,7 @@ from engine.writing import exports
 from engine.writing.figure_size import CM, FIGURE_FORMATS, FigureSize
 from engine.writing.repeating import command
 from gui.dialogs import Dialog, ask_save
-from gui.form import Form
+from gui.form import CAPTION_WIDTH, Form
 from gui.job import Job
 from gui.plots.card import Card
 from gui.views.maps import MapPane
@@ -33,7 +33,7 @@ class FigureDialog(Dialog):
         self.form, self._pixels = Form(FigureSize.fitting(chart)), label(style="soft")
         self.form.changed.connect(self._describe)
         caption = label("Format", "soft")
-        caption.setFixedWidth(104)
+        caption.setFixedWidth(CAPTION_WIDTH)
         self.fill(
             column(
                 label(chart.title, "strong", wrap=True),

@@ -18,7 +18,7 @@ class Fault(NamedTuple):
 
 
 def data_folder() -> Path:
-    return Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppLocalDataLocation))
+    return Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericDataLocation)) / "FeatureLens"
 
 
 def log_file() -> Path:

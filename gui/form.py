@@ -30,6 +30,7 @@ SPELLING = {
     "\t": "tab",
     " ": "space",
 }
+CAPTION_WIDTH = 86
 
 
 class Editor(NamedTuple):
@@ -114,7 +115,7 @@ class Form(QWidget):
             editor = self.editors[name] = self._editor(setting, (choices or {}).get(name, setting.choices))
             editor.set(getattr(values, name))
             caption = label(setting.label, "soft", wrap=True)
-            caption.setFixedWidth(104)
+            caption.setFixedWidth(CAPTION_WIDTH)
             caption.setBuddy(editor.widget)
             editor.widget.setAccessibleName(setting.label)
             editor.widget.setAccessibleDescription(setting.help)
@@ -157,7 +158,9 @@ class Form(QWidget):
     def show_resolved(self, resolved: Settings | None) -> None:
         for name, editor in self.editors.items():
             setting, value = self._values.settings()[name], resolved and getattr(resolved, name)
-            if setting.optional:
+            if setting.kind is tuple:
+                editor.hint(setting.format(value or ()))
+            elif setting.optional:
                 try:
                     automatic = editor.get() is None and value is not None
                 except InputError:

@@ -98,9 +98,12 @@ def build_menus(window: "Window") -> None:
     ):
         _add(help_menu, f"&{title}", partial(_tell, window, title, text), keys)
 
-    for action in with_data:
-        action.setEnabled(False)
-    workspace.source_changed.connect(lambda: [action.setEnabled(True) for action in with_data])
+    def enable() -> None:
+        for action in with_data:
+            action.setEnabled(workspace.source is not None)
+
+    enable()
+    workspace.source_changed.connect(enable)
 
 
 def _add(menu: QMenu, title: str, act: Callable[..., object], keys: str = "") -> QAction:

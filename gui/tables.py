@@ -117,12 +117,14 @@ class FrameTable(QTableView):
             for column in range(min(frame.shape[1], FITTED_COLUMNS)):
                 cells = (self.frames.index(row, column).data() or "" for row in range(min(len(self.frames.rows), 12)))
                 self.setColumnWidth(
-                    column, min(max(measure(str(frame.columns[column])) + 10, 0, *map(measure, cells)) + 18, 220)
+                    column, min(max(measure(str(frame.columns[column])) + 10, 0, *map(measure, cells)) + 22, 220)
                 )
 
     def chosen_rows(self) -> np.ndarray:
         """The frame's rows that the user selected."""
-        spans = [self.frames.rows[part.top() : part.bottom() + 1] for part in self.selectionModel().selection()]
+        selection = self.selectionModel().selection()
+        parts = map(selection.at, range(selection.count()))
+        spans = [self.frames.rows[part.top() : part.bottom() + 1] for part in parts]
         return np.unique(np.concatenate([self.frames.rows[:0], *spans]))
 
 

@@ -31,4 +31,6 @@ class Warmer(QObject):
         if not self._waiting:
             self._timer.stop()
         elif not jobs.running:
-            jobs.start(Job("", partial(warm, self._waiting.pop(0)(), source and source.data), failed=lambda _: None))
+            jobs.start(
+                Job("", partial(warm, self._waiting.pop(0)(), source.data if source else None), failed=lambda _: None)
+            )

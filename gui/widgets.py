@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
@@ -23,6 +24,8 @@ from PySide6.QtWidgets import (
 
 from gui import theme
 
+Widget = TypeVar("Widget", bound=QWidget)
+
 STRETCH = 1
 Item = QWidget | QLayout | int | tuple[QWidget | QLayout, int]
 
@@ -33,6 +36,12 @@ def tip(text: str) -> str:
         text
         and f"<p style='white-space:{'pre' if len(text) < 90 or chr(10) in text else 'normal'}'>{html.escape(text)}</p>"
     )
+
+
+def named(widget: Widget, name: str) -> Widget:
+    """The widget, with the name that a screen reader gives it."""
+    widget.setAccessibleName(name)
+    return widget
 
 
 def mnemonic_free(text: str) -> str:
@@ -90,7 +99,7 @@ def button(text: str, clicked: Callable[[], object] | None = None, icon: str = "
     widget.setAutoDefault(False)
     if icon:
         widget.setIcon(theme.icon(icon))
-        widget.setIconSize(QSize(14, 14))
+        widget.setIconSize(QSize(18, 14))  # the extra width keeps the text off the icon
     if clicked:
         widget.clicked.connect(lambda: clicked())
     return widget

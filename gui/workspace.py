@@ -170,19 +170,25 @@ class Workspace(QObject):
         self.listed.emit()
         self.show(entry)
 
-    def resume(self, entry: Entry) -> None:
-        """Take an optimiser further."""
-        run = entry.run
-        if run and not entry.computing and isinstance(run.method, Resumable) and isinstance(run.result, Embedding):
+    def resume(self) -> None:
+        """Take the optimiser in view further."""
+        entry = self.current
+        run = entry.run if entry else None
+        if (
+            entry
+            and run
+            and not entry.computing
+            and isinstance(run.method, Resumable)
+            and isinstance(run.result, Embedding)
+        ):
             self.jobs.stop(entry.verifying)
             entry.method, entry.casual = run.method.extended(run.result), False
             self._compute(entry, run)
             self.show(entry)
 
-    def verify(self, entry: Entry, rounds: int = 0) -> None:
+    def verify(self, entry: Entry | None, rounds: int = 0) -> None:
         """Verify a run now, or with `rounds` draw more resamples of a verified one."""
-        run = entry.run
-        if run is None or entry.computing or entry.verifying:
+        if entry is None or (run := entry.run) is None or entry.computing or entry.verifying:
             return
 
         def ended(job: Job) -> None:
@@ -224,8 +230,8 @@ class Workspace(QObject):
         shown = [job for job in reversed(self.jobs.running) if job.title]
         return min(shown, key=lambda job: (job in others, job in checks), default=None)
 
-    def remove(self, entry: Entry) -> None:
-        if entry in self.entries:
+    def remove(self, entry: Entry | None) -> None:
+        if entry and entry in self.entries:
             self.entries.remove(entry)
             self.jobs.stop(entry.computing)
             self.jobs.stop(entry.verifying)
@@ -234,9 +240,9 @@ class Workspace(QObject):
                 self.current = None if entry is self.current else self.current
                 self.show(self.current)
 
-    def pick(self, entry: Entry, place: int | None) -> None:
-        """Choose a selection's subset by hand, or with None leave it to the method again."""
-        if entry.run and entry.run.picked != place:
+    def pick(self, place: int | None) -> None:
+        """Choose the subset in view by hand, or with None leave it to the method again."""
+        if (entry := self.current) and entry.run and entry.run.picked != place:
             self._amend(entry, picked=place)
 
     def select_rows(self, mask: np.ndarray | None) -> None:

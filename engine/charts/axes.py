@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -84,6 +85,16 @@ def fitted_limits(plot: Plot) -> tuple[Limits, Limits]:
         elif isinstance(layer, Guide):
             (x if layer.vertical else y).append([layer.value])
     return plot.x.limits or padded(np.concatenate(x), 0.03), plot.y.limits or padded(np.concatenate(y))
+
+
+def without_origin(plot: Plot, origin: float) -> Plot:
+    """The plot with its y axis fitted to sizes above 0, whose far lower score would flatten the rest of each curve."""
+    layers = list(plot.layers)
+    for position, layer in enumerate(layers):
+        if isinstance(layer, Line) and layer.band is not None:
+            some = layer.x > origin
+            layers[position] = replace(layer, x=layer.x[some], y=layer.y[some], band=layer.band[some])
+    return replace(plot, y=replace(plot.y, limits=fitted_limits(replace(plot, layers=tuple(layers)))[1]))
 
 
 def tick_step(span: float, most: float, whole: bool = False) -> float:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.charts.axes import curve_line, factor, score_label, size_axis
+from engine.charts.axes import curve_line, factor, score_label, size_axis, without_origin
 from engine.charts.kinds import Axis, Guide, Key, Layer, Plot, Rings, Spot
 from engine.charts.palette import class_color
 from engine.results import Comparison
@@ -27,7 +27,7 @@ def comparison_plot(comparison: Comparison) -> Plot:
             for at in np.flatnonzero(contender.curve.sizes == size)
         ]
         spots.append(Spot(float(place(size)), "\n".join([f"k = {size:,}", *scores])))
-    return Plot(
+    plot = Plot(
         name="comparison",
         title="Score on unseen rows ± SE, on identical folds",
         x=x,
@@ -36,3 +36,4 @@ def comparison_plot(comparison: Comparison) -> Plot:
         legend=(*legend, Key("All features", "soft", "dash"), Key("Its choice of k", "soft", "ring")),
         spots=tuple(spots),
     )
+    return without_origin(plot, float(place(0))) if contenders else plot

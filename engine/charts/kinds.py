@@ -67,7 +67,7 @@ class Arrows:
     def name_places(self) -> np.ndarray:
         """Where the names stand: at the tips, moved up where two on the same side would overlap."""
         places = self.tips.astype(float)
-        gap = 0.09 * np.hypot(*(self.tips - self.origin).T).max()
+        gap = 0.12 * np.hypot(*(self.tips - self.origin).T).max()
         right = places[:, 0] >= self.origin[0]
         for side in (right, ~right):
             floor = -np.inf

@@ -132,7 +132,7 @@ def _axis_label(result: Map, axis: int) -> str:
         return "Random spread (no meaning)"
     if isinstance(result, Projection):
         return f"{result.axis_name} {axis + 1} ({result.explained_variance_ratio[axis]:.1%} of variance)"
-    return f"Dimension {axis + 1} (arbitrary units)"
+    return f"Dimension {axis + 1} (no unit)"
 
 
 def _biplot(projection: Projection, axes: tuple[int, int], xy: np.ndarray) -> Arrows:

@@ -46,7 +46,7 @@ def spectrum_plot(projection: Projection, k: int) -> Plot:
         name="spectrum",
         title="Spectrum",
         x=Axis(projection.axis_name, whole=True),
-        y=Axis(f"Share of {measure.noun} (%)", limits=(0, 103)),
+        y=Axis("Share of variance (%)", limits=(-2, 104)),
         layers=(each, Line(ranks, held, "second", dots=len(ranks) <= MOST_COLUMNS), Guide(k, "ink", True, True)),
         legend=(
             Key("Each", "accent", "box"),

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.charts.axes import bar_chart, curve_line, factor, score_label, size_axis
+from engine.charts.axes import bar_chart, curve_line, factor, score_label, size_axis, without_origin
 from engine.charts.kinds import Axis, Bar, Bars, Guide, Key, Layer, Plot, Spot
 from engine.method import Selector
 from engine.results import Curve, Measure, Ranking, Step, SubsetPath, standard_error
@@ -62,15 +62,16 @@ def trace(run: Run, measure: Measure | None = None) -> Plot:
         ]
         pick = selection.best_steps.get(size) if isinstance(selection, SubsetPath) else size
         spots.append(Spot(float(place(size)), "\n".join([count(size, "feature"), *scores]), pick))
-    return Plot(
+    plot = Plot(
         name="trace",
-        title=f"{measure.label.partition(' (')[0]} against number of features",
+        title="Score by number of features",
         x=x,
         y=Axis(score_label(measure)),
         layers=tuple(layers),
         legend=tuple(legend),
         spots=tuple(spots),
     )
+    return without_origin(plot, float(place(0))) if k and len(sizes) > 4 else plot
 
 
 def criteria(run: Run) -> Plot | None:
@@ -93,7 +94,7 @@ def criteria(run: Run) -> Plot | None:
         name="criteria",
         title=f"{listing([measure.noun for measure in path.measures[1:]]).capitalize()} at each step",
         x=x,
-        y=Axis(path.measures[0].label),
+        y=Axis(f"Value {''.join(path.measures[0].label.partition('(')[1:])}"),
         layers=tuple(curve_line(curve, place, color) for curve, color in zip(curves, colors, strict=False)),
         legend=tuple(
             Key(c.measure.label.partition(" (")[0], color, "line") for c, color in zip(curves, colors, strict=False)
@@ -111,7 +112,8 @@ def step_bars(run: Run) -> Bars:
     upward = moves[0] != "remove" if moves else path.steps[0].k < run.data.n_features
     mixed = len(set(moves)) > 1
 
-    bars, moved, chosen = [], [], 0
+    moved: list[int] = []
+    bars, chosen = [], 0
     for position, step in enumerate(path.steps):
         moved += step.features if step.action != "start" else []
         if measure.name not in step.scores or step.action == "start":

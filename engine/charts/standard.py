@@ -33,12 +33,12 @@ def _of_map(run: Run) -> list[Chart | None]:
     result, coloring = run.result, by_column(run.source, run.data.target)
     charts: list[Chart | None] = [maps.map_plot(run, coloring, maps.Look())]
     if isinstance(result, Embedding):
-        charts.append(result.history and maps.loss_plot(result.history))
-        charts.append(result.reconstructions and maps.rebuilt_gallery(run, result.reconstructions))
+        charts.append(maps.loss_plot(result.history) if result.history else None)
+        charts.append(maps.rebuilt_gallery(run, result.reconstructions) if result.reconstructions else None)
     if isinstance(result, Projection):
         rank = projection.default_rank(run)
         charts += [projection.spectrum_plot(result, rank), projection.axes_plot(result, coloring)]
-        charts.append(result.rank_scores and projection.rank_plot(result.rank_scores))
+        charts.append(projection.rank_plot(result.rank_scores) if result.rank_scores else None)
         if projection.has_images(run):
             rows = projection.default_rows(run.data.n_rows)
             charts += [projection.eigenimages(run), projection.reconstructions(run, rows, rank)]

@@ -85,8 +85,8 @@ def _map(run: Run) -> Headline:
         trust = f"Trustworthiness {quality.trustworthiness:.3f}{sample}."
     if isinstance(result, Projection):
         held = result.shares.cumsum()
-        shown, whole = min(2, len(held)), result.measure.noun.replace("singular value", "singular values' sum")
-        text = f"{count(shown, 'component')} hold{'s' * (shown == 1)} {held[shown - 1]:.1%} of the {whole}"
+        shown = min(2, len(held))
+        text = f"{count(shown, 'component')} hold{'s' * (shown == 1)} {held[shown - 1]:.1%} of the variance"
         if held[shown - 1] < 0.95 <= held[-1]:
             text += f"; {np.searchsorted(held, 0.95) + 1:,} reach 95%"
         return Headline(text, kept and f"The map of the first two {kept}. {trust}", f"{held[shown - 1]:.1%}")

@@ -45,7 +45,7 @@ def cell_text(value: Any, digits: int = 4) -> str:
     if pd.isna(value):
         return ""
     if isinstance(value, float | np.floating):
-        return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
+        return f"{value:.0f}" if 10 ** (digits - 1) <= abs(float(value)) < 1e15 else f"{value:.{digits}g}"
     return str(value).removesuffix(" 00:00:00")
 
 

@@ -63,7 +63,7 @@ def script(run: Run, data_file: str, columns: list[str]) -> str:
         as_text="[*CATEGORIES, TARGET]" if data.classes else "CATEGORIES",
         min_rows=MIN_LEVEL_ROWS,
         max_levels=MAX_LEVELS,
-        estimator=estimator,
+        estimator=" ".join(repr(estimator).split()),
     )
 
 
@@ -102,9 +102,15 @@ table = pd.read_csv(
 ).dropna(subset=[TARGET])
 
 scale = make_pipeline(SimpleImputer(), StandardScaler())
-encode = OneHotEncoder(min_frequency={min_rows}, max_categories={max_levels}, handle_unknown="infrequent_if_exist")
-prepare = ColumnTransformer([("numbers", scale, NUMBERS), ("categories", encode, CATEGORIES)], sparse_threshold=0)
-model = make_pipeline(prepare, {estimator!r})
+encode = make_pipeline(
+    OneHotEncoder(
+        min_frequency={min_rows}, max_categories={max_levels}, handle_unknown="infrequent_if_exist", sparse_output=False
+    ),
+    StandardScaler(with_std=False),
+)
+prepare = ColumnTransformer([("numbers", scale, NUMBERS), ("categories", encode, CATEGORIES)])
+estimator = {estimator}
+model = make_pipeline(prepare, estimator)
 model.fit(table[NUMBERS + CATEGORIES], table[TARGET])
 print(f"Trained on {{len(table)}} rows and {{len(NUMBERS + CATEGORIES)}} features.")
 '''

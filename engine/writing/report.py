@@ -137,13 +137,14 @@ def _methods_paragraph(run: Run, papers: list[str]) -> str:
         )
         if run.verified or isinstance(method, Compare):
             sentences.append(
-                f"The reported score is from nested cross-validation{cite(NESTED_PAPER)}: the whole procedure, with the "
-                "choice of how many features to keep, was repeated on each outer training fold and scored on the rows "
-                f"held out. Stability is the chance-corrected agreement between those repeats{cite(STABILITY_PAPER)}."
+                f"The reported score is from nested cross-validation{cite(NESTED_PAPER)}: the whole procedure, "
+                "with the choice of how many features to keep, was repeated on each outer training fold and scored on "
+                "the rows held out. Stability is the chance-corrected agreement between those repeats"
+                f"{cite(STABILITY_PAPER)}."
             )
     elif run.quality:
         sentences.append(
-            f"Labels played no part in the fit. The map was judged by the {run.quality.neighbors} nearest neighbours of "
-            f"{count(len(run.quality.rows), 'row')}."
+            f"Labels played no part in the fit. The map was judged by the {run.quality.neighbors} nearest neighbours "
+            f"of {count(len(run.quality.rows), 'row')}."
         )
     return " ".join(sentences)

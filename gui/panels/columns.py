@@ -1,6 +1,7 @@
 """Each column's type, role, missing share and histogram. Types and roles can be changed."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, get_args
 
 import numpy as np
@@ -86,16 +87,14 @@ class ColumnsTable(QWidget):
         source, names = self._source, self._chosen()
         assert source is not None
         for role in get_args(Role):
-            action = menu.addAction(
-                role.capitalize(), lambda r=role: self.roles_changed.emit(with_role(source, names, r))
-            )
+            action = menu.addAction(role.capitalize(), partial(self.roles_changed.emit, with_role(source, names, role)))
             action.setEnabled(len(names) == 1 or role not in SINGLE_ROLES)
 
     def _offer_types(self, menu: QMenu) -> None:
         source, names = self._source, self._chosen()
         assert source is not None
         for kind in ("numeric", "categorical"):
-            menu.addAction(kind.capitalize(), lambda k=kind: self.format_changed.emit(with_type(source, names, k)))
+            menu.addAction(kind.capitalize(), partial(self.format_changed.emit, with_type(source, names, kind)))
 
 
 def with_role(source: Source, names: list[str], role: Role) -> Roles:

@@ -69,7 +69,7 @@ class DatasetPanel(QWidget):
             combo("Target", self._set_target),
             combo("Task", self._set_task, ("Classes", "Amounts")),
         )
-        self.task.setFixedWidth(96)
+        self.task.setFixedWidth(108)
         self.splits = label(style="soft", wrap=True)
         self.columns = button("Columns", self.columns_asked.emit, "columns-3", "flat")
         self.preview = button("Import…", self.preview_asked.emit, "file-cog", "flat")

@@ -20,7 +20,7 @@ from gui.job import Job, Jobs
 from gui.panels.columns import ColumnsTable
 from gui.tables import FrameModel, FrameTable
 from gui.thumbnails import Thumbnails
-from gui.widgets import STRETCH, box, column, label, row, say, scrolling
+from gui.widgets import STRETCH, box, column, label, named, row, say, scrolling
 
 IMAGE_SETTINGS = ("size", "color", "labels")
 TEXT_SETTINGS = ("separator", "encoding")
@@ -46,7 +46,7 @@ class ImportPreview(Dialog):
         self.rows, self.columns = FrameTable("Rows as read", FrameModel(digits=10), numbered=True), ColumnsTable()
         self._thumbnails, self.lines = (
             Thumbnails("Images as read"),
-            QPlainTextEdit(readOnly=True, accessibleName="The file's text"),
+            named(QPlainTextEdit(readOnly=True), "The file's text"),
         )
         self.lines.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.lines.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))

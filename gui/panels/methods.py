@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 from engine import catalog
 from engine.method import Method
 from gui import theme
-from gui.widgets import column, label, row, search_box, tip
+from gui.widgets import column, label, named, row, search_box, tip
 from gui.workspace import Workspace
 
 
@@ -14,7 +14,7 @@ class MethodsPanel(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self.search, self.list = search_box("Search the methods", self._narrow), QListWidget(accessibleName="Methods")
+        self.search, self.list = search_box("Search the methods", self._narrow), named(QListWidget(), "Methods")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.items: dict[type[Method], QListWidgetItem] = {}
         self._headings: dict[str, QListWidgetItem] = {}
@@ -32,7 +32,7 @@ class MethodsPanel(QWidget):
             self.items[method] = QListWidgetItem(method.title, self.list)
             self.items[method].setSizeHint(QSize(0, 23))
         self.list.itemSelectionChanged.connect(self._choose)
-        self.list.itemClicked.connect(lambda: workspace.beside and self._choose())
+        self.list.itemClicked.connect(lambda: self._choose() if workspace.beside else None)
         self.search.returnPressed.connect(self._choose_first)
         self.setLayout(column(row(label("METHODS", "section"), (self.search, 1), gap=theme.MARGIN), self.list, gap=4))
         workspace.source_changed.connect(self._grey)

@@ -39,12 +39,12 @@ class ParametersPanel(QWidget):
         self.title.setText(method.title if method else "Choose a method")
         summary, *details = method.help() if method else ["Click one in the list. A quick method runs at once."]
         self.summary.setText(summary)
-        say(self.details, "\n\n".join(filter(None, [*details, method and method.paper()])))
+        say(self.details, "\n\n".join(filter(None, [*details, method.paper() if method else ""])))
         wanted = (type(method), source, method and self._choices(method))
         if wanted != self._built_for:
             self._built_for = wanted
             empty(self._place)
-            self.form = method and self._build(method)
+            self.form = self._build(method) if method else None
         elif self.form and method:
             self.form.fill(method)
         self._plan()

@@ -18,7 +18,7 @@ from gui.views import pages_for
 from gui.views.data import ColumnsPage, RowsPage
 from gui.views.maps import SideBySidePage
 from gui.views.page import Page
-from gui.widgets import Elided, box, button, column, label, restyle, row, say, tip, with_menu
+from gui.widgets import Elided, box, button, column, label, named, restyle, row, say, tip, with_menu
 from gui.workspace import Entry, Workspace
 
 SomePage = TypeVar("SomePage", bound=Page)
@@ -37,30 +37,28 @@ class ResultPanel(QWidget):
         self.context, self.headline = Elided(style="soft"), label(style="headline", wrap=True)
         self.detail, self.notes = label(wrap=True), label(style="soft", wrap=True)
         self.headline.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.action = button("", self._act, style="link")
+        self.verify = button("Verify now", lambda: workspace.verify(workspace.current), style="link")
         self.stale = box(
             row((label("The settings have changed since this run."), 1), button("Run", workspace.run), margin=6),
             "notice",
         )
-        self.tabs = QTabBar(drawBase=False, expanding=False, accessibleName="Pages")
+        self.tabs = named(QTabBar(drawBase=False, expanding=False), "Pages")
         self.tabs.currentChanged.connect(self._present)
         self._stack = QStackedWidget()
         self.selected = Elided()
-        self.automatic = button(
-            "Automatic k", lambda: workspace.current and workspace.pick(workspace.current, None), "rotate-ccw"
-        )
+        self.automatic = button("Automatic k", lambda: workspace.pick(None), "rotate-ccw")
         self.copy = button("Copy", self._copy, "copy")
         self.map_these = with_menu(button("Map these", icon="map"), self._offer_maps)
         self._footer = box(row((self.selected, 1), self.automatic, self.copy, self.map_these, gap=6))
         answer = column(row((self.context, 1), exporter), self.headline, self.detail, self.notes, gap=2)
         self.setLayout(
-            column(answer, self.stale, row((self.tabs, 1), self.action), (self._stack, 1), self._footer, gap=6)
+            column(answer, self.stale, row((self.tabs, 1), self.verify), (self._stack, 1), self._footer, gap=6)
         )
 
         # Updates can come faster than they can be drawn, so each drawing is followed by a rest twice as long.
         self._rest = QTimer(self, singleShot=True)
-        self._rest.timeout.connect(lambda: self.pending and self.refresh())
         self.pending = False
+        self._rest.timeout.connect(lambda: self.refresh() if self.pending else None)
         workspace.chosen.connect(self._switch)
         workspace.edited.connect(self._answer)
         workspace.lassoed.connect(self.refresh)
@@ -108,7 +106,7 @@ class ResultPanel(QWidget):
     def _list_pages(self) -> None:
         run = self._run
         own: list[type[Page]] = [SideBySidePage] if self._workspace.beside else pages_for(run) if run else []
-        kinds = [*own, RowsPage, ColumnsPage]
+        kinds: list[type[Page]] = [*own, RowsPage, ColumnsPage]
         if kinds == self._kinds:
             return
         # Stay on the page where it is still there, unless a result has just appeared or gone.
@@ -144,8 +142,7 @@ class ResultPanel(QWidget):
         say(self.notes, notes if len(notes) <= NOTE_LETTERS else f"{notes[:NOTE_LETTERS]}… (hover for more)")
         self.notes.setToolTip(tip(notes))
         self.stale.setVisible(entry is not None and entry.method != workspace.method)
-        self.action.setText("Verify now" if entry and entry.held and run and run.awaits_verification else "")
-        self.action.setVisible(bool(self.action.text()))
+        self.verify.setVisible(bool(entry and entry.held and run and run.awaits_verification))
         self._footer.setVisible(run is not None and isinstance(run.result, Selection))
         if run and isinstance(run.result, Selection):
             names = [shorten(name, 40) for name in run.selected_names[:60]]
@@ -173,10 +170,6 @@ class ResultPanel(QWidget):
         if plan.obstacle:
             return Headline(f"{workspace.method.title} cannot run here", plan.obstacle, warning=True)
         return Headline(f"Ready to run: {plan.text}", "Check the settings on the right, then press Run.")
-
-    def _act(self) -> None:
-        if self._workspace.current:
-            self._workspace.verify(self._workspace.current)
 
     def _copy(self) -> None:
         if self._run:

@@ -10,7 +10,7 @@ from engine.summaries import headline
 from engine.words import shorten
 from gui import theme
 from gui.views.maps import MOST_MAPS
-from gui.widgets import STRETCH, button, column, label, row, tip
+from gui.widgets import STRETCH, button, column, label, named, row, tip
 from gui.workspace import Entry, Workspace
 
 
@@ -19,15 +19,17 @@ class RunsPanel(QWidget):
         super().__init__()
         self._workspace = workspace
         self.items: dict[Entry, QTreeWidgetItem] = {}
-        self.list = QTreeWidget(columnCount=2, headerHidden=True, rootIsDecorated=False, accessibleName="Runs")
+        self.list = named(QTreeWidget(columnCount=2), "Runs")
+        self.list.setHeaderHidden(True)
+        self.list.setRootIsDecorated(False)
         self.list.header().setStretchLastSection(False)
         self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.list.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
         self.list.itemSelectionChanged.connect(self._show)
         self.list.itemChanged.connect(self._tick)
-        remove = QAction("Remove this run", self.list, shortcut=QKeySequence.StandardKey.Delete)
+        remove = QAction("Remove this run", self.list, shortcut=QKeySequence(QKeySequence.StandardKey.Delete))
         remove.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        remove.triggered.connect(lambda: workspace.current and workspace.remove(workspace.current))
+        remove.triggered.connect(lambda: workspace.remove(workspace.current))
         self.list.addAction(remove)
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.compare = button("Compare methods", self._compare, "git-compare-arrows")

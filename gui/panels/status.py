@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
 
 from engine.words import duration
 from gui.faults import Fault, log_file
-from gui.widgets import Elided, box, button, label, row, tool
+from gui.widgets import Elided, box, button, label, named, row, tool
 from gui.workspace import Workspace
 
 STEPS = 1000
@@ -20,7 +20,7 @@ class StatusBar(QStatusBar):
         super().__init__()
         self._workspace = workspace
         self.text, self.left = Elided(style="soft"), label(style="soft")
-        self.bar = QProgressBar(maximum=STEPS, textVisible=False, accessibleName="Progress")
+        self.bar = named(QProgressBar(maximum=STEPS, textVisible=False), "Progress")
         self.bar.setFixedWidth(220)
         self.stop = button("Stop", workspace.stop, "square")
         self._news = ""
@@ -65,7 +65,7 @@ class Notice(QFrame):
         self.action = button("", lambda: self._act())
         self._act: Callable[[], object] = self.hide
         self._declined: Callable[[], object] = self.hide
-        self.dismiss = tool("Dismiss", "x", lambda: (self.hide(), self._declined()))
+        self.dismiss = tool("Dismiss", "x", self._decline)
         self.setLayout(row((self.text, 1), self.action, self.dismiss, margin=8))
         self.hide()
 
@@ -82,6 +82,10 @@ class Notice(QFrame):
         self.action.setVisible(act is not None)
         self._act, self._declined = act or self.hide, declined or self.hide
         self.show()
+
+    def _decline(self) -> None:
+        self.hide()
+        self._declined()
 
     def show_fault(self, fault: Fault) -> None:
         if fault.details:

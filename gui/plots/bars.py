@@ -14,7 +14,7 @@ from gui import theme
 from gui.plots.canvas import CENTRE, LEFT, RIGHT, Canvas, write
 
 AXIS_HEIGHT = 36
-THINNEST, THICKEST = 12.5, 30.0
+THINNEST, THICKEST = 11.0, 30.0
 
 
 class BarsCanvas(Canvas[Bars]):
@@ -91,7 +91,9 @@ class BarsCanvas(Canvas[Bars]):
             return left + (value - low) / (high - low) * (right - left)
 
         with QPainter(self) as painter:
-            for tick, text in _ticks(low, high, (right - left) / 60):
+            for tick, text in _ticks(
+                low, high, (right - left) / (measure(tick_text(high, tick_step(high - low, 4))) + 16)
+            ):
                 painter.setPen(theme.color("grid"))
                 painter.drawLine(QLineF(across(tick), 0, across(tick), bottom))
                 write(painter, QRectF(across(tick) - 40, bottom + 2, 80, 14), text, CENTRE, "soft")
@@ -143,7 +145,7 @@ def _paint_bar(painter: QPainter, bar: Bar, area: QRectF, base: float, tip: floa
 
 
 def _ticks(low: float, high: float, most: float) -> list[tuple[float, str]]:
-    step = tick_step(high - low, most)
+    step = tick_step(high - low, min(most, 8))
     return [
         (n * step, tick_text(n * step, step)) for n in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)
     ]

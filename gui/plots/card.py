@@ -37,7 +37,7 @@ class Card(QFrame, Generic[Drawing]):
         self.canvas.setVisible(chart is not None)
         self._menu.setEnabled(chart is not None)
         self._title.setText(chart.title if chart else "")
-        self._legend.set_keys(chart.legend if chart else (), chart and chart.ramp)
+        self._legend.set_keys(chart.legend if chart else (), chart.ramp if chart else None)
         say(self._waiting, "" if chart else otherwise or " ")
         if chart:
             self.canvas.setAccessibleName(chart.title)

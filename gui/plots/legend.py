@@ -14,7 +14,7 @@ from gui.widgets import tip
 
 LINE = 17
 MARK = 18
-MOST_LINES = 5
+MOST_LINES = 7
 
 
 class Legend(QWidget):
@@ -55,13 +55,13 @@ class Legend(QWidget):
         """With many entries, long names give way first; hovering shows them whole."""
         top = LINE if self.ramp else 0
         widths = [self.fontMetrics().horizontalAdvance(key.label) + MARK + 2 for key in self.keys]
-        for widest in (self.width(), 220, 150, 100, 70, 50):
+        for widest in (self.width(), 220, 150, 100, 70):
             self._places, x, line = [], 0, 0
             for width in (min(width, widest) for width in widths):
                 if x and x + width > self.width():
                     x, line = 0, line + 1
                 self._places.append(QRectF(x, top + line * LINE, width, LINE))
-                x += width + 10
+                x += width + 8
             if line < MOST_LINES:
                 break
         self.setFixedHeight(int(self._places[-1].bottom()) if self._places else top)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QSlider, QWidget
 
 from engine.results import History
 from gui import theme
-from gui.widgets import label, row, tool
+from gui.widgets import label, named, row, tool
 
 SECONDS_PER_PLAY = 5
 SLOWEST = 12  # iterations a second
@@ -28,7 +28,7 @@ class Player(QWidget):
         self._timer = QTimer(self, interval=25, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._advance)
         self.play_button = tool("Play or pause", "play", self.toggle)
-        self.slider = QSlider(Qt.Orientation.Horizontal, accessibleName="Iteration")
+        self.slider = named(QSlider(Qt.Orientation.Horizontal), "Iteration")
         self.slider.valueChanged.connect(self.seek)
         self._place = label(style="soft")
         back = tool("Step back", "step-back", lambda: self.seek(int(np.ceil(self._position())) - 1))

@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QGraphicsPolygonItem
 
 from engine.charts.axes import fitted_limits, tick_step, tick_text
 from engine.charts.kinds import Axis, Guide, Plot, Points, Spot
-from engine.words import shorten
 from gui import theme
 from gui.plots.canvas import Canvas
 from gui.plots.layers import items_for
@@ -60,7 +59,7 @@ class _Axis(pg.AxisItem):
     whole = False
 
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
-        return [(tick_step(abs(high - low), size / (70 if self.orientation == "bottom" else 42), self.whole), 0)]
+        return [(tick_step(abs(high - low), size / (48 if self.orientation == "bottom" else 30), self.whole), 0)]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         return [tick_text(value, spacing) for value in values]
@@ -108,6 +107,7 @@ class PlotCanvas(Canvas[Plot]):
         style = (replace(chart.x, limits=None), replace(chart.y, limits=None), chart.equal, theme.color("ink").name())
         if style != self._styled:
             self._styled = style
+            self.widget.setBackground(theme.color("paper"))
             self.view.setAspectLocked(chart.equal)
             self.view.setMouseEnabled(chart.equal, chart.equal)
             self._style_axis("bottom", chart.x, not chart.equal)
@@ -151,6 +151,7 @@ class PlotCanvas(Canvas[Plot]):
 
     def _fit(self) -> None:
         if self.chart:
+            self._name_axes(self.chart)
             self.view.home = x, y = fitted_limits(self.chart)
             if not self._zoomed:
                 self.view.setRange(xRange=x, yRange=y, padding=0)
@@ -168,9 +169,13 @@ class PlotCanvas(Canvas[Plot]):
         item.setTextPen(theme.color("soft"))
         item.setGrid(255 if grid else False)
         item.setZValue(-1000)
-        item.setLabel(
-            html.escape(shorten(axis.label, 52)), **{"color": theme.color("soft").name(), "font-size": "11px"}
-        )
+        item.labelText = ""  # so that it is set again, in this theme's colour
+
+    def _name_axes(self, chart: Plot) -> None:
+        for side, axis, length in (("bottom", chart.x, self.width() - 60), ("left", chart.y, self.height() - 36)):
+            text = html.escape(self.fontMetrics().elidedText(axis.label, Qt.TextElideMode.ElideMiddle, length))
+            if text != self._axes[side].labelText:
+                self._axes[side].setLabel(text, **{"color": theme.color("soft").name(), "font-size": "11px"})
 
     def _points(self) -> Points | None:
         return next((layer for layer in self.chart.layers if isinstance(layer, Points)), None) if self.chart else None

@@ -42,7 +42,7 @@ class CurvesPage(Page):
         frame = pd.DataFrame(rows, columns=["Method", "k", "Score on unseen rows", "Stability", "Time"])
         self.table.show_frame(frame.astype({"Stability": float}).round(2))
         self.table.resizeColumnsToContents()
-        self.table.setFixedHeight(ROW_HEIGHT * (min(len(rows), 6) + 1) + 4)
+        self.table.setFixedHeight(ROW_HEIGHT * min(len(rows), 6) + self.table.horizontalHeader().height() + 2)
 
 
 class RanksPage(Page):

@@ -28,7 +28,7 @@ from gui.plots.pictures import enlarged, inline
 from gui.plots.player import Player
 from gui.plots.plot import PlotCanvas
 from gui.views.page import Page
-from gui.widgets import STRETCH, box, button, column, combo, label, row, tool
+from gui.widgets import STRETCH, box, button, column, combo, label, named, row, tool
 from gui.workspace import Entry, Workspace
 
 MOST_MAPS = 4
@@ -124,9 +124,9 @@ class MapPage(Page):
         self.pane = MapPane(workspace, self.controls)
         self.loss, self.affinities = Card(PlotCanvas()), Card(PlotCanvas())
         self.apart, self.apart_images = Card(BarsCanvas()), Card(GalleryCanvas())
-        self.axes = [QSpinBox(minimum=1, prefix=f"{side}: ", accessibleName=f"Component on {side}") for side in "xy"]
+        self.axes = [named(QSpinBox(minimum=1, prefix=f"{side}: "), f"Component on {side}") for side in "xy"]
         self.biplot = tool("Biplot: draw the features as arrows", "move-up-right", self._draw, toggles=True)
-        self.further = button("Continue", lambda: self.entry and workspace.resume(self.entry))
+        self.further = button("Continue", workspace.resume)
         self.selected = label(style="soft")
         self.ask = button("What sets these apart?", self._explain)
         self._lassoed = box(

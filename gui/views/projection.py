@@ -16,7 +16,7 @@ from gui.plots.plot import PlotCanvas
 from gui.tables import FrameTable
 from gui.thumbnails import Thumbnails
 from gui.views.page import Page
-from gui.widgets import column, label, row
+from gui.widgets import column, label, named, row
 from gui.workspace import Workspace
 
 MOST_EIGENFACES = 400
@@ -40,20 +40,24 @@ class _RankPage(_ProjectionPage):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.slider = QSlider(Qt.Orientation.Horizontal, minimum=1, accessibleName="Components")
-        self._box = QSpinBox(minimum=1, accessibleName="Components")
+        self.slider = named(QSlider(Qt.Orientation.Horizontal), "Components")
+        self._box = named(QSpinBox(), "Components")
         self.slider.valueChanged.connect(self._box.setValue)
         self._box.valueChanged.connect(self.slider.setValue)
-        self.slider.valueChanged.connect(lambda: self.entry and self.draw(self.slider.value()))
+        self.slider.valueChanged.connect(self.redraw)
         self.rank_row = row(label("Components", "soft"), (self.slider, 1), self._box)
 
     def refresh(self, fresh: bool) -> None:
         if fresh:
             for control in (self.slider, self._box):
                 with QSignalBlocker(control):
-                    control.setMaximum(self.most(self.projection))
+                    control.setRange(1, self.most(self.projection))
                     control.setValue(projection.default_rank(self.run))
         self.draw(self.slider.value())
+
+    def redraw(self) -> None:
+        if self.entry:
+            self.draw(self.slider.value())
 
     def most(self, result: Projection) -> int:
         return len(result.loadings)
@@ -87,7 +91,7 @@ class ReconstructionPage(_RankPage):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.gallery, self.images = Card(GalleryCanvas()), Thumbnails("Images to rebuild", strip=True)
-        self.images.chosen.connect(lambda: self.entry and self.draw(self.slider.value()))
+        self.images.chosen.connect(self.redraw)
         hint = label(f"Click up to {MOST_REBUILT} images to rebuild them.", "soft")
         self.setLayout(column((self.gallery, 1), self.rank_row, hint, self.images, gap=6))
 
@@ -144,7 +148,7 @@ class SpectrumPage(_RankPage):
         result = self.projection
         self.spectrum.set_chart(projection.spectrum_plot(result, k))
         self.scores.setVisible(result.rank_scores is not None)
-        self.scores.set_chart(result.rank_scores and projection.rank_plot(result.rank_scores))
+        self.scores.set_chart(projection.rank_plot(result.rank_scores) if result.rank_scores else None)
         self.loadings.setVisible(not projection.has_images(self.run))
         self.loadings.set_chart(projection.loading_bars(result, k - 1))
 

@@ -1,7 +1,7 @@
 """The pages of a ranking or a subset path."""
 
 import pandas as pd
-from PySide6.QtWidgets import QAbstractItemView
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView
 
 from engine.charts import features, selection
 from engine.results import Measure, Ranking, SubsetPath
@@ -34,11 +34,7 @@ class _ChoicePage(Page):
         self.measures.setMinimumWidth(104)
         self.trace, self.bars = Card(PlotCanvas(), self.measures), Card(BarsCanvas())
         for card in (self.trace, self.bars):
-            card.canvas.picked.connect(self.pick)
-
-    def pick(self, place: int) -> None:
-        if self.entry:
-            self.workspace.pick(self.entry, place)
+            card.canvas.picked.connect(workspace.pick)
 
     def show_trace(self, measure: Measure | None = None) -> None:
         trace = selection.trace(self.run, measure)
@@ -52,7 +48,7 @@ class PathPage(_ChoicePage):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.criteria, self.runners_up = Card(PlotCanvas()), label(style="soft", wrap=True)
-        self.criteria.canvas.picked.connect(self.pick)
+        self.criteria.canvas.picked.connect(workspace.pick)
         self.runners_up.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
         plots = row((column((self.criteria, 1), (self.trace, 1)), 11), (self.bars, 9))
         self.setLayout(column((plots, 1), self.runners_up, gap=4))
@@ -120,7 +116,7 @@ class FeaturesPage(Page):
             self._frame = frame
             self._fill()
 
-        self.later(self.table, lambda: table(run), fill)
+        self.later(self.table, lambda: table(run).drop(columns="step", errors="ignore"), fill)
         if ranked:
             self.draw_later(self.heat_map, features.heat_map, run.data, ranked)
             feature = ranked[0] if self._feature is None else self._feature
@@ -161,9 +157,11 @@ class StabilityPage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.verdict, self.bars = label(wrap=True), Card(BarsCanvas())
-        self.more = button("More resamples", lambda: self.entry and workspace.verify(self.entry, RESAMPLE_ROUNDS))
+        self.more = button("More resamples", lambda: workspace.verify(workspace.current, RESAMPLE_ROUNDS))
         self.table = FrameTable("Substitutes")
         self.table.horizontalHeader().setStretchLastSection(True)
+        self.table.setWordWrap(True)
+        self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         hint = label(
             "A substitute correlates with a chosen feature at 0.7 or more, and may do as well.", "soft", wrap=True
         )
@@ -185,6 +183,10 @@ class StabilityPage(Page):
                 f"{in_words(index)} The index over {reruns} is {index:.2f}; 1 is perfect and 0 is chance."
             )
         self.bars.set_chart(
-            run.nested and selection.stability_bars(run), "Stability appears here as verification goes."
+            selection.stability_bars(run) if run.nested else None, "Stability appears here as verification goes."
         )
-        self.later(self.table, lambda: stability_table(run), self.table.show_frame)
+        self.later(self.table, lambda: stability_table(run).filter(["feature", "substitutes"]), self._fill)
+
+    def _fill(self, frame: pd.DataFrame) -> None:
+        self.table.show_frame(frame.rename(columns={"feature": "Chosen feature", "substitutes": "Substitutes"}))
+        self.table.setColumnWidth(1, 100)  # it then stretches to fill

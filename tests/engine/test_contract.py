@@ -1,0 +1,157 @@
+"""What every method promises. A new method is tested here unasked."""
+
+import json
+import shlex
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from engine import catalog, cli, runs
+from engine.charts.standard import standard_charts
+from engine.comparison import Compare
+from engine.errors import InputError, Stopped
+from engine.method import Selector
+from engine.progress import Progress
+from engine.reading import open_source
+from engine.results import Map, Selection
+from engine.source import Roles
+from engine.summaries import headline, table
+from engine.writing import project
+from engine.writing.exports import document
+from engine.writing.repeating import command
+from tests.tables import customers, image_folder, saved, verified
+
+every_method = pytest.mark.parametrize("kind", catalog.methods().values(), ids=catalog.methods())
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+def quick(kind):
+    """Defaults, but for the few settings that only make it take longer."""
+    shorter = {"iterations": 60, "trees": 20, "folds": 3}
+    return kind(**{name: value for name, value in shorter.items() if name in kind.settings()})
+
+
+def timeless(result):
+    """A run's JSON without its times."""
+    result = json.loads(json.dumps(result, allow_nan=False))
+    for part in (result, *result["summary"].get("methods", ())):
+        del part["seconds"]
+    return result
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    return open_source(saved(customers(), tmp_path_factory.mktemp("data")))
+
+
+@every_method
+def test_it_is_documented(kind):
+    assert kind.title and len(kind.help()) >= 2 and kind.paper()
+    assert all(setting.label and setting.help.endswith(".") for setting in kind.settings().values())
+
+
+@every_method
+def test_defaults_find_the_signal_and_leave_the_input_alone(kind, source):
+    before = source.data.X.copy()
+    run = runs.execute(kind(), source, Progress())
+    np.testing.assert_array_equal(source.data.X, before)
+    assert run.resolved.estimate(source.data) > 0
+    if isinstance(run.result, Selection):
+        assert source.data.features[run.result.ranked[0]] == "spend"
+    else:
+        assert len(run.result.coordinates) == 90 and np.isfinite(run.result.coordinates).all()
+
+
+@pytest.mark.parametrize("kind", [*catalog.methods().values(), Compare], ids=[*catalog.methods(), "compare"])
+def test_a_copied_command_and_a_reopened_project_give_the_same_result(kind, source, tmp_path, capsys):
+    method = (
+        Compare(methods=("correlation", "forward floating=true", "pca"), folds=3) if kind is Compare else quick(kind)
+    )
+    run = verified(method, source)
+    assert standard_charts(run) and headline(run).text
+
+    assert cli.main([*shlex.split(command(run))[1:], "--json"]) == 0
+    assert timeless(json.loads(capsys.readouterr().out)) == timeless(document(run))
+
+    project.save(project.Project(source, [run]), tmp_path / "p.featurelens", Progress())
+    (reopened,) = project.load(tmp_path / "p.featurelens", Progress()).runs
+    assert document(reopened) == document(run)
+    assert [chart.title for chart in standard_charts(reopened)] == [chart.title for chart in standard_charts(run)]
+
+
+class Impatient(Progress):
+    """Presses Stop at a given report."""
+
+    def __init__(self, reports):
+        super().__init__()
+        self.left = reports
+        if not reports:
+            self.stop()
+
+    def report(self, fraction, text, partial=None):
+        assert 0 <= fraction <= 1 + 1e-9
+        self.left -= 1
+        if not self.left:
+            self.stop()
+        super().report(fraction, text, partial)
+
+
+@every_method
+def test_stop_works_and_any_partial_result_can_be_shown(kind, source):
+    for reports in range(6):
+        progress = Impatient(reports)
+        try:
+            run = runs.execute(quick(kind), source, progress)
+        except Stopped:
+            if (partial := progress.status.partial) is not None:
+                resolved = runs.prepare(quick(kind), source.data)
+                run = runs.Run(source=source, method=quick(kind), resolved=resolved, result=partial, complete=False)
+                assert standard_charts(run) and headline(run).text and len(table(run))
+        else:
+            assert reports > 0
+
+
+def degenerate_tables():
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=(3, 24)), ["a", "b"] * 12
+    return {
+        "constant": {"p": np.ones(24), "q": np.ones(24), "y": y},
+        "one feature": {"p": x[0], "y": y},
+        "six rows": {"p": x[0, :6], "q": x[1, :6], "y": y[:6]},
+        "twins and a constant": {"p": x[0], "q": x[0], "r": np.zeros(24), "y": y},
+        "nearly all missing": {"p": [1.5, 2.5] + [np.nan] * 22, "q": x[1], "y": y},
+        "a class of one row": {"p": x[0], "q": x[1], "y": ["c", *y[1:]]},
+        "a rare second class": {"p": x[0], "q": x[1], "y": ["a"] * 22 + ["b"] * 2},
+        "missing labels": {"p": x[0], "q": x[1], "y": [None] * 5 + y[5:]},
+        "separable": {"p": np.tile([0.5, 9.5], 12) + x[0] / 100, "q": x[1], "y": y},
+        "only text": {"p": random.choice(list("uvw"), 24), "q": random.choice(list("st"), 24), "y": y},
+        "four distinct rows": {"p": np.tile(x[0, :4], 6), "q": np.tile(x[1, :4], 6), "y": y},
+        "huge and tiny": {"p": 1e9 + x[0] / 100, "q": 1e-9 * x[1], "r": 1e30 * x[2], "y": y},
+        "numeric target": {"p": x[0], "q": random.choice(list("st"), 24), "y": x[0] + x[1]},
+    }
+
+
+@pytest.fixture(scope="module")
+def degenerate_sources(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("degenerate")
+    frames = {name: pd.DataFrame(columns) for name, columns in degenerate_tables().items()}
+    sources = {name: open_source(saved(frame, folder), roles=Roles(target="y")) for name, frame in frames.items()}
+    return sources | {"images": open_source(image_folder(folder / "images", side=10, each=4))}
+
+
+@every_method
+def test_degenerate_data_gives_a_result_or_one_clear_sentence(kind, degenerate_sources):
+    method = replace(quick(kind), folds=2) if issubclass(kind, Selector) else quick(kind)
+    for name, source in degenerate_sources.items():
+        try:
+            run = verified(method, source)
+        except InputError as error:
+            assert str(error).endswith(".") and "\n" not in str(error), name
+            continue
+        assert name != "constant"
+        assert standard_charts(run) and "nan" not in " ".join(headline(run)[:2]).split(), name
+        assert json.dumps(document(run), allow_nan=False), name
+        if isinstance(run.result, Map):
+            assert np.isfinite(run.result.coordinates).all() and len(table(run)) == source.data.n_rows, name

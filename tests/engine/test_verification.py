@@ -1,0 +1,178 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.feature_selection import SelectKBest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from engine import catalog, runs
+from engine.comparison import Compare, consensus
+from engine.errors import InputError, Stopped
+from engine.progress import Progress
+from engine.reading import open_source
+from engine.results import Comparison, Contender
+from engine.scoring.folds import split
+from engine.source import Roles
+from engine.summaries import headline, summary
+from engine.verification import nested
+from engine.verification.stability import stability_index, substitutes
+from tests.data import dataset, public
+from tests.tables import customers, saved, verified
+
+
+def verify(id, data, progress=None, previous=None, **settings):
+    method = runs.prepare(catalog.find(id)(**settings), data)
+    return nested.verify(method, data, method.scoring(data), progress or Progress(), previous)
+
+
+def signal(rows=80, features=12, seed=0):
+    X = np.random.default_rng(seed).normal(size=(rows, features))
+    return X, X[:, 0] + X[:, 1] + X[:, 2] / 2 > 0
+
+
+def test_the_honest_score_is_that_of_a_scikit_learn_pipeline():
+    X, y = signal()
+    pipeline = make_pipeline(SelectKBest(k=4), StandardScaler(), LogisticRegression(tol=1e-10, max_iter=9999))
+    expected = cross_val_score(
+        pipeline, X, y, cv=StratifiedKFold(5, shuffle=True, random_state=0), scoring="neg_log_loss"
+    )
+    np.testing.assert_allclose(
+        verify("correlation", dataset(X, y), k=4, metric="log_loss").honest, -expected, atol=1e-6
+    )
+
+
+@pytest.mark.parametrize("id", ["forward", "svm_rfe", "mrmr", "mutual_information"])
+def test_noise_scores_as_chance(id):
+    """A smaller case than the one in the benchmarks, which is 60 × 2,000 over twenty seeds."""
+    noise = [dataset(np.random.default_rng(seed).normal(size=(40, 200)), np.arange(40) % 2) for seed in range(12)]
+    assert np.mean([verify(id, data, folds=3).honest.mean() for data in noise]) == pytest.approx(0.5, abs=0.05)
+
+
+def test_the_headline_calls_noise_chance_although_the_search_scores_high(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 500))).add_prefix("g").assign(label=["a", "b"] * 20)
+    run = verified(catalog.find("forward")(), open_source(saved(frame, tmp_path)))
+    assert run.selection.steps[run.selection.chosen].scores["accuracy"].mean() > 0.9
+    assert headline(run).text.startswith("No better than chance") and headline(run).warning
+    assert summary(run)["honest_score"] < 0.65
+
+
+@pytest.mark.parametrize("id", ["forward", "mutual_information", "svm_rfe"])
+def test_held_out_rows_change_nothing_fitted_for_their_fold(id):
+    X, y = signal()
+    X[::7, 1] = np.nan
+    data = dataset(X, y)
+    held_out = split(data, 5, 0)[0].test
+    X[held_out] = 50 * np.random.default_rng(1).normal(size=X[held_out].shape)
+    before, after = verify(id, data), verify(id, dataset(X, y))
+    assert after.subsets[0] == before.subsets[0]
+    assert after.honest[0] != before.honest[0] and after.subsets[1:] != before.subsets[1:]
+
+
+def test_a_held_out_row_does_not_move_the_prediction_for_another():
+    X, y = signal()
+    data = dataset(X, y)
+    rows = split(data, 5, 0)[0]
+    X[rows.test[1:]] *= 100
+    scoring = catalog.find("forward")(metric="log_loss").scoring(data)
+    first = [rows._replace(test=rows.test[:1])]
+    scores = [
+        nested.CrossValidation(d, scoring, Progress(), splits=first).subsets([(0, 1)]) for d in (data, dataset(X, y))
+    ]
+    assert scores[0] == scores[1]
+
+
+def test_subjects_stay_on_one_side_of_every_split(tmp_path, monkeypatch):
+    random = np.random.default_rng(0)
+    subjects = np.repeat(np.arange(10), 6)
+    frame = pd.DataFrame(random.normal(size=(10, 20))[subjects] + random.normal(size=(60, 20)) / 100).add_prefix("g")
+    frame = frame.assign(subject=[f"P{s}" for s in subjects], label=np.array(list("ababbaabab"))[subjects])
+    path, method = saved(frame, tmp_path), catalog.find("correlation")()
+    assert summary(verified(method, open_source(path, roles=Roles(ignore=("subject",)))))["honest_score"] > 0.95
+
+    seen = []
+
+    def watched(data, folds, seed):
+        splits = split(data, folds, seed)
+        seen.extend(set(data.groups[rows.train]) & set(data.groups[rows.test]) for rows in splits)
+        return splits
+
+    monkeypatch.setattr(nested, "split", watched)
+    run = runs.verify(verified(method, open_source(path, roles=Roles(group="subject"))), Progress(), rounds=1)
+    assert len(seen) > 60 and not any(seen)
+    assert not summary(run)["better_than_chance"]
+
+
+def test_a_stopped_verification_goes_on_to_the_same_end():
+    class StopsAtFirstFold(Progress):
+        def report(self, fraction, text, partial=None):
+            if partial is not None:
+                self.stop()
+            super().report(fraction, text, partial)
+
+    data, progress = dataset(*signal()), StopsAtFirstFold()
+    with pytest.raises(Stopped):
+        verify("correlation", data, progress)
+    assert len(progress.status.partial.honest) == 1
+    resumed, whole = verify("correlation", data, previous=progress.status.partial), verify("correlation", data)
+    assert resumed.subsets == whole.subsets
+    np.testing.assert_array_equal(resumed.curve.scores, whole.curve.scores)
+
+
+def test_a_ranking_is_cut_by_the_one_se_rule_unless_the_user_picks(tmp_path):
+    source = open_source(saved(customers(300), tmp_path))
+    unverified = runs.execute(catalog.find("correlation")(metric="log_loss"), source, Progress())
+    assert "not verified yet" in headline(unverified).text and summary(unverified)["honest_score"] is None
+    run = runs.verify(unverified, Progress())
+    assert set(run.selected_names) == {"spend", "calls", "plan"}
+    picked = replace(run, picked=1)
+    assert picked.selected_names == ["spend"]
+    assert summary(picked)["honest_score"] == pytest.approx(run.nested.curve.mean[1])
+
+
+def test_stability_has_its_known_values():
+    assert stability_index([(0, 1), (0, 1), (0, 1)], 10) == 1
+    # For subsets of one size it equals Kuncheva's index: (shared - k²/p) / (k - k²/p).
+    assert stability_index([(0, 1, 2), (0, 1, 3)], 10) == pytest.approx((2 - 0.9) / (3 - 0.9))
+    random = np.random.default_rng(0)
+    assert abs(stability_index([tuple(random.permutation(50)[:10]) for _ in range(200)], 50)) < 0.01
+
+
+@given(st.lists(st.sets(st.integers(0, 7)), min_size=2, max_size=6))
+def test_stability_is_bounded(subsets):
+    assert -1 / (len(subsets) - 1) - 1e-9 <= stability_index([tuple(subset) for subset in subsets], 8) <= 1 + 1e-9
+
+
+def test_substitutes_are_the_strongly_correlated_features_left_out():
+    X, y = signal()
+    X[:, 5] = -X[:, 0] + X[:, 5] / 10
+    first, second = substitutes(dataset(X, y), (0, 1), (0, 1))
+    assert first == [(5, pytest.approx(np.corrcoef(X[:, 0], X[:, 5])[0, 1]))] and second == []
+
+
+def test_the_consensus_is_the_mean_rank_with_unranked_features_tied_last():
+    parts = {"k": 1, "seconds": 0, "curve": None, "honest": None, "stability": 1.0}
+    contenders = (Contender(ranked=(2, 0, 1), **parts), Contender(ranked=(0,), **parts))
+    features, ranks, mean = consensus(
+        Comparison(measure=None, contenders=contenders, all_features=None, no_features=None)
+    )
+    assert features.tolist() == [0, 2, 1] and mean.tolist() == [1.5, 1.75, 2.75]
+    np.testing.assert_array_equal(ranks, [[2, 1], [1, np.nan], [3, np.nan]])
+
+
+def test_a_map_that_cannot_place_new_rows_is_not_compared():
+    with pytest.raises(InputError, match="t-SNE cannot place new rows"):
+        runs.prepare(Compare(methods=("forward", "tsne")), dataset(*signal()))
+
+
+def test_on_cell2cell_forward_selection_beats_svd_until_they_meet():
+    source = open_source(public("Cell2Cell_data.csv"))
+    result = verified(Compare(methods=("forward", "svd"), metric="log_loss"), source).result
+    forward, svd = (dict(zip(c.curve.sizes.tolist(), c.curve.mean, strict=True)) for c in result.contenders)
+    assert all(forward[k] < svd[k] - 0.002 for k in range(1, 10))
+    assert forward[10] == pytest.approx(svd[10], abs=3e-4) and forward[11] == pytest.approx(svd[11], abs=1e-6)

@@ -1,0 +1,297 @@
+import csv
+import errno
+import io
+import json
+import os
+import runpy
+import signal
+import subprocess
+import sys
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from engine import catalog
+from engine.charts import maps, selection
+from engine.charts.coloring import by_column
+from engine.charts.standard import standard_charts
+from engine.comparison import Compare
+from engine.errors import InputError
+from engine.progress import Progress
+from engine.reading import assign, open_source
+from engine.scoring.fold import Fold
+from engine.scoring.folds import Split
+from engine.scoring.models import MODELS
+from engine.source import Roles
+from engine.summaries import summary, table
+from engine.writing import exports, project
+from engine.writing.figure_size import FigureSize
+from engine.writing.figures import render
+from engine.writing.files import replacing
+from engine.writing.report import report
+from engine.writing.spreadsheets import write_csv
+from tests.tables import AWKWARD, awkward, customers, image_folder, saved, verified
+
+ROOT = Path(__file__).parents[2]
+
+
+def method(id, **settings):
+    return catalog.find(id)(**settings)
+
+
+def export(run, name, path):
+    next(each for each in exports.exports(run) if each.name == name).write(path, Progress())
+    return path
+
+
+def svg_texts(chart):
+    return [element.text for element in ElementTree.fromstring(render(chart, "svg")).findall(".//{*}text")]
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    return open_source(saved(awkward(), tmp_path_factory.mktemp("data")), roles=Roles(target=AWKWARD[-1]))
+
+
+@pytest.fixture(scope="module")
+def forward(source):
+    return verified(method("forward", k=4), source)
+
+
+@pytest.fixture(scope="module")
+def images(tmp_path_factory):
+    return open_source(image_folder(tmp_path_factory.mktemp("images")))
+
+
+def test_everything_is_written_for_a_selection(forward, tmp_path):
+    exports.save_all(forward, tmp_path / "out", Progress())
+    files = {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+    for chart in ("trace", "steps", "stability", "distribution", "correlations"):
+        assert files[f"{chart}.png"][1:4] == b"PNG" and files[f"{chart}.pdf"][:4] == b"%PDF"
+        assert b"/FontFile2" in files[f"{chart}.pdf"] and b"<text" in files[f"{chart}.svg"]
+    assert files["features.txt"].decode().splitlines() == json.loads(files["features.json"]) == forward.selected_names
+    assert json.loads(files["result.json"])["summary"] == summary(forward)
+    assert not any(name.endswith(".part") for name in files)
+
+
+@pytest.mark.parametrize(
+    ("chosen", "names"),
+    [
+        (method("pca"), {"map", "spectrum", "eigenfaces", "reconstructions"}),
+        (method("autoencoder", iterations=5), {"map", "loss", "reconstructions"}),
+        (
+            method("correlation", folds=2, k=5),
+            {"ranking", "trace", "stability", "distribution", "correlations", "pixels"},
+        ),
+        (Compare(methods=("pca",), folds=2), {"comparison"}),
+    ],
+    ids=["projection", "embedding", "ranking", "comparison"],
+)
+def test_every_other_kind_of_result_draws_and_exports(chosen, names, images, tmp_path):
+    run = verified(chosen, images)
+    assert {chart.name for chart in standard_charts(run)} == names
+    for chart in standard_charts(run):
+        assert chart.title.split()[0] in " ".join(svg_texts(chart))
+    for each in exports.exports(run):
+        if each.name != exports.REPORT:
+            each.write(tmp_path / each.name, Progress())
+            assert (tmp_path / each.name).stat().st_size
+
+
+def test_a_png_has_the_size_asked_for_on_white(forward):
+    image = Image.open(
+        io.BytesIO(render(selection.trace(forward), "png", FigureSize(width=12.7, height=7.62, dpi=200)))
+    )
+    assert image.size == (1000, 600) and image.getpixel((0, 0)) == (255, 255, 255, 255)
+
+
+def test_a_figure_shows_names_as_typed_and_the_chosen_k(forward, source):
+    assert set(AWKWARD[:4]) <= set(svg_texts(selection.step_bars(forward)))
+    assert "Chosen: 2" in svg_texts(selection.trace(replace(forward, picked=2)))
+    plot = maps.map_plot(verified(method("pca"), source), by_column(source, source.data.target), maps.Look())
+    assert "_<i>left</i>" in svg_texts(plot)
+
+
+def test_the_report_is_self_contained_and_escapes_names(forward):
+    page = report([forward], Progress())
+    assert "&lt;b&gt;x&lt;/b&gt;" in page and "<b>x" not in page and "<i>left" not in page
+    assert "http" not in page.replace("http-equiv", "").split("base64,")[0] and page.count('src="data:image/png') == 5
+    assert "featurelens run forward" in page and forward.method.paper().split()[0] in page and "scikit-learn" in page
+
+
+def test_exported_data_has_the_users_own_values_and_no_formula(forward, tmp_path):
+    path = export(replace(forward, picked=3), "selected-data.csv", tmp_path / "data.csv")
+    assert path.read_bytes().startswith(b"\xef\xbb\xbf")
+    written, original = pd.read_csv(path), awkward()
+    assert set(written.columns) == {"id", "'=1+1", "<b>x</b>", "$a_b$", 'a, "b"'}
+    pd.testing.assert_frame_equal(written[["id", "<b>x</b>", 'a, "b"']], original[["id", "<b>x</b>", 'a, "b"']])
+    assert set(written["$a_b$"]) == {"basic", "'=SUM(A1)", "'@home"} and (written["'=1+1"] == original["=1+1"]).all()
+
+
+@given(st.lists(st.text('=+-@ \t\n",;1.aé', min_size=1), min_size=1, max_size=5))
+def test_any_text_is_read_back_as_text(cells):
+    file = io.BytesIO()
+    write_csv(pd.DataFrame({cells[0]: cells, "n": -1.5}), file, Progress())
+    rows = list(csv.reader(io.StringIO(file.getvalue().decode(), newline="")))
+    for (cell, _), typed in zip(rows, [cells[0], *cells], strict=True):
+        assert cell in (typed, f"'{typed}")
+        if cell.lstrip()[:1] in tuple("=+-@") and cell.strip() not in ("+", "-"):
+            float(cell)  # only a plain number may keep its sign
+    assert rows[1][1] == "-1.5"
+
+
+@pytest.mark.parametrize(
+    ("model", "target"), [(m, None) for m in MODELS if m != "linear"] + [("linear", "=1+1"), ("svm", "=1+1")]
+)
+def test_the_script_trains_the_same_model(model, target, source, tmp_path, capsys):
+    source = assign(source.contents, Roles(target=target)) if target else source
+    run = replace(verified(method("correlation", model=model, k=4, folds=2), source), verification=None)
+    names = runpy.run_path(str(export(run, "model.py", tmp_path / "model.py")))
+    assert "Trained on 90 rows and 4 features" in capsys.readouterr().out
+    rows = np.arange(90)
+    ours = MODELS[model](Fold(source.data, Split(rows, rows)), 0, Progress()).predict(run.selection.selected)
+    theirs = names["model"].predict(names["table"])
+    if target:
+        np.testing.assert_allclose(theirs, ours[0], atol=0.02)
+    else:
+        assert (theirs == np.array(source.data.classes)[ours.argmax(axis=0)]).mean() > 0.97
+
+
+@pytest.mark.parametrize("form", ["gif", "webp"])
+def test_an_animation_moves(form, source, tmp_path):
+    run = verified(method("tsne", iterations=60), source)
+    with Image.open(export(run, f"animation.{form}", tmp_path / f"a.{form}")) as animation:
+        first = np.array(animation.convert("L"))
+        animation.seek(animation.n_frames - 1)
+        assert animation.n_frames > 30 and (np.array(animation.convert("L")) != first)[60:].any()
+
+
+def test_a_full_disk_leaves_the_old_file_whole(source, tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (tmp_path / "old.txt").write_text("old")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(InputError, match="No space left"), replacing(tmp_path / "old.txt", source.contents) as file:
+        file.write(b"new")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("old.txt", "old")]
+
+
+def test_a_read_only_folder_leaves_the_old_file_whole(source, tmp_path, monkeypatch):
+    def refuse(path, *arguments, **options):  # file modes do not bind an administrator, who may be running this
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    (tmp_path / "old.txt").write_text("old")
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="Permission denied"):
+        patch.setattr(Path, "open", refuse)
+        with replacing(tmp_path / "old.txt", source.contents):
+            pass
+    assert (tmp_path / "old.txt").read_text() == "old"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
+def test_a_kill_in_mid_write_leaves_the_old_file_whole(tmp_path):
+    (tmp_path / "old.txt").write_text("old")
+    script = """if True:
+        import os, pathlib, sys
+        from engine.source import Contents
+        from engine.writing.files import replacing
+        with replacing(pathlib.Path(sys.argv[1]), Contents(name="", location="", frame=None, types=())) as file:
+            file.write(b"new" * 99999)
+            os.kill(os.getpid(), 9)
+    """
+    assert subprocess.run([sys.executable, "-c", script, tmp_path / "old.txt"], cwd=ROOT).returncode == -signal.SIGKILL
+    assert (tmp_path / "old.txt").read_text() == "old"
+
+
+def test_nothing_overwrites_the_input(tmp_path, images):
+    path = saved(customers(), tmp_path, "ranking.csv")
+    before, run = path.read_bytes(), verified(method("correlation", k=1), open_source(path))
+    (tmp_path / "link.csv").symlink_to(path)
+    for write in (
+        lambda: exports.save_all(run, tmp_path, Progress()),
+        lambda: export(run, "features.csv", tmp_path / "link.csv"),
+    ):
+        with pytest.raises(InputError, match="the data that was opened"):
+            write()
+    assert path.read_bytes() == before and len(list(tmp_path.iterdir())) == 2
+    with pytest.raises(InputError, match="inside the folder of images"):
+        exports.save_all(verified(method("pca"), images), Path(images.contents.location) / "out", Progress())
+
+
+def test_a_project_opens_after_its_source_has_gone_with_each_runs_own_roles(tmp_path):
+    path = saved(customers(), tmp_path)
+    first = open_source(path)
+    second = assign(first.contents, Roles(target="spend", ignore=("noise",)))
+    made = [replace(verified(method("forward"), first), picked=1), verified(method("lasso"), second)]
+    project.save(project.Project(second, made), tmp_path / "p.featurelens", Progress())
+    path.unlink()
+    opened = project.load(tmp_path / "p.featurelens", Progress())
+    assert opened.source is opened.runs[1].source and opened.source.roles == second.roles
+    pd.testing.assert_frame_equal(opened.source.contents.frame, first.contents.frame)
+    assert [exports.document(run) for run in opened.runs] == [exports.document(run) for run in made]
+
+
+def test_a_project_keeps_images(images, tmp_path):
+    project.save(project.Project(images), tmp_path / "p.featurelens", Progress())
+    data = project.load(tmp_path / "p.featurelens", Progress()).source.data
+    np.testing.assert_array_equal(data.X, images.data.X)
+    assert (data.image_shape, data.classes) == (images.data.image_shape, images.data.classes)
+
+
+def test_a_version_1_project_opens_whole():
+    opened = project.load(ROOT / "tests" / "fixtures" / "version-1.featurelens", Progress())
+    assert [run.method.id() for run in opened.runs] == ["forward", "correlation", "svd", "tsne", "compare"]
+    assert opened.runs[0].selected_names[0] == "spend" and opened.source.data.n_rows == 40
+    assert all(len(table(run)) and standard_charts(run) and not run.awaits_verification for run in opened.runs)
+
+
+def rewritten(path, change):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    change(members)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+
+def pickled():
+    file = io.BytesIO()
+    np.save(file, np.array([print], dtype=object), allow_pickle=True)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda m: m.update({"project.json": m["project.json"].replace(b'"version": 1', b'"version": 2')}), "newer"),
+        (lambda m: m.update({"project.json": m["project.json"].replace(b'"SubsetPath"', b'"Popen"')}), "damaged"),
+        (lambda m: m.update({"parts/1.npy": pickled()}), "damaged"),
+        (lambda m: m.pop("parts/1.npy"), "damaged"),
+    ],
+)
+def test_a_newer_or_altered_project_gets_a_clear_message(change, message, forward, tmp_path):
+    project.save(project.Project(forward.source, [forward]), tmp_path / "p.featurelens", Progress())
+    rewritten(tmp_path / "p.featurelens", change)
+    with pytest.raises(InputError, match=message):
+        project.load(tmp_path / "p.featurelens", Progress())
+
+
+def test_a_project_with_any_byte_damaged_opens_unchanged_or_says_so(forward, tmp_path):
+    path, random = tmp_path / "p.featurelens", np.random.default_rng(0)
+    project.save(project.Project(forward.source, [forward]), path, Progress())
+    whole = path.read_bytes()
+    for place in random.integers(0, len(whole), 80):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x55]) + (whole[place + 1 :] if place % 9 else b""))
+        try:
+            assert exports.document(project.load(path, Progress()).runs[0]) == exports.document(forward)
+        except InputError as error:
+            assert "p.featurelens" in str(error)

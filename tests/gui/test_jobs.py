@@ -1,0 +1,99 @@
+"""Three whole jobs, as a newcomer would do them."""
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from gui.exporting import FigureDialog
+from tests.tables import customers, image_folder, saved
+
+
+def test_churn_from_a_leaky_table_to_a_short_list_and_a_report(user, tmp_path):
+    frame = customers(200)
+    frame.insert(1, "closed_account", (frame["churn"] == "left") * 30.0 + np.arange(200) % 7)
+    user.open(saved(frame, tmp_path))
+    (flag,) = user.workspace.source.flags
+    user.press(flag.remedy)
+    user.settle()
+    assert "closed_account" not in user.workspace.source.data.features and not user.workspace.source.flags
+
+    user.press("Compare methods")
+    user.start()
+    user.settle()
+    assert len(user.run.result.contenders) == 6 and " leads with " in user.headline
+    user.tick(user.workspace.current)
+    user.compute("forward", metric="Log-loss", k="3")
+    user.tick(user.workspace.current)
+
+    user.export("Feature list (text)", tmp_path / "list")
+    assert set((tmp_path / "list.txt").read_text().split()) == {"spend", "calls", "plan"}
+    user.menu(user.window.export, "Figure: Added")
+    dialog = user.dialog(FigureDialog)
+    user.select(dialog.format, "SVG")
+    user.press("Save…", dialog)
+    user.name_file(tmp_path / "steps")
+    user.settle()
+    assert ">spend</text>" in (tmp_path / "steps.svg").read_text()
+    user.export("Report of 2 ticked runs", tmp_path / "report.html")
+    assert user.headline in (tmp_path / "report.html").read_text()
+    user.menu(user.page.trace._menu, "Copy figure")
+    user.settle()
+    assert QApplication.clipboard().image().width() > 1000
+
+
+def test_genes_from_a_signature_to_a_map_and_back_after_quitting(launch, tmp_path):
+    genes = np.random.default_rng(0).normal(size=(60, 300))
+    genes[::2, :3] += 2
+    user = launch()
+    user.open(saved(pd.DataFrame(genes).add_prefix("g").assign(tumour=["yes", "no"] * 30), tmp_path))
+    user.compute("mrmr", k="3")
+    signature, answer = user.run.selected_names, user.headline
+    assert set(signature) == {"g0", "g1", "g2"} and answer.endswith("on unseen rows")
+    assert user.turn("Stability").verdict.text().startswith("Stable")
+    user.menu(user.window.result.map_these, "PCA")
+    user.settle()
+    assert list(user.run.result.columns) == signature
+
+    user.frame.activateWindow()
+    user.wait(user.frame.isActiveWindow)
+    QTest.keyClick(user.frame, Qt.Key.Key_S, Qt.KeyboardModifier.ControlModifier)
+    user.name_file(tmp_path / "genes")
+    user.settle()
+    assert user.frame.close()
+
+    later = launch()
+    later.press("Open project…")
+    later.name_file(tmp_path / "genes.featurelens")
+    later.settle()
+    later.choose("mrmr", settle=False)
+    assert later.headline == answer and not any(job.title for job in later.workspace.jobs.running)
+
+
+def test_a_lecture_with_eigenfaces_tsne_and_the_swiss_roll(user, tmp_path):
+    user.press("Open image folder…")
+    user.name_file(image_folder(tmp_path / "faces", each=12))
+    user.settle()
+    user.choose("pca")
+    assert len(user.page.gallery.canvas.chart.images) == 26
+
+    user.compute("tsne", iterations="60")
+    user.click(user.page.controls.thumbnails)
+    QTest.keyClick(user.page.player.slider, Qt.Key.Key_End)
+    user.press("Step back")
+    assert user.page.pane.card.canvas.chart.title == "t-SNE, iteration 59"
+    user.export("Animation (GIF)", tmp_path / "tsne.gif")
+    with Image.open(tmp_path / "tsne.gif") as animation:
+        assert animation.n_frames > 30
+
+    user.open("sample:swiss_roll")
+    for id in ("isomap", "pca"):
+        user.compute(id)
+        user.tick(user.workspace.current)
+    user.press("Side by side")
+    titles = [pane.card.canvas.chart.title for pane in user.page.panes if pane.isVisible()]
+    assert [title.partition(":")[0] for title in titles] == ["Isomap", "PCA"]
+    isomap, pca = (entry.run.quality.neighbors_kept for entry in user.workspace.entries)
+    assert isomap > pca + 0.2

@@ -1,0 +1,114 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from matplotlib.path import Path
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from scipy.spatial.distance import cdist
+
+from engine.charts.kinds import Arrows
+from engine.runs import space
+from gui.plots.plot import enclosed
+from tests.gui.driver import LEFT
+from tests.tables import image_folder
+
+
+def lasso_right_half(user, canvas):
+    (_, right), (bottom, top) = np.array(canvas.view.viewRange()) * 0.99
+    user.drag(canvas, [(0, bottom), (0, bottom / 2), (0, bottom), (right, bottom), (right, top), (0, top)])
+    user.settle()
+
+
+@given(st.integers(0, 999), st.integers(3, 9))
+def test_the_lasso_holds_the_points_that_matplotlib_finds_inside(seed, corners):
+    random = np.random.default_rng(seed)
+    angles = np.sort(random.uniform(0, 2 * np.pi, corners))
+    outline = random.uniform(0.2, 2, (corners, 1)) * np.column_stack([np.cos(angles), np.sin(angles)])
+    points = random.normal(size=(200, 2))
+    np.testing.assert_array_equal(enclosed(points, outline), Path(outline).contains_points(points))
+
+
+def test_the_lasso_is_shared_by_maps_and_the_table_and_can_be_explained(churn):
+    churn.choose("pca")
+    churn.click(churn.page.controls.lasso)
+    lasso_right_half(churn, churn.page.pane.card.canvas)
+    lasso, x = churn.workspace.lasso, churn.run.result.coordinates[:, 0]
+    assert lasso[x > 0.1].all() and not lasso[x < -0.1].any()
+    churn.press("What sets these apart?")
+    churn.settle()
+    strongest = churn.run.result.columns[np.abs(churn.run.result.loadings[0]).argmax()]
+    chart = churn.page.apart.canvas.chart
+    assert chart.title.startswith("Exploratory") and strongest in [bar.name for bar in chart.bars[:2]]
+    churn.choose("kernel_pca")
+    assert churn.page.pane.card.canvas.chart.layers[0].selected is lasso
+    assert churn.turn("Data").table.model().rowCount() == lasso.sum()
+
+
+def test_a_click_marks_true_neighbours_and_shows_p_against_q(churn):
+    churn.compute("tsne", iterations="100")
+    page = churn.page
+    QTest.keyClick(page.player.slider, Qt.Key.Key_End)
+    churn.click_plot(page.pane.card.canvas, *churn.run.result.coordinates[7])
+    churn.settle()
+    row, *neighbors = page.pane.look.neighbors
+    assert neighbors == np.argsort(cdist(space(churn.run)[[row]], space(churn.run))[0])[1:11].tolist()
+    assert page.affinities.isVisible() and page.affinities.canvas.chart.title == f"P against Q for row C{row:04}"
+
+
+def test_the_player_plays_pauses_steps_scrubs_and_continues(churn):
+    churn.compute("tsne", iterations="100")
+    player, canvas, frames = churn.page.player, churn.page.pane.card.canvas, churn.run.result.history.frames
+    QTest.keyClick(player.slider, Qt.Key.Key_End)
+    QTest.keyClick(player.slider, Qt.Key.Key_Home)
+    churn.press("Step forward")
+    churn.press("Step forward")
+    churn.press("Step back")
+    np.testing.assert_array_equal(canvas.chart.layers[0].xy, frames[1])
+    churn.press("Play or pause")
+    churn.wait(lambda: player.frame is None or player.frame > 2)
+    churn.press("Play or pause")
+    assert not player.playing
+    churn.press("Continue")
+    churn.settle()
+    assert churn.run.result.history.iterations[-1] == churn.run.method.iterations > 100 and churn.run.verified
+    assert len(churn.workspace.entries) == 1
+
+
+def test_colour_axes_biplot_and_zoom_reach_the_exported_chart(churn):
+    churn.choose("pca")
+    page, canvas = churn.page, churn.page.pane.card.canvas
+    assert [key.label for key in canvas.shown().legend] == ["left", "stayed"]
+    churn.select(page.controls.color, "spend")
+    assert canvas.shown().ramp.label == "spend"
+    churn.select(page.controls.color, "Distortion (neighbours lost)")
+    churn.type(page.axes[1], "3")
+    churn.click(page.biplot)
+    whole = canvas.shown()
+    np.testing.assert_array_equal(whole.layers[0].xy, churn.run.result.coordinates[:, [0, 2]])
+    assert whole.ramp.label.startswith("Neighbours lost") and isinstance(whole.layers[1], Arrows)
+    for _ in range(6):
+        QTest.keyClick(canvas, Qt.Key.Key_Plus)
+    assert np.ptp(canvas.shown().y.limits) < np.ptp(whole.y.limits)
+    churn.press("Show the whole map")
+    assert canvas.shown().y.limits == whole.y.limits
+
+
+def test_two_columns_get_their_principal_axes(user):
+    user.open("sample:gaussian")
+    user.choose("pca")
+    assert user.page.plot.canvas.chart.layers[1].names == ("First axis", "Second axis")
+
+
+def test_any_images_are_rebuilt_as_the_slider_moves(user, tmp_path):
+    user.open(image_folder(tmp_path / "images"))
+    user.choose("pca")
+    assert user.page.title == "Eigenfaces" and user.page.gallery.canvas.chart.captions[0] == "Mean"
+    page = user.turn("Reconstruction")
+    QTest.mouseClick(page.images.viewport(), LEFT, pos=page.images.visualRect(page.images.model().index(0, 2)).center())
+    errors = []
+    for key in (Qt.Key.Key_Home, Qt.Key.Key_PageUp, Qt.Key.Key_End):
+        QTest.keyClick(page.slider, key)
+        user.settle()
+        name, error = page.gallery.canvas.chart.captions
+        errors.append(float(error.split()[1]))
+    assert name == "s1/2.png" and errors[0] > errors[1] > errors[2] == 0

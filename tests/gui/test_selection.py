@@ -1,0 +1,132 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from engine import catalog
+from gui.dialogs import Dialog
+from gui.tables import FrameTable
+from tests.gui.driver import LEFT
+
+
+def click_bar(user, position):
+    canvas = user.page.bars.canvas
+    QTest.mouseClick(canvas, LEFT, pos=canvas.bar_area(position).center().toPoint())
+    user.settle()
+
+
+def test_two_clicks_lead_from_the_start_screen_to_a_verified_answer(user):
+    user.click(user.window.start_screen.tiles["wine"])
+    user.settle()
+    user.choose("forward")
+    assert "of 13 features: accuracy" in user.headline and user.headline.endswith("on unseen rows")
+    labels = [key.label for key in user.page.trace.canvas.chart.legend]
+    assert labels[:3] == ["Search's own score ± SE", "On unseen rows ± SE", "1-SE line"]
+
+
+@pytest.mark.parametrize(("id", "first_is_lowest"), [("forward", True), ("backward", False)])
+def test_additions_start_at_the_bottom_and_removals_at_the_top(churn, id, first_is_lowest):
+    churn.choose(id)
+    canvas = churn.page.bars.canvas
+    assert (canvas.bar_area(0).top() > canvas.bar_area(1).top()) == first_is_lowest
+    (star,) = (bar for bar in canvas.chart.bars if bar.star)
+    assert star.value == max(bar.value for bar in canvas.chart.bars) and canvas.chart.axis.label == "Accuracy (%)"
+
+
+def test_a_click_on_a_step_chooses_it_and_shows_its_runners_up(churn):
+    churn.choose("forward")
+    automatic = churn.run.selected_names
+    click_bar(churn, 0)
+    assert churn.run.selected_names == ["spend"] and churn.headline.startswith("1 of 4 features")
+    assert churn.page.runners_up.text().startswith("Step 1 added spend") and "calls" in churn.page.runners_up.text()
+    churn.press("Copy")
+    assert QApplication.clipboard().text() == "spend"
+    churn.press("Automatic k")
+    assert churn.run.selected_names == automatic
+
+
+def test_the_cut_of_a_ranking_follows_a_drag_and_the_keys(churn):
+    churn.choose("mutual_information")
+    trace = churn.page.trace.canvas
+    level = np.mean(trace.view.viewRange()[1])
+    churn.drag(trace, [(1, level), (2, level), (3, level), (4, level)])
+    churn.settle()
+    assert len(churn.run.selected_names) == churn.page.bars.canvas.chart.cut == 4
+    QTest.keyClick(churn.page.bars.canvas, Qt.Key.Key_Up)
+    churn.settle()
+    QTest.keyClick(trace, Qt.Key.Key_Left)
+    assert len(churn.run.selected_names) == 2
+
+
+def test_the_table_searches_and_sorts_and_a_row_shows_its_distribution(churn):
+    churn.choose("correlation")
+    page = churn.turn("Features")
+    churn.settle()
+    page.table.sortByColumn(1, Qt.SortOrder.AscendingOrder)
+    assert [page.table.model().index(row, 1).data() for row in range(4)] == ["calls", "noise", "plan", "spend"]
+    churn.type(page.search, "PLA")
+    QTest.mouseClick(page.table.viewport(), LEFT, pos=page.table.visualRect(page.table.model().index(0, 1)).center())
+    churn.settle()
+    assert page.table.model().rowCount() == 1 and page.distribution.canvas.chart.title == "plan by class"
+    assert len(page.heat_map.canvas.chart.names) == 4
+
+
+def test_more_resamples_steady_the_stability_and_leave_the_score(churn):
+    churn.choose("correlation")
+    headline, page = churn.headline, churn.turn("Stability")
+    churn.press("More resamples")
+    churn.settle()
+    assert "over 25 reruns" in page.verdict.text() and churn.headline == headline
+
+
+def test_a_changed_form_says_so_and_a_kept_result_is_not_run_again(churn):
+    churn.choose("forward")
+    first = churn.workspace.current
+    churn.fill(model="LDA")
+    assert churn.window.result.stale.isVisible()
+    churn.start()
+    churn.settle()
+    assert churn.run.resolved.model == "lda" and not churn.window.result.stale.isVisible()
+    churn.fill(model="Auto")
+    churn.start()
+    assert churn.workspace.current is first and len(churn.workspace.entries) == 2
+
+
+def test_a_feature_can_be_kept_out_from_a_list(churn):
+    churn.choose("forward")
+    churn.press("Advanced")
+    churn.window.parameters.form.editors["exclude"].widget.actions()[0].trigger()
+    dialog = churn.dialog(Dialog)
+    names = dialog.findChild(FrameTable)
+    QTest.mouseClick(names.viewport(), LEFT, pos=names.visualRect(names.model().index(0, 0)).center())
+    churn.press("Choose", dialog)
+    churn.start()
+    churn.settle()
+    assert churn.run.method.exclude == ("spend",) and "spend" not in churn.run.selected_names
+
+
+def test_a_method_that_cannot_run_says_why(user):
+    user.open("sample:gaussian")
+    user.choose("forward")
+    assert "needs a target" in user.window.result.detail.text() and not user.window.parameters.run.isEnabled()
+    assert "needs a target" in user.window.methods.items[catalog.find("forward")].toolTip()
+
+
+def test_a_long_run_shows_its_estimate_and_waits(churn, monkeypatch):
+    monkeypatch.setattr(catalog.find("exhaustive"), "estimate", lambda self, data: 40.0)
+    churn.choose("exhaustive")
+    assert churn.headline == "Ready to run: 15 subsets, about 40 s" and not churn.workspace.entries
+
+
+def test_ticked_runs_are_compared(churn):
+    for id in ("correlation", "svd"):
+        churn.choose(id)
+        churn.tick(churn.workspace.current)
+    churn.press("Compare 2 ticked")
+    churn.start()
+    churn.settle()
+    assert [contender.method for contender in churn.run.result.contenders] == ["correlation", "svd"]
+    page = churn.turn("Ranks")
+    churn.settle()
+    assert page.table.model().index(0, 0).data() == "spend"

@@ -1,0 +1,52 @@
+"""Generated tables and image folders on the disk, and runs on them."""
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from engine import runs
+from engine.progress import Progress
+
+AWKWARD = ["=1+1", "<b>x</b>", "$a_b$", "../x", 'a, "b"']
+
+
+def customers(rows=90, seed=0):
+    """An id, two useful numbers (one with gaps), a useful text column, noise, and two classes."""
+    random = np.random.default_rng(seed)
+    spend, calls, noise = random.normal(size=(3, rows)).round(3)
+    plan = random.choice(["basic", "gold", "trial"], rows)
+    score = 2 * spend - calls + 1.5 * (plan == "trial") + random.normal(size=rows) / 2
+    calls[::11] = np.nan
+    ids = [f"C{row:04}" for row in range(rows)]
+    target = np.where(score > 0.5, "left", "stayed")
+    return pd.DataFrame({"id": ids, "spend": spend, "calls": calls, "plan": plan, "noise": noise, "churn": target})
+
+
+def awkward():
+    """The same, with names and cells that other programs would run or typeset."""
+    frame = customers()
+    frame["plan"] = frame["plan"].replace({"gold": "=SUM(A1)", "trial": "@home"})
+    frame["churn"] = frame["churn"].replace({"left": "_<i>left</i>"})
+    return frame.rename(columns=dict(zip(frame.columns, ["id", *AWKWARD], strict=True)))
+
+
+def saved(frame, folder, name="table.csv"):
+    frame.to_csv(folder / name, index=False)
+    return folder / name
+
+
+def image_folder(folder, classes=3, each=8, side=12):
+    """Each class is a bright stripe in its own place."""
+    random = np.random.default_rng(0)
+    for label in range(classes):
+        (folder / f"s{label + 1}").mkdir(parents=True)
+        for number in range(each):
+            pixels = random.integers(0, 90, (side, side - 2), dtype=np.uint8)
+            pixels[3 * label : 3 * label + 3] += 150
+            Image.fromarray(pixels).save(folder / f"s{label + 1}" / f"{number}.png")
+    return folder
+
+
+def verified(method, source):
+    run = runs.execute(method, source, Progress())
+    return runs.verify(run, Progress()) if run.awaits_verification else run
