@@ -38,11 +38,11 @@ class Candidates:
         self.notes: tuple[str, ...] = (note,) if twins else ()
 
         y = data.labels
-        if data.classes:
-            labels, amounts = y, np.ones(len(y))
+        if len(data.classes) > 2:
+            target = y, np.ones(len(y)), len(data.classes)
         else:
-            labels, amounts = np.zeros(len(y), np.intp), (y - y.mean()) / (y.std() or 1)
-        self.examples = Examples(codes[distinct], text[distinct], labels, amounts, max(len(data.classes), 1))
+            target = np.zeros(len(y), np.intp), y.astype(float) if data.classes else (y - y.mean()) / (y.std() or 1), 1
+        self.examples = Examples(codes[distinct], text[distinct], *target, classifies=bool(data.classes))
 
     def per_feature(self, values: np.ndarray) -> np.ndarray:
         spread = np.zeros(self._features)

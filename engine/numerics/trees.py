@@ -1,7 +1,8 @@
 """Decision trees with exact splits, grown on rank codes, and what each feature does in them.
 
-Classes and amounts share one criterion: a row stands for its amount placed on the axis of its label, and impurity is
-the sum of squares about the mean. With amounts of 1 that is Gini impurity; with one label, squared error.
+All targets share one criterion: a row stands for its amount placed on the axis of its label, and impurity is the sum of
+squares about the mean. Several labels with amounts of 1 give Gini impurity. One label gives squared error, which for
+amounts of 0 and 1 is half the Gini impurity of two classes, and quicker to find.
 """
 
 from collections.abc import Callable
@@ -14,16 +15,19 @@ from engine.numerics.threads import kernel
 # A node owns a span of the tree's rows. Its children are `child` and `child + 1`, or it is a leaf and `child` is 0.
 # Codes from `low` to `cut` go left; for text `low` is TEXT, and `cut` has a bit for each code that goes left.
 NODE = np.dtype(
-    [(name, np.intp) for name in ("start", "end", "child", "feature", "low", "cut", "drawn", "tried", "label")]
+    [(name, np.int32) for name in ("start", "end", "child", "feature", "low", "cut", "drawn", "tried", "label")]
     + [(name, np.float64) for name in ("weight", "mean", "impurity", "gain")]
 )
 SAMPLE = np.dtype([("label", np.uint32), ("weight", np.float32), ("value", np.float64)])
 TEXT = -1
 TEXT_CODES = 32
+TABLE_CODES = 2048
 TEXT_ORDERS = 3  # levels are put in order by their share of each of this many of a node's largest classes
 SLICE_CELLS = 2_000_000  # values sorted between two looks at Stop
-FEW = 40
+FEW_BITS = 5
+FEW = 2**FEW_BITS
 DIGIT_BITS = 11
+ROUNDING = 1e-9
 ROW_BITS = 32
 ROW_MASK = 2**ROW_BITS - 1
 
@@ -35,7 +39,8 @@ class Examples(NamedTuple):
     text: np.ndarray
     labels: np.ndarray
     amounts: np.ndarray
-    classes: int
+    axes: int
+    classifies: bool
 
 
 class Tree(NamedTuple):
@@ -76,7 +81,7 @@ def held_out_gains(examples: Examples, tree: Tree, held_out: np.ndarray) -> np.n
     """
     nodes, labels, amounts = tree.nodes, examples.labels, examples.amounts
     gains, spans = np.zeros(len(nodes)), np.zeros((len(nodes), 2), np.intp)
-    rows, spare, means = held_out.copy(), held_out.copy(), np.empty((2, examples.classes))
+    rows, spare, means = held_out.copy(), held_out.copy(), np.empty((2, examples.axes))
     spans[0, 1] = len(rows)
     for position in range(len(nodes)):
         node, start, end = nodes[position], spans[position, 0], spans[position, 1]
@@ -85,19 +90,23 @@ def held_out_gains(examples: Examples, tree: Tree, held_out: np.ndarray) -> np.n
         middle = start + _partition(node, examples.codes, rows[start:end], spare)
         spans[node.child, 0], spans[node.child, 1] = start, middle
         spans[node.child + 1, 0], spans[node.child + 1, 1] = middle, end
-        means[:] = 0
         for side in range(2):
             child = nodes[node.child + side]
+            if examples.axes == 1:
+                means[side, 0] = child.mean
+                continue
+            means[side] = 0
             for row in tree.rows[child.start : child.end]:
-                means[side, labels[row]] += tree.weights[row] * amounts[row]
-            for label in range(examples.classes):
-                means[side, label] /= child.weight
+                means[side, labels[row]] += tree.weights[row] / child.weight
         left, centre = nodes[node.child].weight / node.weight, 0.0
-        for label in range(examples.classes):
+        for label in range(examples.axes):
             centre += (means[0, label] - means[1, label]) * (left * means[0, label] + (1 - left) * means[1, label])
+        gain = 0.0
         for i in range(start, end):
-            lean = (means[0, labels[rows[i]]] - means[1, labels[rows[i]]]) * amounts[rows[i]] - centre
-            gains[position] += lean * ((i < middle) - left)
+            row = np.uintp(rows[np.uintp(i)])
+            label = np.uintp(labels[row])
+            gain += ((means[0, label] - means[1, label]) * amounts[row] - centre) * ((i < middle) - left)
+        gains[position] = gain
     return gains
 
 
@@ -110,39 +119,41 @@ def permutation_losses(
     The loss is 1 for a wrong class, or the squared error. A row is rerouted only for the features on its own path.
     """
     nodes, codes = tree.nodes, examples.codes
-    rises, last_seen = np.zeros(len(codes)), np.full(len(codes), -1)
-    forks, donated = np.empty(len(codes) + 1, np.intp), np.empty(len(codes) + 1, np.int32)
+    rises, last_parted = np.zeros(len(codes)), np.full(len(codes), -1)
+    forks, donated = np.empty(len(nodes), np.uintp), np.empty(len(nodes), np.int32)
     for i in range(start, end):
-        row, position, count = held_out[i], 0, 0
+        row, position, count = np.uintp(held_out[i]), np.uintp(0), 0
         while nodes[position].child:
             node = nodes[position]
-            left = _goes_left(node, codes[node.feature, row])
-            donor = i + shifts[node.feature]
-            code = codes[node.feature, held_out[donor - len(held_out) * (donor >= len(held_out))]]
-            parts = (_goes_left(node, code) != left) & (last_seen[node.feature] != i)
-            last_seen[node.feature] = i if parts else last_seen[node.feature]
+            feature = np.uintp(node.feature)
+            code = codes[feature, np.uintp(held_out[i - shifts[feature]])]
+            left = _goes_left(node, codes[feature, row])
             forks[count], donated[count] = position, code
-            count += parts
-            position = node.child + 1 - left
-        loss = _loss(nodes[position], examples.labels[row], examples.amounts[row])
+            count += _goes_left(node, code) != left
+            position = np.uintp(node.child + 1 - left)
+        loss = _loss(nodes[position], examples, row)
         for fork in range(count):
             node = nodes[forks[fork]]
-            feature = node.feature
-            while node.child:
-                code = donated[fork] if node.feature == feature else codes[node.feature, row]
-                node = nodes[node.child + 1 - _goes_left(node, code)]
-            rises[feature] += _loss(node, examples.labels[row], examples.amounts[row]) - loss
+            feature = np.uintp(node.feature)
+            if last_parted[feature] < i:  # the path is left at the feature's first fork
+                last_parted[feature] = i
+                while node.child:
+                    code = codes[np.uintp(node.feature), row]
+                    code = donated[fork] if np.uintp(node.feature) == feature else code
+                    node = nodes[np.uintp(node.child + 1 - _goes_left(node, code))]
+                rises[feature] += _loss(node, examples, row) - loss
     return rises
 
 
-@kernel
-def _loss(leaf: np.record, label: int, amount: float) -> float:
-    return (label != leaf.label) + (amount - leaf.mean) ** 2
+@kernel(inline="always")
+def _loss(leaf: np.record, examples: Examples, row: int) -> float:
+    guess = np.rint(leaf.mean) if examples.classifies else leaf.mean
+    return (examples.labels[row] != leaf.label) + (examples.amounts[row] - guess) ** 2
 
 
 @kernel
 def _goes_left(node: np.record, code: int) -> bool:
-    return (node.cut >> code) & 1 == 1 if node.low == TEXT else (node.low <= code) & (code <= node.cut)
+    return node.cut >> code & 1 == 1 if node.low == TEXT else np.uint32(code - node.low) <= node.cut - node.low
 
 
 @kernel
@@ -151,8 +162,8 @@ def _partition(node: np.record, codes: np.ndarray, rows: np.ndarray, spare: np.n
     column, left = codes[node.feature], 0
     for i in range(len(rows)):
         row = rows[i]
-        rows[left] = spare[i - left] = row
-        left += _goes_left(node, column[row])
+        rows[np.uintp(left)] = spare[np.uintp(i - left)] = row
+        left += _goes_left(node, column[np.uintp(row)])
     for i in range(left, len(rows)):
         rows[i] = spare[i - left]
     return left
@@ -174,29 +185,43 @@ def _grow(
     np.random.seed(seed)
     size, work = len(tree.rows), 0
     samples, items, spare = np.empty(size, SAMPLE), np.empty(size, np.intp), np.empty(size, np.intp)
-    totals, left, buckets = np.empty(examples.classes), np.empty(examples.classes), np.empty(2**DIGIT_BITS, np.intp)
+    totals, left, buckets = np.empty(examples.axes), np.empty(examples.axes), np.empty(2**DIGIT_BITS, np.int32)
+    table, order = np.empty((TABLE_CODES, examples.axes + 2)), np.empty(TABLE_CODES, np.intp)
     while current < count and work < SLICE_CELLS:
         node = tree.nodes[current]
         rows = tree.rows[node.start : node.end]
         mixed, luck = _describe(node, rows, tree.weights, examples, samples, totals)
         if not node.drawn:
-            node.feature, node.gain = -1, -1e-9 * node.impurity  # a split that gains nothing may lead to ones that do
-        while mixed and len(rows) >= 2 * leaf and node.drawn < len(deck) and (node.tried < tries or node.feature < 0):
+            node.feature, node.gain = (
+                -1,
+                -ROUNDING * node.impurity,
+            )  # a split that gains nothing may lead to ones that do
+        while mixed and len(rows) >= 2 * leaf and node.drawn < len(deck):
+            if node.feature >= 0 and (node.tried >= tries or node.gain >= (1 - ROUNDING) * node.impurity):
+                break
             if work >= SLICE_CELLS:
                 return current, count, settled, np.random.randint(0, 2**31)
             if tries < len(deck):
                 other = np.random.randint(node.drawn, len(deck))
                 deck[node.drawn], deck[other] = deck[other], deck[node.drawn]
             feature = deck[node.drawn]
-            column, keyed = examples.codes[feature], items[: len(rows)]
-            if examples.text[feature]:
-                node.tried += _try_text(node, feature, column, rows, samples, totals, left, leaf, luck)
-            else:
-                node.tried += _try_number(
-                    node, feature, column, rows, samples, totals, left, leaf, keyed, spare, buckets
-                )
             node.drawn += 1
             work += len(rows) + FEW
+            lowest, highest = ROW_MASK, 0
+            for i in range(len(rows)):
+                code = np.intp(examples.codes[np.uintp(feature), np.uintp(rows[i])])
+                items[i] = code << ROW_BITS | i
+                lowest, highest = min(lowest, code), max(highest, code)
+            if lowest == highest:
+                continue
+            node.tried += 1
+            text, span = examples.text[feature], highest - lowest + 1
+            if text or (span <= TABLE_CODES and span * examples.axes <= len(rows)):
+                present = _tabulate(items[: len(rows)], samples, lowest, span, table, order)
+                _try_table(node, feature, text, table, order[:present], lowest, totals, left, leaf, luck)
+            else:
+                ordered = _sort(items[: len(rows)], spare[: len(rows)], buckets, lowest, highest)
+                _try_sorted(node, feature, ordered, samples, totals, left, leaf)
         if node.feature < 0:
             node.gain = 0
             settled += len(rows)
@@ -216,11 +241,12 @@ def _describe(
 ) -> tuple[bool, float]:
     """Fill in a node, its samples and its total per label. Say whether it is mixed, and what a random split gains."""
     labels, amounts = examples.labels, examples.amounts
-    origin = amounts[rows[0]] if examples.classes == 1 else 0.0  # keeps sums of squares precise
+    origin = amounts[rows[0]] if examples.axes == 1 else 0.0  # keeps sums of squares precise
     weight = squared_weight = total = squares = 0.0
     mixed = False
     totals[:] = 0
-    for i, row in enumerate(rows):
+    for i in range(len(rows)):
+        row = np.uintp(rows[i])
         value = weights[row] * (amounts[row] - origin)
         samples[i].label, samples[i].weight, samples[i].value = labels[row], weights[row], value
         totals[labels[row]] += value
@@ -243,117 +269,146 @@ def _squares(values: np.ndarray) -> float:
 
 
 @kernel
-def _try_number(
+def _try_sorted(
     node: np.record,
     feature: int,
-    column: np.ndarray,
-    rows: np.ndarray,
+    items: np.ndarray,
     samples: np.ndarray,
     totals: np.ndarray,
     left: np.ndarray,
     leaf: int,
-    items: np.ndarray,
-    spare: np.ndarray,
-    buckets: np.ndarray,
-) -> bool:
-    """Give the node this feature's best cut if it beats the node's own, and say whether the feature varies there."""
-    lowest, highest = ROW_MASK, 0
-    for i in range(len(rows)):
-        code = np.intp(column[np.uintp(rows[i])])
-        items[i] = code << ROW_BITS | i
-        lowest, highest = min(lowest, code), max(highest, code)
-    if lowest == highest:
-        return False
-    items = _sort(items, spare[: len(items)], buckets, lowest, highest)
+) -> None:
+    """Give the node the best cut between these sorted items, if it beats the node's own."""
     missing = 0
     while not items[missing] >> ROW_BITS:
         missing += 1
-
-    whole, weight = _squares(totals), node.weight
+    whole, weight, one_axis = _squares(totals), node.weight, len(totals) == 1
     for low in range(2 if missing else 1):
         # The missing rows come first: they go left with the lowest values, or the second time are passed over.
         first, best, cut = missing * low, node.gain + whole / weight, -1
-        left_squares, right_squares, left_weight = 0.0, whole, 0.0
-        left[:] = 0
+        left_total, left_squares, right_squares, left_weight = 0.0, 0.0, whole, 0.0
+        for label in range(len(left)):
+            left[label] = 0
         for i in range(first, min(len(items) - 1, len(items) - leaf + first)):
             item = items[np.uintp(i)]
             sample = samples[np.uintp(item & ROW_MASK)]
-            value, before = sample.value, left[sample.label]
-            left[sample.label] = before + value
-            left_squares += value * (value + 2 * before)
-            right_squares += value * (value - 2 * (totals[sample.label] - before))
+            if one_axis:
+                left_total += sample.value
+                left_squares, right_squares = left_total**2, (totals[0] - left_total) ** 2
+            else:
+                value, before = sample.value, left[sample.label]
+                left[sample.label] = before + value
+                left_squares += value * (value + 2 * before)
+                right_squares += value * (value - 2 * (totals[sample.label] - before))
             left_weight += sample.weight
-            score = left_squares / left_weight + right_squares / (weight - left_weight)
-            better = (score > best) & ((item ^ items[np.uintp(i + 1)]) > ROW_MASK) & (i + 1 - first >= leaf)
-            best, cut = (score if better else best), (i if better else cut)
+            allowed = ((item ^ items[np.uintp(i + 1)]) > ROW_MASK) & (i + 1 - first >= leaf)
+            score = _explained(left_squares, right_squares, left_weight, weight - left_weight)
+            score = min(score, np.inf if allowed else -np.inf)
+            cut = i if score > best else cut
+            best = max(best, score)
         if cut >= 0:
-            below, above = items[cut] >> ROW_BITS, items[cut + 1] >> ROW_BITS
             node.feature, node.gain = feature, best - whole / weight
-            node.low, node.cut = low, (below + above) // 2 if below else 0
-    return True
+            node.low, node.cut = low, _between(items[cut] >> ROW_BITS, items[cut + 1] >> ROW_BITS)
 
 
 @kernel
-def _try_text(
+def _explained(left_squares: float, right_squares: float, left_weight: float, right_weight: float) -> float:
+    return (left_squares * right_weight + right_squares * left_weight) / (left_weight * right_weight)
+
+
+@kernel
+def _between(below: int, above: int) -> int:
+    return (below + above) // 2 if below else 0
+
+
+@kernel
+def _tabulate(
+    items: np.ndarray, samples: np.ndarray, lowest: int, span: int, table: np.ndarray, order: np.ndarray
+) -> int:
+    """For each code from `lowest`: its rows, weight and total per label. `order` gets the lines in use; count them."""
+    for line in range(span):
+        for column in range(table.shape[1]):
+            table[line, column] = 0
+    for i in range(len(items)):
+        line = np.uintp((items[i] >> ROW_BITS) - lowest)
+        table[line, 0] += 1
+        table[line, 1] += samples[i].weight
+        table[line, np.uintp(2 + samples[i].label)] += samples[i].value
+    present = 0
+    for position in range(span):
+        order[present] = position
+        present += table[position, 0] > 0
+    return present
+
+
+@kernel
+def _try_table(
     node: np.record,
     feature: int,
-    column: np.ndarray,
-    rows: np.ndarray,
-    samples: np.ndarray,
+    text: bool,
+    table: np.ndarray,
+    order: np.ndarray,
+    lowest: int,
     totals: np.ndarray,
     left: np.ndarray,
     leaf: int,
     luck: float,
-) -> bool:
-    """The same for a division of levels. Each level beyond two forfeits the gain that it brings by chance."""
-    classes = len(totals)
-    table = np.zeros((TEXT_CODES, classes + 2))  # per level: each label's total, then the weight and the rows
-    for i in range(len(rows)):
-        code = np.uintp(column[np.uintp(rows[i])])
-        table[code, samples[i].label] += samples[i].value
-        table[code, classes] += samples[i].weight
-        table[code, classes + 1] += 1
-    levels, present = np.empty(TEXT_CODES, np.intp), 0
-    for code in range(TEXT_CODES):
-        levels[present] = code
-        present += table[code, classes] > 0
-    if present < 2:
-        return False
+) -> None:
+    """Like `_try_sorted`, for few codes. Each level of a text feature beyond two forfeits what it gains by chance."""
+    baseline = _squares(totals) / node.weight + text * (len(order) - 2) * luck
+    largest = np.inf
+    for attempt in range((TEXT_ORDERS if len(totals) > 1 else 1) if text else 2 - (lowest > 0)):
+        if text:
+            largest = _order_levels(table, order, totals, largest)
+        first, chosen, left_rows, left_weight = 0 if text else attempt, 0, 0.0, 0.0
+        for label in range(len(left)):
+            left[label] = 0
+        for i in range(first, len(order) - 1):
+            line, left_squares, right_squares = np.uintp(order[i]), 0.0, 0.0
+            chosen |= 1 << (lowest + order[i]) % TEXT_CODES
+            left_rows += table[line, 0]
+            left_weight += table[line, 1]
+            for label in range(len(left)):
+                left[label] += table[line, 2 + label]
+                left_squares += left[label] ** 2
+                right_squares += (totals[label] - left[label]) ** 2
+            gain = _explained(left_squares, right_squares, left_weight, node.weight - left_weight) - baseline
+            if gain > node.gain and leaf <= left_rows <= node.end - node.start - leaf:
+                node.feature, node.gain, node.low = feature, gain, TEXT if text else first
+                node.cut = chosen if text else _between(lowest + order[i], lowest + order[i + 1])
 
-    sizes, baseline = totals.copy(), _squares(totals) / node.weight + (present - 2) * luck
-    for _ in range(TEXT_ORDERS if classes > 2 else 1):
-        label = sizes.argmax()
-        sizes[label] = -np.inf
-        for i in range(1, present):
-            for j in range(i, 0, -1):
-                a, b = levels[j - 1], levels[j]
-                if table[a, label] * table[b, classes] <= table[b, label] * table[a, classes]:
-                    break
-                levels[j - 1], levels[j] = b, a
-        chosen, left_weight, left_rows = 0, 0.0, 0.0
-        left[:] = 0
-        for code in levels[: present - 1]:
-            chosen |= 1 << code
-            left_weight += table[code, classes]
-            left_rows += table[code, classes + 1]
-            gain = -baseline
-            for c in range(classes):
-                left[c] += table[code, c]
-                gain += left[c] ** 2 / left_weight + (totals[c] - left[c]) ** 2 / (node.weight - left_weight)
-            if gain > node.gain and leaf <= left_rows <= len(rows) - leaf:
-                node.feature, node.gain, node.low, node.cut = feature, gain, TEXT, chosen
-    return True
+
+@kernel
+def _order_levels(table: np.ndarray, order: np.ndarray, totals: np.ndarray, below: float) -> float:
+    """Sort the lines by their mean on the axis of the largest total under `below`, and return that total."""
+    label, largest = 0, -np.inf
+    for other in range(len(totals)):
+        size = totals[other] - other / len(totals)  # totals of classes are whole, so this only parts equals
+        if largest < size < below:
+            label, largest = other, size
+    for i in range(1, len(order)):
+        line, place = order[i], i
+        mean = table[line, 2 + label] / table[line, 1]
+        while place and table[order[place - 1], 2 + label] > mean * table[order[place - 1], 1]:
+            order[place] = order[place - 1]
+            place -= 1
+        order[place] = line
+    return largest
 
 
 @kernel
 def _sort(items: np.ndarray, spare: np.ndarray, buckets: np.ndarray, lowest: int, highest: int) -> np.ndarray:
     """The items, each a code and a row, in order of code. The result is one of the two arrays."""
-    if len(items) <= FEW:  # counting smaller items takes no branches, and so beats insertion
-        for item in items:
-            place = 0
-            for i in range(len(items)):
-                place += items[i] < item
-            spare[place] = item
+    if len(items) <= FEW:  # counting the smaller ones, as short keys in a loop of fixed length, needs no branches
+        for i in range(FEW):
+            buckets[i] = 2**31 - 1
+        for i in range(len(items)):
+            buckets[i] = items[i] >> ROW_BITS << FEW_BITS | i
+        for i in range(len(items)):
+            smaller = np.int32(0)
+            for j in range(FEW):
+                smaller = np.int32(smaller + (buckets[j] < buckets[i]))
+            spare[np.uintp(smaller)] = items[i]
         return spare
     bits = widest = 1
     while (highest - lowest) >> bits:
@@ -372,7 +427,7 @@ def _sort(items: np.ndarray, spare: np.ndarray, buckets: np.ndarray, lowest: int
             buckets[bucket], place = place, place + buckets[bucket]
         for item in items:
             slot = np.uintp((item - origin) >> shift & mask)
-            spare[np.uintp(buckets[slot])] = item
-            buckets[slot] += 1
+            place = buckets[slot]
+            spare[np.uintp(place)], buckets[slot] = item, place + 1
         items, spare = spare, items
     return items

@@ -18,6 +18,7 @@ from engine.scoring.coding import is_text, pooled_codes
 from engine.scoring.preparation import Features
 
 BLOCK_CELLS = 500_000
+BLOCK_FEATURES = 1000
 CHANCE = 0.05
 
 
@@ -52,29 +53,26 @@ def with_target(data: Dataset, progress: Progress) -> Association:
     found = np.ones((4, data.n_features))
     found[1] = data.n_rows
     target, only = np.array(data.y, ndmin=2), np.zeros(1, np.intp)
-    labels, numbers = data.labels, np.flatnonzero(~is_text(data))
+    labels, text = data.labels, is_text(data)
 
-    def measure_numbers(block: slice) -> None:
+    def measure(block: slice) -> None:
         progress.check()
-        features = numbers[block]
+        numbers = block.start + np.flatnonzero(~text[block])
         if len(data.classes) > 2:
-            found[0, features], found[1, features], classes = correlation_ratio(data.X.T, features, labels)
-            found[3, features] = classes - 1
+            found[0, numbers], found[1, numbers], classes = correlation_ratio(data.X.T, numbers, labels)
+            found[3, numbers] = classes - 1
         else:
-            found[:2, features] = np.array(pearson(data.X.T, features, target, only))[..., 0]
+            found[:2, numbers] = np.array(pearson(data.X.T, numbers, target, only))[..., 0]
+        for feature in block.start + np.flatnonzero(text[block]):
+            codes = pooled_codes(data, feature)
+            if data.classes:
+                found[0, feature], levels, classes = cramers_v(codes, labels)
+                found[3, feature] = classes - 1
+            else:
+                found[0, feature], _, levels = correlation_ratio(target, only, codes)[:, 0]
+            found[2, feature] = levels - 1
 
-    def measure_text(feature: int) -> None:
-        progress.check()
-        codes = pooled_codes(data, feature)
-        if data.classes:
-            found[0, feature], levels, classes = cramers_v(codes, labels)
-            found[3, feature] = classes - 1
-        else:
-            found[0, feature], _, levels = correlation_ratio(target, only, codes)[:, 0]
-        found[2, feature] = levels - 1
-
-    parallel_map(measure_numbers, blocks(len(numbers), BLOCK_CELLS // data.n_rows))
-    parallel_map(measure_text, data.levels)
+    parallel_map(measure, blocks(data.n_features, min(BLOCK_FEATURES, BLOCK_CELLS // data.n_rows)))
     return Association(*found)
 
 

@@ -18,7 +18,7 @@ from tests.data import dataset, run
 def sample(classes, rows=1500, missing=0.0):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(rows, 6)).astype(np.float32)
-    X[:, 3] = X[:, 3].round()
+    X[:, 3], X[:, 1] = X[:, 3].round(), X[:, 1].round(1)
     y = X[:, 0] + X[:, 1] * X[:, 2] + 0.5 * X[:, 3] + 0.5 * rng.normal(size=rows)
     X[rng.random(X.shape) < missing] = np.nan
     return dataset(X, y.argsort().argsort() * classes // rows if classes else y, regression=not classes)
@@ -81,31 +81,31 @@ def test_every_row_lies_in_the_leaf_that_its_codes_lead_to(X, y):
     assert tree.nodes["gain"].sum() + leaves["impurity"].sum() == pytest.approx(tree.nodes["impurity"][0])
 
 
-@pytest.mark.parametrize("classes", [0, 3])
+@pytest.mark.parametrize("classes", [0, 2, 3])
 def test_held_out_gains_on_the_trees_own_rows_are_its_gains(classes):
     examples, tree = grown(sample(classes, 300, 0.1), np.ones(300))
     assert trees.held_out_gains(examples, tree, np.arange(300)) == pytest.approx(tree.nodes["gain"], abs=1e-9)
 
 
-@pytest.mark.parametrize("classes", [0, 3])
+@pytest.mark.parametrize("classes", [0, 2, 3])
 def test_permutation_matches_predicting_from_permuted_rows(classes):
     plain = sample(classes, 300, 0.1)
     X = plain.X.copy()
     X[:, 3] += 4
     data = dataset(X, plain.y, regression=not classes, levels={3: tuple("abcdefghi")})
-    examples, tree = grown(data, 1.0 * (np.arange(300) < 200))
+    examples, tree = grown(data, 1.0 * (np.arange(300) < 200), leaf=2)
     held_out, shifts = np.arange(200, 300), np.array([1, 99, 50, 7, 30, 2])
 
     def loss(codes):
         leaves = np.array([leaf_of(tree, row) for row in codes.T])
         if classes:
-            return (leaves["label"] != data.y[held_out]).sum()
+            return ((leaves["label"] if classes > 2 else leaves["mean"] > 0.5) != data.y[held_out]).sum()
         return ((leaves["mean"] - examples.amounts[held_out]) ** 2).sum()
 
     expected = []
     for feature, shift in enumerate(shifts):
         codes = examples.codes[:, held_out]
-        codes[feature] = np.roll(codes[feature], -shift)
+        codes[feature] = np.roll(codes[feature], shift)
         expected.append(loss(codes) - loss(examples.codes[:, held_out]))
     assert trees.permutation_losses(examples, tree, held_out, shifts, 0, 100) == pytest.approx(expected)
 

@@ -84,5 +84,6 @@ def _test(found: Association, counted: np.ndarray) -> tuple[np.ndarray, np.ndarr
     explained = found.r**2
     f = explained / np.maximum(1 - explained, np.finfo(float).eps) * np.maximum(within, 0) / between
     chi_square = explained * found.rows * np.minimum(found.freedom, found.target_freedom)
-    p = np.where(counted, chdtrc(between, chi_square), fdtrc(between, np.maximum(within, 1), f))
+    p = fdtrc(between, np.maximum(within, 1), f)
+    p[counted] = chdtrc(between[counted], chi_square[counted])
     return np.where(counted, chi_square / between, f), p
