@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from engine.errors import InputError
 from engine.progress import Progress
 from engine.reading import limits
-from engine.reading.layout import Layout, Row
+from engine.reading.layout import Layout
+from engine.reading.rows import Row
 from engine.reading.table import Table, gather
 from engine.reading.text import TextFile
 

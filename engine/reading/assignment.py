@@ -48,18 +48,9 @@ def assign(contents: Contents, roles: Roles = GUESSED, progress: Progress | None
         notes.append(f"Dropped {count(data.n_rows - len(rows), 'duplicate row')}.")
         data = data.with_rows(rows)
     # Cached now, on the worker's thread, so that the window never waits for them.
-    missing, *_ = parallel_map(
-        lambda work: work(),
-        [
-            lambda: [_missing(v) for v in variables.values()],
-            lambda: data.copies,
-            lambda: (data.varies, data.class_counts),
-        ],
-    )
+    parallel_map(lambda name: getattr(data, name), ("copies", "varies", "class_counts"))
     progress.check()
-    described = tuple(
-        Column(v.name, v.type, found[v.name], n) for v, n in zip(variables.values(), missing, strict=True)
-    )
+    described = tuple(Column(name, v.type, found[name], _missing(v)) for name, v in variables.items())
     source = Source(contents=contents, roles=roles, columns=described, rows=rows, data=data)
     return replace(source, notes=(*notes, *remarks(source)), flags=tuple(find_flags(source, variables)))
 
@@ -76,7 +67,7 @@ def _features(features: list[Variable], contents: Contents) -> dict[str, Any]:
 
     def fill(part: slice) -> None:
         for j in range(part.start, part.stop):
-            X[:, j] = _positions(features[j]) if j in levels else features[j].floats
+            X[:, j] = _positions(features[j]) if j in levels else features[j].numbers
 
     parallel_map(fill, blocks(len(features), 4_000_000 // len(X)))
     return {"X": X, "features": tuple(feature.name for feature in features), "levels": levels}
@@ -101,7 +92,7 @@ def _target(target: Variable, contents: Contents, roles: Roles, notes: list[str]
     if (roles.task or guess_task(target)) == "regression":
         if target.type not in ("numeric", "date"):
             raise InputError(f"{target.name} does not hold numbers, so its task can only be classification.")
-        return {"target": target.name, "y": np.array(target.floats)}
+        return {"target": target.name, "y": np.array(target.numbers, float)}
     if target.distinct > max(MOST_LEVELS, len(target.series) / 2):
         raise InputError(
             f"{target.name} has {target.distinct:,} different values, too many for classes; choose another."
@@ -132,10 +123,10 @@ def _times(time: Variable) -> np.ndarray:
         )
     if missing := _missing(time):
         raise InputError(f"{time.name} is missing in {count(missing, 'row')}, so it cannot order the rows; fill it in.")
-    return np.array(time.floats)
+    return np.array(time.numbers, float)
 
 
 def _missing(variable: Variable) -> int:
     return int(
-        np.count_nonzero(np.isnan(variable.floats) if variable.type == "numeric" else pd.isna(variable.series.array))
+        np.count_nonzero(np.isnan(variable.numbers) if variable.type == "numeric" else pd.isna(variable.series.array))
     )

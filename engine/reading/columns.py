@@ -1,8 +1,6 @@
 """What type each column has: numbers, categories, dates or free text."""
 
-import re
-import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,16 +12,19 @@ import pyarrow.compute as pc
 from engine.errors import InputError
 from engine.numerics.threads import blocks, parallel_map
 from engine.progress import Progress
+from engine.reading.categories import read_categories
 from engine.reading.dates import read_dates
-from engine.reading.names import natural, plain, quoted, says_id
-from engine.reading.numbers import CODE, MISSING, MISSING_NUMBER, Mark, Numbers, looks_like_number, read_numbers
-from engine.reading.table import Table, is_text
+from engine.reading.floats import convert_wide_text, narrowed, typed_numbers
+from engine.reading.missing import Markers
+from engine.reading.names import quoted, says_id
+from engine.reading.numbers import CODE, Mark, Numbers, looks_like_number, read_numbers
+from engine.reading.table import Table
 from engine.source import ColumnType, Format
 from engine.words import listing
 
 MOST_LEVELS = 1000
 _SPACE = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
-_EXACT = 2**53  # floats hold whole numbers up to here
+_POINT: frozenset[Mark] = frozenset(["point"])
 _TRUTH = pa.array(["false", "true"])
 
 
@@ -42,11 +43,19 @@ class Typed:
 def type_columns(table: Table, format: Format, progress: Progress) -> list[Typed]:
     """Also adds to the table's notes and questions, and to what was found."""
     reader = _Reader(table, format, progress)
-    typed: list[Typed] = []
-    for part in blocks(len(table.names), 4 if table.n_rows > 50_000 else 64):
-        progress.report(part.start / len(table.names), "Finding the types of the columns")
-        positions = range(part.start, part.stop)
-        typed += parallel_map(reader.read, positions) if table.n_rows > 5000 else map(reader.read, positions)
+    free = [position for position, name in enumerate(table.names) if not reader.is_categorical(name)]
+    if format.decimal != "comma" and table.found.get("separator") != ";":  # or a point may be a mark of thousands
+        convert_wide_text(table, free, reader.markers, progress)
+    found = {
+        position: Typed("numeric", values, _POINT if fractions else frozenset())
+        for position, values, fractions in typed_numbers(table, free, reader.markers, progress)
+    }
+    others = [position for position in range(len(table.names)) if position not in found]
+    for part in blocks(len(others), 4 if table.n_rows > 50_000 else 64):
+        progress.report(part.start / len(others), "Finding the types of the columns")
+        spread = parallel_map if table.n_rows > 5000 else map  # on short columns threads only fight for the GIL
+        found.update(zip(others[part], spread(reader.read, others[part]), strict=True))
+    typed = [found[position] for position in range(len(table.names))]
     _settle_decimal_mark(typed, reader)
     for sentences, kind in ((table.notes, "note"), (table.questions, "question")):
         named = defaultdict(list)
@@ -90,43 +99,41 @@ class _Reader:
     def __init__(self, table: Table, format: Format, progress: Progress) -> None:
         self.table, self.format, self.progress = table, format, progress
         self.numeric, self.categorical = set(format.numeric), set(format.categorical)
-        markers = {marker.strip() for marker in format.missing}
-        self.missing, self.missing_number = (pa.array(sorted(usual | markers)) for usual in (MISSING, MISSING_NUMBER))
-        self.sentinels = [float(m.replace(",", ".")) for m in markers if re.fullmatch(r"[-+]?\d+([.,]\d*)?", m)]
+        self.markers = Markers(format.missing)
 
     def read(self, position: int, assumed: Mark = "point") -> Typed:
+        self.progress.check()
         name, column = self.table.names[position], self.table.columns[position]
-        chosen = name in self.categorical or (name in self.table.categorical and name not in self.numeric)
+        chosen = self.is_categorical(name)
         if not chosen and (pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)):
             return Typed("date", column.cast(pa.timestamp("us"), safe=False).to_numpy())
-        if not chosen and _fits_floats(column):
-            floats = column if column.type == pa.float64() else column.cast(pa.float64(), safe=False)
-            values = self._finished(np.concatenate([chunk.to_numpy(zero_copy_only=False) for chunk in floats.chunks]))
-            fractions = values.dtype == float and (values[:100] % 1 > 0).any()
-            return Typed("numeric", values, frozenset(["point"] if fractions else []))
         trimmed = pc.utf8_trim(column.cast(pa.large_string()), _SPACE).combine_chunks()
-        cells = _without(trimmed, self.missing)
+        cells = self.markers.among_words(trimmed)
         if chosen:
-            return _categories(cells, name, merge_case=False)
-        figures = _without(trimmed, self.missing_number)
+            if (distinct := len(cells.unique())) > 50 * MOST_LEVELS:
+                raise InputError(f"{name} has {distinct:,} different values, too many for categories.")
+            return _categories(cells, loosely=False)
+        figures = self.markers.among_numbers(trimmed)
         if figures.null_count == len(cells) and (cells.null_count == len(cells) or _only(cells, "NA")):
             return Typed("numeric", np.full(len(cells), np.nan))
         return self._numbers(figures, name, assumed) or self._words(cells, figures, name)
 
+    def is_categorical(self, name: str) -> bool:
+        return name in self.categorical or (name in self.table.categorical and name not in self.numeric)
+
     def _numbers(self, cells: pa.Array, name: str, assumed: Mark) -> Typed | None:
         forced = name in self.numeric
         filled = cells.drop_null()
-        sample = filled[:: len(filled) // 40 + 1].to_pylist()
-        if sample and {cell.lower() for cell in sample} <= {"true", "false"}:
+        sample = filled.take(np.arange(0, len(filled), len(filled) // 40 + 1)).to_pylist()
+        if sample and all(cell.lower() in ("true", "false") for cell in sample):
             truth = pc.index_in(pc.utf8_lower(cells), _TRUTH)
             if truth.null_count == cells.null_count:
                 return Typed("numeric", pd.array(truth.to_numpy(zero_copy_only=False), dtype="boolean"))
+        # Enough to spare a column of words the slow reading of every cell.
         if not forced and not any(map(looks_like_number, sample)):
             return None
-        if not forced and len(filled) > 1000 and sum(map(looks_like_number, sample)) < len(sample) / 2:
-            return None
         numbers = read_numbers(cells, self.format.decimal or assumed, self.progress)
-        values = self._finished(np.array(numbers.values))
+        values = narrowed(self.markers.blank(np.array(numbers.values)))
         if not forced and (_are_codes(cells, numbers, name) or not _mostly_numbers(cells, numbers)):
             return None
         units = sorted(numbers.units - {""})
@@ -153,32 +160,13 @@ class _Reader:
         unique = distinct == filled and (filled >= 8 or says_id(name))
         if unique or distinct > MOST_LEVELS or distinct > max(20, filled / 2):
             return Typed("text", pd.array(cells, dtype="str"))
-        typed = _categories(cells, name, merge_case=not says_id(name))
+        typed = _categories(cells, loosely=not says_id(name))
         levels = typed.values.categories
         if not typed.note and not says_id(name) and 2 * sum(map(looks_like_number, levels)) > len(levels):
             return replace(
                 typed, note="Read {} as categories, since not all values are plain numbers; numeric changes that."
             )
         return typed
-
-    def _finished(self, values: np.ndarray) -> np.ndarray:
-        """Infinities and the user's markers become missing, in place, and whole numbers become integers."""
-        values[np.isinf(values)] = np.nan
-        for sentinel in self.sentinels:
-            values[values == sentinel] = np.nan
-        whole = all(((part == np.rint(part)) & (abs(part) < _EXACT)).all() for part in (values[:50], values))
-        return values.astype(np.int64) if whole else values
-
-
-def _fits_floats(column: pa.ChunkedArray) -> bool:
-    if pa.types.is_integer(column.type):
-        return all(abs(end or 0) < _EXACT for end in pc.min_max(column).as_py().values())
-    return not is_text(column) and (pa.types.is_floating(column.type) or pa.types.is_decimal(column.type))
-
-
-def _without(cells: pa.Array, markers: pa.Array) -> pa.Array:
-    marked = pc.is_in(cells, markers)
-    return pc.if_else(marked, None, cells) if marked.true_count else cells
 
 
 def _only(cells: pa.Array, value: str) -> bool:
@@ -205,31 +193,7 @@ def _mostly_numbers(cells: pa.Array, numbers: Numbers) -> bool:
     return len(known) >= 0.9 * filled or (len(numbers.strays) <= 3 and distinct >= 2 * len(numbers.strays))
 
 
-def _folded(cell: str) -> str:
-    return unicodedata.normalize("NFKC", cell).casefold().removesuffix(".")
-
-
-def _categories(cells: pa.Array, name: str, merge_case: bool) -> Typed:
-    """Spellings of one value are merged under the most frequent."""
-    encoded = cells.dictionary_encode()
-    if len(encoded.dictionary) > 50 * MOST_LEVELS:
-        raise InputError(f"{name} has {len(encoded.dictionary):,} different values, too many for categories.")
-    codes = encoded.indices.fill_null(-1).to_numpy()
-    written = encoded.dictionary.to_pylist()
-    spellings = [plain(cell) for cell in written]
-    # In genotypes (AA, Aa, aa) and in alphabets the case is the meaning.
-    genotypes = any(re.fullmatch(r"([A-Za-z])(?!\1)(?i:\1)", cell) for cell in spellings)
-    alphabet = len(spellings) > 8 and all(len(cell) == 1 for cell in spellings)
-    keys = [_folded(cell) for cell in spellings] if merge_case and not (genotypes or alphabet) else spellings
-    variants: dict[str, Counter[str]] = defaultdict(Counter)
-    for key, spelling, times in zip(keys, spellings, np.bincount(codes + 1)[1:], strict=True):
-        variants[key][spelling] += times
-    usual = {key: counts.most_common(1)[0][0] for key, counts in variants.items()}
-    levels = sorted(usual.values(), key=natural)
-    positions = {level: position for position, level in enumerate(levels)}
-    recode = np.array([*(positions[usual[key]] for key in keys), -1], np.int32)
-    note = ""
-    if len(levels) < len(written):
-        example = next(usual[key] for key, times in Counter(keys).items() if times > 1)
-        note = f"In {{}}, spellings of one value, such as {quoted(example)} in another case, were merged."
-    return Typed("categorical", pd.Categorical.from_codes(recode[codes], pd.Index(levels, dtype="str")), note=note)
+def _categories(cells: pa.Array, loosely: bool) -> Typed:
+    values, merged = read_categories(cells, loosely)
+    note = f"In {{}}, different spellings of one value, such as {quoted(merged)}, were merged." if merged else ""
+    return Typed("categorical", values, note=note)

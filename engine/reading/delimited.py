@@ -4,6 +4,7 @@ import csv
 import re
 import threading
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import count
 from typing import IO, Any
 
@@ -16,16 +17,18 @@ from engine.errors import InputError
 from engine.numerics.threads import parallel_map
 from engine.progress import Progress
 from engine.reading import limits
-from engine.reading.layout import COMMENT, Layout, Row, find_layout, take_head
+from engine.reading.layout import Layout, find_layout, take_head
+from engine.reading.missing import MISSING_NUMBER
 from engine.reading.names import says_id, unique_names
-from engine.reading.numbers import CODE, EITHER_MARK, MISSING_NUMBER, looks_like_number
+from engine.reading.numbers import CODE, EITHER_MARK, PLAIN, looks_like_number
+from engine.reading.rows import COMMENT, Row
 from engine.reading.table import Table, gather, is_text
 from engine.reading.text import TextFile
 from engine.source import Format
 
 _NAMED = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "\\t": "\t"}
 _HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)  # a first line that Excel writes and obeys
-_PLAIN = re.compile(rf"(?!{CODE})[-+]?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?")
+_PLAIN = re.compile(f"(?!{CODE}){PLAIN}")
 _NULLS = [space + marker for marker in MISSING_NUMBER for space in ("", " ")]
 
 Dialect = dict[str, Any]  # as csv.reader takes it
@@ -104,7 +107,7 @@ def _rows(stream: IO[str], dialect: Dialect, file: TextFile, progress: Progress)
 
 def _plain_columns(layout: Layout, format: Format, delimiter: str) -> set[int]:
     """The columns whose first cells are numbers that lose nothing when Arrow converts them at once."""
-    if format.transpose or format.decimal == "comma":
+    if format.decimal == "comma":
         return set()
     rows = [row.cells for row in layout.body if len(row.cells) == len(layout.names)]
     plain = set()
@@ -124,9 +127,11 @@ def _parse_regular(
 ) -> list[pa.ChunkedArray] | None:
     """None unless each line is one whole row and the `plain` columns hold only numbers."""
     names = [str(position) for position in range(len(layout.names))]
-    size = min(max(1 << 21, 500 * len(names)), 1 << 24)  # each block costs a little for every column
+    size = min(max(1 << 21, 250 * len(names)), 1 << 24)  # each block costs a little for every column
     types = {name: pa.float64() if position in plain else pa.string() for position, name in enumerate(names)}
-    convert = pyarrow.csv.ConvertOptions(column_types=types, null_values=_NULLS, check_utf8=False)
+    # Arrow builds an index of the markers for every column, so a wide table gets only the commonest.
+    nulls = _NULLS if len(names) < 1000 else ["", "NA", "?", "N/A", "null"]
+    convert = pyarrow.csv.ConvertOptions(column_types=types, null_values=nulls)
     parse = pyarrow.csv.ParseOptions(
         delimiter=dialect["delimiter"],
         quote_char=dialect["quotechar"],
@@ -137,22 +142,21 @@ def _parse_regular(
     parts: dict[int, pa.Table] = {}
     places, lock = count(), threading.Lock()
 
-    def parse_next(stream: IO[str]) -> None:
+    def parse_next(blocks: Iterator[bytes]) -> None:
         with lock:
-            place, block = next(places), stream.read(size) + stream.readline()
+            place, block = next(places), next(blocks, b"")
         if block:
             progress.report(min(place * size / file.size, 1), "Reading")
-            data = block.encode()
-            read = pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=len(data) + 1)
-            parts[place] = pyarrow.csv.read_csv(pa.BufferReader(data), read, parse, convert)
-            if dialect["quotechar"] in block:
+            read = pyarrow.csv.ReadOptions(
+                use_threads=False, column_names=names, block_size=min(len(block) + 1, 1 << 30)
+            )
+            parts[place] = pyarrow.csv.read_csv(pa.BufferReader(block), read, parse, convert)
+            if dialect["quotechar"].encode() in block:
                 _check_quotes(parts[place], dialect["quotechar"])
 
-    with file.open() as stream:
-        for _ in range(layout.body[0].line - 1):
-            stream.readline()
+    with closing(file.blocks(layout.body[0].line, size)) as blocks:
         try:
-            parallel_map(parse_next, [stream] * (file.size // size + 1))
+            parallel_map(parse_next, [blocks] * (file.size // size + 1))
         except pa.ArrowInvalid:
             return None
     return pa.concat_tables(parts[place] for place in sorted(parts)).columns

@@ -24,8 +24,9 @@ from engine.reading.delimited import read_delimited
 from engine.reading.images import read_images
 from engine.reading.labels import join_labels
 from engine.reading.names import check_known, unique_names
-from engine.reading.table import Table, drop_other_rows, transposed
+from engine.reading.table import Table, drop_other_rows
 from engine.reading.text import survey
+from engine.reading.transposing import transpose
 from engine.reading.workbooks import read_workbook, sheet_names
 from engine.source import Contents, Format
 
@@ -45,7 +46,7 @@ def read_path(path: Path, format: Format, progress: Progress) -> Contents:
         else:
             table = _read_table(path, format, reading)
     if format.transpose and pixels is None:
-        table = transposed(table, progress)
+        transpose(table, progress)
     rows = table.n_rows if pixels is None else len(pixels)
     labels = _labels_file(path, format, kind == "folder" and "class" not in table.names)
     added = join_labels(table, _read_labels(labels, progress), rows, kind == "folder") if labels else []

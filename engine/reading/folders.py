@@ -28,8 +28,9 @@ def list_files(root: Path, progress: Progress) -> list[str]:
                 continue
             if os.path.isfile(entry):
                 files.append(folder + entry.name)
-            elif os.path.isdir(entry) and (real := Path(entry).resolve()) not in seen:
-                if not (entry.is_symlink() and real.is_relative_to(real_root)):
+            elif os.path.isdir(entry):
+                real = Path(entry).resolve()
+                if real not in seen and not (entry.is_symlink() and real.is_relative_to(real_root)):
                     seen.add(real)
                     waiting.append(f"{folder}{entry.name}/")
             if len(files) > limits.IMAGES:

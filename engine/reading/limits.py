@@ -22,9 +22,9 @@ def check_table(rows: int, columns: int) -> None:
     check_memory(rows * columns * BYTES_PER_CELL)
 
 
-def check_bytes(size: int) -> None:
-    if size > BYTES:
-        raise InputError(f"The file holds over {BYTES / 1e9:g} GB, which is the limit; open a part of it.")
+def check_file(size: int, lines: int = 0) -> None:
+    if size > BYTES or lines > ROWS:
+        raise InputError(f"The file is past the limit of {BYTES / 1e9:g} GB or {ROWS:,} rows; open a part of it.")
 
 
 def check_memory(size: int, remedy: str = "open a part of it") -> None:

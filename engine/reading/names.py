@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Container, Iterable, Sequence
+from functools import lru_cache
 
 from engine.errors import InputError
 from engine.words import listing
@@ -13,9 +14,10 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+|\d+")
 _GLUED_ID = re.compile("(cust|customer|client|user|patient|subject|sample|row|record|passenger|order|case|emp)id")
 
 
-def words(name: str) -> list[str]:
+@lru_cache
+def words(name: str) -> tuple[str, ...]:
     """'PassengerId' and 'passenger_id' both give passenger, id."""
-    return [word.lower() for word in _WORD.findall(name)]
+    return tuple(word.lower() for word in _WORD.findall(name))
 
 
 def says_id(name: str) -> bool:

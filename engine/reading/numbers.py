@@ -14,14 +14,6 @@ from engine.progress import Progress
 
 Mark = Literal["point", "comma"]
 
-_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
-MISSING = frozenset(("", "?", "N/A", "n/a", "NaN", "nan", "NAN", "NULL", "null", "<NA>", "\\N", *_ERRORS))
-# Among words these may be real: NA is North America and None is a kind of veneer.
-MISSING_NUMBER = MISSING | {
-    *("NA", "na", "Na", "n.a.", "N.A.", "None", "none", "Null", "missing", "Missing", "unknown", "Unknown"),
-    *("-", "--", "–", "—", ".", "..", "inf", "-inf", "Inf", "-Inf", "Infinity", "-Infinity", "∞"),
-}
-
 UNITS = (
     r"[%‰]|°[CF]?|[kmµμun]?(?:g|m|s|l|L|mol|V|A|W|J|Hz|Pa)[23²³]?|cm[23²³]?|d[lL]|"
     r"min|sec|h|lbs?|oz|ft|mph|mmHg|bpm|ppm|kcal|kWh|USD|EUR|GBP"
@@ -39,6 +31,7 @@ _DIGITS = {
 _TO_PYTHON = {"point": str.maketrans("", "", ","), "comma": str.maketrans(",", ".", ".")}
 _SIGNS: dict[Mark, str] = {"point": ".", "comma": ","}
 EITHER_MARK = r"^[-+]?([1-9][0-9]{0,2}[.,][0-9]{3}|[^.,]*)$"  # says nothing about the decimal mark
+PLAIN = r"^[-+]?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?$"
 CODE = r"^(0[0-9]+|[0-9]{16,})$"  # digits that a float would not give back
 
 

@@ -28,7 +28,8 @@ def remarks(source: Source) -> Iterator[str]:
         yield f"{level!r} was kept as a category in {listing(features)}; list it under missing if it means no value."
     for value in _SENTINELS:
         if features := _holding_apart(data, value):
-            yield f"{value} lies far from the other values of {listing(features)}; list it under missing if it is a code."
+            names = listing(features)
+            yield f"{value} lies far from the other values of {names}; list it under missing if it is a code."
     if constant := data.names(np.flatnonzero(~data.varies)):
         yield f"Nothing varies in {listing(constant)}."
 

@@ -60,19 +60,19 @@ class Variable:
     def distinct(self) -> int:
         return self.series.nunique() if self.type == "text" else len(self.counts)
 
-    @property
-    def floats(self) -> np.ndarray:
-        """Of a column of numbers or dates; dates count days."""
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        """Of a column of numbers or dates, without a copy where possible. Dates count days."""
         if self.type == "date":
             return ((self.series - pd.Timestamp(0).as_unit("s")) / pd.Timedelta(days=1)).to_numpy(float)
-        return self.series.to_numpy() if self.series.dtype == float else self.series.to_numpy(float, na_value=np.nan)
+        plain = isinstance(self.series.dtype, np.dtype)  # not true and false with gaps
+        return self.series.to_numpy() if plain else self.series.to_numpy(float, na_value=np.nan)
 
     @cached_property
     def is_whole(self) -> bool:
         if self.type != "numeric":
             return False
-        values = self.series.to_numpy()
-        return values.dtype.kind in "iub" or not any((part % 1 > 0).any() for part in (self.floats[:20], self.floats))
+        return self.series.dtype.kind in "iub" or not (self.numbers[0] % 1 > 0 or (self.numbers % 1 > 0).any())
 
     @property
     def names_subjects(self) -> bool:
@@ -88,7 +88,8 @@ def find_roles(contents: Contents, variables: dict[str, Variable], roles: Roles,
     for role, name in chosen.items():
         if name and found.setdefault(name, role) != role and role != "id":
             raise InputError(f"{name} cannot be both the {found[name]} and the {role}; choose another column for one.")
-    found = dict.fromkeys(roles.ignore, "ignored") | found
+    for name in roles.ignore:
+        found.setdefault(name, "ignored")
     kept = set(roles.keep)
     aside: dict[str, list[str]] = {}
     for position, variable in enumerate(variables.values()):
@@ -120,7 +121,7 @@ def _unfit(variable: Variable, position: int) -> str | None:
         return "dates"
     if variable.type == "numeric" and not variable.is_whole:
         return None
-    if variable.type == "numeric" and variable.series.dtype == float and np.isnan(variable.floats).all():
+    if variable.type == "numeric" and np.isnan(variable.numbers).all():
         return "empty"
     if _is_id(variable, position):
         return "ids"
@@ -145,7 +146,7 @@ def _is_id(variable: Variable, position: int) -> bool:
         return variable.distinct == rows
     if rows < 10 or variable.series.dtype.kind != "i":
         return False
-    values = variable.series.to_numpy()
+    values = variable.numbers
     if position == 0 and rows >= 30 and (values[1:] > values[:-1]).all():
         return True
     # Row numbers, in any order. The first test spares most columns the others.

@@ -1,9 +1,9 @@
 """A table of cells, as every kind of file gives it, before the columns have types."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, takewhile
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.errors import InputError
-from engine.progress import Progress
 from engine.reading import limits
-from engine.reading.layout import Layout, Row, find_layout, take_head
+from engine.reading.layout import Layout, find_layout, take_head
+from engine.reading.missing import MISSING_NUMBER
 from engine.reading.names import quoted
-from engine.reading.numbers import MISSING_NUMBER, looks_like_number
+from engine.reading.numbers import looks_like_number
+from engine.reading.rows import Row
 from engine.source import Format
 from engine.words import count, listing
 
@@ -123,12 +124,12 @@ def drop_other_rows(table: Table) -> None:
         if repeats.any():
             table.notes.append(f"Skipped {count(int(repeats.sum()), 'repeat')} of the header.")
             table.keep_rows(~repeats)
-    end = table.n_rows
-    while end > max(1, table.n_rows - 8) and (label := _closing_label(table, end - 1)):
-        table.notes.append(f"Skipped the closing row {quoted(label)}.")
-        end -= 1
-    if end < table.n_rows:
-        table.columns = [column[:end] for column in table.columns]
+    closing = list(takewhile(bool, (_closing_label(table, row) for row in range(table.n_rows - 1, 0, -1)[:8])))
+    if closing and closing != ["Max"]:  # alone, that is somebody's name
+        table.notes.append(
+            f"Skipped {count(len(closing), 'closing row')}: {listing(list(map(quoted, closing[::-1])))}."
+        )
+        table.columns = [column[: -len(closing)] for column in table.columns]
 
 
 def _is_nothing(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -137,7 +138,7 @@ def _is_nothing(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column.is_null(nan_is_null=True)
 
 
-def _rows_where(table: Table, test: Any) -> np.ndarray:
+def _rows_where(table: Table, test: Callable[[pa.ChunkedArray, str], pa.ChunkedArray]) -> np.ndarray:
     """The rows in which every cell passes `test(column, name)`."""
     rows = np.ones(table.n_rows, bool)
     for column, name in zip(table.columns, table.names, strict=True):
@@ -161,40 +162,3 @@ def _closing_label(table: Table, position: int) -> str:
         return ""  # an ordinary value of this column
     footnote = len(cells) > 2 and " " in label and not any(cells[column + 1 :])
     return label if footnote or _SUMMARY.fullmatch(label) else ""
-
-
-def transposed(table: Table, progress: Progress) -> Table:
-    """Features in rows become columns. The first column names them, and the header names the samples."""
-    columns = [column.cast(pa.large_string()) for column in table.columns]
-    wordy = [
-        not any(looks_like_number((cell or "").strip()) for cell in column[:50].to_pylist()) for column in columns[:20]
-    ]
-    named = bool(table.found.get("header", 1))
-    # Annotations such as a gene's description stand between its name and the samples.
-    start = max(wordy.index(False) if False in wordy else 1, int(named and _names_features(table)))
-    if start >= len(columns):
-        raise InputError("There are no samples beside the names of the features; turn off transpose or set separator.")
-    limits.check_table(len(columns), table.n_rows)
-    if start > 1:
-        table.notes.append(f"Left out {listing(table.names[1:start])}: descriptions of the features, not samples.")
-    names = [name or "" for name in columns[0].to_pylist()] if start else [""] * table.n_rows
-    progress.check()
-    cells = pa.concat_arrays([chunk for column in columns[start:] for chunk in column.chunks])
-    table.columns = split_columns(cells, table.n_rows)
-    if named:
-        table.columns.insert(0, pa.chunked_array([table.names[start:]]))
-        names.insert(0, "sample_id")
-    table.names = names
-    return table
-
-
-def _names_features(table: Table) -> bool:
-    """Whether a first column of numbers holds names, such as gene ids, and not a sample."""
-    cells = [str(cell).strip() for cell in table.columns[0][:200].to_pylist()]
-    stems = [name.rstrip("0123456789") for name in table.names[:2]]
-    return (
-        len(set(cells)) == len(cells)
-        and stems[0] != stems[-1]
-        and not any("." in cell for cell in cells[:5])
-        or (table.names[0] == "row_name")
-    )

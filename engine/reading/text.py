@@ -5,16 +5,16 @@ import codecs
 import gzip
 import io
 import lzma
+import math
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
 import chardet
-import numpy as np
 
 from engine.errors import InputError
 from engine.progress import Progress
@@ -25,12 +25,13 @@ from engine.source import Format
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp932", "gb18030")
 _PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, rb"BZh[1-9]1AY": bz2.open, b"\xfd7zXZ": lzma.open}
 _BLOCK = 1 << 18
+_COUNTED = 16 * _BLOCK  # lines are counted this far
 _LONGEST_LINE = 100 * limits.COLUMNS
 
 
 @dataclass(frozen=True)
 class TextFile:
-    """`size` is in unpacked bytes. `lines` may be a few too many."""
+    """`size` is in unpacked bytes. `lines` is an estimate."""
 
     path: Path
     encoding: str
@@ -38,36 +39,47 @@ class TextFile:
     lines: int
 
     @contextmanager
-    def open(self, errors: str = "strict") -> Iterator[IO[str]]:
-        """Every kind of line end reads as a newline."""
+    def open(self, errors: str = "strict", newline: str | None = None) -> Iterator[IO[str]]:
+        """By default every kind of line end reads as a newline."""
         try:
             with _unpacked(self.path) as stream:
-                yield io.TextIOWrapper(stream, self.encoding, errors)
+                yield io.TextIOWrapper(stream, self.encoding, errors, newline)
         except UnicodeError:
             raise InputError(
                 f"Part of the file is not {self.encoding} text; set encoding, or save it as UTF-8."
             ) from None
 
+    def blocks(self, first_line: int, size: int) -> Generator[bytes, None, None]:
+        """Whole lines in UTF-8, about `size` bytes at a time. What is UTF-8 already is passed on unchecked."""
+        with self.open(newline="") as text:
+            start = sum(len(text.readline().encode()) for _ in range(first_line - 1))
+            if self.encoding != "utf-8":
+                yield from iter(lambda: (text.read(size) + text.readline()).encode(), b"")
+                return
+        with _unpacked(self.path) as stream:
+            stream.seek(start)
+            yield from iter(lambda: stream.read(size) + stream.readline(), b"")
 
-def survey(path: Path, format: Format, progress: Progress, most: float = np.inf) -> TextFile:
+
+def survey(path: Path, format: Format, progress: Progress, most: float = math.inf) -> TextFile:
     """Pass over the file, or its first `most` bytes, without keeping it."""
-    size = lines = line_start = 0
+    size = ends = lines = line_start = 0
     evidence = b""
     with _unpacked(path) as stream:
         while size < most and (block := stream.read(_BLOCK)):
             progress.check()
             if not evidence or (evidence.isascii() and not block.isascii()):
                 evidence = block  # plain ASCII says nothing about the encoding
-            codes = np.frombuffer(block, np.uint8)
-            ends = max(np.count_nonzero(codes == end) if end in block else 0 for end in b"\n\r")
-            size, lines = size + len(block), lines + int(ends)
-            line_start = size if ends else line_start
+            if size < _COUNTED:
+                ends += max(block.count(b"\n"), block.count(b"\r"))
+            size += len(block)
+            line_start = size if b"\n" in block or b"\r" in block else line_start
             if size - line_start > _LONGEST_LINE:
                 raise InputError(f"A line is longer than {_LONGEST_LINE:,} characters; this is not a table.")
-            limits.check_bytes(size)
-            if lines > 2 * limits.ROWS:  # no need to count on
-                limits.check_table(lines, 1)
-    return TextFile(path, _checked(format.encoding) if format.encoding else _detect(evidence), size, lines + 1)
+            lines = round(ends * max(1, size / _COUNTED))
+            limits.check_file(size, lines)
+    encoding = _checked(format.encoding) if format.encoding else _detect(evidence)
+    return TextFile(path, encoding, size, lines + 1)
 
 
 def _detect(evidence: bytes) -> str:

@@ -11,7 +11,7 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 from engine.errors import InputError
 from engine.progress import Progress
 from engine.reading import limits
-from engine.reading.layout import Row
+from engine.reading.rows import Row
 from engine.reading.table import Table, table_of_rows
 from engine.source import Format
 from engine.words import listing
@@ -33,9 +33,9 @@ def read_workbook(path: Path, format: Format, progress: Progress) -> Table:
     progress.report(0, "Reading the workbook")
     with _open(path) as workbook:
         # A cover sheet or a page of remarks seldom has two columns.
-        sheets = (workbook.get_sheet_by_name(name) for name in ([format.sheet] if format.sheet else names))
+        sheets = (_load(workbook, name) for name in ([format.sheet] if format.sheet else names))
         sheet = next((sheet for sheet in sheets if min(sheet.height, sheet.width) > 1), None)
-        sheet = sheet or workbook.get_sheet_by_name(format.sheet or names[0])
+        sheet = sheet or _load(workbook, format.sheet or names[0])
     limits.check_table(sheet.height, sheet.width)
     table = table_of_rows(_rows(sheet, progress), format)
     table.found["sheet"] = sheet.name
@@ -49,14 +49,18 @@ def _open(path: Path) -> CalamineWorkbook:
     if zipfile.is_zipfile(path):
         _check_size(path)
     with path.open("rb") as stream:  # given a path, calamine would go by the extension
-        return CalamineWorkbook.from_filelike(stream, load_merged_cells=False)
+        return CalamineWorkbook.from_filelike(stream)
+
+
+def _load(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
+    return workbook.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _check_size(path: Path) -> None:
     """Calamine holds a sheet's whole rectangle, however few cells are filled."""
     with zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
-        limits.check_bytes(size)
+        limits.check_file(size)
         limits.check_memory(2 * size)
         for name in archive.namelist():
             with archive.open(name) as member:

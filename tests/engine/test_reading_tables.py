@@ -194,6 +194,28 @@ def test_headers(save, text, names, first):
     assert (list(found), [column[0] for column in found.values()]) == (names, first)
 
 
+@pytest.mark.parametrize(
+    "text, option",
+    [
+        ("x\n1,5\n2,5\n3,5\n", "separator"),
+        ("a:b\n1:2\n3:4\n", "separator"),
+        ("place,2019,2020\nA,1.5,2\nB,3,1\nC,5,4\n", "header"),
+        ("a,b\ncount,score\n1,2\n3,4\n", "header"),
+        ("a;b\n1.234;5\n2.345;6\n", "decimal"),
+    ],
+)
+def test_doubts_name_the_option_that_settles_them(save, text, option):
+    (question,) = read(save(text)).questions
+    assert f"set {option}" in question
+
+
+def test_wide_text_is_converted_together(save):
+    genes = "".join(f"g{n},{n}.5,NA,2\n" for n in range(300))
+    frame = read(save(f",s1,s2,s3\nclass,a,b,a\ncode,01,02,01\n{genes}"), Format(transpose=True)).frame
+    np.testing.assert_array_equal(frame.iloc[:, 3:].T, [[n + 0.5, np.nan, 2] for n in range(300)])
+    assert frame["code"].tolist() == ["01", "02", "01"]
+
+
 def test_the_header_can_be_chosen(save):
     assert len(read(save(CLEAN), Format(header=0)).frame) == 5
     assert values(read(save("9,9\n1,2\n3,4\n"), Format(header=2))) == {"1": [3], "2": [4]}

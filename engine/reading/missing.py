@@ -1,0 +1,44 @@
+"""What stands for a missing value."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
+MISSING = frozenset(("", "?", "N/A", "n/a", "NaN", "nan", "NAN", "NULL", "null", "<NA>", "\\N", *_ERRORS))
+# Among words these may be real: NA is North America and None is a kind of veneer.
+MISSING_NUMBER = MISSING | {
+    *("NA", "na", "Na", "n.a.", "N.A.", "None", "none", "Null", "missing", "Missing", "unknown", "Unknown"),
+    *("-", "--", "–", "—", ".", "..", "inf", "-inf", "Inf", "-Inf", "Infinity", "-Infinity", "∞"),
+}
+
+
+class Markers:
+    """The usual markers and the user's own."""
+
+    def __init__(self, own: Iterable[str]) -> None:
+        own = {marker.strip() for marker in own}
+        self._words, self._numbers = (pa.array(sorted(usual | own)) for usual in (MISSING, MISSING_NUMBER))
+        self._sentinels = [float(m.replace(",", ".")) for m in own if re.fullmatch(r"[-+]?\d+([.,]\d*)?", m)]
+
+    def among_words(self, cells: pa.Array) -> pa.Array:
+        """The cells, null where missing."""
+        return _without(cells, self._words)
+
+    def among_numbers(self, cells: pa.Array) -> pa.Array:
+        return _without(cells, self._numbers)
+
+    def blank(self, values: np.ndarray) -> np.ndarray:
+        """Infinities and markers such as -200 become NaN, in place."""
+        values[np.isinf(values)] = np.nan
+        for sentinel in self._sentinels:
+            values[values == sentinel] = np.nan
+        return values
+
+
+def _without(cells: pa.Array, markers: pa.Array) -> pa.Array:
+    marked = pc.is_in(cells, markers)
+    return pc.if_else(marked, None, cells) if marked.true_count else cells
