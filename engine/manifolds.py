@@ -72,7 +72,7 @@ class GraphReduction(LandmarkReduction):
 
     def estimate(self, data: Dataset) -> float:
         rows, columns = min(data.n_rows, self.landmarks), width(self, data)
-        per_row = search_seconds(rows, columns, self.neighbors) / rows + 1e-8 * columns
+        per_row = search_seconds(rows, columns, self.neighbors) / rows + 2e-8 * columns
         return 0.005 + data.n_rows * per_row + self.embed_seconds(rows, columns)
 
     def run(self, data: Dataset, progress: Progress) -> Embedding:
@@ -87,7 +87,7 @@ class GraphReduction(LandmarkReduction):
         if k + self.counts_itself < self.neighbors:
             notes.append(f"Neighbours was capped at {k + self.counts_itself} for {len(landmarks)} distinct rows.")
 
-        known = _take(X, landmarks, progress)
+        known = take_rows(X, landmarks, progress)
         learning = min(2 * len(landmarks) / len(distinct), 1)
         coordinates = np.empty((len(X), self.components))
         learned, piece = self._learn(known, k, progress.part(0, learning), notes)
@@ -96,7 +96,7 @@ class GraphReduction(LandmarkReduction):
         for block in blocks(len(others), min(_PLACED_AT_ONCE, 500 * _PLACED_AT_ONCE // X.shape[1])):
             start, end = (learning + (1 - learning) * edge / len(others) for edge in (block.start, block.stop))
             part = progress.part(start, end, "Placing the other rows")
-            coordinates[others[block]] = _blend(_take(X, others[block], progress), known, piece, k, part) @ learned
+            coordinates[others[block]] = _blend(take_rows(X, others[block], progress), known, piece, k, part) @ learned
         return Embedding(coordinates=coordinates[first], figures={"pieces": int(piece.max()) + 1}, notes=tuple(notes))
 
     def _learn(self, X: np.ndarray, k: int, progress: Progress, notes: list[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -109,7 +109,9 @@ class GraphReduction(LandmarkReduction):
         for rows in members:
             share = 0.7 * len(rows) / len(X)
             part, done = progress.part(done, min(done + share, 1)), done + share
-            found = self.embed(X[rows], graph[rows][:, rows], min(self.components, len(rows) - 1), part)
+            found = self.embed(
+                take_rows(X, rows, part), graph[rows][:, rows], min(self.components, len(rows) - 1), part
+            )
             fix_signs(found.T)
             maps.append(np.pad(found, [(0, 0), (0, self.components - found.shape[1])]))
         if (used := max(int(found.any(axis=0).sum()) for found in maps)) < self.components:
@@ -124,8 +126,9 @@ class GraphReduction(LandmarkReduction):
         return np.concatenate(maps)[np.argsort(np.concatenate(members))], piece
 
 
-def _take(X: np.ndarray, rows: np.ndarray, progress: Progress) -> np.ndarray:
-    return stoppable(lambda: X.T.take(rows, axis=1).T, progress)
+def take_rows(X: np.ndarray, rows: np.ndarray, progress: Progress) -> np.ndarray:
+    """These distinct rows, which are in order, without a copy if they are all."""
+    return X if len(rows) == len(X) else stoppable(lambda: X.T.take(rows, axis=1).T, progress)
 
 
 def _blend(rows: np.ndarray, known: np.ndarray, piece: np.ndarray, k: int, progress: Progress) -> csr_array:

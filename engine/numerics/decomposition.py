@@ -33,7 +33,7 @@ def principal_axes(X: np.ndarray, rank: int, progress: Progress) -> tuple[np.nda
             return product(tall.T, product(tall, vectors, progress), progress)
 
         values, vectors = largest_eigenpairs(multiply, side, rank, progress.part(0, 0.9, "Finding the axes"))
-    rank = min(rank, _above_rounding(values, side, values.dtype if is_dense(side, rank) else X.dtype).sum())
+    rank = min(rank, len(X) - 1, _above_rounding(values, side, values.dtype if is_dense(side, rank) else X.dtype).sum())
     singular_values, axes = np.sqrt(values[:rank]), vectors[:, :rank].T
     if wide and rank:
         axes = product((axes / singular_values[:, None]).astype(X.dtype), X, progress)

@@ -11,9 +11,9 @@ def side_by_side(maps: list[np.ndarray], centres: np.ndarray) -> None:
         return
     first = _halve(centres)
     halves = []
-    for half in (first, ~first):
-        halves.append([maps[i] for i in np.flatnonzero(half)])
-        side_by_side(halves[-1], centres[half])
+    for chosen in (first, ~first):
+        halves.append([maps[i] for i in np.flatnonzero(chosen)])
+        side_by_side(halves[-1], centres[chosen])
     joined = [np.concatenate(half)[:, :2] for half in halves]
     sizes = np.array([np.ptp(part, axis=0) for part in joined])
     axis = sizes.sum(axis=0).argmin()

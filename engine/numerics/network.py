@@ -83,7 +83,7 @@ def _train(
             for j in range(errors.shape[1]):
                 errors[i, j] -= inputs[i, j]
                 squared += errors[i, j] * errors[i, j]
-            total += squared
+            total += float(squared)
 
         steps += 1
         step = rate * np.sqrt(1 - 0.999**steps) / (1 - 0.9**steps)

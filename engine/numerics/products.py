@@ -1,5 +1,7 @@
 """Large matrix products, in blocks on the thread pool and short enough for Stop to work."""
 
+import itertools
+
 import numpy as np
 
 from engine.numerics.threads import blocks, parallel_map
@@ -35,15 +37,14 @@ def cross_product(X: np.ndarray, progress: Progress) -> np.ndarray:
     """X.T @ X in double precision, which small eigenvalues need."""
     width = X.shape[1]
     parts = blocks(len(X), max(min(_BLOCK_WORK // width**2, _BLOCK_NUMBERS // width), 256))
-    done = []
+    started = itertools.count()
 
     def add_up(lane: int) -> np.ndarray:
         total = np.zeros((width, width))
         for rows in parts[lane::_LANES]:
-            progress.report(len(done) / len(parts), "Measuring covariances")
+            progress.report(next(started) / len(parts), "Measuring covariances")
             block = X[rows].astype(np.float64, copy=False)
             total += block.T @ block
-            done.append(rows)
         return total
 
     total, *others = parallel_map(add_up, range(min(_LANES, len(parts))))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import pdist
 from scipy.stats import spearmanr
@@ -18,6 +19,7 @@ from engine.methods.reductions.isomap import Isomap
 from engine.methods.reductions.kernel_pca import KernelPca
 from engine.methods.reductions.lle import Lle
 from engine.numerics import decomposition
+from engine.numerics.elimination import sparse_rim
 from engine.numerics.graphs import neighbor_graph, path_lengths
 from engine.numerics.layout import side_by_side
 from engine.progress import Progress
@@ -96,9 +98,17 @@ def test_defaults_unroll_a_swiss_roll(method, seed, noise):
 @pytest.mark.parametrize("method", GRAPH_METHODS)
 def test_landmarks_place_every_row(method):
     X, position = make_swiss_roll(4000, random_state=0)
-    result = run(method(landmarks=1500), dataset(X))
+    result = run(method := method(landmarks=1500), dataset(X))
+    placed = np.delete(result.coordinates, method.choose_landmarks(np.arange(4000), []), axis=0)
     assert order_kept(result.coordinates, position) >= 0.98
-    assert len(np.unique(result.coordinates, axis=0)) == 4000 and "1,500 random landmark" in result.notes[0]
+    assert len(np.unique(placed, axis=0)) == 2500 and "1,500 random landmark" in result.notes[0]
+
+
+def test_the_hub_of_a_star_stays_in_the_core():
+    star = np.eye(200)
+    star[0] = 1
+    rim = sparse_rim(csr_array(star), Progress())
+    assert len(set(rim)) == len(rim) > 180 and 0 not in rim
 
 
 @pytest.mark.parametrize("method", GRAPH_METHODS)

@@ -1,16 +1,16 @@
 """Kernel principal component analysis."""
 
 import itertools
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 from typing import Literal
 
 import numpy as np
 
 from engine.dataset import Dataset
 from engine.errors import InputError
-from engine.manifolds import LandmarkReduction
+from engine.manifolds import LandmarkReduction, take_rows
 from engine.numerics.decomposition import centred_eigenpairs, fix_signs, square_type
 from engine.numerics.products import sum_of_squares
 from engine.numerics.stoppable import stoppable
@@ -52,7 +52,7 @@ class KernelPca(LandmarkReduction):
     def estimate(self, data: Dataset) -> float:
         known, columns = min(data.n_rows, self.landmarks), width(self, data)
         per_pair = (1.2e-9 + 1e-11 * columns) * (1 if self.kernel == "rbf" else 3)
-        return 0.005 + data.n_rows * (known * per_pair + 5e-9 * columns) + 3e-9 * known**2
+        return 0.005 + data.n_rows * (known * per_pair + 1.5e-8 * columns) + 3e-9 * known**2
 
     def run(self, data: Dataset, progress: Progress) -> Embedding:
         X, encoder = points(self, data, progress)
@@ -61,8 +61,8 @@ class KernelPca(LandmarkReduction):
         gamma = len(X) / sum_of_squares(X) if self.gamma is None else self.gamma
         notes: list[str] = []
         landmarks = self.choose_landmarks(np.arange(len(X)), notes)
-        known, size = stoppable(lambda: X.T.take(landmarks, axis=1).T, progress), len(landmarks)
-        likeness = self._rbf(known, gamma) if self.kernel == "rbf" else self._of_products(known, gamma)
+        known, size = take_rows(X, landmarks, progress), len(landmarks)
+        likeness = stoppable(lambda: (self._rbf if self.kernel == "rbf" else self._of_products)(known, gamma), progress)
         learning = min(4 * size / (len(X) + 3 * size), 1)
 
         matrix = _by_blocks(likeness, known, size, size, square_type(size), progress.part(0, 0.4 * learning))
@@ -87,17 +87,20 @@ class KernelPca(LandmarkReduction):
     def _rbf(self, known: np.ndarray, gamma: float) -> Callable[[np.ndarray], np.ndarray]:
         """A function that compares rows with the known ones. Two extra columns make the exponent a single product."""
 
-        def extended(rows: np.ndarray, factor: int, order: int) -> np.ndarray:
-            rows = rows * np.sqrt(gamma)
-            extra = [-np.einsum("ij,ij->i", rows, rows), np.ones(len(rows))][::order]
-            return np.column_stack([factor * rows, *extra]).astype(square_type(len(known)))
+        def extended(rows: np.ndarray) -> np.ndarray:
+            """Each row as √(2 gamma) x, −gamma |x|², 1."""
+            out: np.ndarray = np.ones((len(rows), rows.shape[1] + 2), square_type(len(known)), order="F")
+            scaled = np.multiply(rows, np.sqrt(2 * gamma), out=out[:, :-2])
+            out[:, -2] = -0.5 * np.einsum("ij,ij->i", scaled, scaled)
+            return out
 
-        columns = extended(known, 2, -1).T
+        columns = extended(known).T
+        columns[[-2, -1]] = columns[[-1, -2]]
         # A wide kernel is close to 1 everywhere. Less that 1, which centring removes anyway, it keeps its digits.
         exponential = np.expm1 if -columns[-1].mean() < 0.01 else np.exp
 
         def likeness(rows: np.ndarray) -> np.ndarray:
-            exponents = extended(rows, 1, 1) @ columns
+            exponents = extended(rows) @ columns
             # Rounding could push an exponent above zero, and vanishingly small numbers are slow to multiply.
             return exponential(np.clip(exponents, -50, 0, out=exponents), out=exponents)
 
@@ -123,7 +126,7 @@ class KernelPca(LandmarkReduction):
                 return np.tanh(products, out=products)
             if np.abs(products).max() > 1e30 ** (1 / self.degree):
                 raise InputError("The polynomial kernel overflows; lower gamma or the degree, or standardise.")
-            return math.prod([products] * self.degree)
+            return reduce(np.multiply, [products] * self.degree)  # many times faster than a power
 
         first = kernel(known[:1])
 
@@ -141,7 +144,7 @@ def _by_blocks(
 ) -> np.ndarray:
     """`function` of the rows, in blocks whose comparisons with the known rows fit the cache."""
     out: np.ndarray = np.empty((len(X), width), dtype)
-    parts = blocks(len(X), max(min(400_000, 500_000_000 // X.shape[1]) // known, min(X.shape[1] // 8, 96), 16))
+    parts = blocks(len(X), max(min(400_000, 500_000_000 // X.shape[1]) // known, 32))
     finished = itertools.count(1)
 
     def fill(rows: slice) -> None:
