@@ -28,9 +28,12 @@ class Candidates:
 
     def __init__(self, data: Dataset, progress: Progress) -> None:
         codes, text = ranked_codes(data, progress), is_text(data)
-        seen: dict[tuple[bool, bytes], int] = {}
         self._varying = np.flatnonzero(data.varies)
-        firsts = np.array([seen.setdefault((text[f], codes[f].tobytes()), f) for f in self._varying], np.intp)
+        seen: dict[tuple[bool, bytes], int] = {}
+        firsts = self._varying.copy()
+        for position, feature in enumerate(self._varying.tolist()):
+            progress.check()
+            firsts[position] = seen.setdefault((text[feature], codes[feature].tobytes()), feature)
         distinct, self._positions = np.unique(firsts, return_inverse=True)
         self._features, self.count = data.n_features, len(distinct)
         twins = data.names(self._varying[firsts != self._varying])
@@ -50,9 +53,9 @@ class Candidates:
         return spread
 
 
-def growing_seconds(data: Dataset, rows: float, tries: int, leaf: int) -> float:
+def growing_seconds(rows: float, tries: int, leaf: int) -> float:
     """About how long one core takes to grow a tree."""
-    return 1.3e-8 * rows * (tries + 2) * math.log2(2 + rows / leaf) * (1 if len(data.classes) != 2 else 0.7)
+    return 1e-8 * rows * (tries + 2) * math.log2(2 + rows / leaf)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,7 +101,7 @@ class Forest(Nonlinear):
 
     def estimate(self, data: Dataset) -> float:
         assert self.trees and self.tries and self.leaf and self.rows
-        tree = growing_seconds(data, 0.63 * min(self.rows, data.n_rows), min(self.tries, data.n_features), self.leaf)
+        tree = growing_seconds(0.63 * min(self.rows, data.n_rows), min(self.tries, data.n_features), self.leaf)
         return 2e-8 * data.X.size + self.trees * (2e-4 + tree / 2)
 
     @abstractmethod

@@ -28,7 +28,8 @@ def cramers_v(codes: np.ndarray, others: np.ndarray) -> tuple[float, int, int]:
     table = table[table.any(axis=1)][:, table.any(axis=0)]
     expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(codes)
     chi_square = ((table - expected) ** 2 / expected).sum()
-    return min(1.0, np.sqrt(chi_square / len(codes) / max(1, min(table.shape) - 1))), *table.shape
+    height, width = table.shape
+    return min(1.0, np.sqrt(chi_square / len(codes) / max(1, min(height, width) - 1))), height, width
 
 
 @kernel

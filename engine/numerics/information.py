@@ -36,8 +36,8 @@ def information(codes: np.ndarray, chosen: np.ndarray, other: np.ndarray, logs: 
     for code in other:
         other_counts[code] += 1
     shared = logs[rows]
-    for count in other_counts:
-        shared -= logs[count]
+    for other_count in other_counts:
+        shared -= logs[other_count]
 
     found = np.empty((2, len(chosen)))
     table = np.zeros((MAX_BINS + 1) * width, np.int32)

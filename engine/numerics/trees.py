@@ -3,6 +3,8 @@
 All targets share one criterion: a row stands for its amount placed on the axis of its label, and impurity is the sum of
 squares about the mean. Several labels with amounts of 1 give Gini impurity. One label gives squared error, which for
 amounts of 0 and 1 is half the Gini impurity of two classes, and quicker to find.
+
+Indices in hot loops are cast to unsigned, which spares numba the test for a negative one.
 """
 
 from collections.abc import Callable
@@ -14,21 +16,22 @@ from engine.numerics.threads import kernel
 
 # A node owns a span of the tree's rows. Its children are `child` and `child + 1`, or it is a leaf and `child` is 0.
 # Codes from `low` to `cut` go left; for text `low` is TEXT, and `cut` has a bit for each code that goes left.
+# `drawn` counts the features looked at, and `tried` those of them that varied.
 NODE = np.dtype(
     [(name, np.int32) for name in ("start", "end", "child", "feature", "low", "cut", "drawn", "tried", "label")]
-    + [(name, np.float64) for name in ("weight", "mean", "impurity", "gain")]
+    + [(name, np.float64) for name in ("weight", "average", "impurity", "gain")]
 )
 SAMPLE = np.dtype([("label", np.uint32), ("weight", np.float32), ("value", np.float64)])
 TEXT = -1
 TEXT_CODES = 32
-TABLE_CODES = 2048
+TABLE_CODES = 2048  # up to this many codes are tabulated where that is quicker than sorting
 TEXT_ORDERS = 3  # levels are put in order by their share of each of this many of a node's largest classes
-SLICE_CELLS = 2_000_000  # values sorted between two looks at Stop
+SLICE_CELLS = 1_500_000  # values sorted between two looks at Stop
 FEW_BITS = 5
-FEW = 2**FEW_BITS
+FEW = 2**FEW_BITS  # more rows than this are sorted by radix
 DIGIT_BITS = 11
 ROUNDING = 1e-9
-ROW_BITS = 32
+ROW_BITS = 32  # an item is a code above these bits and a position among the node's rows within them
 ROW_MASK = 2**ROW_BITS - 1
 
 
@@ -93,7 +96,7 @@ def held_out_gains(examples: Examples, tree: Tree, held_out: np.ndarray) -> np.n
         for side in range(2):
             child = nodes[node.child + side]
             if examples.axes == 1:
-                means[side, 0] = child.mean
+                means[side, 0] = child.average
                 continue
             means[side] = 0
             for row in tree.rows[child.start : child.end]:
@@ -103,9 +106,9 @@ def held_out_gains(examples: Examples, tree: Tree, held_out: np.ndarray) -> np.n
             centre += (means[0, label] - means[1, label]) * (left * means[0, label] + (1 - left) * means[1, label])
         gain = 0.0
         for i in range(start, end):
-            row = np.uintp(rows[np.uintp(i)])
-            label = np.uintp(labels[row])
-            gain += ((means[0, label] - means[1, label]) * amounts[row] - centre) * ((i < middle) - left)
+            other = np.uintp(rows[np.uintp(i)])
+            axis = np.uintp(labels[other])
+            gain += ((means[0, axis] - means[1, axis]) * amounts[other] - centre) * ((i < middle) - left)
         gains[position] = gain
     return gains
 
@@ -147,7 +150,7 @@ def permutation_losses(
 
 @kernel(inline="always")
 def _loss(leaf: np.record, examples: Examples, row: int) -> float:
-    guess = np.rint(leaf.mean) if examples.classifies else leaf.mean
+    guess = np.rint(leaf.average) if examples.classifies else leaf.average
     return (examples.labels[row] != leaf.label) + (examples.amounts[row] - guess) ** 2
 
 
@@ -192,10 +195,8 @@ def _grow(
         rows = tree.rows[node.start : node.end]
         mixed, luck = _describe(node, rows, tree.weights, examples, samples, totals)
         if not node.drawn:
-            node.feature, node.gain = (
-                -1,
-                -ROUNDING * node.impurity,
-            )  # a split that gains nothing may lead to ones that do
+            node.feature = -1
+            node.gain = -ROUNDING * node.impurity  # a split that gains nothing may lead to ones that do
         while mixed and len(rows) >= 2 * leaf and node.drawn < len(deck):
             if node.feature >= 0 and (node.tried >= tries or node.gain >= (1 - ROUNDING) * node.impurity):
                 break
@@ -209,7 +210,7 @@ def _grow(
             work += len(rows) + FEW
             lowest, highest = ROW_MASK, 0
             for i in range(len(rows)):
-                code = np.intp(examples.codes[np.uintp(feature), np.uintp(rows[i])])
+                code = int(examples.codes[np.uintp(feature), np.uintp(rows[i])])
                 items[i] = code << ROW_BITS | i
                 lowest, highest = min(lowest, code), max(highest, code)
             if lowest == highest:
@@ -255,7 +256,7 @@ def _describe(
         total += weights[row] * amounts[row]
         squares += value * (amounts[row] - origin)
         mixed |= (labels[row] != labels[rows[0]]) | (amounts[row] != amounts[rows[0]])
-    node.weight, node.mean, node.label = weight, total / weight, totals.argmax()
+    node.weight, node.average, node.label = weight, total / weight, totals.argmax()
     node.impurity = squares - _squares(totals) / weight
     return mixed, node.impurity * squared_weight / weight**2
 
@@ -330,10 +331,10 @@ def _tabulate(
         for column in range(table.shape[1]):
             table[line, column] = 0
     for i in range(len(items)):
-        line = np.uintp((items[i] >> ROW_BITS) - lowest)
-        table[line, 0] += 1
-        table[line, 1] += samples[i].weight
-        table[line, np.uintp(2 + samples[i].label)] += samples[i].value
+        at = np.uintp((items[i] >> ROW_BITS) - lowest)
+        table[at, 0] += 1
+        table[at, 1] += samples[i].weight
+        table[at, np.uintp(2 + samples[i].label)] += samples[i].value
     present = 0
     for position in range(span):
         order[present] = position

@@ -7,6 +7,8 @@ from hypothesis.extra.numpy import arrays
 from scipy import stats
 from sklearn.metrics import balanced_accuracy_score, f1_score, mutual_info_score, precision_score, recall_score
 from sklearn.metrics.cluster import contingency_matrix, expected_mutual_information
+from sklearn.model_selection import cross_val_score
+from sklearn.tree import DecisionTreeClassifier
 
 from engine.methods.filters.correlation import Correlation
 from engine.methods.filters.mrmr import Mrmr
@@ -125,6 +127,15 @@ def test_stump_matches_a_plain_search(metric, oracle, classes):
     judged = [1] if classes == 2 else range(3)
     expected = [np.mean([oracle(y == c, plain_stump(x, y == c, data, price)) for c in judged]) for x in X.T]
     assert run(Stump(metric=metric), data).scores == pytest.approx(expected)
+
+
+def test_stump_matches_scikit_learns_error_where_the_best_cut_is_plain():
+    rng = np.random.default_rng(0)
+    x = rng.integers(2, size=(100, 1))
+    data = dataset(x, x[:, 0] ^ (rng.random(100) < 0.2))
+    errors = 1 - cross_val_score(DecisionTreeClassifier(max_depth=1), x, data.labels, cv=split(data, 5, 0))
+    ranking = run(Stump(metric="error_rate"), data)
+    assert (ranking.scores[0], ranking.errors[0]) == pytest.approx((errors.mean(), stats.sem(errors)))
 
 
 def test_stump_shows_its_rule():

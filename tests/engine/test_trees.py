@@ -99,8 +99,8 @@ def test_permutation_matches_predicting_from_permuted_rows(classes):
     def loss(codes):
         leaves = np.array([leaf_of(tree, row) for row in codes.T])
         if classes:
-            return ((leaves["label"] if classes > 2 else leaves["mean"] > 0.5) != data.y[held_out]).sum()
-        return ((leaves["mean"] - examples.amounts[held_out]) ** 2).sum()
+            return ((leaves["label"] if classes > 2 else leaves["average"] > 0.5) != data.y[held_out]).sum()
+        return ((leaves["average"] - examples.amounts[held_out]) ** 2).sum()
 
     expected = []
     for feature, shift in enumerate(shifts):

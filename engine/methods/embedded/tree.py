@@ -44,7 +44,7 @@ class DecisionTree(Nonlinear):
 
     def estimate(self, data: Dataset) -> float:
         assert self.leaf
-        return 0.002 + 2e-8 * data.X.size + growing_seconds(data, data.n_rows, data.n_features, self.leaf)
+        return 0.002 + 2e-8 * data.X.size + growing_seconds(data.n_rows, data.n_features, self.leaf)
 
     def run(self, data: Dataset, progress: Progress) -> Ranking:
         assert self.leaf

@@ -41,7 +41,12 @@ class Correlation(Selector):
     )
 
     def estimate(self, data: Dataset) -> float:
-        return 0.002 + 1e-4 * len(data.levels) + data.X.size * (1e-9 if self.kind == "pearson" else 2e-8)
+        return (
+            0.002
+            + 1e-6 * data.n_features
+            + 1e-4 * len(data.levels)
+            + data.X.size * (1e-9 if self.kind == "pearson" else 2e-8)
+        )
 
     def run(self, data: Dataset, progress: Progress) -> Ranking:
         found = with_target(data, progress) if self.kind == "pearson" else _on_ranks(data, progress)

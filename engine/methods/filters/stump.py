@@ -8,10 +8,10 @@ import numpy as np
 from engine.dataset import Dataset
 from engine.method import Selector
 from engine.numerics.ranks import sorted_rows
-from engine.numerics.threads import kernel
+from engine.numerics.thresholds import TEST, TRAIN, fit_rules
 from engine.progress import Progress
 from engine.results import Measure, Ranking
-from engine.scoring.coding import is_text, map_columns
+from engine.scoring.coding import map_columns
 from engine.scoring.folds import split
 from engine.scoring.metrics import METRICS, default_metric
 from engine.scoring.preparation import MAX_LEVELS
@@ -25,8 +25,6 @@ MEASURES = {
     "recall": Measure("recall", "Recall", percent=True),
     "f1": METRICS["f1"],
 }
-TRAIN, TEST = 1, 2
-ROUNDING = 1e-7  # of a row; a rule must be better by more than this
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,57 +62,59 @@ class Stump(Selector):
         return 0.005 + (1e-8 + 5e-9 * self.folds) * data.n_features * (data.n_rows + 10 * len(data.classes))
 
     def run(self, data: Dataset, progress: Progress) -> Ranking:
-        splits, labels, sizes = split(data, self.folds, self.seed), data.labels, data.class_counts
-        roles = np.zeros((len(splits) + 1, data.n_rows), np.uint8)
-        for role, (train, test) in zip(roles, splits, strict=False):
-            role[train], role[test] = TRAIN, TEST
-        roles[-1] = TRAIN
-        trained, tested = (
-            np.array([np.bincount(labels[role == kind], minlength=len(sizes)) for role in roles])
-            for kind in (TRAIN, TEST)
-        )
-        # A rule is worth its hits less a price for each row that it calls. At the class's share, sides count equally.
-        prices = trained / trained.sum(axis=1, keepdims=True)
-        if self.metric == "error_rate":
-            prices[:] = 0.5
+        labels, sizes = data.labels, data.class_counts
         judged = np.array([int(sizes[1] <= sizes[0])]) if len(sizes) == 2 else np.flatnonzero(sizes)
-        tested = np.stack(np.broadcast_arrays(tested, tested.sum(axis=1, keepdims=True)))[:, :-1, judged]
+        roles = _roles(data, self.folds, self.seed)
+        trained = np.array([np.bincount(labels, role == TRAIN, len(sizes)) for role in roles])
+        tested = np.array([np.bincount(labels, role == TEST, len(sizes)) for role in roles[:-1]])
+        members, rows = tested[:, judged], tested.sum(axis=1, keepdims=True)
+        shares = trained / trained.sum(axis=1, keepdims=True)
+        prices = np.full_like(shares, 0.5) if self.metric == "error_rate" else shares
 
         def fit(_: slice, columns: np.ndarray, text: np.ndarray) -> dict[str, np.ndarray]:
             orders = sorted_rows(columns)
-            counts = np.empty((2, len(columns), len(roles), len(sizes)))
-            for fold in range(len(roles)):
+            values, classes, levels = np.take_along_axis(columns, orders, axis=1), labels[orders], MAX_LEVELS * text
+            counts = np.empty((2, len(columns), len(roles), len(judged)))
+            for fold, role in enumerate(roles):
                 progress.check()
-                rules, counts[:, :, fold] = _fit(columns, text, orders, labels, roles[fold], prices[fold])
-            return self._summary(counts[:, :, :-1][..., judged], tested, rules[..., judged])
+                bounds, found = fit_rules(values, classes, role.take(orders), levels, prices[fold])
+                counts[:, :, fold] = found[..., judged]
+            scores, errors, best = self._pooled(counts[0, :, :-1], counts[1, :, :-1], members, rows)
+            low, high = bounds[:, np.arange(len(columns)), judged[best]]
+            above, below = np.isfinite(low), np.isfinite(high)
+            return {
+                "se": errors,
+                "threshold": np.select([above, below], [low, high], np.nan),
+                "side": np.select([text, above, below], ["by level", "above", "below"], "none"),
+                "predicts": np.array(data.classes)[judged[best]],
+                **scores,
+            }
 
         parts = map_columns(fit, data, progress)
-        found = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-        scores, errors = found.pop(self.metric), found.pop("se")
-        names = np.array(data.classes)[judged][found.pop("class")]
-        low, high = found.pop("low"), found.pop("high")
-        threshold = np.where(np.isfinite(low), low, np.where(np.isfinite(high), high, np.nan))
-        side = np.select([is_text(data), np.isfinite(low), np.isfinite(high)], ["by level", "above", "below"], "none")
-        details = {"threshold": threshold, "side": side, "predicts": names} | found
+        details = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        scores, errors = details.pop(self.metric), details.pop("se")
         return self.ranking(data, MEASURES[self.metric], scores, errors=errors, details=details)
 
-    def _summary(self, counts: np.ndarray, tested: np.ndarray, rules: np.ndarray) -> dict[str, np.ndarray]:
-        """Every metric, the chosen one's standard error, and the best class with its rule.
+    def _pooled(self, *counts: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray]:
+        """Every metric, the chosen one's standard error, and the best class, from counts that end in folds × classes.
 
-        Counts are pooled over folds, since one fold may lack a class. The error is then the jackknife's over folds.
+        Counts are summed over folds, since one fold may lack a class. The error is then the jackknife's over folds.
         """
-        pooled, tested_pooled = counts.sum(axis=2), tested.sum(axis=1)
-        metrics = _metrics(*pooled, *tested_pooled)
-        without = _metrics(*(pooled[:, :, None] - counts), *(tested_pooled[:, None] - tested))[self.metric].mean(axis=2)
+        metrics = _metrics(*(count.sum(axis=-2) for count in counts))
+        without = _metrics(*(count.sum(axis=-2, keepdims=True) - count for count in counts))[self.metric].mean(axis=2)
+        errors = without.std(axis=1) * np.sqrt(without.shape[1] - 1)
         best = MEASURES[self.metric].loss(metrics[self.metric]).argmin(axis=1)
-        low, high = rules[:, np.arange(len(best)), best]
-        se = without.std(axis=1) * np.sqrt(without.shape[1] - 1)
-        return {name: values.mean(axis=1) for name, values in metrics.items()} | {
-            "se": se,
-            "class": best,
-            "low": low,
-            "high": high,
-        }
+        return {name: values.mean(axis=1) for name, values in metrics.items()}, errors, best
+
+
+def _roles(data: Dataset, folds: int, seed: int) -> np.ndarray:
+    """Each row's role in each fold, and in a last one that trains on all rows for the rule that is shown."""
+    splits = split(data, folds, seed)
+    roles = np.zeros((len(splits) + 1, data.n_rows), np.uint8)
+    for fold, (train, test) in enumerate(splits):
+        roles[fold, train], roles[fold, test] = TRAIN, TEST
+    roles[-1] = TRAIN
+    return roles
 
 
 def _metrics(hits: np.ndarray, called: np.ndarray, members: np.ndarray, rows: np.ndarray) -> dict[str, np.ndarray]:
@@ -127,76 +127,3 @@ def _metrics(hits: np.ndarray, called: np.ndarray, members: np.ndarray, rows: np
         "recall": recall,
         "f1": 2 * hits / np.maximum(called + members, 1),
     }
-
-
-@kernel
-def _fit(
-    columns: np.ndarray, text: np.ndarray, orders: np.ndarray, labels: np.ndarray, roles: np.ndarray, prices: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Per column and class: the bounds (low, high] of the best rule, and its hits and calls among the test rows."""
-    rows, classes = len(labels), len(prices)
-    rules, counts = np.empty((2, len(columns), classes)), np.zeros((2, len(columns), classes))
-    values, known_labels = np.empty((3, rows)), np.empty((3, rows), np.uint32)  # by role, in order of value
-    for j in range(len(columns)):
-        # Levels, and the missing values of a number, have no order: each is called a member or not on its own.
-        unordered = np.zeros((3, MAX_LEVELS if text[j] else 1, classes + 1))
-        filled = np.zeros(3, np.uintp)
-        for row in orders[j]:
-            value, role = columns[j, np.uintp(row)], roles[np.uintp(row)]
-            if text[j] or value != value:
-                level = int(value) if text[j] else 0
-                unordered[role, level, labels[row]] += 1
-                unordered[role, level, classes] += 1
-            else:
-                values[role, filled[role]], known_labels[role, filled[role]] = value, labels[np.uintp(row)]
-                filled[role] += np.uintp(1)
-        low, high = rules[0, j], rules[1, j]
-        _best_bounds(values[TRAIN, : filled[TRAIN]], known_labels[TRAIN], prices, low, high)
-
-        tests = values[TEST, : filled[TEST]]
-        for i in range(len(tests)):
-            label = known_labels[TEST, i]
-            counts[0, j, label] += (low[label] < tests[i]) & (tests[i] <= high[label])
-        for label in range(classes):
-            counts[1, j, label] = _at_most(tests, high[label]) - _at_most(tests, low[label])
-            for level in range(unordered.shape[1]):
-                if unordered[TRAIN, level, label] > prices[label] * unordered[TRAIN, level, classes] + ROUNDING:
-                    counts[0, j, label] += unordered[TEST, level, label]
-                    counts[1, j, label] += unordered[TEST, level, classes]
-    return rules, counts
-
-
-@kernel
-def _at_most(ordered: np.ndarray, bound: float) -> int:
-    return np.searchsorted(ordered, bound, side="right")
-
-
-@kernel
-def _best_bounds(values: np.ndarray, labels: np.ndarray, prices: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
-    """The best rule for a class starts or ends at one of its own rows, so one pass serves all classes."""
-    rows, classes = len(values), len(prices)
-    seen, members = np.zeros(classes), np.zeros(classes)
-    worth, cuts = np.full(classes, ROUNDING), np.zeros(classes, np.intp)  # a cut is negative for the rows above it
-    for i in range(rows):
-        members[labels[i]] += 1
-    start = 0
-    while start < rows:
-        end = start + 1
-        while end < rows and values[end] == values[start]:
-            end += 1
-        for label in labels[start:end]:
-            above = members[label] - seen[label] - prices[label] * (rows - start)
-            if above > worth[label]:
-                worth[label], cuts[label] = above + ROUNDING, start - rows
-        for label in labels[start:end]:
-            seen[label] += 1
-            below = seen[label] - prices[label] * end
-            if below > worth[label]:
-                worth[label], cuts[label] = below + ROUNDING, end
-        start = end
-    for label in range(classes):
-        cut = cuts[label]
-        low[label], high[label] = -np.inf, np.inf if cut else -np.inf
-        if 0 < abs(cut) < rows:
-            middle = values[cut - 1] / 2 + values[cut] / 2
-            (high if cut > 0 else low)[label] = middle if middle < values[cut] else values[cut - 1]
