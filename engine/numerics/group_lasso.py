@@ -1,7 +1,7 @@
 """The group lasso path of least squares and of logistic regression, followed from one entry to the next.
 
-A feature enters where the norm of its gradient, its pull, reaches the penalty. The path steps to just past the next such
-crossing, and the gradients at both ends of the step then place it closely.
+A feature enters where the norm of its gradient, its pull, reaches the penalty. The path steps to just past the next
+such crossing, and the gradients at both ends of the step then place it closely.
 """
 
 from collections.abc import Callable
@@ -19,7 +19,7 @@ def entry_penalties(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each feature's penalty at first entry, 0 if it has none, and its pull where the path ends.
 
-    The path ends once `most` have entered, or at `floor` times the first penalty. `report` is told how many have entered.
+    The path ends once `most` have entered, or at `floor` times the first penalty. `report` is told how many have.
     """
     weights, gradient = problem.start()
     pulls = problem.norms(gradient)

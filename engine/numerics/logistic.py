@@ -9,12 +9,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dtrtri
 
 from engine.numerics import logistic_kernels as kernels
 from engine.numerics.threads import blocks
 
 LIGHT = 3e8  # multiply-adds that may go by without a check for Stop
 MAX_SIDE = 1500  # beyond this, a square matrix of the columns or rows costs more than it saves
+ROUGH_FROM = 100  # columns
 MAX_ROOT = 8_000_000  # numbers
 
 
@@ -60,10 +62,15 @@ class Problem:
 
     def solve(self, used: np.ndarray, weights: np.ndarray) -> None:
         """Move the weights, columns × outputs, to the optimum."""
-        if len(used) > 1.2 * len(self.y) and len(self.y) <= MAX_SIDE:
+        if len(used) > 1.2 * len(self.y) + 1 and len(self.y) <= MAX_SIDE:
             self._solve_in_row_space(used, weights)
+            return
+        flat, root = weights.reshape(-1), self._empty_root(len(used), 1)
+        cost, patience = self._costs(len(used), len(root))
+        if cost < LIGHT / 4 and len(root) <= self.outputs:
+            kernels.fit(self.table, self.y, used, flat, np.empty((self.outputs, len(self.y))), root, patience)
         else:
-            self._solve(used, weights.reshape(-1), self._empty_root(len(used), 1))
+            self._descend(used, flat, root, patience, fresh=True)
 
     def predict(self, used: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Classes × test rows."""
@@ -79,25 +86,30 @@ class Problem:
         return Parent(weights.reshape(-1), loss, chances, root)
 
     def candidates(
-        self, used: np.ndarray, parent: Parent, firsts: np.ndarray, counts: np.ndarray
+        self, used: np.ndarray, parent: Parent, firsts: np.ndarray, counts: np.ndarray, found: np.ndarray
     ) -> Iterator[np.ndarray]:
-        """Batches of predictions, each with `counts` columns from `firsts` added to the parent or removed from it."""
+        """Batches of predictions, each with `counts` columns from `firsts` added to the parent or removed from it.
+
+        Each row of `found` receives as many of a candidate's weights as it has room for.
+        """
         table, n, (weights, _, chances, root) = self.table, len(self.y), parent
         columns = len(used) + int(counts.max())
         cost, patience = self._costs(columns, len(root))
         if cost > LIGHT:
             size = columns * self.outputs // len(root)
-            for first, count in zip(firsts, counts, strict=True):
+            for first, count, kept in zip(firsts, counts, found, strict=True):
                 new_root = np.empty((len(root), size, size))
                 new_used, start = kernels.branch(table, used, weights, chances, root, first, count, new_root)
                 self._descend(new_used, start, new_root, patience, fresh=False)
+                kept[: len(start)] = start[: len(kept)]
                 yield self.predict(new_used, start)[None]
             return
         shape = (self.classes, table.shape[1] - n)
-        for batch in blocks(len(firsts), min(int(LIGHT / cost), 250_000 // (shape[0] * shape[1]))):
+        for batch in blocks(len(firsts), min(int(LIGHT / cost), 200_000 // (shape[0] * shape[1]))):
             self.check()
             out = np.zeros((batch.stop - batch.start, *shape))
-            kernels.predict_candidates(table, self.y, used, *parent, firsts[batch], counts[batch], patience, out)
+            moves = firsts[batch], counts[batch]
+            kernels.predict_candidates(table, self.y, used, *parent, *moves, patience, found[batch], out)
             yield out
 
     def _empty_root(self, columns: int, fits: int) -> np.ndarray:
@@ -111,15 +123,10 @@ class Problem:
     def _costs(self, columns: int, n_blocks: int) -> tuple[float, int]:
         """The work of a slow fit, and the steps after which a new root is due: about as many as it costs."""
         one_pass = pass_cost(len(self.y), columns, self.outputs)
-        root = one_pass if n_blocks > self.outputs else _root_cost(len(self.y), columns, self.outputs, n_blocks == 1)
-        return 12 * one_pass + root, (8 if n_blocks == 1 else 20) + int(root / one_pass / 2)
-
-    def _solve(self, used: np.ndarray, weights: np.ndarray, root: np.ndarray) -> None:
-        cost, patience = self._costs(len(used), len(root))
-        if cost < LIGHT / 4 and len(root) <= self.outputs:
-            kernels.fit(self.table, self.y, used, weights, np.empty((self.outputs, len(self.y))), root, patience)
-        else:
-            self._descend(used, weights, root, patience, fresh=True)
+        if n_blocks > self.outputs:
+            return 100 * one_pass, 60
+        root = _root_cost(len(self.y), columns, self.outputs, n_blocks == 1)
+        return 12 * one_pass + root, 8 + min(int(root / one_pass / 2), 30 if n_blocks == 1 else 12)
 
     def _descend(self, used: np.ndarray, weights: np.ndarray, root: np.ndarray, patience: int, fresh: bool) -> None:
         chances, gradient = np.empty((self.outputs, len(self.y))), np.empty(len(weights))
@@ -133,18 +140,39 @@ class Problem:
                 break
 
     def _refresh(self, used: np.ndarray, chances: np.ndarray, root: np.ndarray) -> None:
-        """Make the root anew, a few columns at a time."""
+        """Make the root anew. It only sets the pace of a descent, so it may be rough where that is much quicker."""
         n, columns = len(self.y), len(used)
         if len(root) > self.outputs:
-            spread, diagonal = (chances * (1 - chances)).T, root.reshape(columns, -1)
-            for part in blocks(columns, 1_000_000 // n):
+            self._diagonal_root(used, chances * (1 - chances), root.reshape(columns, -1))
+        elif len(root) == self.outputs and columns > ROUGH_FROM:
+            self._rough_root(used, chances * (1 - chances), root[:, :columns, :columns])
+        else:
+            for part in blocks(columns, int(columns * LIGHT / _root_cost(n, columns, self.outputs, len(root) == 1))):
                 self.check()
-                diagonal[part] = (self.table[used[part], :n] ** 2 @ spread + 1) ** -0.5
-            return
-        cost = _root_cost(n, columns, self.outputs, len(root) == 1)
-        for part in blocks(columns, int(columns * LIGHT / cost)):
+                kernels.extend(self.table, used[: part.stop], part.start, chances, root)
+
+    def _diagonal_root(self, used: np.ndarray, variances: np.ndarray, root: np.ndarray) -> None:
+        for part in blocks(len(used), 1_000_000 // len(self.y)):
             self.check()
-            kernels.extend(self.table, used[: part.stop], part.start, chances, root)
+            root[part] = (self.table[used[part], : len(self.y)] ** 2 @ variances.T + 1) ** -0.5
+        root[0] = (variances.sum(axis=1) + kernels.INTERCEPT_RIDGE) ** -0.5
+
+    def _rough_root(self, used: np.ndarray, variances: np.ndarray, root: np.ndarray) -> None:
+        """In single precision, and for each class without the many rows that it is sure about."""
+        root[:] = 0
+        for rows in blocks(len(self.y), min(int(3 * LIGHT / len(used) ** 2), 4000) + 100):
+            X = np.ascontiguousarray(self.table[used, rows].T, np.float32)
+            lengths = np.einsum("ij,ij->i", X, X)
+            for hessian, variance in zip(root, variances[:, rows], strict=True):
+                self.check()
+                unsure = variance * lengths >= 0.03 * (variance @ lengths) / len(X)
+                weighted = X[unsure] * np.sqrt(variance[unsure, None], dtype=np.float32)
+                hessian += weighted.T @ weighted
+        ridge = np.append(kernels.INTERCEPT_RIDGE, np.ones(len(used) - 1))
+        for hessian in root:
+            self.check()
+            np.fill_diagonal(hessian, hessian.diagonal() * (1 + 1e-4) + ridge)  # the excess outweighs rounding
+            hessian[:] = dtrtri(np.linalg.cholesky(hessian).T)[0].T
 
     def _solve_in_row_space(self, used: np.ndarray, weights: np.ndarray) -> None:
         """The optimum lies in the span of the rows, and the penalty is the same in any orthonormal basis of it."""
@@ -161,9 +189,9 @@ class Problem:
         real = values > 1e-12 * values[-1]
         lengths, axes = np.sqrt(values[real])[:, None], vectors.T[real]
         reduced = np.vstack([weights[:1], axes @ margins / lengths])
-        inner = Problem(np.vstack([np.ones(n), axes * lengths]), self.y, self.classes, self.check)
-        root = np.empty((reduced.size, 1, 1)) if self.outputs > 4 else self._empty_root(len(reduced), 1)
-        inner._solve(np.arange(len(reduced)), reduced.reshape(-1), root)
+        table = np.ascontiguousarray(np.vstack([np.ones(n), axes * lengths]))
+        inner = Problem(table, self.y, self.classes, self.check)
+        inner.solve(np.arange(len(reduced)), reduced)
         weights[0], dual = reduced[0], axes.T @ (reduced[1:] / lengths)
         for part in parts:
             slopes[part] = self.table[columns[part], :n] @ dual

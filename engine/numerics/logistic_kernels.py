@@ -16,30 +16,39 @@ from engine.numerics.threads import kernel
 
 ROWS = 256  # a stretch of rows whose margins stay in the first-level cache
 PAIRS = 16  # the steps that L-BFGS remembers
-TOLERANCE = 1e-12  # of the squared Newton decrement, per row
+TOLERANCE = 3e-9  # of the Newton decrement, per row: a held-out loss is the less sensitive the more rows there are
 MAX_PASSES = 5000
 INTERCEPT_RIDGE = 1e-4  # in the Hessian alone, which is singular along the sum of several classes' intercepts
 
 # The memory of a descent has a row for each remembered step and gradient change, and then these.
 _ANCHOR, _SLOPES, _STEP, _SPARE, _STATE = range(2 * PAIRS, 2 * PAIRS + 5)
 _LOSS, _GAIN, _KEPT, _AGE, _SCALE, _PRODUCTS, _SHARES = 0, 1, 2, 3, 4, 5, 5 + PAIRS
+_ROUNDER = 2.0**52 + 1023
 
-_fast = kernel(fastmath={"reassoc", "contract", "nsz", "nnan", "arcp"})
-
-
-@kernel(fastmath={"contract", "nnan", "nsz"})
-def _exp(x: float) -> float:
-    """For x ≤ 0, to 13 digits. Unlike a call to the library's, it lets the loop around it use vector instructions."""
-    x = max(x, -100.0)
-    twos = np.rint(x * 1.4426950408889634)
-    r = x - twos * 0.6931471805599453
-    s = r * r
-    even = 1 + s * (1 / 2 + s * (1 / 24 + s * (1 / 720 + s * (1 / 40320 + s * (1 / 3628800)))))
-    odd = 1 + s * (1 / 6 + s * (1 / 120 + s * (1 / 5040 + s * (1 / 362880))))
-    return (even + r * odd) * np.int64(np.float64(twos + (2.0**52 + 1023)).view(np.int64) << 52).view(np.float64)
+_FAST = {"reassoc", "contract", "nsz", "nnan", "arcp"}
+_fast = kernel(fastmath=_FAST)
+# For kernels that allocate nothing: counting references to their arrays would cost as much as a small pass.
+_lean = kernel(fastmath=_FAST, _nrt=False)
 
 
-@_fast
+@kernel(fastmath={"contract", "nnan", "nsz"})  # reordering would cancel the rounder
+def _exp(values: np.ndarray) -> None:
+    """In place, for values up to 0, to 13 digits. Unlike a call to the library's, it runs on vector instructions."""
+    for i in range(len(values)):
+        x = max(values[i], -100.0)
+        shifted = x * 1.4426950408889634 + _ROUNDER  # whose last bits are the exponent of the nearest power of 2
+        r = x - (shifted - _ROUNDER) * 0.6931471805599453
+        s = r * r
+        q = s * s
+        low = (1 + r) + s * (1 / 2 + r * (1 / 6))
+        middle = (1 / 24 + r * (1 / 120)) + s * (1 / 720 + r * (1 / 5040))
+        high = (1 / 40320 + r * (1 / 362880)) + s * (1 / 3628800)
+        values[i] = (low + q * (middle + q * high)) * np.int64(np.float64(shifted).view(np.int64) << 52).view(
+            np.float64
+        )
+
+
+@_lean
 def _margins(table: np.ndarray, used: np.ndarray, weights: np.ndarray, start: int, out: np.ndarray) -> None:
     """Outputs × rows, for the rows from `start`. Four columns at a time share each load and store."""
     outputs, rows = out.shape
@@ -59,7 +68,7 @@ def _margins(table: np.ndarray, used: np.ndarray, weights: np.ndarray, start: in
                 out[k, i] += wa * a[i] + wb * b[i] + wc * c[i] + wd * d[i]
 
 
-@_fast
+@_lean
 def _add_products(
     table: np.ndarray, used: np.ndarray, start: int, vectors: np.ndarray, stride: int, out: np.ndarray
 ) -> None:
@@ -82,7 +91,7 @@ def _add_products(
                 out[(j + 3) * stride + k] += sd
 
 
-@_fast
+@_lean
 def _residuals(margins: np.ndarray, y: np.ndarray, start: int, chances: np.ndarray, spare: np.ndarray) -> float:
     """Turn margins into residuals, store the probabilities and return the loss, taking logarithms of products."""
     outputs, rows = margins.shape
@@ -90,8 +99,10 @@ def _residuals(margins: np.ndarray, y: np.ndarray, start: int, chances: np.ndarr
     if outputs == 1:
         product, chance = 1.0, chances[0, start:]
         for i in range(rows):
-            margin = margins[0, i]
-            odds = _exp(-abs(margin))
+            spare[i] = -abs(margins[0, i])
+        _exp(spare[:rows])
+        for i in range(rows):
+            margin, odds = margins[0, i], spare[i]
             p = (1.0 if margin > 0 else odds) / (1 + odds)
             product *= 1 + odds
             loss += max(margin, 0.0) - labels[i] * margin
@@ -105,10 +116,11 @@ def _residuals(margins: np.ndarray, y: np.ndarray, start: int, chances: np.ndarr
             top[i] = max(top[i], margins[k, i])
     for k in range(outputs):
         for i in range(rows):
-            margin = margins[k, i] - top[i]
+            margins[k, i] = margin = margins[k, i] - top[i]
             loss -= margin if labels[i] == k else 0.0
-            margins[k, i] = odds = _exp(margin)
-            total[i] += odds
+        _exp(margins[k])
+        for i in range(rows):
+            total[i] += margins[k, i]
     for first in range(0, rows, 64):  # few enough rows not to overflow
         product, part = 1.0, total[first : min(first + 64, rows)]
         for i in range(len(part)):
@@ -142,7 +154,7 @@ def evaluate(
     return loss
 
 
-@_fast
+@_lean
 def _multiply(root: np.ndarray, block: int, size: int, vector: np.ndarray, out: np.ndarray) -> None:
     """R times a vector, for the first `size` rows of a block."""
     for p in range(size):
@@ -152,7 +164,7 @@ def _multiply(root: np.ndarray, block: int, size: int, vector: np.ndarray, out: 
         out[p] = total
 
 
-@_fast
+@_lean
 def _multiply_back(root: np.ndarray, block: int, size: int, vector: np.ndarray, out: np.ndarray) -> None:
     """Rᵀ times a vector."""
     for p in range(size):
@@ -161,7 +173,7 @@ def _multiply_back(root: np.ndarray, block: int, size: int, vector: np.ndarray, 
             out[q] += root[block, p, q] * value
 
 
-@_fast
+@_lean
 def _dot(a: np.ndarray, b: np.ndarray, size: int) -> float:
     total = 0.0
     for i in range(size):
@@ -206,7 +218,7 @@ def extend(table: np.ndarray, used: np.ndarray, first: int, chances: np.ndarray,
             row[p] = scale
 
 
-@_fast
+@_lean
 def _drop(root: np.ndarray, block: int, size: int, gone: int, weights: np.ndarray, carried: np.ndarray) -> None:
     """Take one weight out of a block, and move the others to make up for it as the Hessian advises."""
     for q in range(size):
@@ -234,7 +246,7 @@ def new_memory(size: int) -> np.ndarray:
     return memory
 
 
-@kernel
+@_lean
 def forget_if_stale(memory: np.ndarray, loss: float, patience: int) -> bool:
     """Whether the root has served `patience` steps and should be made anew here. The descent then starts afresh."""
     stale = memory[_STATE, _AGE] >= patience and loss <= memory[_STATE, _LOSS]
@@ -243,7 +255,7 @@ def forget_if_stale(memory: np.ndarray, loss: float, patience: int) -> bool:
     return stale
 
 
-@_fast
+@_lean
 def _centre(weights: np.ndarray, outputs: int) -> None:
     """A shift common to all classes changes no probability, so the penalty is least without one."""
     for first in range(0, len(weights) if outputs > 1 else 0, outputs):
@@ -254,7 +266,7 @@ def _centre(weights: np.ndarray, outputs: int) -> None:
             weights[first + k] -= mean
 
 
-@_fast
+@_lean
 def advance(
     weights: np.ndarray, loss: float, gradient: np.ndarray, root: np.ndarray, memory: np.ndarray, outputs: int, n: int
 ) -> bool:
@@ -315,10 +327,10 @@ def advance(
         anchor[p] = weights[p]
         weights[p] += gradient[p]
     state[_LOSS], state[_GAIN], state[_KEPT], state[_AGE] = loss, -_dot(slopes, step, size), kept, state[_AGE] + 1
-    return state[_GAIN] < TOLERANCE * n
+    return state[_GAIN] < (TOLERANCE * n) ** 2
 
 
-@kernel
+@_fast
 def _descend(
     table: np.ndarray,
     y: np.ndarray,
@@ -418,6 +430,7 @@ def predict_candidates(
     firsts: np.ndarray,
     counts: np.ndarray,
     patience: int,
+    found: np.ndarray,
     out: np.ndarray,
 ) -> None:
     """Fit each `branch` of a fitted parent, and predict. No candidate affects another, so twins tie exactly."""
@@ -441,3 +454,5 @@ def predict_candidates(
             start = evaluate(table, y, new_used, new_weights, new_chances, gradient)
         _descend(table, y, new_used, new_weights, start, gradient, new_chances, new_root, memory, patience)
         predict(table, n, new_used, new_weights, out[c])
+        for p in range(min(len(new_weights), found.shape[1])):
+            found[c, p] = new_weights[p]

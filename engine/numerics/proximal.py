@@ -151,7 +151,7 @@ class GroupLasso:
 
 @_fast
 def _judge(weights: np.ndarray, gradient: np.ndarray, bounds: np.ndarray, penalty: float) -> tuple[float, float]:
-    """The sum of the features' norms, and how far the worst one's gradient is from optimal. Group 0 is the intercept."""
+    """The sum of the features' norms, and the worst error in one's gradient. Group 0 is the intercept."""
     size = worst = 0.0
     for g in range(len(bounds) - 1):
         norm = error = 0.0

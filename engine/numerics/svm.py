@@ -41,8 +41,8 @@ def for_amounts(y: np.ndarray) -> Machines:
 class Eliminator(ABC):
     """`columns` is columns × rows, centred, and feature f owns those from `starts[f]` to `starts[f + 1]`.
 
-    A feature's strength is the norm of its weights, over its columns and all machines. Each weight is taken per deviation
-    of its column; otherwise the large weights of a text feature's rare levels would beat any number.
+    A feature's strength is the norm of its weights, over its columns and all machines. Each weight is taken per
+    deviation of its column; otherwise the large weights of a text feature's rare levels would beat any number.
     """
 
     resolution: ClassVar[float]  # smaller weights are the solver's rounding errors

@@ -8,6 +8,7 @@ from engine.numerics.svm import Eliminator, Machines
 from engine.numerics.threads import blocks, kernel
 
 TOLERANCE = 1e-9  # of the margins
+RESOLUTION = 1e-11
 ROUNDS = 10_000
 WORK = 5e7  # multiply-adds between checks for Stop
 
@@ -17,35 +18,40 @@ _fast = kernel(fastmath={"reassoc", "contract"})
 class DualEliminator(Eliminator):
     """A removal subtracts from the Gram matrix, and the dual values that were optimal stay feasible and close."""
 
-    resolution = 1e-11
+    resolution = RESOLUTION
 
     def __init__(self, columns: np.ndarray, starts: np.ndarray, machines: Machines, check: Callable[[], None]) -> None:
         super().__init__(columns, starts, machines, check)
         self._gram = np.zeros((columns.shape[1], columns.shape[1]))
         self._update(np.arange(len(columns)), 1.0)
         self._duals = np.zeros(len(machines.rows))
-        # A weight moves no further than its feature's length times the distance that the dual values travel.
+        self._before = self._duals.copy()
         self._lengths = np.sqrt(np.add.reduceat(self.variances**2, starts[:-1]) * columns.shape[1])
-        self._norms, self._doubts = np.zeros(len(self.held)), np.full(len(self.held), np.inf)
+        self._norms, self._floors = np.zeros(len(self.held)), np.zeros(len(self.held))  # infinite once removed
 
     def _weigh(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        machines, before = self.machines, self._duals.copy()
-        done = 0
+        machines, done = self.machines, 0
         for _ in range(ROUNDS):
             self.check()
             if (done := _solve(self._gram, *machines, self._duals, done)) == len(machines.offsets) - 1:
                 break
-        features = _in_doubt(self.held, self._norms, self._doubts, self._lengths, before, self._duals, count)
-        for part in blocks(len(features), int(WORK / len(before))):
-            self.check()
-            _measure(self.columns, self.variances, self.starts, features[part], *machines[:2], self._duals, self._norms)
+        fitted = self.columns, self.variances, self.starts, machines.offsets, machines.rows, self._duals
+        if count == 1:
+            features = _find_weakest(*fitted, self._before, self._lengths, self._floors, self._norms)
+        else:
+            features = np.flatnonzero(self.held)
+            for part in blocks(len(self.held), int(WORK / len(self._duals))):
+                self.check()
+                _measure(*fitted, part.start, part.stop, self._norms)
         return features, self._norms[features]
 
     def _forget(self, features: np.ndarray) -> None:
         if len(features) > 2:
+            self._norms[features] = self._floors[features] = np.inf
             self._update(self.columns_of(features), -1.0)
             return
         for feature in features.tolist():
+            self._norms[feature] = self._floors[feature] = np.inf
             _subtract_products(self._gram, self.columns[self.starts[feature] : self.starts[feature + 1]])
 
     def _update(self, columns: np.ndarray, sign: float) -> None:
@@ -65,58 +71,81 @@ def _subtract_products(gram: np.ndarray, columns: np.ndarray) -> None:
 
 
 @_fast
-def _in_doubt(
-    held: np.ndarray,
-    norms: np.ndarray,
-    doubts: np.ndarray,
-    lengths: np.ndarray,
-    before: np.ndarray,
-    duals: np.ndarray,
-    count: int,
-) -> np.ndarray:
-    """The features that may be among the `count` weakest. The caller measures them, which ends their doubts."""
-    travel, ceiling = 0.0, np.inf
-    for i in range(len(duals)):
-        travel += (duals[i] - before[i]) ** 2
-    travel = np.sqrt(travel) + 1e-12
-    for f in range(len(held)):
-        doubts[f] += lengths[f] * travel
-        if count == 1 and held[f] and norms[f] + doubts[f] < ceiling:
-            ceiling = norms[f] + doubts[f]
-    features, found = np.empty(len(held), np.intp), 0
-    for f in range(len(held)):
-        if norms[f] - doubts[f] <= ceiling and held[f]:
-            features[found], doubts[f] = f, 0.0
-            found += 1
-    return features[:found]
-
-
-@_fast
 def _measure(
     columns: np.ndarray,
     variances: np.ndarray,
     starts: np.ndarray,
-    features: np.ndarray,
     offsets: np.ndarray,
     rows: np.ndarray,
     duals: np.ndarray,
+    first: int,
+    stop: int,
     norms: np.ndarray,
 ) -> None:
-    for f in features:
-        squares = 0.0
-        for c in range(starts[f], starts[f + 1]):
+    """The strengths of the features from `first` to `stop` that are held, which are those with a finite one."""
+    for f in range(first, stop):
+        if norms[f] < np.inf:
+            norms[f] = _strength(columns, variances, starts[f], starts[f + 1], offsets, rows, duals)
+
+
+@_fast
+def _find_weakest(
+    columns: np.ndarray,
+    variances: np.ndarray,
+    starts: np.ndarray,
+    offsets: np.ndarray,
+    rows: np.ndarray,
+    duals: np.ndarray,
+    before: np.ndarray,
+    lengths: np.ndarray,
+    floors: np.ndarray,
+    norms: np.ndarray,
+) -> np.ndarray:
+    """The weakest feature and any that about tie with it, measuring only those whose floor has sunk that low.
+
+    A strength changes by at most the feature's length times the distance that the dual values have moved.
+    """
+    distance, ceiling, found, measured = 0.0, np.inf, 0, np.empty(len(norms), np.intp)
+    for i in range(len(duals)):
+        distance += (duals[i] - before[i]) ** 2
+        before[i] = duals[i]
+    distance = np.sqrt(distance)
+    for f in range(len(floors)):
+        floors[f] -= lengths[f] * distance
+    for f in range(len(floors)):
+        if floors[f] < ceiling:
+            floors[f] = norms[f] = _strength(columns, variances, starts[f], starts[f + 1], offsets, rows, duals)
+            ceiling, measured[found] = min(ceiling, 1.000001 * norms[f] + RESOLUTION), f
+            found += norms[f] < ceiling
+    tied = 0
+    for place in range(found):
+        measured[tied] = f = measured[place]
+        tied += norms[f] < ceiling
+    return measured[:tied]
+
+
+@kernel(fastmath={"reassoc", "contract"}, inline="always")
+def _strength(
+    columns: np.ndarray,
+    variances: np.ndarray,
+    first: int,
+    stop: int,
+    offsets: np.ndarray,
+    rows: np.ndarray,
+    duals: np.ndarray,
+) -> float:
+    squares = 0.0
+    for c in range(first, stop):
+        for m in range(len(offsets) - 1):
+            weight = 0.0
             if len(offsets) == 2:  # a single machine has all rows in order
-                weight = 0.0
                 for i in range(len(duals)):
                     weight += duals[i] * columns[c, i]
-                squares += variances[c] * weight**2
-                continue
-            for m in range(len(offsets) - 1):
-                weight = 0.0
-                for i in range(np.uintp(offsets[m]), np.uintp(offsets[m + 1])):
-                    weight += duals[i] * columns[c, np.uintp(rows[i])]
-                squares += variances[c] * weight**2
-        norms[f] = np.sqrt(squares)
+            else:
+                for entry in range(np.uintp(offsets[m]), np.uintp(offsets[m + 1])):
+                    weight += duals[entry] * columns[c, np.uintp(rows[entry])]
+            squares += variances[c] * weight**2
+    return np.sqrt(squares)
 
 
 @_fast

@@ -13,8 +13,7 @@ from engine.numerics.threads import blocks, kernel, parallel_map
 
 TOLERANCE = 1e-8  # of the margins
 MAX_STEPS = 2000
-MAX_SHARPNESS = 1e5
-INTERCEPT_RIDGE = 1e-6  # in the Hessian alone, for when the band is empty
+MAX_SHARPNESS = 1e5  # the inverse of the band's width
 CELLS = 4_000_000  # numbers handled between checks for Stop
 
 _fast = kernel(fastmath={"reassoc", "contract", "nnan", "nsz"})
@@ -62,34 +61,40 @@ def _minimize(
     ridge = np.append(np.ones(len(X) - 1), 0.0)
     errors, pull = targets - weights @ X, X @ duals
     trial, band = duals.copy(), np.empty(len(duals), np.intp)
-    sharpness = SHARP
+    sharpness = 1.0
     for _ in range(MAX_STEPS):
         check()
         size, shift = _update_duals(X, errors, duals, sharpness, *limits, trial, pull, band)
         gradient = ridge * weights - pull
-        step = _newton_step(X.take(band[:size], axis=1), sharpness, gradient, check)
+        step = _newton_step(X, band[:size], sharpness, gradient, check)
         moves = step @ X
         slope, curvature = step @ gradient, step @ (ridge * step)
         share = _line_search(errors, moves, duals, trial, sharpness, *limits, slope, curvature)
         weights += share * step
-        STATS[0] += 1
-        if -slope <= INNER * shift / sharpness + 1e-20 * len(duals):
+        if -slope <= 0.1 * shift / sharpness + 1e-20 * len(duals):  # near enough, for how far the duals still move
             size, shift = _update_duals(X, errors, duals, sharpness, *limits, trial, pull, band)
             duals[:] = trial
             if shift <= (TOLERANCE * sharpness) ** 2 * max(size, 1):
                 return
-            sharpness = min(GROW * sharpness, MAX_SHARPNESS)
+            sharpness = min(3 * sharpness, MAX_SHARPNESS)
 
 
-SHARP, GROW, INNER, STATS = 3.0, 5.0, 0.1, [0]
-
-
-def _newton_step(band: np.ndarray, sharpness: float, gradient: np.ndarray, check: Callable[[], None]) -> np.ndarray:
+def _newton_step(
+    X: np.ndarray, band: np.ndarray, sharpness: float, gradient: np.ndarray, check: Callable[[], None]
+) -> np.ndarray:
     """Solved among the columns or among the band's rows, whichever are fewer."""
-    diagonal = np.append(np.ones(len(band) - 1), INTERCEPT_RIDGE if band.size else 1.0)
-    if len(band) <= band.shape[1] + 30 or not band.size:
-        return -np.linalg.solve(sharpness * (band @ band.T) + np.diag(diagonal), gradient)
-    rows, size = band[:-1], band.shape[1]
+    size = len(band)
+    if not size:  # nothing then bends the loss along the intercept, and the line search sets the length
+        return -gradient
+    if len(X) <= size + 30:
+        hessian = np.eye(len(X))
+        hessian[-1, -1] = 0
+        for part in blocks(size, min(CELLS // len(X), 250 * CELLS // len(X) ** 2 + 100)):
+            check()
+            rows = X.take(band[part], axis=1)
+            hessian += sharpness * (rows @ rows.T)
+        return -np.linalg.solve(hessian, gradient)
+    rows = X[:-1].take(band, axis=1)
     system = np.ones((size + 1, size + 1))
     system[:-1, :-1], system[-1, -1] = rows.T @ rows + np.eye(size) / sharpness, 0
     solution = np.linalg.solve(system, np.append(gradient[:-1] @ rows, gradient[-1]))

@@ -17,7 +17,7 @@ from engine.settings import setting
 from engine.words import count
 
 PENALTY = Measure("penalty", "Penalty at entry (λ)")
-FLOOR, WIDE_FLOOR = 1e-5, 1e-2  # of the first penalty; on wide data the fit is all but perfect long before the first
+FLOOR, WIDE_FLOOR = 1e-5, 1e-2  # of the first penalty; on wide data the fit is all but perfect much sooner
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +30,8 @@ class Lasso(Selector):
     with all its levels and for all classes at once. Those that have not entered when the path ends score 0, and follow
     in order of how close they came.
 
-    Paper: Tibshirani (1996). Regression shrinkage and selection via the lasso. Journal of the Royal Statistical Society B.
+    Paper: Tibshirani (1996). Regression shrinkage and selection via the lasso. Journal of the Royal Statistical
+    Society, Series B.
     """
 
     title = "Lasso"
@@ -39,7 +40,7 @@ class Lasso(Selector):
     entries: int | None = setting(
         None,
         "Features to follow",
-        "The path ends once this many have entered: 200, or 50 with many classes or rows, and never fewer than are kept.",
+        "The path ends once this many have entered: 200, or 50 on large data with several classes.",
         low=1,
         advanced=True,
     )

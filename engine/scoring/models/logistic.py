@@ -16,6 +16,7 @@ from engine.scoring.fold import Fold
 from engine.scoring.models.base import Model
 
 TABLE_SIZE = 1_000_000  # numbers; a fold keeps all its columns if they are fewer, and else makes them as needed
+KEPT = 50  # among more candidates than this, fitting the winner again costs next to nothing
 
 
 class Logistic(Model):
@@ -30,6 +31,7 @@ class Logistic(Model):
         self._weights = np.zeros((self._starts[-1], 1 if fold.n_classes == 2 else fold.n_classes))
         self._held = np.zeros(0, np.intp)
         self._parent: tuple[Subset, Parent] | None = None
+        self._children: dict[Subset, np.ndarray] = {}  # the weights of the last additions, one of which may have won
 
     @classmethod
     def estimator(cls, task: Task, seed: int) -> Any:
@@ -52,7 +54,11 @@ class Logistic(Model):
         for part in blocks(len(features), max(TABLE_SIZE // len(self._rows), 2 * len(subset), 4)):
             problem, used, firsts = self._problem(subset, features[part])
             parent = self._fit_parent(problem, used, subset, len(features))
-            yield from problem.candidates(used, parent, firsts[len(subset) :], self._widths[features[part]])
+            widths = self._widths[features[part]]
+            found = np.empty((len(widths), (len(used) + widths.max()) * problem.outputs * (len(widths) <= KEPT)))
+            yield from problem.candidates(used, parent, firsts[len(subset) :], widths, found)
+            if found.size:
+                self._children = {(*subset, c): weights for c, weights in zip(candidates[part], found, strict=True)}
 
     def removing(self, subset: Subset, candidates: Sequence[int]) -> Iterator[np.ndarray]:
         if not self._can_be_parent(subset):
@@ -60,7 +66,9 @@ class Logistic(Model):
         problem, used, firsts = self._problem(subset, ())
         parent = self._fit_parent(problem, used, subset, len(candidates))
         places = [subset.index(feature) for feature in candidates]
-        return problem.candidates(used, parent, firsts[places], self._widths[list(candidates)])
+        return problem.candidates(
+            used, parent, firsts[places], self._widths[list(candidates)], np.empty((len(places), 0))
+        )
 
     def _can_be_parent(self, subset: Subset) -> bool:
         return has_root(1 + int(self._widths[list(subset)].sum()), self._weights.shape[1])
@@ -68,8 +76,11 @@ class Logistic(Model):
     def _fit(self, problem: Problem, used: np.ndarray, subset: Subset) -> np.ndarray:
         self.progress.check()
         held = self._columns(subset, self._starts[list(subset)])
-        weights = self._weights[held]
-        problem.solve(used, weights)
+        if subset in self._children:
+            weights = self._children[subset][: len(held) * problem.outputs].reshape(len(held), -1)
+        else:
+            weights = self._weights[held]
+            problem.solve(used, weights)
         self._weights[self._held] = 0
         self._weights[held], self._held = weights, held
         return weights
