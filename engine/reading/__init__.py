@@ -3,12 +3,14 @@
 import os
 from pathlib import Path
 
+from engine.errors import InputError
 from engine.progress import Progress
 from engine.reading.assignment import GUESSED, assign
 from engine.reading.description import describe
 from engine.reading.files import first_lines, read_path, sheets
 from engine.reading.samples import PREFIX, read_sample
 from engine.source import Contents, Format, Roles, Source
+from engine.words import listing
 
 __all__ = ["assign", "describe", "first_lines", "open_source", "read", "sheets"]
 
@@ -18,6 +20,8 @@ DETECTED = Format()
 def read(location: str | Path, format: Format = DETECTED, progress: Progress | None = None) -> Contents:
     """`location` is a table, a folder of images or sample:NAME."""
     if str(location).startswith(PREFIX):
+        if changed := format.changed():
+            raise InputError(f"A sample is opened as it is; leave out {listing(list(changed))}.")
         return read_sample(str(location).removeprefix(PREFIX))
     return read_path(Path(os.path.abspath(os.path.expanduser(location))), format, progress or Progress())
 

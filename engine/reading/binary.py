@@ -25,6 +25,7 @@ def read_parquet(path: Path, progress: Progress) -> Table:
         batches, done = [], 0
         for batch in file.iter_batches():
             progress.report(done / max(rows, 1), "Reading")
+            batch.validate(full=True)
             batches.append(batch)
             done += len(batch)
     table, unreadable = Table(names=[], columns=[]), []

@@ -155,7 +155,7 @@ class _Reader:
     def _words(self, cells: pa.Array, figures: pa.Array, name: str) -> Typed:
         if figures.null_count < len(figures) and (found := read_dates(figures, self.progress)):
             note = "Day and month in {} could be either way round; 2024-01-31 is a spelling that leaves no doubt."
-            return Typed("date", found[0].to_numpy(), note=note if found[1] else "")
+            return Typed("date", found[0], note=note if found[1] else "")
         filled, distinct = len(cells) - cells.null_count, len(cells.unique().drop_null())
         unique = distinct == filled and (filled >= 8 or says_id(name))
         if unique or distinct > MOST_LEVELS or distinct > max(20, filled / 2):

@@ -3,6 +3,7 @@
 import re
 from datetime import datetime
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -17,15 +18,18 @@ _DAYS = (
 _FORMATS = [day + time for day in _DAYS for time in ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")]
 
 
-def read_dates(cells: pa.Array, progress: Progress) -> tuple[pd.Series, bool] | None:
+def read_dates(cells: pa.Array, progress: Progress) -> tuple[np.ndarray, bool] | None:
     """The dates, and whether day and month could be the other way round. None unless every cell is a date."""
     first = cells.drop_null()[0].as_py()
     if not DATE.fullmatch(first):
         return None
-    texts = pd.Series(cells, dtype="str")
+    encoded = cells.dictionary_encode(null_encoding="encode")
+    texts = pd.Series(encoded.dictionary, dtype="str")
     forms = ["ISO8601"] if re.match(r"\d{4}-", first) else [form for form in _FORMATS if _fits(first, form)]
     readings = [dates for form in forms if (dates := _parse(texts, form, progress)) is not None]
-    return (readings[0], not readings[0].equals(readings[-1])) if readings else None
+    if not readings:
+        return None
+    return readings[0].to_numpy()[encoded.indices.to_numpy()], not readings[0].equals(readings[-1])
 
 
 def _fits(cell: str, form: str) -> bool:

@@ -164,6 +164,8 @@ def _parse_regular(
 
 def _check_quotes(part: pa.Table, quote: str) -> None:
     """Arrow accepts a quote that is never closed, and takes one that follows a space for text."""
-    chunks = [chunk for column in part.columns if is_text(column) for chunk in column.chunks]
-    if chunks and pc.any(pc.match_substring_regex(pa.concat_arrays(chunks), rf"\n|^ +{quote}")).as_py():
-        raise pa.ArrowInvalid("irregular quotes")
+    for chunk in (chunk for column in part.columns if is_text(column) for chunk in column.chunks):
+        text = chunk.buffers()[2].to_pybytes()  # all cells end to end, which is far quicker to search
+        spaced = f" {quote}".encode() in text and pc.match_substring_regex(chunk, f"^ +{quote}").true_count
+        if spaced or b"\n" in text or b"\r" in text:
+            raise pa.ArrowInvalid("irregular quotes")

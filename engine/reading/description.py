@@ -12,7 +12,7 @@ def describe(source: Source) -> dict[str, Any]:
     """What `featurelens inspect --json` prints."""
     data, contents = source.data, source.contents
     description = {
-        "rows": data.n_rows,
+        "rows": len(contents.frame),
         "target": data.target,
         "task": data.task,
         "classes": dict(zip(data.classes, data.class_counts.tolist(), strict=True)),

@@ -31,20 +31,33 @@ from engine.reading.workbooks import read_workbook, sheet_names
 from engine.source import Contents, Format
 
 Kind = Literal["folder", "workbook", "parquet", "npz", "text"]
-_DAMAGE = (EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, CalamineError, pa.ArrowException)
+_DAMAGE = (
+    EOFError,
+    UnicodeError,
+    NotImplementedError,
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    CalamineError,
+    pa.ArrowException,
+)
 
 
 def read_path(path: Path, format: Format, progress: Progress) -> Contents:
+    with _explained(path):
+        return _read(path, format, progress)
+
+
+def _read(path: Path, format: Format, progress: Progress) -> Contents:
     pixels = image_shape = None
     reading = progress.part(0, 0.75)
-    with _explained(path):
-        kind = _kind(path)
-        if kind == "folder":
-            table, pixels, image_shape = read_images(path, format, progress.part(0, 0.98))
-        elif kind == "npz":
-            table, pixels, image_shape = read_npz(path, reading)
-        else:
-            table = _read_table(path, format, reading)
+    kind = _kind(path)
+    if kind == "folder":
+        table, pixels, image_shape = read_images(path, format, progress.part(0, 0.98))
+    elif kind == "npz":
+        table, pixels, image_shape = read_npz(path, reading)
+    else:
+        table = _read_table(path, format, reading)
     if format.transpose and pixels is None:
         transpose(table, progress)
     rows = table.n_rows if pixels is None else len(pixels)

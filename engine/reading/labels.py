@@ -17,7 +17,7 @@ from engine.words import count, listing
 def join_labels(table: Table, labels: Table, rows: int, are_files: bool = False) -> list[int]:
     """Add the labels' columns to the table, and return their positions.
 
-    `labels` was read without a header. Its first row is one if the join leaves it over.
+    `labels` was read without a header. Its first row turns out to be one if no sample needs it.
     """
     cells = [_texts(column) for column in labels.columns[:200]]
     ours = [ids for column in _id_columns(table) for ids in _spellings(column, are_files)]

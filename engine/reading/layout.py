@@ -71,9 +71,7 @@ def find_layout(head: list[Row], format: Format) -> Layout:
     else:
         layout.notes.append("There is no header, so columns are named by their position.")
     if not header and above and shape.width == 2 and all(row.cell(1).isdigit() for row in layout.body):
-        questions.append(
-            "Read two columns without names; if it is one with decimal commas, set separator to semicolon."
-        )
+        questions.append("Read two unnamed columns; if it is one with decimal commas, set separator to semicolon.")
     if shape.width == 1 and re.search("[,;:|\t]", layout.names[0]):
         questions.append(f"Found only one column, {quoted(layout.names[0])}; if there are more, set separator.")
     if above:

@@ -56,7 +56,7 @@ class Variable:
     def counts(self) -> np.ndarray:
         return np.bincount(self.coded[0] + 1, minlength=1)[1:]
 
-    @property
+    @cached_property
     def distinct(self) -> int:
         return self.series.nunique() if self.type == "text" else len(self.counts)
 
@@ -123,7 +123,7 @@ def _unfit(variable: Variable, position: int) -> str | None:
         return None
     if variable.type == "numeric" and np.isnan(variable.numbers).all():
         return "empty"
-    if _is_id(variable, position):
+    if _is_id(variable, position) and not _target_rank(variable.name):
         return "ids"
     if variable.type == "text":
         return "free text"
@@ -134,8 +134,6 @@ def _unfit(variable: Variable, position: int) -> str | None:
 
 def _is_id(variable: Variable, position: int) -> bool:
     rows = len(variable.series)
-    if _target_rank(variable.name):
-        return False
     if variable.names_subjects:
         return variable.distinct >= min(FEWEST_SUBJECTS, rows)
     parts = set(words(variable.name))

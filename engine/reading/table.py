@@ -126,9 +126,8 @@ def drop_other_rows(table: Table) -> None:
             table.keep_rows(~repeats)
     closing = list(takewhile(bool, (_closing_label(table, row) for row in range(table.n_rows - 1, 0, -1)[:8])))
     if closing and closing != ["Max"]:  # alone, that is somebody's name
-        table.notes.append(
-            f"Skipped {count(len(closing), 'closing row')}: {listing(list(map(quoted, closing[::-1])))}."
-        )
+        labels = listing([quoted(label) for label in reversed(closing)])
+        table.notes.append(f"Skipped {count(len(closing), 'closing row')}: {labels}.")
         table.columns = [column[: -len(closing)] for column in table.columns]
 
 
