@@ -1,0 +1,1 @@
+"""Speed and memory, measured. Nothing here runs with the tests: `python -m tests.benchmarks --help`."""

@@ -1,0 +1,195 @@
+"""The window's own figures. Run it on a display, such as under xvfb-run."""
+
+import gc
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from engine import catalog
+from engine.reading.samples import SAMPLES
+from engine.writing import exports, project
+from gui import app, documents
+from gui.job import Job
+from gui.plots.layers import CloudItem
+from tests.benchmarks.generated import written
+from tests.benchmarks.measuring import heading, line, peak_megabytes, seconds
+from tests.gui.driver import Driver
+
+# The real launcher, which says when it first paints, when its start screen is ready, and when it has a result.
+LAUNCH = """
+import os, sys, time
+from gui import app, frame
+from PySide6.QtCore import QTimer
+def say(what):
+    print(what, time.time() - float(sys.argv[1]), flush=True)
+def painted(self, event):
+    del frame.Frame.paintEvent
+    say("shown")
+    QTimer.singleShot(0, wait)
+def wait(stage=0):
+    from PySide6.QtWidgets import QApplication
+    window = next(w for w in QApplication.topLevelWidgets() if isinstance(w, frame.Frame)).centralWidget()
+    if stage == 0 and hasattr(window, "workspace"):
+        say("ready")
+        window.documents.open("sample:wine")
+        stage = 1
+    elif stage == 1 and window.workspace.source:
+        window.workspace.choose(sys.modules["engine.catalog"].find("forward"))
+        stage = 2
+    elif stage == 2 and window.workspace.current.run and window.workspace.current.run.complete:
+        say("result")
+        os._exit(0)
+    QTimer.singleShot(10, lambda: wait(stage))
+frame.Frame.paintEvent = painted
+app.main(None)
+"""
+
+
+def milliseconds(value):
+    return f"{1000 * value:.0f} ms"
+
+
+class Bench:
+    def __init__(self, only, folder):
+        self.only, self.folder, self.user = only, folder, Driver()
+        self.workspace = self.user.workspace
+        self.workspace.failed.connect(lambda fault: print(*fault, file=sys.stderr))
+
+    @contextmanager
+    def stalls(self):
+        """Collects the gaps between the ticks of a 5 ms timer."""
+        gaps, last = [0.0], [time.perf_counter()]
+
+        def tick():
+            gaps.append(time.perf_counter() - last[0])
+            last[0] = time.perf_counter()
+
+        timer = QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
+        timer.timeout.connect(tick)
+        timer.start()
+        yield gaps
+        timer.stop()
+
+    def wanted(self, name):
+        return re.search(self.only, name)
+
+    def start_up(self):
+        for name, cache in (
+            ("Start, first ever", {"NUMBA_CACHE_DIR": str(self.folder / "kernels")}),
+            ("Start, later", {}),
+        ):
+            if self.wanted(name):
+                command = [sys.executable, "-c", LAUNCH, str(time.time())]
+                said = subprocess.run(
+                    command, env=os.environ | cache, capture_output=True, text=True, check=True
+                ).stdout
+                shown, ready, result = (seconds(float(row.split()[1])) for row in said.splitlines())
+                line(name, f"window {shown}, start screen {ready}, forward selection on a sample done {result}")
+
+    def one_run(self, id, patience):
+        """Seconds to the first update, the longest stall, and seconds for Stop."""
+        user, stop = self.user, 0.0
+        with self.stalls() as gaps:
+            start = time.perf_counter()
+            user.choose(id, settle=False)
+            if not self.workspace.current and not self.workspace.plan().obstacle:
+                user.start()
+            entry = self.workspace.current
+            if entry is None:
+                return 0, max(gaps), 0
+            user.wait(lambda: entry.run or not entry.computing or time.perf_counter() > start + patience)
+            first = time.perf_counter() - start
+            user.pause(0.05)
+            user.wait(lambda: not self.workspace.foreground() or time.perf_counter() > start + patience)
+            while self.workspace.foreground():
+                start = time.perf_counter()
+                user.press("Stop")
+                QApplication.processEvents()
+                stop = max(stop, time.perf_counter() - start)
+                user.pause(0.05)
+            tabs = user.window.result.tabs
+            for title in [tabs.tabText(at) for at in range(tabs.count())][::-1]:
+                user.turn(title)
+                user.settle()
+        self.workspace.remove(entry)
+        return first, max(gaps), stop
+
+    def methods(self, name, location, patience, warm_first):
+        if not self.wanted(name):
+            return
+        with self.stalls() as opening:
+            self.user.open(location())
+        for id in catalog.methods() if warm_first else ():
+            self.one_run(id, 0.3)
+        found = {id: self.one_run(id, patience) for id in catalog.methods()}
+        worst = [max(found, key=lambda id: found[id][part]) for part in range(3)]
+        first, stall, stop = (f"{milliseconds(found[id][part])} ({id})" for part, id in enumerate(worst))
+        live = f"first update {first}, " * name.startswith("Sample")
+        line(name, f"{live}stall {stall}, Stop {stop}, stall while opening {milliseconds(max(opening))}")
+
+    def playback(self):
+        if not self.wanted(name := "t-SNE of 70,000 digits"):
+            return
+        user, paints, paint = self.user, [], CloudItem.paint
+        user.open(Path(os.environ["FEATURELENS_DATA"]) / "mnist.npz")
+        with self.stalls() as gaps:
+            user.compute("tsne")
+        user.page.player.seek(0)
+        CloudItem.paint = lambda *arguments: paints.append(paint(*arguments))
+        user.press("Play or pause")
+        user.pause(4)
+        CloudItem.paint = paint
+        line(
+            name,
+            f"{len(paints) / 4:.0f} frames a second, stall {milliseconds(max(gaps))}, peak {peak_megabytes():.0f} MB",
+        )
+        self.exports("Exports of that run")
+
+    def exports(self, name):
+        run, folder = self.user.run, self.folder / "exports"
+        works = {
+            "all files": lambda progress: exports.save_all(run, folder, progress),
+            "project": lambda progress: project.save(project.Project(run.source, [run]), folder / "p", progress),
+        }
+        cells = []
+        for what, work in works.items():
+            with self.stalls() as gaps:
+                job = self.workspace.jobs.start(Job(what, work))
+                self.user.settle()
+            cells.append(f"{what} {seconds(job.seconds)}, stall {milliseconds(max(gaps))}")
+        line(name, "; ".join(cells))
+
+
+def main(only):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        os.environ.update(XDG_CONFIG_HOME=name, XDG_DATA_HOME=name)
+        documents.REAL_SECONDS = float("inf")
+        app.configure(QApplication([]))
+        bench = Bench(only, folder)
+        gc.freeze()
+        heading("Job", "The worst of all methods, unless one is named")
+        bench.start_up()
+        bench.playback()
+        for id, sample in SAMPLES.items():
+            bench.methods(
+                f"Sample: {sample.title}",
+                lambda id=id: f"sample:{id}",
+                1.0,
+                warm_first=id in ("breast_cancer", "digits"),
+            )
+        for shape in ("tall", "wide", "mixed"):
+            bench.methods(f"Generated: {shape}", lambda shape=shape: written(shape, folder), 2.0, warm_first=False)
+        if bench.wanted(job := "Exports of forward selection on 100,000 rows"):
+            bench.user.open(written("tall / 10", folder))
+            bench.user.compute("forward", k="5")
+            bench.exports(job)
+        bench.user.frame.close()
