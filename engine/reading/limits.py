@@ -22,9 +22,11 @@ def check_table(rows: int, columns: int) -> None:
     check_memory(rows * columns * BYTES_PER_CELL)
 
 
-def check_file(size: int, lines: int = 0) -> None:
-    if size > BYTES or lines > ROWS:
-        raise InputError(f"The file is past the limit of {BYTES / 1e9:g} GB or {ROWS:,} rows; open a part of it.")
+def check_file(size: int, rows: int = 0, cells: int = 0) -> None:
+    """For a file that is still being unpacked, whose full extent is not known."""
+    for so_far, limit, unit in ((size, BYTES, "bytes"), (rows, ROWS, "rows"), (cells, CELLS, "cells")):
+        if so_far > limit:
+            raise InputError(f"The file holds over {limit:,} {unit}, which is the limit; open a part of it.")
 
 
 def check_memory(size: int, remedy: str = "open a part of it") -> None:

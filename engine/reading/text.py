@@ -25,7 +25,7 @@ from engine.source import Format
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp932", "gb18030")
 _PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, rb"BZh[1-9]1AY": bz2.open, b"\xfd7zXZ": lzma.open}
 _BLOCK = 1 << 18
-_COUNTED = 16 * _BLOCK  # lines are counted this far
+_COUNTED = 8 * _BLOCK  # lines and cells are counted this far
 _LONGEST_LINE = 100 * limits.COLUMNS
 
 
@@ -63,7 +63,7 @@ class TextFile:
 
 def survey(path: Path, format: Format, progress: Progress, most: float = math.inf) -> TextFile:
     """Pass over the file, or its first `most` bytes, without keeping it."""
-    size = ends = lines = line_start = 0
+    size = ends = separators = lines = line_start = 0
     evidence = b""
     with _unpacked(path) as stream:
         while size < most and (block := stream.read(_BLOCK)):
@@ -72,12 +72,13 @@ def survey(path: Path, format: Format, progress: Progress, most: float = math.in
                 evidence = block  # plain ASCII says nothing about the encoding
             if size < _COUNTED:
                 ends += max(block.count(b"\n"), block.count(b"\r"))
+                separators += max(map(block.count, b",;\t"))
             size += len(block)
             line_start = size if b"\n" in block or b"\r" in block else line_start
             if size - line_start > _LONGEST_LINE:
                 raise InputError(f"A line is longer than {_LONGEST_LINE:,} characters; this is not a table.")
-            lines = round(ends * max(1, size / _COUNTED))
-            limits.check_file(size, lines)
+            lines, cells = (round(counted * max(1, size / _COUNTED)) for counted in (ends, separators))
+            limits.check_file(size, lines, cells)
     encoding = _checked(format.encoding) if format.encoding else _detect(evidence)
     return TextFile(path, encoding, size, lines + 1)
 
