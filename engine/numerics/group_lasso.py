@@ -63,5 +63,5 @@ def _crossings(problem: GroupLasso, gradient: np.ndarray, slope: np.ndarray, pen
 def _past(crossings: np.ndarray, together: int, penalty: float) -> float:
     """A penalty a little past the first `together` crossings and short of the next, but not too near this one."""
     first = np.sort(np.append(crossings, np.zeros(together + 1)))[::-1]
-    last = first[max(min(together, np.count_nonzero(crossings)) - 1, 0)]
+    last = first[max(min(together, int(np.count_nonzero(crossings))) - 1, 0)]
     return float(min(max(0.98 * last, (last + first[together]) / 2), 0.999 * penalty))

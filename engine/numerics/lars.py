@@ -21,7 +21,7 @@ def entry_penalties(
     gram = None
     if d <= min(n, 8 * most):
         gram = np.zeros((d, d))
-        for part in blocks(n, 10**9 // d**2 // 10 + 200):
+        for part in blocks(n, 10**9 // d**2 + 200):
             report(0)
             gram += columns[:, part] @ columns[:, part].T / n
     pulls, entries, barred = columns @ y / n, np.zeros(d), np.zeros(d, bool)
@@ -31,7 +31,7 @@ def entry_penalties(
     active, weights = np.zeros(most, np.intp), np.zeros(most)
     held, root = np.empty((most, n if gram is None else d)), np.zeros((most, most))  # rootᵀ root inverts their Gram
     for _ in range(20 * most):
-        if penalty <= end:
+        if penalty <= max(end, 1e-10):
             break
         if joining >= 0:
             held[size] = columns[joining] if gram is None else gram[joining]
@@ -39,9 +39,9 @@ def entry_penalties(
             products = held[: size + 1] @ held[size] / n if gram is None else held[size, active[: size + 1]]
             if _join(root, products):
                 size, entries[joining] = size + 1, entries[joining] or penalty
-                report(entered := int(np.count_nonzero(entries)))
-                if entered == most:
-                    break
+        if (entered := int(np.count_nonzero(entries))) == most:
+            break
+        report(entered)
         direction = root[:size, :size] @ np.sign(pulls[active[:size]]) @ root[:size, :size]
         rates = direction @ held[:size] if gram is not None else columns @ (direction @ held[:size] / n)
         penalty, joining, leaving = _walk(pulls, rates, barred, weights, direction, penalty)

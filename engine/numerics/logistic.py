@@ -64,13 +64,8 @@ class Problem:
         """Move the weights, columns × outputs, to the optimum."""
         if len(used) > 1.2 * len(self.y) + 1 and len(self.y) <= MAX_SIDE:
             self._solve_in_row_space(used, weights)
-            return
-        flat, root = weights.reshape(-1), self._empty_root(len(used), 1)
-        cost, patience = self._costs(len(used), len(root))
-        if cost < LIGHT / 4 and len(root) <= self.outputs:
-            kernels.fit(self.table, self.y, used, flat, np.empty((self.outputs, len(self.y))), root, patience)
         else:
-            self._descend(used, flat, root, patience, fresh=True)
+            self._descend(used, weights.reshape(-1), self._empty_root(len(used), 1), fresh=True)
 
     def predict(self, used: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Classes × test rows."""
@@ -100,7 +95,7 @@ class Problem:
             for first, count, kept in zip(firsts, counts, found, strict=True):
                 new_root = np.empty((len(root), size, size))
                 new_used, start = kernels.branch(table, used, weights, chances, root, first, count, new_root)
-                self._descend(new_used, start, new_root, patience, fresh=False)
+                self._descend(new_used, start, new_root, fresh=False)
                 kept[: len(start)] = start[: len(kept)]
                 yield self.predict(new_used, start)[None]
             return
@@ -128,16 +123,24 @@ class Problem:
         root = _root_cost(len(self.y), columns, self.outputs, n_blocks == 1)
         return 12 * one_pass + root, 8 + min(int(root / one_pass / 2), 30 if n_blocks == 1 else 12)
 
-    def _descend(self, used: np.ndarray, weights: np.ndarray, root: np.ndarray, patience: int, fresh: bool) -> None:
+    def _descend(self, used: np.ndarray, weights: np.ndarray, root: np.ndarray, fresh: bool) -> None:
+        """Move the weights to the optimum. A `fresh` root has yet to be filled."""
+        table, y, (cost, patience) = self.table, self.y, self._costs(len(used), len(root))
         chances, gradient = np.empty((self.outputs, len(self.y))), np.empty(len(weights))
         memory = kernels.new_memory(len(weights))
-        for done in range(kernels.MAX_PASSES):
-            self.check()
-            loss = kernels.evaluate(self.table, self.y, used, weights, chances, gradient)
-            if (fresh and not done) or kernels.forget_if_stale(memory, loss, patience):
-                self._refresh(used, chances, root)
-            if kernels.advance(weights, loss, gradient, root, memory, self.outputs, len(self.y)):
+        loss = kernels.evaluate(table, y, used, weights, chances, gradient)
+        if fresh:
+            self._refresh(used, chances, root)
+        if cost < LIGHT / 4 and len(root) <= self.outputs:
+            kernels.descend(table, y, used, weights, loss, gradient, chances, root, memory, patience)
+            return
+        for _ in range(kernels.MAX_PASSES):
+            if kernels.advance(weights, loss, gradient, root, memory, self.outputs, len(y)):
                 break
+            self.check()
+            loss = kernels.evaluate(table, y, used, weights, chances, gradient)
+            if kernels.forget_if_stale(memory, loss, patience):
+                self._refresh(used, chances, root)
 
     def _refresh(self, used: np.ndarray, chances: np.ndarray, root: np.ndarray) -> None:
         """Make the root anew. It only sets the pace of a descent, so it may be rough where that is much quicker."""

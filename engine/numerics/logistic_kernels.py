@@ -331,7 +331,7 @@ def advance(
 
 
 @_fast
-def _descend(
+def descend(
     table: np.ndarray,
     y: np.ndarray,
     used: np.ndarray,
@@ -343,6 +343,7 @@ def _descend(
     memory: np.ndarray,
     patience: int,
 ) -> None:
+    """Move the weights to the optimum, given their loss and gradient."""
     memory[_STATE, _AGE] = 0
     for _ in range(MAX_PASSES):
         if advance(weights, loss, gradient, root, memory, len(chances), len(y)):
@@ -350,23 +351,6 @@ def _descend(
         loss = evaluate(table, y, used, weights, chances, gradient)
         if forget_if_stale(memory, loss, patience):
             extend(table, used, np.intp(0), chances, root)
-
-
-@kernel
-def fit(
-    table: np.ndarray,
-    y: np.ndarray,
-    used: np.ndarray,
-    weights: np.ndarray,
-    chances: np.ndarray,
-    root: np.ndarray,
-    patience: int,
-) -> None:
-    """Move the weights to the optimum."""
-    gradient = np.empty(len(weights))
-    loss = evaluate(table, y, used, weights, chances, gradient)
-    extend(table, used, np.intp(0), chances, root)
-    _descend(table, y, used, weights, loss, gradient, chances, root, new_memory(len(weights)), patience)
 
 
 @kernel
@@ -398,7 +382,7 @@ def branch(
                 new_root[block, p, q] = root[block, p, q]
     for p in range(len(weights)):
         new_weights[p] = weights[p]
-    kept, place = 0, 0
+    kept = place = np.intp(0)
     for j in range(len(used)):
         if used[j] == first:
             place = j
@@ -452,7 +436,7 @@ def predict_candidates(
             _add_products(table, new_used[len(used) :], np.intp(0), residuals, outputs, gradient[len(weights) :])
         else:
             start = evaluate(table, y, new_used, new_weights, new_chances, gradient)
-        _descend(table, y, new_used, new_weights, start, gradient, new_chances, new_root, memory, patience)
+        descend(table, y, new_used, new_weights, start, gradient, new_chances, new_root, memory, patience)
         predict(table, n, new_used, new_weights, out[c])
         for p in range(min(len(new_weights), found.shape[1])):
             found[c, p] = new_weights[p]

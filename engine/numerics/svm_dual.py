@@ -8,7 +8,6 @@ from engine.numerics.svm import Eliminator, Machines
 from engine.numerics.threads import blocks, kernel
 
 TOLERANCE = 1e-9  # of the margins
-RESOLUTION = 1e-11
 ROUNDS = 10_000
 WORK = 5e7  # multiply-adds between checks for Stop
 
@@ -18,7 +17,7 @@ _fast = kernel(fastmath={"reassoc", "contract"})
 class DualEliminator(Eliminator):
     """A removal subtracts from the Gram matrix, and the dual values that were optimal stay feasible and close."""
 
-    resolution = RESOLUTION
+    resolution = 1e-11
 
     def __init__(self, columns: np.ndarray, starts: np.ndarray, machines: Machines, check: Callable[[], None]) -> None:
         super().__init__(columns, starts, machines, check)
@@ -27,7 +26,8 @@ class DualEliminator(Eliminator):
         self._duals = np.zeros(len(machines.rows))
         self._before = self._duals.copy()
         self._lengths = np.sqrt(np.add.reduceat(self.variances**2, starts[:-1]) * columns.shape[1])
-        self._norms, self._floors = np.zeros(len(self.held)), np.zeros(len(self.held))  # infinite once removed
+        # Lower bounds of the strengths, so that a step need not measure features that cannot be the weakest.
+        self._floors = np.zeros(len(self.held))
 
     def _weigh(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         machines, done = self.machines, 0
@@ -35,23 +35,21 @@ class DualEliminator(Eliminator):
             self.check()
             if (done := _solve(self._gram, *machines, self._duals, done)) == len(machines.offsets) - 1:
                 break
-        fitted = self.columns, self.variances, self.starts, machines.offsets, machines.rows, self._duals
-        if count == 1:
-            features = _find_weakest(*fitted, self._before, self._lengths, self._floors, self._norms)
-        else:
-            features = np.flatnonzero(self.held)
-            for part in blocks(len(self.held), int(WORK / len(self._duals))):
-                self.check()
-                _measure(*fitted, part.start, part.stop, self._norms)
-        return features, self._norms[features]
+        _lower_floors(self._floors, self._lengths, self._before, self._duals)
+        fitted = self.columns, self.variances, self.starts, machines.offsets, machines.rows, self._duals, self._floors
+        found = []
+        for part in blocks(len(self.held), int(WORK / len(self._duals))):
+            self.check()
+            found.append(_measure(*fitted, part.start, part.stop, self.resolution if count == 1 else np.inf))
+        features = np.concatenate(found)
+        return features, self._floors[features]
 
     def _forget(self, features: np.ndarray) -> None:
+        self._floors[features] = np.inf
         if len(features) > 2:
-            self._norms[features] = self._floors[features] = np.inf
             self._update(self.columns_of(features), -1.0)
             return
         for feature in features.tolist():
-            self._norms[feature] = self._floors[feature] = np.inf
             _subtract_products(self._gram, self.columns[self.starts[feature] : self.starts[feature + 1]])
 
     def _update(self, columns: np.ndarray, sign: float) -> None:
@@ -78,74 +76,46 @@ def _measure(
     offsets: np.ndarray,
     rows: np.ndarray,
     duals: np.ndarray,
+    floors: np.ndarray,
     first: int,
     stop: int,
-    norms: np.ndarray,
-) -> None:
-    """The strengths of the features from `first` to `stop` that are held, which are those with a finite one."""
-    for f in range(first, stop):
-        if norms[f] < np.inf:
-            norms[f] = _strength(columns, variances, starts[f], starts[f + 1], offsets, rows, duals)
-
-
-@_fast
-def _find_weakest(
-    columns: np.ndarray,
-    variances: np.ndarray,
-    starts: np.ndarray,
-    offsets: np.ndarray,
-    rows: np.ndarray,
-    duals: np.ndarray,
-    before: np.ndarray,
-    lengths: np.ndarray,
-    floors: np.ndarray,
-    norms: np.ndarray,
+    leeway: float,
 ) -> np.ndarray:
-    """The weakest feature and any that about tie with it, measuring only those whose floor has sunk that low.
-
-    A strength changes by at most the feature's length times the distance that the dual values have moved.
-    """
-    distance, ceiling, found, measured = 0.0, np.inf, 0, np.empty(len(norms), np.intp)
-    for i in range(len(duals)):
-        distance += (duals[i] - before[i]) ** 2
-        before[i] = duals[i]
-    distance = np.sqrt(distance)
-    for f in range(len(floors)):
-        floors[f] -= lengths[f] * distance
-    for f in range(len(floors)):
-        if floors[f] < ceiling:
-            floors[f] = norms[f] = _strength(columns, variances, starts[f], starts[f + 1], offsets, rows, duals)
-            ceiling, measured[found] = min(ceiling, 1.000001 * norms[f] + RESOLUTION), f
-            found += norms[f] < ceiling
+    """The features from `first` to `stop` that are within `leeway` of the weakest. Their floors become exact."""
+    ceiling, found, measured = np.inf, 0, np.empty(stop - first, np.intp)
+    for f in range(np.uintp(first), np.uintp(stop)):
+        if floors[f] >= ceiling:
+            continue
+        squares = 0.0
+        for c in range(starts[f], starts[f + 1]):
+            for m in range(len(offsets) - 1):
+                weight = 0.0
+                if len(offsets) == 2:  # a single machine has all rows in order
+                    for i in range(len(duals)):
+                        weight += duals[i] * columns[c, i]
+                else:
+                    for entry in range(np.uintp(offsets[m]), np.uintp(offsets[m + 1])):
+                        weight += duals[entry] * columns[c, np.uintp(rows[entry])]
+                squares += variances[c] * weight**2
+        floors[f], measured[found] = np.sqrt(squares), f
+        ceiling = min(ceiling, 1.000001 * floors[f] + leeway)
+        found += floors[f] < ceiling
     tied = 0
     for place in range(found):
-        measured[tied] = f = measured[place]
-        tied += norms[f] < ceiling
+        measured[tied] = measured[place]
+        tied += floors[measured[place]] < ceiling
     return measured[:tied]
 
 
-@kernel(fastmath={"reassoc", "contract"}, inline="always")
-def _strength(
-    columns: np.ndarray,
-    variances: np.ndarray,
-    first: int,
-    stop: int,
-    offsets: np.ndarray,
-    rows: np.ndarray,
-    duals: np.ndarray,
-) -> float:
+@_fast
+def _lower_floors(floors: np.ndarray, lengths: np.ndarray, before: np.ndarray, duals: np.ndarray) -> None:
+    """A strength changes by at most the feature's length times the distance that the dual values have moved."""
     squares = 0.0
-    for c in range(first, stop):
-        for m in range(len(offsets) - 1):
-            weight = 0.0
-            if len(offsets) == 2:  # a single machine has all rows in order
-                for i in range(len(duals)):
-                    weight += duals[i] * columns[c, i]
-            else:
-                for entry in range(np.uintp(offsets[m]), np.uintp(offsets[m + 1])):
-                    weight += duals[entry] * columns[c, np.uintp(rows[entry])]
-            squares += variances[c] * weight**2
-    return np.sqrt(squares)
+    for i in range(len(duals)):
+        squares += (duals[i] - before[i]) ** 2
+        before[i] = duals[i]
+    for f in range(len(floors)):
+        floors[f] -= lengths[f] * np.sqrt(squares)
 
 
 @_fast

@@ -90,6 +90,16 @@ def test_a_score_does_not_depend_on_the_way_to_the_subset(classes, seed, order, 
     assert added == pytest.approx(losses(model, "predict", (feature, *subset)), abs=1e-6)
 
 
+@pytest.mark.parametrize("classes", [2, 5])
+def test_many_columns_with_a_rough_hessian(classes):
+    rng = np.random.default_rng(2)
+    X = rng.normal(size=(400, 60)) * (rng.random((400, 60)) < 0.2)
+    y = (X[:, :classes] + 0.3 * rng.normal(size=(400, classes))).argmax(axis=1)
+    pair = models(dataset(np.hstack([X, X]), y))
+    assert_agree(pair, "predict", tuple(range(120)))
+    assert_agree(pair, "removing", tuple(range(120)), [0, 70])
+
+
 def test_twins_tie_exactly():
     X, y = load_wine(return_X_y=True)
     for labels in (y, y == 1):

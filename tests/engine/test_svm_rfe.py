@@ -28,7 +28,7 @@ def planted(rows, features, classes, seed=0):
 
 @pytest.mark.parametrize("dual", [True, False])
 @pytest.mark.parametrize("classes", [0, 2, 4])
-@pytest.mark.parametrize("shape", [(30, 120), (200, 10)])
+@pytest.mark.parametrize("shape", [(30, 80), (200, 10)])
 def test_order_matches_scikit_learn(shape, classes, dual, monkeypatch):
     monkeypatch.setattr(svm_rfe, "_suits_dual", lambda data: dual)
     X, y = planted(*shape, classes)

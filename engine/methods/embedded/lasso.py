@@ -9,7 +9,6 @@ from engine.dataset import Dataset
 from engine.method import Selector
 from engine.numerics import group_lasso, lars
 from engine.numerics.proximal import GroupLasso
-from engine.numerics.threads import blocks
 from engine.progress import Progress
 from engine.results import Measure, Ranking
 from engine.scoring.preparation import Encoder
@@ -62,8 +61,11 @@ class Lasso(Selector):
         most = min(self.entries, data.n_features)
         progress.report(0, "Standardising")
         encoder = Encoder(data)
-        distinct, twin = _distinct(encoder, progress)
-        table = _table(encoder, distinct)
+        table = _table(encoder, np.arange(data.n_features))
+        progress.check()
+        distinct, twin = _distinct(table[1:], encoder.starts)
+        if len(distinct) < data.n_features:
+            table = _table(encoder, distinct)
         floor = WIDE_FLOOR if data.classes and len(table) > data.n_rows else FLOOR
         classes, y = np.unique(data.labels, return_inverse=True) if data.classes else ((), _standard(data.labels))
 
@@ -78,7 +80,7 @@ class Lasso(Selector):
             penalties, pulls = lars.entry_penalties(table[1:], y, floor, most, report)
         scores = np.where(data.varies, penalties[twin], 0)
         order = np.lexsort((-pulls[twin], -scores))
-        notes = ()
+        notes: tuple[str, ...] = ()
         if (entered := int(np.count_nonzero(scores))) < data.varies.sum():
             notes = (f"The path ended with {count(entered, 'feature')}; the rest follow by how close they came.",)
         return self.ranking(data, PENALTY, scores, loss=np.argsort(order), notes=notes)
@@ -88,14 +90,13 @@ def _standard(y: np.ndarray) -> np.ndarray:
     return (y - y.mean()) / y.std()
 
 
-def _distinct(encoder: Encoder, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
-    """The first of each set of twins, and each feature's place among those. The lasso cannot tell twins apart."""
-    probes = np.random.default_rng(0).normal(size=(2, len(encoder.rows))) / np.sqrt(len(encoder.rows))
-    marks = []
-    for part in blocks(len(encoder.widths), 200_000 // len(encoder.rows)):
-        progress.check()
-        marks.append((probes @ encoder.columns(np.arange(part.start, part.stop))) ** 2)
-    a, b = np.sqrt(np.add.reduceat(np.hstack(marks), encoder.starts[:-1], axis=1)).round(9)
+def _distinct(columns: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first of each set of twins, and each feature's place among those. The lasso cannot tell twins apart.
+
+    Twins, whatever their sign or the order of their levels, have projections of the same length on random directions.
+    """
+    probes = np.random.default_rng(0).normal(size=(2, columns.shape[1])) / np.sqrt(columns.shape[1])
+    a, b = (np.sqrt(np.add.reduceat((columns @ probe) ** 2, starts[:-1])).round(9) for probe in probes)
     _, firsts, twin = np.unique(a + 1j * b, return_index=True, return_inverse=True)
     return np.sort(firsts), np.argsort(np.argsort(firsts))[twin]
 

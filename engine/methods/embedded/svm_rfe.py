@@ -55,7 +55,7 @@ class SvmRfe(Selector):
         fraction = self.fraction
         if fraction is None:
             # Halving leaves few sizes to choose from, so it is kept for data that would otherwise take long.
-            limits = zip(FRACTIONS, QUICK_SECONDS * np.array([1, 3, 30, np.inf]), strict=True)
+            limits = zip(FRACTIONS, QUICK_SECONDS * np.array([1, 5, 100, np.inf]), strict=True)
             fraction = next(share for share, limit in limits if _seconds(data, self._sizes(data, share)) < limit)
         return replace(super().resolve(data), fraction=fraction)
 
@@ -113,7 +113,7 @@ class SvmRfe(Selector):
 
     def _scoring_seconds(self, data: Dataset, size: int) -> float:
         model = MODELS[self.scoring(data).model]
-        return 0.001 + self.folds * model.seconds(data.n_rows, size * _width(data), len(data.classes))
+        return 0.001 + 2 * self.folds * model.seconds(data.n_rows, size * _width(data), len(data.classes))
 
 
 def _width(data: Dataset) -> float:
@@ -134,8 +134,8 @@ def _seconds(data: Dataset, sizes: np.ndarray) -> float:
     machines, rows = max(len(data.classes) * (len(data.classes) - 1) / 2, 1), _machine_rows(data)
     columns = sizes * _width(data)
     if _suits_dual(data):
-        measured = columns.sum() if len(sizes) < sizes[0] / 2 else columns.sum() / 50
-        solving = len(sizes) * (3e-5 + machines * 3e-9 * rows**2)
+        measured = columns.sum() if len(sizes) < sizes[0] / 2 else columns.sum() / 15
+        solving = len(sizes) * (5e-5 + machines * 3e-9 * rows**2)
         return 8e-11 * data.n_rows**2 * columns[0] + solving + 6e-10 * machines * rows * measured
     newton = 1e-4 + 4e-10 * rows * (columns + 20) + 1e-10 * np.minimum(columns, rows) ** 2 * columns
-    return float(20 * machines * newton.sum())
+    return float((40 if machines == 1 else 20) * machines * newton.sum())
