@@ -1,5 +1,7 @@
 """The chart that compares methods."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from engine.charts.axes import curve_line, factor, score_label, size_axis, without_origin
@@ -15,7 +17,7 @@ def comparison_plot(comparison: Comparison) -> Plot:
     layers: list[Layer] = [Guide(factor(measure) * comparison.all_features.mean(), "soft")]
     legend = []
     for position, contender in enumerate(contenders):
-        line = curve_line(contender.curve, place, class_color(position))
+        line = replace(curve_line(contender.curve, place, class_color(position)), shade=0.45 / (len(contenders) + 1))
         chosen = [place(contender.k), np.interp(place(contender.k), line.x, line.y)]
         layers += [line, Rings(np.array([chosen]), line.color)]
         legend.append(Key(contender.title, line.color, "line"))

@@ -20,13 +20,14 @@ class Axis:
 
 @dataclass(frozen=True, eq=False)
 class Line:
-    """`band` is the half-width of a shaded band around it."""
+    """`band` is the half-width of a band around it, and `shade` that band's opacity."""
 
     x: np.ndarray
     y: np.ndarray
     color: str
     band: np.ndarray | None = None
     dots: bool = False
+    shade: float = 0.2
 
 
 @dataclass(frozen=True)

@@ -125,7 +125,7 @@ def eigenimages(run: Run, number: int = EIGENIMAGES) -> Gallery:
 
 
 def reconstructions(run: Run, rows: Sequence[int], k: int) -> Gallery:
-    """Images above their versions from k components, with the root mean square error in grey levels."""
+    """Images above their versions from k components, with the root mean square error in levels out of 255."""
     projection, shape = run.result, run.data.image_shape
     assert isinstance(projection, Projection) and shape is not None
     originals, rebuilt = run.data.X[list(rows)], projection.reconstruct(np.array(rows), k)
@@ -133,8 +133,8 @@ def reconstructions(run: Run, rows: Sequence[int], k: int) -> Gallery:
     held = projection.explained_variance_ratio[:k].sum()
     return Gallery(
         name="reconstructions",
-        title=f"Rebuilt from {count(k, 'component')}, {held:.1%} of the variance (RMS error in levels of 255)",
+        title=f"Rebuilt from {count(k, 'component')}, with {held:.1%} of the variance",
         images=tuple(picture(image, shape) for image in (*originals, *rebuilt)),
-        captions=(*(str(run.source.ids.iloc[row]) for row in rows), *(f"Error {error:.1f}" for error in errors)),
+        captions=(*(str(run.source.ids.iloc[row]) for row in rows), *(f"RMS error {error:.1f}" for error in errors)),
         columns=len(rows),
     )

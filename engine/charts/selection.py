@@ -125,13 +125,13 @@ def step_bars(run: Run) -> Bars:
             else count(len(moved), "feature")
         )
         against = mixed and step.action != moves[0]
-        in_force = position <= path.chosen if step.action != "best" else position == path.chosen
+        kept = position == path.chosen if step.action == "best" else (position <= path.chosen) == upward
         mean = step.scores[measure.name].mean()
         bars.append(
             Bar(
                 name=f"{'−' if step.action == 'remove' else '+'} {name}" if mixed else name,
                 value=factor(measure) * mean,
-                color="second" if against else "accent" if in_force else "muted",
+                color="second" if against else "accent" if kept else "muted",
                 text=measure.text(mean),
                 tip=f"{name}\n{_scores(path, step)}",
                 pick=position,
@@ -139,7 +139,8 @@ def step_bars(run: Run) -> Bars:
         )
         moved, chosen = [], len(bars) if position <= path.chosen else chosen
 
-    legend = [Key("Removed again" if upward else "Taken back", "second", "box")] if mixed else []
+    legend = [Key("Kept", "accent", "box")]
+    legend += [Key("Removed again" if upward else "Taken back", "second", "box")] * mixed
     if bars and measure.name in METRICS:
         best = int(np.argmin(measure.loss(np.array([bar.value for bar in bars]))))
         bars[best] = replace(bars[best], star=True)

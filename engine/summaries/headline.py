@@ -96,7 +96,9 @@ def _map(run: Run) -> Headline:
     if (history := result.history) and history.loss_iterations:
         name, losses = list(history.losses.items())[-1]
         which = f" ({name.lower()})" if len(history.losses) > 1 else ""
-        value = f"{history.measure.noun} {history.measure.text(losses[-1])}{which}"
+        # Training may have gone on past the best iteration, which is the one that the map shows.
+        at = min(int(np.searchsorted(history.loss_iterations, history.iterations[-1])), len(losses) - 1)
+        value = f"{history.measure.noun} {history.measure.text(losses[at])}{which}"
         course = f"{history.unit} {history.iterations[-1]:,}: {value}. "
     rows = count(run.data.n_rows, "image" if run.data.image_shape else "row")
     if not quality:

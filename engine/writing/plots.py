@@ -98,7 +98,7 @@ def _draw_layer(axes: Axes, layer: Layer) -> None:
         case Line():
             if layer.band is not None:
                 low, high = layer.y - layer.band, layer.y + layer.band
-                axes.fill_between(layer.x, low, high, color=color(layer.color), alpha=0.18, linewidth=0)
+                axes.fill_between(layer.x, low, high, color=color(layer.color), alpha=layer.shade, linewidth=0)
             marker = "o" if layer.dots else ""
             axes.plot(layer.x, layer.y, color=color(layer.color), linewidth=1.5, marker=marker, markersize=3)
         case Guide():
@@ -114,7 +114,7 @@ def _draw_layer(axes: Axes, layer: Layer) -> None:
         case Arrows():
             halo = [withStroke(linewidth=2.5, foreground="white")]
             for tip, name, spot in zip(layer.tips, layer.names, layer.name_places(), strict=True):
-                style = {"arrowstyle": "-|>", "color": ink, "shrinkA": 0, "shrinkB": 0}
+                style = {"arrowstyle": "-|>", "color": ink, "linewidth": 1.5, "shrinkA": 0, "shrinkB": 0}
                 axes.annotate("", tuple(tip), tuple(layer.origin), arrowprops=style)
                 side = "left" if tip[0] >= layer.origin[0] else "right"
                 axes.text(spot[0], spot[1], f" {name} ", ha=side, va="center", path_effects=halo, clip_on=True)

@@ -9,6 +9,7 @@ from engine.results import Map
 from engine.summaries import headline
 from engine.words import shorten
 from gui import theme
+from gui.form import spelled
 from gui.views.maps import MOST_MAPS
 from gui.widgets import STRETCH, button, column, label, named, row, tip
 from gui.workspace import Entry, Workspace
@@ -70,7 +71,11 @@ class RunsPanel(QWidget):
         lines = [method.title, *changed, f"Target: {entry.source.data.target or 'none'}", answer.text if answer else ""]
         lines += ["Made with other column roles. Click to go back to them."] * elsewhere
         with QSignalBlocker(self.list):
-            item.setText(0, " · ".join([method.title, *changed]))
+            words = (
+                spelled(v) if isinstance(v, str) else text
+                for v, text in zip(method.changed().values(), changed, strict=True)
+            )
+            item.setText(0, " · ".join([method.title, *words]))
             item.setText(1, brief)
             item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
             item.setForeground(0, theme.color("muted" if elsewhere else "ink"))

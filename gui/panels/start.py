@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QIcon, QShowEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QWidget
 
 from engine.reading.samples import PREFIX, SAMPLES, Sample
@@ -14,7 +14,7 @@ from gui.documents import Documents, recent_files
 from gui.widgets import STRETCH, box, button, column, empty, label, row, tip
 
 TILES_ACROSS = 4
-RECENT_SHOWN = 4
+RECENT_SHOWN = 3
 
 
 class StartScreen(QWidget):
@@ -33,7 +33,7 @@ class StartScreen(QWidget):
         openers.append(button("Open project…", documents.ask_project, "folder-open"))
         for opener in openers:
             opener.setMinimumHeight(36)
-        self.tiles = {id: _tile(sample) for id, sample in SAMPLES.items()}
+        self.tiles = {id: _tile(id, sample) for id, sample in SAMPLES.items()}
         grid = QGridLayout()
         grid.setSpacing(theme.MARGIN)
         for position, (id, tile) in enumerate(self.tiles.items()):
@@ -47,7 +47,7 @@ class StartScreen(QWidget):
                 row(*openers, label("or drop a file or folder here", "soft"), STRETCH, gap=theme.MARGIN),
                 column(label("OR TRY A SAMPLE", "section"), grid),
                 self._recent,
-                gap=26,
+                gap=18,
             )
         )
         page.setMaximumWidth(880)
@@ -65,12 +65,21 @@ class StartScreen(QWidget):
         self._documents.open(location)
 
 
-def _tile(sample: Sample) -> QPushButton:
+def _tile(id: str, sample: Sample) -> QPushButton:
     tile = button("", style="tile")
     tile.setAccessibleName(f"Sample: {sample.title}")
     tile.setToolTip(tip(sample.credit))
     tile.setCursor(Qt.CursorShape.PointingHandCursor)
+    preview = QLabel()
+    preview.setPixmap(QIcon(str(theme.RESOURCES / "samples" / f"{id}.png")).pixmap(180, 64))
     tile.setLayout(
-        column(label(sample.title, "strong"), label(sample.description, "soft", wrap=True), STRETCH, margin=12, gap=3)
+        column(
+            preview,
+            label(sample.title, "strong"),
+            label(sample.description, "soft", wrap=True),
+            STRETCH,
+            margin=12,
+            gap=3,
+        )
     )
     return tile

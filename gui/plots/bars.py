@@ -92,7 +92,7 @@ class BarsCanvas(Canvas[Bars]):
 
         with QPainter(self) as painter:
             for tick, text in _ticks(
-                low, high, (right - left) / (measure(tick_text(high, tick_step(high - low, 4))) + 16)
+                low, high, (right - left) / (measure(tick_text(high, tick_step(high - low, 4))) + 8)
             ):
                 painter.setPen(theme.color("grid"))
                 painter.drawLine(QLineF(across(tick), 0, across(tick), bottom))

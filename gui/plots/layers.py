@@ -85,7 +85,7 @@ def _line(line: Line) -> list[Any]:
     if line.band is not None and len(line.x) > 1:
         x, y = np.append(line.x, line.x[::-1]), np.append(line.y + line.band, (line.y - line.band)[::-1])
         band = QGraphicsPolygonItem(QPolygonF([QPointF(*point) for point in zip(x.tolist(), y.tolist(), strict=True)]))
-        band.setBrush(theme.color(line.color, 0.2))
+        band.setBrush(theme.color(line.color, line.shade))
         band.setPen(pg.mkPen(None))
         items.append(band)
     items.append(pg.PlotCurveItem(np.asarray(line.x, float), line.y, pen=pg.mkPen(color, width=2), antialias=True))

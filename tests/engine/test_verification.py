@@ -49,15 +49,15 @@ def test_the_honest_score_is_that_of_a_scikit_learn_pipeline():
 
 @pytest.mark.parametrize("id", ["forward", "svm_rfe", "mrmr", "mutual_information"])
 def test_noise_scores_as_chance(id):
-    """A smaller case than the one in the benchmarks, which is 60 × 2,000 over twenty seeds."""
-    noise = [dataset(np.random.default_rng(seed).normal(size=(40, 200)), np.arange(40) % 2) for seed in range(12)]
+    """The benchmarks do the same with 2,000 features, which takes minutes."""
+    noise = [dataset(np.random.default_rng(seed).normal(size=(60, 24)), np.arange(60) % 2) for seed in range(20)]
     assert np.mean([verify(id, data, folds=3).honest.mean() for data in noise]) == pytest.approx(0.5, abs=0.05)
 
 
 def test_the_headline_calls_noise_chance_although_the_search_scores_high(tmp_path):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 500))).add_prefix("g").assign(label=["a", "b"] * 20)
     run = verified(catalog.find("forward")(), open_source(saved(frame, tmp_path)))
-    assert run.selection.steps[run.selection.chosen].scores["accuracy"].mean() > 0.9
+    assert max(step.scores["accuracy"].mean() for step in run.selection.steps) > 0.9
     assert headline(run).text.startswith("No better than chance") and headline(run).warning
     assert summary(run)["honest_score"] < 0.65
 

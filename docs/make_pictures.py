@@ -1,0 +1,77 @@
+"""Makes the manual's screenshots and the start screen's previews from the samples: `python -m docs.make_pictures`."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from PySide6.QtWidgets import QApplication
+from sklearn.decomposition import PCA
+from sklearn.preprocessing import scale
+
+from engine.charts.axes import padded
+from engine.charts.coloring import by_column
+from engine.charts.kinds import Points
+from engine.charts.palette import picture
+from engine.charts.raster import rasterize
+from engine.reading import open_source
+from engine.reading.samples import PREFIX, SAMPLES
+from gui import app, documents, theme
+from tests.gui.driver import Driver
+
+PICTURES = Path(__file__).with_name("pictures")
+WIDTH, HEIGHT = 360, 128
+
+
+def preview(id: str) -> Image.Image:
+    source = open_source(PREFIX + id)
+    X, shape = source.data.X, source.data.image_shape
+    if shape is None:
+        xy = X[:, [0, -1]] if X.shape[1] <= 3 else PCA(2).fit_transform(scale(X))
+        points = Points(xy, by_column(source, source.data.target).colors)
+        pixels = rasterize(points, padded(xy[:, 0]), padded(xy[:, 1]), WIDTH, HEIGHT, 0.9)
+        return Image.frombytes("RGBa", (WIDTH, HEIGHT), pixels.tobytes()).convert("RGBA")
+    lines = 2 if shape[0] < 16 else 1
+    across = round(WIDTH / (HEIGHT / lines * shape[1] / shape[0]))
+    images = [picture(row, shape) for row in X[np.arange(lines * across) * (1 if lines > 1 else 41)]]
+    sheet = np.vstack([np.hstack(images[line * across : (line + 1) * across]) for line in range(lines)])
+    return Image.fromarray(sheet).resize((WIDTH, HEIGHT), Image.Resampling.BICUBIC)
+
+
+def screenshots() -> None:
+    user = Driver((1280, 760))
+
+    def shoot(name: str) -> None:
+        user.settle()
+        user.pause(0.2)
+        user.frame.grab().save(str(PICTURES / f"{name}.png"))
+
+    user.open("sample:breast_cancer")
+    for id in ("mutual_information", "lasso"):
+        user.compute(id)
+    user.compute("forward", metric="Log-loss")
+    shoot("forward")
+    user.press("Compare methods")
+    user.fill(metric="Log-loss")
+    user.start()
+    shoot("compare")
+    user.open("sample:faces")
+    user.compute("pca")
+    shoot("eigenfaces")
+    theme.choose("dark")
+    user.open("sample:digits")
+    user.compute("tsne")
+    user.wait(lambda: not user.page.player.playing)
+    user.click_plot(user.page.pane.card.canvas, *user.run.result.coordinates[5])
+    shoot("tsne")
+
+
+if __name__ == "__main__":
+    for sample in SAMPLES:
+        preview(sample).save(theme.RESOURCES / "samples" / f"{sample}.png", optimize=True)
+    with tempfile.TemporaryDirectory() as home:
+        os.environ.update(XDG_CONFIG_HOME=home, XDG_DATA_HOME=home, QT_QPA_PLATFORM="offscreen")
+        documents.REAL_SECONDS = float("inf")
+        app.configure(QApplication([]))
+        screenshots()
