@@ -10,7 +10,7 @@ from engine.numerics.threads import blocks, kernel
 TOLERANCE = 1e-5  # of the gradient, relative to the penalty
 MAX_DENSE = 700  # weights; the Hessian of more is applied through the data
 MAX_NEWTON_STEPS = 50
-MAX_INNER_STEPS = 20_000
+MAX_INNER_STEPS = 5000
 CELLS = 1_000_000  # numbers handled between checks for Stop
 
 # FISTA's state has a row for each of these.
@@ -71,6 +71,9 @@ class GroupLasso:
                 size, error = _judge(trial, gradient, bounds, penalty)
                 if loss + penalty * size <= before + 1e-12:
                     break
+            if stale and error > 0.9 * last_error and error < 1000 * TOLERANCE * penalty:
+                weights = trial  # what is left lies between features too alike to tell apart
+                break
             weights, stale = trial, error > 0.3 * last_error
         all_weights[used] = weights.reshape(len(used), -1)
         return self._whole_gradient()
@@ -118,8 +121,8 @@ class GroupLasso:
         metric = np.repeat(np.maximum.reduceat(diagonal, bounds[:-1]), np.diff(bounds)) + 1e-12
         state, pace = np.array([weights, gradient, weights, gradient, weights, metric]), np.ones(2)
         _advance(state, pace, gradient, bounds, penalty)
-        burst = 1 + 50 * CELLS // (len(weights) ** 2 + 3000) if dense else 1
-        for _ in range(1 + MAX_INNER_STEPS // burst):
+        burst = min(1 + 50 * CELLS // len(weights) ** 2, MAX_INNER_STEPS) if dense else 1
+        for _ in range(MAX_INNER_STEPS // burst):
             self._check()
             if dense:
                 error = _advance_dense(state, pace, self._hessian, weights, gradient, bounds, penalty, goal, burst)

@@ -8,7 +8,6 @@ from engine.numerics.svm import Eliminator, Machines
 from engine.numerics.threads import blocks, kernel
 
 TOLERANCE = 1e-9  # of the margins
-ROUNDS = 10_000
 WORK = 5e7  # multiply-adds between checks for Stop
 
 _fast = kernel(fastmath={"reassoc", "contract"})
@@ -24,6 +23,9 @@ class DualEliminator(Eliminator):
         self._gram = np.zeros((columns.shape[1], columns.shape[1]))
         self._update(np.arange(len(columns)), 1.0)
         self._duals = np.zeros(len(machines.rows))
+        # Far more than a fit needs. It ends one that rounding errors keep just short of the tolerance.
+        self._rounds = 20 + int(100 * (np.diff(machines.offsets) ** 3.0).sum() / WORK)
+        self._parts = blocks(len(self.held), int(WORK / len(self._duals)))
         self._before = self._duals.copy()
         self._lengths = np.sqrt(np.add.reduceat(self.variances**2, starts[:-1]) * columns.shape[1])
         # Lower bounds of the strengths, so that a step need not measure features that cannot be the weakest.
@@ -31,17 +33,17 @@ class DualEliminator(Eliminator):
 
     def _weigh(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         machines, done = self.machines, 0
-        for _ in range(ROUNDS):
+        for _ in range(self._rounds):
             self.check()
             if (done := _solve(self._gram, *machines, self._duals, done)) == len(machines.offsets) - 1:
                 break
         _lower_floors(self._floors, self._lengths, self._before, self._duals)
         fitted = self.columns, self.variances, self.starts, machines.offsets, machines.rows, self._duals, self._floors
         found = []
-        for part in blocks(len(self.held), int(WORK / len(self._duals))):
+        for part in self._parts:
             self.check()
             found.append(_measure(*fitted, part.start, part.stop, self.resolution if count == 1 else np.inf))
-        features = np.concatenate(found)
+        features = np.concatenate(found) if len(found) > 1 else found[0]
         return features, self._floors[features]
 
     def _forget(self, features: np.ndarray) -> None:
@@ -166,20 +168,22 @@ def _newton_step(
     last = free[size]  # it makes up for the others, so that the sum stays 0
     lower, step, inverses = np.empty((size, size)), np.zeros(size + 1), np.empty(size)
     for p in range(size):
-        i = free[p]
+        i, pivot = free[p], 1.0
+        ridge = 1e-11 * (gram[i, i] + 1)
         for q in range(p + 1):
             total = gram[i, free[q]] - gram[i, last] - gram[last, free[q]] + gram[last, last]
             for r in range(q):
                 total -= lower[p, r] * lower[q, r]
-            if q == p:
-                inverses[p] = 1 / np.sqrt(total) if total > 1e-8 * (gram[i, i] + 1) else 0.0
+            if q == p:  # the ridge keeps nearly dependent rows solvable, unless rounding errors outweigh it
+                pivot = max(total, 0.0) + ridge
+                inverses[p] = 1 / np.sqrt(total + ridge) if total > -ridge / 2 else 0.0
             lower[p, q] = total * inverses[q]
         total = errors[i] - errors[last] - tube * (np.sign(duals[i]) - np.sign(duals[last]))
         for r in range(p):
             total -= lower[p, r] * step[r]
-        if inverses[p] == 0 and abs(total) > 1e-6:
+        if pivot < 100 * ridge and abs(total) > (1e-6 if inverses[p] else TOLERANCE):
             # This row depends on those before it, yet cannot share their margin: go until one of them meets a limit.
-            size, free[p + 1], inverses[p], step[p] = p + 1, last, 1.0, total / (1e-8 * (gram[i, i] + 1))
+            size, free[p + 1], inverses[p], step[p] = p + 1, last, 1.0, total / pivot
             break
         step[p] = total * inverses[p]
     for p in range(size - 1, -1, -1):

@@ -49,6 +49,15 @@ def test_both_solvers_find_the_same_weights(rows, features, classes, discrete, s
         primal.remove(np.array([feature]))
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_near_copies_are_solved_as_exactly(seed):
+    X, y = planted(200, 20, 3, seed)
+    columns = np.ascontiguousarray(scale(X[:, :1] + 1e-3 * X * np.geomspace(1, 1e-6, 20)).T)
+    problem = columns, np.arange(21), for_classes(y), lambda: None
+    dual, primal = DualEliminator(*problem), PrimalEliminator(*problem)
+    np.testing.assert_allclose(dual._weigh(20)[1], primal._weigh(20)[1], atol=1e-6)
+
+
 def test_halving_gives_a_full_order():
     X, y = planted(60, 16, 2)
     path = run(SvmRfe(fraction=0.5), dataset(X, y))

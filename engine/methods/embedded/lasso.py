@@ -16,7 +16,8 @@ from engine.settings import setting
 from engine.words import count
 
 PENALTY = Measure("penalty", "Penalty at entry (λ)")
-FLOOR, WIDE_FLOOR = 1e-5, 1e-2  # of the first penalty; on wide data the fit is all but perfect much sooner
+# Where the path ends, as a share of the first penalty. Classes that are fitted all but perfectly have nothing to add.
+FLOOR, CLASS_FLOOR, WIDE_CLASS_FLOOR = 1e-5, 1e-4, 1e-2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +67,7 @@ class Lasso(Selector):
         distinct, twin = _distinct(table[1:], encoder.starts)
         if len(distinct) < data.n_features:
             table = _table(encoder, distinct)
-        floor = WIDE_FLOOR if data.classes and len(table) > data.n_rows else FLOOR
+        floor = FLOOR if not data.classes else WIDE_CLASS_FLOOR if len(table) > data.n_rows else CLASS_FLOOR
         classes, y = np.unique(data.labels, return_inverse=True) if data.classes else ((), _standard(data.labels))
 
         def report(entered: int) -> None:

@@ -121,17 +121,15 @@ def _width(data: Dataset) -> float:
     return 1 + sum(min(len(levels), MAX_LEVELS) - 1 for levels in data.levels.values()) / data.n_features
 
 
-def _machine_rows(data: Dataset) -> float:
-    return data.n_rows / max(len(data.classes) / 2, 1)
-
-
 def _suits_dual(data: Dataset) -> bool:
-    return data.n_rows <= 4000 and _machine_rows(data) <= min(max(600, data.n_features), 2000)
+    largest_machine = np.sort(data.class_counts)[-2:].sum() if data.classes else data.n_rows
+    return bool(data.n_rows <= 4000 and largest_machine <= min(max(400, data.n_features), 2000))
 
 
 def _seconds(data: Dataset, sizes: np.ndarray) -> float:
     """About how long the elimination takes."""
-    machines, rows = max(len(data.classes) * (len(data.classes) - 1) / 2, 1), _machine_rows(data)
+    classes = max(len(data.classes), 2)
+    machines, rows = classes * (classes - 1) / 2, 2 * data.n_rows / classes
     columns = sizes * _width(data)
     if _suits_dual(data):
         measured = columns.sum() if len(sizes) < sizes[0] / 2 else columns.sum() / 15
