@@ -24,20 +24,21 @@ class Candidates:
     """The features that a tree may split on.
 
     Columns that order the rows alike are one candidate, whose score they all get: else the first would hide the rest.
+    Between equally good splits a tree takes the feature that comes first in `order`.
     """
 
-    def __init__(self, data: Dataset, progress: Progress) -> None:
+    def __init__(self, data: Dataset, progress: Progress, order: np.ndarray | None = None) -> None:
         codes, text = ranked_codes(data, progress), is_text(data)
-        self._varying = np.flatnonzero(data.varies)
+        self._varying = np.flatnonzero(data.varies) if order is None else order[data.varies[order]]
         seen: dict[tuple[bool, bytes], int] = {}
-        firsts = self._varying.copy()
-        for position, feature in enumerate(self._varying.tolist()):
+        self._positions = np.empty_like(self._varying)
+        for place, feature in enumerate(self._varying):
             progress.check()
-            firsts[position] = seen.setdefault((text[feature], codes[feature].tobytes()), feature)
-        distinct, self._positions = np.unique(firsts, return_inverse=True)
+            self._positions[place] = seen.setdefault((text[feature], codes[feature].tobytes()), len(seen))
+        firsts = np.unique(self._positions, return_index=True)[1]
+        distinct, twins = self._varying[firsts], data.names(np.delete(self._varying, firsts))
         self._features, self.count = data.n_features, len(distinct)
-        twins = data.names(self._varying[firsts != self._varying])
-        note = f"Scored the same as an earlier column that orders the rows alike: {listing(twins)}."
+        note = f"Scored the same as another column that orders the rows alike: {listing(twins)}."
         self.notes: tuple[str, ...] = (note,) if twins else ()
 
         y = data.labels

@@ -1,12 +1,14 @@
 """Selectors that find curves and interactions."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from engine.dataset import Dataset
 from engine.method import Selector
+from engine.results import Ranking
 from engine.scoring.validation import Scoring
 
-KNN_ROWS = 50_000
+KNN_ROWS = 20_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,3 +18,8 @@ class Nonlinear(Selector):
     def scoring(self, data: Dataset) -> Scoring:
         scoring = super().scoring(data)
         return scoring if self.model or data.n_rows > KNN_ROWS else replace(scoring, model="knn")
+
+    def ranking(self, *args: Any, notes: tuple[str, ...] = (), **parts: Any) -> Ranking:
+        if self.model in ("logistic", "linear", "lda"):
+            notes += ("A linear model judges this ranking and cannot see curves or interactions; knn and tree can.",)
+        return super().ranking(*args, notes=notes, **parts)

@@ -52,6 +52,11 @@ def test_it_finds_an_exclusive_or(binary):
     assert Relief().scoring(data).model == "knn"
 
 
+def test_a_linear_judge_is_noted():
+    X = np.random.default_rng(0).normal(size=(60, 3))
+    assert "linear model" in run(Relief(model="logistic"), dataset(X, X[:, 0] > 0)).notes[0]
+
+
 def test_sampled_rows_and_capped_neighbours_are_noted():
     X = np.random.default_rng(0).normal(size=(12, 3))
     sampled, capped = run(Relief(rows=8), dataset(X, np.arange(12) % 2)).notes

@@ -48,7 +48,8 @@ class DecisionTree(Nonlinear):
 
     def run(self, data: Dataset, progress: Progress) -> Ranking:
         assert self.leaf
-        candidates = Candidates(data, progress.part(0, 0.2))
+        alone = relevance(data, progress)
+        candidates = Candidates(data, progress.part(0, 0.2), np.argsort(-alone, kind="stable"))
 
         def report(settled: int) -> None:
             progress.report(0.2 + 0.8 * settled / data.n_rows, "Growing the tree")
@@ -63,7 +64,7 @@ class DecisionTree(Nonlinear):
             scores = candidates.per_feature(tree.by_feature(shares * _worthwhile(tree.nodes, luck), candidates.count))
             if not scores.any():
                 notes += ("No split gains more than noise would, so every score is 0.",)
-        order = np.lexsort((-relevance(data, progress), -unpruned, -scores))
+        order = np.lexsort((-alone, -unpruned, -scores))
         details = {"unpruned": unpruned} if self.prune else {}
         return self.ranking(data, IMPURITY, scores, loss=np.argsort(order), details=details, notes=notes)
 
