@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from engine.bases.wrapper import Wrapper
 from engine.dataset import Dataset
 from engine.errors import InputError
 from engine.method import Method, Projector, Selector
@@ -17,7 +18,6 @@ from engine.scoring.models import MODELS
 from engine.scoring.ranks import rank_curve, size_grid
 from engine.scoring.stopping import within_one_se
 from engine.scoring.validation import CrossValidation, Scoring
-from engine.wrapper import Wrapper
 
 Value = TypeVar("Value")
 

@@ -9,7 +9,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from engine import projecting
+from engine.bases import projecting
 from engine.errors import InputError
 from engine.methods.reductions.pca import Pca
 from engine.methods.reductions.svd import Svd

@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import arrays
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from engine.forest import Candidates
+from engine.bases.forest import Candidates
 from engine.methods.embedded.forest_impurity import ForestImpurity
 from engine.methods.embedded.forest_permutation import ForestPermutation
 from engine.methods.embedded.tree import DecisionTree

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.bases.forest import Forest
 from engine.dataset import Dataset
-from engine.forest import Forest
 from engine.numerics.trees import Examples, Tree, held_out_gains
 from engine.progress import Progress
 from engine.results import Measure

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.bases.forest import Forest
 from engine.dataset import Dataset
-from engine.forest import Forest
 from engine.numerics.threads import blocks
 from engine.numerics.trees import Examples, Tree, permutation_losses
 from engine.progress import Progress

@@ -5,8 +5,8 @@ from typing import Literal, Self
 
 import numpy as np
 
+from engine.bases.nonlinear import Nonlinear
 from engine.dataset import Dataset
-from engine.nonlinear import Nonlinear
 from engine.numerics.near_rows import empty_tiles, fill_tiles, gap_sums, nearest, points_of
 from engine.numerics.threads import blocks
 from engine.numerics.waves import waves

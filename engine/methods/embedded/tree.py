@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from scipy.special import chdtri
 
+from engine.bases.forest import Candidates, growing_seconds
+from engine.bases.nonlinear import Nonlinear
 from engine.dataset import Dataset
-from engine.forest import Candidates, growing_seconds
-from engine.nonlinear import Nonlinear
 from engine.numerics.trees import grow
 from engine.progress import Progress
 from engine.results import Measure, Ranking

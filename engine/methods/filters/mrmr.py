@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from engine.binned import Binned, Information
+from engine.bases.binned import Binned, Information
 from engine.dataset import Dataset
 from engine.method import PROVISIONAL_K
 from engine.numerics.waves import waves

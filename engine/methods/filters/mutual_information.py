@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.binned import Binned
+from engine.bases.binned import Binned
 from engine.dataset import Dataset
 from engine.progress import Progress
 from engine.results import Measure, Ranking

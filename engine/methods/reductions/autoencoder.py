@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from engine.bases.projecting import points, width
 from engine.dataset import Dataset
 from engine.method import Reduction
 from engine.numerics.copies import first_copies
@@ -15,7 +16,6 @@ from engine.numerics.products import product, sum_of_squares
 from engine.numerics.stoppable import stoppable
 from engine.numerics.threads import blocks
 from engine.progress import Progress
-from engine.projecting import points, width
 from engine.results import Embedding, History, Measure, Reconstructions
 from engine.scoring.preparation import Encoder
 from engine.settings import setting

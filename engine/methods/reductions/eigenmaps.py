@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from engine.manifolds import GraphReduction
+from engine.bases.manifolds import GraphReduction
 from engine.numerics.sparse_eigen import smoothest_vectors
 from engine.progress import Progress
 

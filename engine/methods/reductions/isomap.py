@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from engine.manifolds import GraphReduction, neighbors_setting
+from engine.bases.manifolds import GraphReduction, neighbors_setting
 from engine.numerics.decomposition import centred_eigenpairs, square_type
 from engine.numerics.graphs import path_lengths
 from engine.numerics.threads import blocks, parallel_map

@@ -8,15 +8,15 @@ from typing import Literal
 
 import numpy as np
 
+from engine.bases.manifolds import LandmarkReduction, take_rows
+from engine.bases.projecting import points, width
 from engine.dataset import Dataset
 from engine.errors import InputError
-from engine.manifolds import LandmarkReduction, take_rows
 from engine.numerics.decomposition import centred_eigenpairs, fix_signs, square_type
 from engine.numerics.products import sum_of_squares
 from engine.numerics.stoppable import stoppable
 from engine.numerics.threads import blocks, parallel_map
 from engine.progress import Progress
-from engine.projecting import points, width
 from engine.results import Embedding
 from engine.settings import setting
 from engine.words import count

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from engine.manifolds import GraphReduction
+from engine.bases.manifolds import GraphReduction
 from engine.numerics.graphs import rebuilding_weights
 from engine.numerics.sparse_eigen import best_rebuilt_vectors
 from engine.progress import Progress

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from engine.bases.projecting import LinearReduction
 from engine.dataset import Dataset
 from engine.progress import Progress
-from engine.projecting import LinearReduction
 from engine.results import Projection
 
 

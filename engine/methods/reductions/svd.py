@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from engine.bases.projecting import LinearReduction, width
 from engine.dataset import Dataset
 from engine.errors import InputError
 from engine.method import Scored
 from engine.numerics.threads import CORES
 from engine.progress import Progress
-from engine.projecting import LinearReduction, width
 from engine.results import Curve, Measure, Projection
 from engine.scoring.folds import split
 from engine.scoring.models import MODELS

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from engine.bases.wrapper import QUICK_WORK, SLOW_WORK, Pool, Wrapper
 from engine.dataset import Dataset
 from engine.progress import Progress
 from engine.results import Curve, Step, Subset, SubsetPath
@@ -15,7 +16,6 @@ from engine.scoring.stopping import within_one_se
 from engine.scoring.validation import CrossValidation
 from engine.settings import setting
 from engine.words import count, duration
-from engine.wrapper import QUICK_WORK, SLOW_WORK, Pool, Wrapper
 
 ROUND_WORK = 0.2  # between reports
 UNCOUNTED = 10**18

@@ -7,8 +7,8 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from engine.bases.nonlinear import Nonlinear
 from engine.dataset import Dataset
-from engine.nonlinear import Nonlinear
 from engine.numerics.trees import Examples, Tree, grow
 from engine.numerics.waves import waves
 from engine.progress import Progress

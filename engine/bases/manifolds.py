@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
+from engine.bases.projecting import points, width
 from engine.dataset import Dataset
 from engine.method import Reduction
 from engine.numerics.copies import first_copies
@@ -18,7 +19,6 @@ from engine.numerics.neighbors import nearest, search_seconds
 from engine.numerics.stoppable import stoppable
 from engine.numerics.threads import blocks
 from engine.progress import Progress
-from engine.projecting import points, width
 from engine.results import Embedding
 from engine.settings import setting
 from engine.words import count, listing
