@@ -382,7 +382,7 @@ def branch(
                 new_root[block, p, q] = root[block, p, q]
     for p in range(len(weights)):
         new_weights[p] = weights[p]
-    kept = place = np.intp(0)
+    kept = place = 0
     for j in range(len(used)):
         if used[j] == first:
             place = j
@@ -392,7 +392,7 @@ def branch(
     if not place:
         for j in range(count):
             new_used[kept + j] = first + j
-        extend(table, new_used, kept, chances, new_root)
+        extend(table, new_used, len(used), chances, new_root)
         return new_used, new_weights
     width, spare = outputs // blocks, np.empty(size)
     for block in range(blocks):

@@ -156,15 +156,15 @@ def _pair_step(
 @_fast
 def _newton_step(
     gram: np.ndarray, low: np.ndarray, high: np.ndarray, tube: float, duals: np.ndarray, errors: np.ndarray
-) -> int:
-    """Move all values that are between their limits toward their joint optimum, and return how many they are."""
+) -> tuple[int, bool]:
+    """Move the values between their limits toward their joint optimum: how many, and whether one met a limit."""
     free, size = np.empty(len(duals), np.intp), -1
     for i in range(len(duals)):
         if low[i] < duals[i] < high[i] and duals[i] != 0:
             size += 1
             free[size] = i
     if size < 1:
-        return 0
+        return 0, False
     last = free[size]  # it makes up for the others, so that the sum stays 0
     lower, step, inverses = np.empty((size, size)), np.zeros(size + 1), np.empty(size)
     for p in range(size):
@@ -199,7 +199,7 @@ def _newton_step(
             share, blocking, limit = (end - duals[i]) / step[p], p, end
     for p in range(size + 1):
         _move(gram, free[p], limit if p == blocking else duals[free[p]] + share * step[p], duals, errors)
-    return size
+    return size, blocking >= 0
 
 
 @_fast
@@ -233,13 +233,19 @@ def _solve(
             for j in range(n):
                 total -= gram[i, j] * duals[j]
             errors[i] = total
-        unsolved = True
+        unsolved, rounds = True, 0
         while unsolved:
             if work > WORK:
                 return m
-            size = _newton_step(gram, low, high, tube, duals, errors)
+            # A pair step may free the very value that cut a Newton step short, so a slow fit takes more in a row.
+            rounds, size = rounds + 1, 0
+            for _ in range(1 + rounds // 3):
+                size, cut_short = _newton_step(gram, low, high, tube, duals, errors)
+                work += size**3 / 6 + size * n
+                if not cut_short:
+                    break
             pairs = 2 + size // 4 + size**3 // (200 * n)
-            work += size**3 / 6 + 20 * n * pairs
+            work += 20 * n * pairs
             while pairs and unsolved:
                 unsolved, pairs = _pair_step(gram, low, high, tube, duals, errors), pairs - 1
         work += n * n

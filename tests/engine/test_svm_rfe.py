@@ -49,13 +49,18 @@ def test_both_solvers_find_the_same_weights(rows, features, classes, discrete, s
         primal.remove(np.array([feature]))
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_near_copies_are_solved_as_exactly(seed):
-    X, y = planted(200, 20, 3, seed)
-    columns = np.ascontiguousarray(scale(X[:, :1] + 1e-3 * X * np.geomspace(1, 1e-6, 20)).T)
-    problem = columns, np.arange(21), for_classes(y), lambda: None
-    dual, primal = DualEliminator(*problem), PrimalEliminator(*problem)
-    np.testing.assert_allclose(dual._weigh(20)[1], primal._weigh(20)[1], atol=1e-6)
+@pytest.mark.parametrize("solver", [DualEliminator, PrimalEliminator])
+@pytest.mark.parametrize("seed", range(3))
+def test_near_copies_leave_no_duality_gap(solver, seed):
+    X, y = planted(200, 20, 10, seed)
+    machines = for_classes(y > 8)  # a rare class that cannot be told apart leaves most rows on the margin
+    columns = np.ascontiguousarray(scale(X[:, 5:6] + 1e-3 * X * np.geomspace(1e-6, 1, 20)).T)
+    fitted = solver(columns, np.arange(21), machines, lambda: None)
+    fitted.weakest(20, np.zeros(20))
+    weights, signs = columns @ fitted._duals, machines.targets
+    margins = weights @ columns
+    hinge = min(np.maximum(1 - signs * (margins + intercept), 0).sum() for intercept in signs - margins)
+    assert hinge + weights @ weights - signs @ fitted._duals == pytest.approx(0, abs=1e-8 * len(y))
 
 
 def test_halving_gives_a_full_order():
