@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from engine.numerics.threads import kernel
+from engine.numerics.threads import blocks, kernel, parallel_map
 
 
 def first_copies(*matrices: np.ndarray) -> np.ndarray:
@@ -12,8 +12,10 @@ def first_copies(*matrices: np.ndarray) -> np.ndarray:
     Rows are compared by a 64-bit hash: among five million rows a false match has odds under one in a million.
     """
     hashes = np.zeros(len(matrices[0]), np.uint64)
-    for matrix in matrices:
-        _mix_columns(hashes, np.ascontiguousarray(matrix.T))
+    columns = [np.ascontiguousarray(matrix.T) for matrix in matrices]
+    parallel_map(lambda rows: [_mix_columns(hashes[rows], part, rows.start) for part in columns], blocks(len(hashes), 8192))
+    if np.diff(np.sort(hashes)).all():  # the usual case, and sorting is several times quicker than numbering
+        return np.arange(len(hashes))
     codes, distinct = pd.factorize(hashes)
     first = np.empty(len(distinct), np.intp)
     first[codes[::-1]] = np.arange(len(codes))[::-1]
@@ -28,6 +30,8 @@ def unexplained_copies(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     """
     rows = np.arange(len(X))
     first = first_copies(X, y[:, None])
+    if (first == rows).all():
+        return rows
     sizes = np.bincount(first, minlength=len(X))
     repeated = np.flatnonzero((sizes > 1) & (sizes <= max(2, len(X) / 10)))
     expected = np.full(len(repeated), float(len(X)))
@@ -40,12 +44,13 @@ def unexplained_copies(X: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _mix_columns(hashes: np.ndarray, columns: np.ndarray) -> None:
+def _mix_columns(hashes: np.ndarray, columns: np.ndarray, first: int) -> None:
     values = np.empty(len(hashes))
     bits = values.view(np.uint64)
     for j in range(len(columns)):
+        column = columns[j, first : first + len(hashes)]
         for i in range(len(hashes)):
-            value = columns[j, i]
+            value = column[i]
             values[i] = value + 0.0 if value == value else np.inf  # one bit pattern each for zero and for missing
         for i in range(len(hashes)):
             mixed = hashes[i] ^ bits[i]

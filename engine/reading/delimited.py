@@ -129,9 +129,8 @@ def _parse_regular(
     names = [str(position) for position in range(len(layout.names))]
     size = min(max(1 << 21, 250 * len(names)), 1 << 24)  # each block costs a little for every column
     types = {name: pa.float64() if position in plain else pa.string() for position, name in enumerate(names)}
-    # Arrow builds an index of the markers for every column, so a wide table gets only the commonest.
-    nulls = _NULLS if len(names) < 1000 else ["", "NA", "?", "N/A", "null"]
-    convert = pyarrow.csv.ConvertOptions(column_types=types, null_values=nulls)
+    # Arrow indexes the markers for every column and tries them on every cell, so the rarer ones wait until needed.
+    usual, every = (pyarrow.csv.ConvertOptions(column_types=types, null_values=n) for n in (["", "NA", "?"], _NULLS))
     parse = pyarrow.csv.ParseOptions(
         delimiter=dialect["delimiter"],
         quote_char=dialect["quotechar"],
@@ -150,7 +149,10 @@ def _parse_regular(
             read = pyarrow.csv.ReadOptions(
                 use_threads=False, column_names=names, block_size=min(len(block) + 1, 1 << 30)
             )
-            parts[place] = pyarrow.csv.read_csv(pa.BufferReader(block), read, parse, convert)
+            try:
+                parts[place] = pyarrow.csv.read_csv(pa.BufferReader(block), read, parse, usual)
+            except pa.ArrowInvalid:
+                parts[place] = pyarrow.csv.read_csv(pa.BufferReader(block), read, parse, every)
             if dialect["quotechar"].encode() in block:
                 _check_quotes(parts[place], dialect["quotechar"])
 

@@ -14,6 +14,7 @@ from engine.reading.numbers import CODE, PLAIN
 from engine.reading.table import Table, is_text
 
 _EXACT = 2**53  # floats hold whole numbers up to here
+_TALL = 20_000
 _FLOAT, _TEXT = pa.float64(), pa.large_string()
 
 
@@ -42,6 +43,11 @@ def typed_numbers(
 
     def fill(part: slice) -> None:
         floats = [column if column.type == _FLOAT else column.cast(_FLOAT, safe=False) for column in columns[part]]
+        if table.n_rows > _TALL:  # whole chunks copy far quicker than a batch turns into a tensor
+            for target, column in zip(matrix[part], floats, strict=True):
+                progress.check()
+                markers.blank(np.concatenate([chunk.to_numpy(False) for chunk in column.chunks], out=target))
+            return
         start = 0
         for batch in pa.table(floats, names=[""] * len(floats)).to_batches(500_000 // len(floats)):
             progress.check()

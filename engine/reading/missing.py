@@ -33,7 +33,8 @@ class Markers:
 
     def blank(self, values: np.ndarray) -> np.ndarray:
         """Infinities and markers such as -200 become NaN, in place."""
-        values[np.isinf(values)] = np.nan
+        if (infinite := np.isinf(values)).any():
+            values[infinite] = np.nan
         for sentinel in self._sentinels:
             values[values == sentinel] = np.nan
         return values

@@ -85,7 +85,8 @@ def survey(path: Path, format: Format, progress: Progress, most: float = math.in
 
 def _detect(evidence: bytes) -> str:
     if b"\0" not in evidence and not evidence.startswith(b"%PDF"):  # rows of digits would drown the few accents
-        evidence = b" ".join(cell for cell in re.split(rb"[\r\n\t,;]", evidence) if not cell.isascii())
+        cells = () if evidence.isascii() else re.split(rb"[\r\n\t,;]", evidence)
+        evidence = b" ".join(cell for cell in cells if not cell.isascii())
     found = chardet.detect(evidence, max_bytes=_BLOCK, include_encodings=_ENCODINGS, compat_names=False)
     if not found["encoding"] or evidence.startswith(b"%PDF"):
         kind = (
