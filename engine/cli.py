@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import shlex
 import sys
 import textwrap
 import threading
@@ -16,7 +17,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from engine import catalog, runs
-from engine.comparison import SHARED, Compare, assignments, parse_entry
+from engine.comparison import SHARED, Compare, assignments, entry, parse_entry
 from engine.errors import InputError
 from engine.method import Method
 from engine.progress import Progress
@@ -31,7 +32,7 @@ from engine.warming import warm
 from engine.words import count, duration, listing
 from engine.writing import exports
 from engine.writing.files import make_folder
-from engine.writing.repeating import flag
+from engine.writing.repeating import flag, flags
 from engine.writing.spreadsheets import write_csv
 
 Options = TypeVar("Options", bound=Settings)
@@ -46,7 +47,12 @@ class _Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str]) -> int:
     try:
-        options = _parser().parse_args(arguments)
+        parser = _parser()
+        options, rest = parser.parse_known_args(arguments)
+        if rest and (options.act is not _compare or any(word.startswith("-") for word in rest)):
+            parser.error(f"unrecognised arguments: {' '.join(rest)}")
+        if rest:  # argparse stops collecting methods at the first option
+            options.methods += rest
         options.act(options)
         sys.stdout.flush()
     except InputError as error:
@@ -125,11 +131,11 @@ def _run(options: argparse.Namespace) -> None:
 def _compare(options: argparse.Namespace) -> None:
     given = assignments(options.set)
     own = {name: text for name, text in given.items() if name not in SHARED}
-    methods = [parse_entry(entry, own) for entry in options.methods or Compare.USUAL]
+    methods = [parse_entry(words, own) for words in options.methods or Compare.USUAL]
     if unused := [name for name in own if not any(name in method.settings() for method in methods)]:
         raise InputError(f"None of these methods has the setting {listing(unused)}; see `featurelens methods`.")
     shared = Compare.parse({name: text for name, text in given.items() if name in SHARED})
-    _execute(replace(Compare.of(methods), **shared.changed()), options)
+    _execute(replace(shared, methods=tuple(dict.fromkeys(map(entry, methods)))), options)
 
 
 def _open(options: argparse.Namespace) -> Source:
@@ -150,6 +156,8 @@ def _execute(method: Method, options: argparse.Namespace, verify: bool = True, p
     source = _open(options)
     for note in remarks(source):
         _tell(note)
+    for risk in source.flags:
+        _tell(f"{risk.remedy}: add {shlex.join(w for w in flags(risk.roles) if w not in flags(source.roles))}")
     seconds = runs.prepare(method, source.data).estimate(source.data)
     if options.out:
         make_folder(options.out, source.contents)

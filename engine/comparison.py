@@ -2,9 +2,9 @@
 
 import shlex
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.stats import rankdata
@@ -29,7 +29,8 @@ SHARED = tuple(Scored.settings())
 class Compare(Scored):
     """Scores several methods on the same unseen rows, at every number of features.
 
-    Each method is rerun on every training fold and judged by the same model and metric. Where the bands of two curves
+    Each method is rerun on every training fold and judged by the same metric, and by the same model unless it was given
+    its own. Where the bands of two curves
     overlap, the data cannot tell the methods apart: prefer the one with fewer or steadier features.
     """
 
@@ -46,20 +47,21 @@ class Compare(Scored):
 
     @classmethod
     def of(cls, methods: Sequence[Method]) -> Self:
-        """A comparison of these methods. Where they differ on how to score, the first that has a say decides."""
-        shared: dict[str, Any] = {}
-        for method in methods:
-            fitting = {n: v for n, v in method.changed().items() if n in SHARED and cls.settings()[n].accepts(v)}
-            shared = fitting | shared
-        return cls(methods=tuple(dict.fromkeys(map(_entry, methods))), **shared)
+        """A comparison of these methods, which scores as they do wherever they all agree."""
+        shared = {}
+        for name in SHARED:
+            values = {getattr(method, name) for method in methods if isinstance(method, Scored)}
+            if len(values) == 1 and cls.settings()[name].accepts(value := values.pop()):
+                shared[name] = value
+        return cls(methods=tuple(dict.fromkeys(entry(method, shared) for method in methods)), **shared)
 
     def entrants(self, data: Dataset) -> list[Method]:
-        """Each method with this comparison's model, metric, folds and seed, wherever it has a use for them."""
+        """Each method with this comparison's model, metric, folds and seed, unless it was given its own."""
         scoring = self.scoring(data)
         entrants = []
         for method in map(parse_entry, self.methods or self.USUAL):
-            own = method.settings()
-            shared = {n: getattr(scoring, n) for n in SHARED if n in own and own[n].accepts(getattr(scoring, n))}
+            unset = [s for name, s in method.settings().items() if name in SHARED and name not in method.changed()]
+            shared = {s.name: getattr(scoring, s.name) for s in unset if s.accepts(getattr(scoring, s.name))}
             entrants.append(replace(method, **shared))
         return entrants
 
@@ -90,13 +92,13 @@ class Compare(Scored):
             :, 0
         ]
         result = Comparison(measure=scoring.measure, contenders=(), all_features=everything, no_features=nothing)
-        for position, (entry, method) in enumerate(zip(self.methods, entrants, strict=True)):
+        for position, (words, method) in enumerate(zip(self.methods, entrants, strict=True)):
             text = f"{method.title} ({position + 1} of {count(len(entrants), 'method')})"
             progress.report(position / len(entrants), text, result)
             part = progress.part(position / len(entrants), (position + 1) / len(entrants), text)
             contender = _contend(method, data, scoring, part, known)
-            own_settings = " ".join(shlex.split(entry)[1:])
-            named = replace(contender, method=entry, title=method.title + (own_settings and f" ({own_settings})"))
+            own_settings = " ".join(shlex.split(words)[1:])
+            named = replace(contender, method=words, title=method.title + (own_settings and f" ({own_settings})"))
             result = replace(result, contenders=(*result.contenders, named))
         return result
 
@@ -117,12 +119,18 @@ def assignments(texts: Sequence[str]) -> dict[str, str]:
     return {name.strip(): value for name, _, value in (text.partition("=") for text in texts)}
 
 
-def parse_entry(entry: str, common: Mapping[str, str] | None = None) -> Method:
+def entry(method: Method, without: Container[str] = ()) -> str:
+    """The method as 'id name=value ...'."""
+    own = [f"{n}={method.settings()[n].format(value)}" for n, value in method.changed().items() if n not in without]
+    return shlex.join([method.id(), *own])
+
+
+def parse_entry(words: str, common: Mapping[str, str] | None = None) -> Method:
     """The method that 'id name=value ...' stands for, with those of the `common` settings that it has."""
     try:
-        id, *own = shlex.split(entry)
+        id, *own = shlex.split(words)
     except ValueError:
-        raise InputError(f"Write a method as its id and then any NAME=VALUE settings, not {entry!r}.") from None
+        raise InputError(f"Write a method as its id and then any NAME=VALUE settings, not {words!r}.") from None
     method = catalog.find(id)
     return method.parse({n: text for n, text in (common or {}).items() if n in method.settings()} | assignments(own))
 
@@ -142,13 +150,9 @@ def consensus(comparison: Comparison) -> tuple[np.ndarray, np.ndarray, np.ndarra
     return features[order], ranks[order], mean[order]
 
 
-def _entry(method: Method) -> str:
-    declared, shared = method.settings(), Compare.settings()
-    own = {n: v for n, v in method.changed().items() if n not in SHARED or not shared[n].accepts(v)}
-    return shlex.join([method.id(), *(f"{name}={declared[name].format(value)}" for name, value in own.items())])
-
-
 def _contend(method: Method, data: Dataset, scoring: Scoring, progress: Progress, known: Sequence[Run]) -> Contender:
+    if isinstance(method, Scored):
+        scoring = replace(scoring, model=method.scoring(data).model)
     start = time.perf_counter()
     if isinstance(method, Projector):
         method.project(data, np.arange(data.n_rows), min(data.n_features, nested.MAX_RANK), progress.silent())

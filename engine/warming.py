@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+from numba.core import event
 
 from engine import catalog
 from engine.charts.kinds import Points
@@ -13,6 +14,25 @@ from engine.errors import InputError
 from engine.method import Method
 from engine.progress import Progress
 from engine.runs import prepare
+
+
+class _Compilations(event.Listener):
+    under_way = 0
+
+    def on_start(self, _: event.Event) -> None:
+        self.under_way += 1
+
+    def on_end(self, _: event.Event) -> None:
+        self.under_way -= 1
+
+
+_compilations = _Compilations()
+event.register("numba:compile", _compilations)
+
+
+def compiling() -> bool:
+    """Whether a kernel is being compiled now, which holds up any method that needs one."""
+    return _compilations.under_way > 0
 
 
 def load_engine() -> None:

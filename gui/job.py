@@ -1,5 +1,7 @@
 """Work on other threads. A worker never touches Qt: the window polls its newest status on a timer."""
 
+import os
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -134,6 +136,8 @@ class Latest:
 
 
 def _work(work: Callable[[Progress], Any], progress: Progress, outcome: list[Any]) -> None:
+    if sys.platform == "linux":  # where priority is per thread, and the pool's threads inherit it
+        os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), min(os.nice(0) + 10, 19))
     try:
         outcome.append(work(progress))
     except BaseException as error:

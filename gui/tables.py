@@ -16,6 +16,8 @@ Role = Qt.ItemDataRole
 ROOT = QModelIndex()
 ROW_HEIGHT = 24
 FITTED_COLUMNS = 30
+# Qt asks about every role of every cell that it paints, and plain integers are the quickest to turn away.
+_ANSWERED = {role.value for role in (Role.DisplayRole, Role.ToolTipRole, Role.TextAlignmentRole, Role.BackgroundRole)}
 
 
 class FrameModel(QAbstractTableModel):
@@ -54,6 +56,8 @@ class FrameModel(QAbstractTableModel):
         return self.frame.shape[1]
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role not in _ANSWERED:
+            return None
         if role in (Role.DisplayRole, Role.ToolTipRole):
             text = cell_text(self.column(index.column()).iloc[self.rows[index.row()]], self._digits)
             return text if role == Role.DisplayRole else tip(text) if len(text) > 12 else None

@@ -23,7 +23,8 @@ class Warmer(QObject):
         workspace.source_changed.connect(self.begin)
 
     def begin(self) -> None:
-        self._waiting = list(catalog.methods().values())
+        # Wrappers come first, since their default model takes longest to compile and verifies the others too.
+        self._waiting = sorted(catalog.methods().values(), key=lambda method: method.family() != "wrappers")
         self._timer.start()
 
     def _next(self) -> None:

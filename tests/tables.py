@@ -35,13 +35,13 @@ def saved(frame, folder, name="table.csv"):
     return folder / name
 
 
-def image_folder(folder, classes=3, each=8, side=12):
+def image_folder(folder, classes=3, each=8, side=12, color=False):
     """Each class is a bright stripe in its own place."""
     random = np.random.default_rng(0)
     for label in range(classes):
         (folder / f"s{label + 1}").mkdir(parents=True)
         for number in range(each):
-            pixels = random.integers(0, 90, (side, side - 2), dtype=np.uint8)
+            pixels = random.integers(0, 90, (side, side - 2, *[3] * color), dtype=np.uint8)
             pixels[3 * label : 3 * label + 3] += 150
             Image.fromarray(pixels).save(folder / f"s{label + 1}" / f"{number}.png")
     return folder

@@ -6,6 +6,7 @@ from typing import Any
 from engine.dataset import Dataset
 from engine.method import Selector
 from engine.results import Ranking
+from engine.scoring.models import LINEAR_MODELS
 from engine.scoring.validation import Scoring
 
 KNN_ROWS = 20_000
@@ -20,6 +21,6 @@ class Nonlinear(Selector):
         return scoring if self.model or data.n_rows > KNN_ROWS else replace(scoring, model="knn")
 
     def ranking(self, *args: Any, notes: tuple[str, ...] = (), **parts: Any) -> Ranking:
-        if self.model in ("logistic", "linear", "lda"):
+        if self.model in LINEAR_MODELS:
             notes += ("A linear model judges this ranking and cannot see curves or interactions; knn and tree can.",)
         return super().ranking(*args, notes=notes, **parts)

@@ -78,4 +78,4 @@ def shade(values: np.ndarray, limits: tuple[float, float], name: str = "sequenti
 def picture(pixels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """A row of pixels from 0 to 1 as uint8 height × width × 3."""
     levels = (np.clip(pixels, 0, 1) * 255).round().astype(np.uint8).reshape(*shape[:2], -1)
-    return np.ascontiguousarray(np.broadcast_to(levels, (*shape[:2], 3)))
+    return levels.repeat(3 // levels.shape[2], axis=2)

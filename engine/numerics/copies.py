@@ -13,7 +13,9 @@ def first_copies(*matrices: np.ndarray) -> np.ndarray:
     """
     hashes = np.zeros(len(matrices[0]), np.uint64)
     columns = [np.ascontiguousarray(matrix.T) for matrix in matrices]
-    parallel_map(lambda rows: [_mix_columns(hashes[rows], part, rows.start) for part in columns], blocks(len(hashes), 8192))
+    parallel_map(
+        lambda rows: [_mix_columns(hashes[rows], part, rows.start) for part in columns], blocks(len(hashes), 8192)
+    )
     if np.diff(np.sort(hashes)).all():  # the usual case, and sorting is several times quicker than numbering
         return np.arange(len(hashes))
     codes, distinct = pd.factorize(hashes)

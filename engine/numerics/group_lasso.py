@@ -15,18 +15,18 @@ ONE_BY_ONE = 20  # so many features enter at points of their own; the next so ma
 
 
 def entry_penalties(
-    problem: GroupLasso, floor: float, most: int, report: Callable[[int], None]
+    problem: GroupLasso, floor: float, most: int, report: Callable[[np.ndarray, np.ndarray], None]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each feature's penalty at first entry, 0 if it has none, and its pull where the path ends.
 
-    The path ends once `most` have entered, or at `floor` times the first penalty. `report` is told how many have.
+    The path ends once `most` have entered, or at `floor` times the first penalty. `report` gets both so far.
     """
     weights, gradient = problem.start()
     pulls = problem.norms(gradient)
     entries, penalty = np.zeros(len(pulls)), float(pulls.max())
     end, drift, slope = max(floor * penalty, 1e-10), np.zeros_like(weights), np.zeros_like(gradient)
     while penalty > end and (entered := int(np.count_nonzero(entries))) < min(most, len(entries)):
-        report(entered)
+        report(entries, pulls)
         together, playing = 1 + entered // ONE_BY_ONE, problem.norms(weights) > 0
         forecast = _crossings(problem, gradient, slope, penalty)[entries == 0]
         target = max(_past(forecast, together, penalty), STRIDE * penalty, end)

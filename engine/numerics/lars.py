@@ -10,21 +10,21 @@ DEPENDENT = 1e-10  # a column with less of its variance left by the active ones 
 
 
 def entry_penalties(
-    columns: np.ndarray, y: np.ndarray, floor: float, most: int, report: Callable[[int], None]
+    columns: np.ndarray, y: np.ndarray, floor: float, most: int, report: Callable[[np.ndarray, np.ndarray], None]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each column's penalty at first entry, 0 if it has none, and the size of its gradient where the path ends.
 
     `columns` is columns × rows; they and `y` are centred. The path ends once `most` have entered, or at `floor` times
-    the first penalty. `report` is told how many have entered.
+    the first penalty. `report` gets the penalties and gradients so far.
     """
     d, n = columns.shape
-    gram = None
+    gram, entries = None, np.zeros(d)
     if d <= min(n, 8 * most):
         gram = np.zeros((d, d))
         for part in blocks(n, 10**9 // d**2 + 200):
-            report(0)
+            report(entries, entries)
             gram += columns[:, part] @ columns[:, part].T / n
-    pulls, entries, barred = columns @ y / n, np.zeros(d), np.zeros(d, bool)
+    pulls, barred = columns @ y / n, np.zeros(d, bool)
     joining = int(np.abs(pulls).argmax())
     penalty = abs(pulls[joining])
     end, size, most = floor * penalty, 0, min(most, d)
@@ -39,9 +39,9 @@ def entry_penalties(
             products = held[: size + 1] @ held[size] / n if gram is None else held[size, active[: size + 1]]
             if _join(root, products):
                 size, entries[joining] = size + 1, entries[joining] or penalty
-        if (entered := int(np.count_nonzero(entries))) == most:
+        if np.count_nonzero(entries) == most:
             break
-        report(entered)
+        report(entries, pulls)
         direction = root[:size, :size] @ np.sign(pulls[active[:size]]) @ root[:size, :size]
         rates = direction @ held[:size] if gram is not None else columns @ (direction @ held[:size] / n)
         penalty, joining, leaving = _walk(pulls, rates, barred, weights, direction, penalty)

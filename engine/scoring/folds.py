@@ -9,6 +9,9 @@ from sklearn.model_selection import KFold, StratifiedKFold
 from engine.dataset import Dataset
 from engine.errors import InputError
 
+# A run's notes name its small classes. A filter around the call would not be safe between threads.
+warnings.filterwarnings("ignore", "The least populated class|The number of unique classes")
+
 
 class Split(NamedTuple):
     train: np.ndarray
@@ -26,6 +29,8 @@ def split(data: Dataset, folds: int, seed: int) -> list[Split]:
     else:
         fold = _row_folds(data, folds, seed)[data.copies] if data.groups is None else _group_folds(data, folds, seed)
         splits = [Split(np.flatnonzero(fold != f), np.flatnonzero(fold == f)) for f in np.unique(fold)]
+    if len(splits) < 2 and data.times is not None and data.groups is not None:
+        raise InputError("The groups all begin at about the same time, so none is later; drop the group or the time.")
     if len(splits) < 2:
         what = "different times" if data.times is not None else "rows" if data.groups is None else "groups"
         raise InputError(f"There are too few {what} to cross-validate; add more, or choose another target or split.")
@@ -38,9 +43,8 @@ def _row_folds(data: Dataset, folds: int, seed: int) -> np.ndarray:
     fold = np.zeros(data.n_rows, np.intp)
     if folds > 1:
         splitter = (StratifiedKFold if data.classes else KFold)(int(folds), shuffle=True, random_state=seed)
-        with warnings.catch_warnings(action="ignore"):  # about small classes, which the run's notes name
-            for position, (_, test) in enumerate(splitter.split(fold, data.labels)):
-                fold[test] = position
+        for position, (_, test) in enumerate(splitter.split(fold, data.labels)):
+            fold[test] = position
     return fold
 
 

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.method import Scored
 from engine.results import Comparison, Embedding, Measure, Projection, Selection, Verification, standard_error
 from engine.runs import Run
+from engine.scoring.models import LINEAR_MODELS, MODELS
 from engine.summaries.figures import honest_score
 from engine.verification.nested import beats_chance
 from engine.words import count, listing
@@ -27,10 +29,17 @@ def headline(run: Run) -> Headline:
 
 
 def _references(run: Run, scores: Comparison | Verification, measure: Measure) -> str:
+    assert isinstance(run.resolved, Scored)
     return (
+        f"Model: {MODELS[run.resolved.scoring(run.data).model].title}. "
         f"With all {run.data.n_features:,}: {measure.text(scores.all_features.mean())}. "
         f"With none: {measure.text(scores.no_features.mean())}."
     )
+
+
+def _hint(run: Run) -> str:
+    linear = isinstance(run.resolved, Scored) and run.resolved.scoring(run.data).model in LINEAR_MODELS
+    return " This model cannot see curves or interactions; the models knn and tree can." * linear
 
 
 def _selection(run: Run) -> Headline:
@@ -53,6 +62,7 @@ def _selection(run: Run) -> Headline:
     if run.picked is not None:
         detail += " You chose this size after seeing the curve, which flatters it a little."
     if not score.beats_chance:
+        detail += _hint(run)
         return Headline(
             f"No better than chance: {measure.noun} {value} on unseen rows, with {size}", detail, brief, True
         )
@@ -68,7 +78,7 @@ def _comparison(run: Run, comparison: Comparison) -> Headline:
     mean, se = best.honest.mean(), float(standard_error(best.honest))
     if not beats_chance(measure, best.honest, comparison.no_features):
         text = f"No method is better than chance: the best has {measure.noun} {measure.text(mean, se)} on unseen rows"
-        return Headline(text, detail, measure.text(mean), True)
+        return Headline(text, detail + _hint(run), measure.text(mean), True)
     if close := [c.title for c in contenders if c is not best and abs(c.honest.mean() - mean) <= se]:
         detail += f" Within one standard error of it: {listing(close)}."
     size = count(best.k, "component" if best.stability is None else "feature")

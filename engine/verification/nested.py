@@ -95,7 +95,7 @@ def fit(method: Selector, train: Dataset, scoring: Scoring, progress: Progress) 
     """The whole method on these rows alone, the choice of how many features included."""
     if reason := method.check(train):
         raise InputError(f"On the rows of one training fold: {reason[0].lower()}{reason[1:]}")
-    selection = method.run(train, progress.part(0, 0.2 if method.k is None else 1))
+    selection = method.run(train, progress.part(0, 0.2 if _needs_inner_folds(method) else 1))
     if not selection.provisional:
         return selection
 
@@ -135,9 +135,7 @@ def verify_projection(
 
 def estimate(method: Method, data: Dataset, scoring: Scoring) -> float:
     """About how many seconds a resolved method and its verification take."""
-    fits = scoring.folds * (1 + min(scoring.folds, MAX_INNER_FOLDS))
-    if isinstance(method, Wrapper):  # it chooses its own k, so it needs no inner reruns
-        fits = scoring.folds
+    fits = scoring.folds * (1 + min(scoring.folds, MAX_INNER_FOLDS) * _needs_inner_folds(method))
     sizes = size_grid(data.n_features if isinstance(method, Selector) else min(data.n_features, MAX_RANK))
     curve = sum(MODELS[scoring.model].predict_seconds(data.n_rows, size, len(data.classes)) for size in sizes)
     return method.estimate(data) * (1 + 0.7 * fits) + fits * curve
@@ -154,6 +152,11 @@ def beats_chance(measure: Measure, scores: np.ndarray, no_features: np.ndarray) 
     """Whether the gain over no features, fold by fold, is more than two of its standard errors."""
     gain = measure.loss(no_features) - measure.loss(scores)
     return bool(gain.mean() > 2 * standard_error(gain) + 1e-12)
+
+
+def _needs_inner_folds(method: Method) -> bool:
+    """Whether k is left to verification. A wrapper chooses its own."""
+    return not isinstance(method, Selector) or (method.k is None and not isinstance(method, Wrapper))
 
 
 def _inner_splits(train: Dataset, scoring: Scoring) -> list[Split]:

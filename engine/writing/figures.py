@@ -58,6 +58,7 @@ _MARKS: dict[str, dict[str, Any]] = {
 }
 
 logging.getLogger("matplotlib").setLevel(logging.ERROR)
+warnings.filterwarnings("ignore", "Glyph .* missing from")  # the first layout is what finds the fonts needed
 _lock = threading.Lock()  # matplotlib's settings and fonts are global
 
 
@@ -72,7 +73,7 @@ def render(chart: Chart, form: str, size: FigureSize | None = None) -> bytes:
 @contextmanager
 def figure_of(chart: Chart, size: FigureSize) -> Iterator[Figure]:
     """The finished figure, laid out, while this style is in force."""
-    with _lock, matplotlib.rc_context(), warnings.catch_warnings(action="ignore", category=UserWarning):
+    with _lock, matplotlib.rc_context():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(STYLE)
         figure = _build(chart, size)

@@ -27,9 +27,10 @@ def arguments(run: Run) -> list[str]:
         changed = {name: value for name, value in changed.items() if name in SHARED}
     else:
         words = ["run", method.id(), contents.location]
-    words += [*_flags(contents.format), *_flags(run.source.roles)]
+    words += [*flags(contents.format), *flags(run.source.roles)]
     for name, value in changed.items():
         words += ["--set", f"{name}={method.settings()[name].format(value)}"]
+    words += ["--no-verify"] * (run.awaits_verification and isinstance(method, Selector) and run.nested is None)
     return words if run.picked is None else [*words, "--pick", str(run.picked)]
 
 
@@ -67,7 +68,7 @@ def script(run: Run, data_file: str, columns: list[str]) -> str:
     )
 
 
-def _flags(settings: Settings) -> list[str]:
+def flags(settings: Settings) -> list[str]:
     """With an equals sign, a value that begins with a dash is not taken for another option."""
     declared = settings.settings()
     return [
@@ -100,6 +101,7 @@ table = pd.read_csv(
     keep_default_na=False,
     na_values=[""],
 ).dropna(subset=[TARGET])
+table = table.replace(r"^'(?=\\s*[=+@-])", "", regex=True)  # the apostrophes that keep spreadsheets from running text
 
 scale = make_pipeline(SimpleImputer(), StandardScaler())
 encode = make_pipeline(

@@ -17,7 +17,7 @@ from engine.words import count, listing, shorten
 from gui.views import pages_for
 from gui.views.data import ColumnsPage, RowsPage
 from gui.views.maps import SideBySidePage
-from gui.views.page import Page
+from gui.views.page import BlankPage, Page
 from gui.widgets import Elided, box, button, column, label, named, restyle, row, say, tip, with_menu
 from gui.workspace import Entry, Workspace
 
@@ -106,6 +106,8 @@ class ResultPanel(QWidget):
     def _list_pages(self) -> None:
         run = self._run
         own: list[type[Page]] = [SideBySidePage] if self._workspace.beside else pages_for(run) if run else []
+        if self._workspace.current and not own:
+            own = [BlankPage]
         kinds: list[type[Page]] = [*own, RowsPage, ColumnsPage]
         if kinds == self._kinds:
             return

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
 
+from engine.warming import compiling
 from engine.words import duration
 from gui.faults import Fault, log_file
 from gui.widgets import Elided, box, button, label, named, row, tool
@@ -50,7 +51,11 @@ class StatusBar(QStatusBar):
             status, left = job.progress.status, job.seconds_left
             doing = f"{job.title}: {status.text}" if status.text else job.title
             self.left.setText("" if left is None else f"{duration(max(left, 2))} left")
+            if compiling():
+                self.left.setText("Compiling its code, which happens only once")
+            self.bar.setUpdatesEnabled(False)  # or setValue would paint the whole window there and then
             self.bar.setValue(int(STEPS * status.fraction))
+            self.bar.setUpdatesEnabled(True)
         self.text.setText("   ·   ".join(filter(None, [self._news, doing])))
 
 

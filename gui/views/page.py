@@ -57,3 +57,12 @@ class Page(QWidget):
 
     def draw_later(self, card: Card[Any], build: Callable[..., Any], *arguments: Any) -> None:
         self.later(card, lambda: build(*arguments), card.set_chart)
+
+
+class BlankPage(Page):
+    """Holds the place of a result that is on its way."""
+
+    title = "Result"
+
+    def refresh(self, fresh: bool) -> None:
+        pass

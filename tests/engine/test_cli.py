@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -80,9 +81,29 @@ def test_a_map_has_the_files_ids_and_labels_in_order(printed, table):
 
 
 def test_compare_gives_each_setting_to_the_methods_that_have_it(printed, table):
-    result = printed("compare", table, "forward", "svd", "--set", "floating=true", "--set", "folds=3", "--json")
+    result = printed("compare", table, "forward", "--set", "floating=true", "svd", "--set", "folds=3", "--json")
     assert result["settings"]["methods"] == ["forward floating=true", "svd"] and result["settings"]["folds"] == 3
     assert list(result["table"][0]) == ["method", "k", "score", "se"]
+
+
+def test_compare_keeps_each_methods_own_model(printed, table):
+    both = printed("compare", table, "forward model=knn", "forward", "--json")["summary"]["methods"]
+    alone = [printed("run", "forward", table, "--set", f"model={model}", "--json") for model in ("knn", "logistic")]
+    assert [row["honest_score"] for row in both] == [result["summary"]["honest_score"] for result in alone]
+
+
+def test_an_unverified_run_is_repeated_unverified(printed, table, tmp_path):
+    first = printed("run", "correlation", table, "--no-verify", "--json", "--out", str(tmp_path / "out"))
+    again = printed(*shlex.split((tmp_path / "out" / "command.txt").read_text())[1:], "--json")
+    assert again["summary"] == first["summary"]
+
+
+def test_a_flag_comes_with_its_option(tmp_path, capsys):
+    path = saved(
+        customers().assign(subject=lambda frame: frame.index // 3, target=lambda frame: frame["spend"]), tmp_path
+    )
+    assert cli.main(["run", "correlation", str(path), "--no-verify"]) == 0
+    assert "Group by subject: add --group=subject" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -138,7 +138,7 @@ def degenerate_sources(tmp_path_factory):
     folder = tmp_path_factory.mktemp("degenerate")
     frames = {name: pd.DataFrame(columns) for name, columns in degenerate_tables().items()}
     sources = {name: open_source(saved(frame, folder), roles=Roles(target="y")) for name, frame in frames.items()}
-    return sources | {"images": open_source(image_folder(folder / "images", side=10, each=4))}
+    return sources | {"images": open_source(image_folder(folder / "images", side=10, each=4, color=True))}
 
 
 @every_method

@@ -45,7 +45,7 @@ def test_least_squares_matches_lars(rows, features, seed):
 
 def test_the_stepped_path_matches_lars():
     X, y = planted(100, 20)
-    found, _ = group_lasso.entry_penalties(problem(X, scale(y), 0), 1e-5, 20, lambda entered: None)
+    found, _ = group_lasso.entry_penalties(problem(X, scale(y), 0), 1e-5, 20, lambda *_: None)
     np.testing.assert_allclose(found, lars_entries(X, y), rtol=2e-3)
 
 

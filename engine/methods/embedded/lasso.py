@@ -1,5 +1,6 @@
 """The order in which features enter the lasso path."""
 
+import time
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -18,6 +19,7 @@ from engine.words import count
 PENALTY = Measure("penalty", "Penalty at entry (λ)")
 # Where the path ends, as a share of the first penalty. Classes that are fitted all but perfectly have nothing to add.
 FLOOR, CLASS_FLOOR, WIDE_CLASS_FLOOR = 1e-5, 1e-4, 1e-2
+REPORT_SECONDS = 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,8 +72,22 @@ class Lasso(Selector):
         floor = FLOOR if not data.classes else WIDE_CLASS_FLOOR if len(table) > data.n_rows else CLASS_FLOOR
         classes, y = np.unique(data.labels, return_inverse=True) if data.classes else ((), _standard(data.labels))
 
-        def report(entered: int) -> None:
-            progress.report(entered / most, f"{count(entered, 'feature')} in the model")
+        shown = time.monotonic()
+
+        def rank(penalties: np.ndarray, pulls: np.ndarray) -> Ranking:
+            scores = np.where(data.varies, penalties[twin], 0)
+            order = np.lexsort((-abs(pulls[twin]), -scores))
+            notes: tuple[str, ...] = ()
+            if (entered := int(np.count_nonzero(scores))) < data.varies.sum():
+                notes = (f"The path ended with {count(entered, 'feature')}; the rest follow by how close they came.",)
+            return self.ranking(data, PENALTY, scores, loss=np.argsort(order), notes=notes)
+
+        def report(penalties: np.ndarray, pulls: np.ndarray) -> None:
+            nonlocal shown
+            progress.check()
+            if time.monotonic() > shown + REPORT_SECONDS and pulls.any():  # sorting can cost more than a step
+                shown, entered = time.monotonic(), int(np.count_nonzero(penalties))
+                progress.report(entered / most, f"{count(entered, 'feature')} in the model", rank(penalties, pulls))
 
         if data.classes or len(table) > len(distinct) + 1:
             starts = np.append(0, np.cumsum(encoder.widths[distinct]))
@@ -79,12 +95,7 @@ class Lasso(Selector):
             penalties, pulls = group_lasso.entry_penalties(problem, floor, most, report)
         else:
             penalties, pulls = lars.entry_penalties(table[1:], y, floor, most, report)
-        scores = np.where(data.varies, penalties[twin], 0)
-        order = np.lexsort((-pulls[twin], -scores))
-        notes: tuple[str, ...] = ()
-        if (entered := int(np.count_nonzero(scores))) < data.varies.sum():
-            notes = (f"The path ended with {count(entered, 'feature')}; the rest follow by how close they came.",)
-        return self.ranking(data, PENALTY, scores, loss=np.argsort(order), notes=notes)
+        return rank(penalties, pulls)
 
 
 def _standard(y: np.ndarray) -> np.ndarray:

@@ -31,7 +31,7 @@ MOST_PAIRS = 90 * MOST_ROWS
 MOST_FRAMES = 4000
 HISTORY_BYTES = 150_000_000
 SLOW_START = 0.25  # seconds
-UNSETTLED = f"The run ended within the first {EXAGGERATED} iterations, before the map could spread out; continue it."
+UNSETTLED = f"The run ended within the first {EXAGGERATED} iterations, before the map could spread out; add more."
 
 
 @dataclass(frozen=True, kw_only=True)

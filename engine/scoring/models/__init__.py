@@ -11,6 +11,7 @@ from engine.scoring.models.svm import Svm
 from engine.scoring.models.tree import Tree
 
 ModelName = Literal["logistic", "linear", "lda", "knn", "tree", "svm"]
+LINEAR_MODELS = ("logistic", "linear", "lda")
 MODELS: dict[str, type[Model]] = {
     "logistic": Logistic,
     "linear": Linear,
