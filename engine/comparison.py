@@ -72,7 +72,7 @@ class Compare(Scored):
             return reason
         for method in self.entrants(data):
             if not comparable(method):
-                return f"{method.title} cannot place new rows, so it cannot be compared by score."
+                return f"{method.title} cannot place new rows, so it has no score; set maps side by side instead."
             if reason := method.check(data):
                 return f"{method.title} cannot run. {reason}"
         return None

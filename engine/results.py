@@ -355,7 +355,7 @@ class Verification:
     curve         the score of each fold's own subset of each size.
     honest        per fold, the score of the subset that the method chose there, its size included.
     all_features, no_features  per fold, for reference.
-    subsets       per fold and further resample, the chosen features.
+    selections    per fold and further resample, the method's result.
     """
 
     folds: int
@@ -363,7 +363,11 @@ class Verification:
     honest: np.ndarray
     all_features: np.ndarray
     no_features: np.ndarray
-    subsets: tuple[Subset, ...]
+    selections: tuple[Selection, ...]
+
+    @cached_property
+    def subsets(self) -> tuple[Subset, ...]:
+        return tuple(selection.selected for selection in self.selections)
 
     @property
     def complete(self) -> bool:

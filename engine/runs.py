@@ -11,7 +11,7 @@ from engine.dataset import Dataset
 from engine.errors import InputError
 from engine.method import Method, Reduction, Resumable, Scored, Selector
 from engine.progress import Progress
-from engine.results import Embedding, Map, MapQuality, Projection, Result, Selection, Verification
+from engine.results import Embedding, Map, MapQuality, Projection, Result, Selection, Subset, Verification
 from engine.source import Source
 from engine.verification import nested
 from engine.verification.map_quality import map_quality
@@ -74,9 +74,21 @@ class Run:
     def selected_names(self) -> list[str]:
         return self.data.names(self.selection.selected)
 
+    @cached_property
+    def reruns(self) -> tuple[Subset, ...]:
+        """What each rerun of verification chose, or its subset of the same size where the user picked one."""
+        if self.nested is None or self.picked is None:
+            return self.nested.subsets if self.nested else ()
+        return tuple(rerun.with_k(len(self.selected_names)).selected for rerun in self.nested.selections)
+
     @property
     def notes(self) -> tuple[str, ...]:
         notes = [*self.result.notes, *_notes_on_rows(self.resolved, self.data)]
+        if isinstance(self.method, Reduction) and self.method.features:
+            notes.append(
+                f"Only {count(len(self.method.features), 'feature')}: {listing(self.method.features)}. If they were "
+                "chosen with these labels, the labels look better separated here than they would on new rows."
+            )
         if self.unverifiable:
             notes.append(f"The score cannot be verified. {self.unverifiable}")
         return tuple(dict.fromkeys(notes))

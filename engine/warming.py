@@ -8,7 +8,7 @@ from numba.core import event
 
 from engine import catalog
 from engine.charts.kinds import Points
-from engine.charts.raster import rasterize
+from engine.charts.raster import CROWD, rasterize
 from engine.dataset import Dataset
 from engine.errors import InputError
 from engine.method import Method
@@ -36,9 +36,9 @@ def compiling() -> bool:
 
 
 def load_engine() -> None:
-    """Import every method, and ready the one kernel that the window's own thread calls."""
+    """Import every method, and ready the kernels that the window's own thread calls."""
     catalog.methods()
-    rasterize(Points(np.zeros((1, 2)), np.zeros((1, 3), np.uint8)), (-1, 1), (-1, 1), 4, 4, 1.0)
+    rasterize(Points(np.zeros((CROWD + 1, 2)), np.zeros((CROWD + 1, 3), np.uint8)), (-1, 1), (-1, 1), 4, 4, 1.0)
 
 
 def warm(method: Method, like: Dataset | None, progress: Progress) -> None:

@@ -62,10 +62,11 @@ class Documents(QObject):
             return Project(open_source(location, format, roles or Roles(), progress))
 
         def use(opened: Project) -> None:
-            self.adopt(opened, Path(location) if is_project else None)
-            self._remember(location)
             if opened.source.contents.questions and not is_project:
-                self.preview()
+                self._preview(location, format, opened.source)
+            else:
+                self.after_asking(partial(self.adopt, opened, Path(location) if is_project else None))
+                self._remember(location)
 
         def fail(fault: Fault) -> None:
             if fault.details or is_project or not Path(location).exists():
@@ -84,7 +85,7 @@ class Documents(QObject):
     ) -> None:
         self._notice.hide()
         self._workspace.jobs.stop(self._loading)
-        job = Job(title, work, lambda opened: self.after_asking(partial(use, opened)), failed=fail)
+        job = Job(title, work, use, failed=fail)
         self._loading = self._workspace.jobs.start(job)
 
     def adopt(self, opened: Project, path: Path | None = None) -> None:
@@ -120,14 +121,17 @@ class Documents(QObject):
         question = QMessageBox(
             QMessageBox.Icon.NoIcon, "Unsaved runs", text, choices.Save | choices.Discard | choices.Cancel, self._window
         )
-        question.setInformativeText("They took a while, and would have to be run again.")
+        question.setInformativeText("What is not saved will have to be run again.")
+        question.button(choices.Save).setText("&Save")
+        question.button(choices.Discard).setText("&Discard")
         question.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         question.button(choices.Save).clicked.connect(lambda: self.save(go_on))
         question.button(choices.Discard).clicked.connect(lambda: go_on())
         question.open()
 
     def at_stake(self) -> bool:
-        return self._workspace.unsaved_seconds() >= REAL_SECONDS
+        """Whether there is unsaved work that took real time, or any at all in what is already a project."""
+        return self._workspace.unsaved_seconds() > (1e-9 if self.path else REAL_SECONDS)
 
     def _preview(self, location: str, format: Format, source: Source | None = None) -> None:
         def use(chosen: Source) -> None:

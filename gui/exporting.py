@@ -71,9 +71,9 @@ class Exporter(QObject):
         if page is None or entry is None or (run := entry.run) is None:
             menu.addAction("Run a method to have something to export").setEnabled(False)
             return
-        for card in page.findChildren(Card):
-            if card.isVisible() and (chart := card.canvas.shown()):
-                menu.addAction(f"Figure: {mnemonic_free(shorten(chart.title, 44))}…", partial(self.save_figure, chart))
+        charts = {card: chart for card in page.findChildren(Card) if (chart := card.canvas.shown())}
+        for chart in (chart for card, chart in charts.items() if card.isVisible()):
+            menu.addAction(f"Figure: {mnemonic_free(shorten(chart.title, 44))}…", partial(self.save_figure, chart))
         pane = next((pane for pane in page.findChildren(MapPane) if pane.entry is entry), None)
         view = (pane.coloring, pane.look) if pane else (None, Look(selected=self._workspace.lasso))
         for section, found in groupby(exports.exports(run, *view), lambda export: export.section):
@@ -87,7 +87,8 @@ class Exporter(QObject):
         menu.addSeparator()
         ticked = self._ticked()
         menu.addAction(f"Report of {count(len(ticked), 'ticked run') if ticked else 'this run'}…", self.save_report)
-        everything = partial(exports.save_all, run, coloring=view[0], look=view[1])
+        seen = [] if self._workspace.beside else list(charts.values())
+        everything = partial(exports.save_all, run, coloring=view[0], look=view[1], shown=seen)
         menu.addAction(
             "Everything, to a folder…", partial(self._save, "Name a folder", f"{run.method.id()}-results", everything)
         )

@@ -65,7 +65,7 @@ def build_menus(window: "Window") -> None:
         _add(file, "Import &options…", documents.preview, "Ctrl+I"),
         _add(file, "&Save project", documents.save, "Ctrl+S"),
         _add(file, "Save project &as…", partial(documents.save, anew=True), "Ctrl+Shift+S"),
-        _add(file, "&Export…", window.export.showMenu, "Ctrl+E"),
+        _add(file, "&Export…", window.export.showMenu, "Ctrl+Shift+E"),
     ]
     file.addSeparator()
     _add(file, "&Quit", window.frame.close, "Ctrl+Q")

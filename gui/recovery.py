@@ -51,14 +51,18 @@ class Recovery(QObject):
         def use(restored: Project) -> None:
             documents.adopt(restored)
             for entry in self._workspace.entries:
-                entry.unsaved = REAL_SECONDS
+                entry.unsaved = 2 * REAL_SECONDS
             shutil.rmtree(folder, ignore_errors=True)
 
         runs = count(len(list(folder.glob(RUNS))), "finished run")
         notice.offer(
             f"FeatureLens did not close properly last time, and kept {runs}.",
             "Restore",
-            lambda: documents.load("Restoring runs", partial(restore, folder), use),
+            lambda: documents.load(
+                "Restoring runs",
+                partial(restore, folder),
+                lambda restored: documents.after_asking(partial(use, restored)),
+            ),
             declined=lambda: shutil.rmtree(folder, ignore_errors=True),
         )
 
@@ -78,7 +82,7 @@ class Recovery(QObject):
         if self._contents is not workspace.source.contents:
             self.discard()
         for entry in [entry for entry in self._kept if entry not in workspace.entries]:
-            self._kept.pop(entry)[0].unlink(missing_ok=True)
+            workspace.jobs.start(Job("", partial(_remove, self._kept.pop(entry)[0])))
         for entry in workspace.entries:
             path, kept = self._kept.get(entry, (None, None))
             if entry.run and entry.run is not kept and not entry.computing:
@@ -128,6 +132,11 @@ def _save(run: Run, path: Path, progress: Progress) -> None:
     if not path.with_name(DATA).exists():
         project.save(Project(run.source), path.with_name(DATA), progress)
     project.save(Project(run.source, [run]), path, progress, with_contents=False)
+
+
+def _remove(path: Path, progress: Progress) -> None:
+    """In a worker, since freeing a large file can take a tenth of a second."""
+    path.unlink(missing_ok=True)
 
 
 def _root() -> Path:

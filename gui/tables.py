@@ -87,8 +87,9 @@ class FrameModel(QAbstractTableModel):
 
 
 class FrameTable(QTableView):
-    def __init__(self, name: str, model: FrameModel | None = None, numbered: bool = False) -> None:
+    def __init__(self, name: str, model: FrameModel | None = None, numbered: bool = False, widest: int = 220) -> None:
         super().__init__()
+        self._widest = widest
         self.frames = model or FrameModel()
         self.frames.setParent(self)
         self.setModel(self.frames)
@@ -121,7 +122,8 @@ class FrameTable(QTableView):
             for column in range(min(frame.shape[1], FITTED_COLUMNS)):
                 cells = (self.frames.index(row, column).data() or "" for row in range(min(len(self.frames.rows), 12)))
                 self.setColumnWidth(
-                    column, min(max(measure(str(frame.columns[column])) + 10, 0, *map(measure, cells)) + 22, 220)
+                    column,
+                    min(max(measure(str(frame.columns[column])) + 10, 0, *map(measure, cells)) + 22, self._widest),
                 )
 
     def chosen_rows(self) -> np.ndarray:

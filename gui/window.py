@@ -87,13 +87,15 @@ class Window(QWidget):
         self.result.page_of(ColumnsPage).reread_asked.connect(self.documents.reread)
         self.exporter.done.connect(self.status.tell)
         self.documents.saved.connect(self.status.tell)
+        self.documents.saved.connect(self._show_workbench)
         self.frame.dropped.connect(self.documents.open)
         self.frame.may_close = self._may_close
         self.frame.closed.connect(self._close)
 
     def _show_workbench(self) -> None:
         assert self.workspace.source is not None
-        self.frame.setWindowTitle(f"{self.workspace.source.name} – FeatureLens")
+        path = self.documents.path
+        self.frame.setWindowTitle(f"{path.name if path else self.workspace.source.name} – FeatureLens")
         if self._screens.currentIndex() == 0:
             self._screens.setCurrentIndex(1)
             self.methods.search.setFocus()

@@ -242,7 +242,12 @@ class Workspace(QObject):
 
     def pick(self, place: int | None) -> None:
         """Choose the subset in view by hand, or with None leave it to the method again."""
-        if (entry := self.current) and entry.run and entry.run.picked != place:
+        if (entry := self.current) is None or (run := entry.run) is None:
+            return
+        if run.verified and replace(run, picked=place).selected_names == replace(run, picked=None).selected_names:
+            place = None  # the method's own choice keeps the method's own score
+        if run.picked != place:
+            entry.unsaved += 1e-3
             self._amend(entry, picked=place)
 
     def select_rows(self, mask: np.ndarray | None) -> None:

@@ -117,7 +117,7 @@ class Wrapper(Selector):
         if self.screen and self.screen < len(free):
             notes.append(
                 f"Only {self.screen:,} of {len(free):,} features were searched, picked for their own relation to the "
-                "target, so those that matter only together may be missed; set screen to 0 to search all."
+                "target, so those that matter only together may be missed; a screen setting of 0 searches all."
             )
             free = shortlist(data, free, self.screen, progress.part(0, 0, "Screening features"))
         if self.k is not None and self.k > len(forced) + len(free):

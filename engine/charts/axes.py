@@ -107,5 +107,5 @@ def tick_step(span: float, most: float, whole: bool = False) -> float:
 def tick_text(value: float, step: float) -> str:
     value = round(value / step) * step + 0.0
     if not 1e-5 <= step < 1e7:
-        return f"{value:.{max(1, len(str(round(abs(value) / step))))}g}"
+        return f"{value:.{len(str(round(abs(value) / step))) + 1}g}"
     return f"{value:,.{max(0, -math.floor(math.log10(step) + 1e-9))}f}"

@@ -78,7 +78,7 @@ def loading_bars(projection: Projection, component: int) -> Bars:
         Bar(projection.columns[j], float(weights[j]), "accent" if weights[j] >= 0 else "second", f"{weights[j]:.2f}")
         for j in np.argsort(-abs(weights), kind="stable")[:MOST_LOADINGS]
     ]
-    title = f"What makes up {projection.axis_name.lower()} {component + 1}"
+    title = f"What makes up component {component + 1}"
     return bar_chart(bars, "Loading (unit vector)", name=f"loadings-{component + 1}", title=title)
 
 

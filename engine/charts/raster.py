@@ -8,7 +8,8 @@ from engine.charts.kinds import Limits, Points
 from engine.charts.palette import picture
 from engine.numerics.threads import kernel
 
-FADED = 0.13
+OPACITY, FADED = 0.85, 0.13
+CROWD = 100_000  # of more points than this, only the top one on each pixel is drawn
 THUMBNAIL = 34
 
 
@@ -33,12 +34,15 @@ def rasterize(
     across = ((points.xy[:, 0] - x[0]) * (width / (x[1] - x[0]))).astype(np.float32)
     down = ((y[1] - points.xy[:, 1]) * (height / (y[1] - y[0]))).astype(np.float32)
     order = drawing_order(len(across))
-    opacity = np.full(len(order), 0.85, np.float32)
-    if points.selected is not None:
-        opacity[~points.selected] = FADED
-        order = np.concatenate([order[~points.selected[order]], order[points.selected[order]]])
+    chosen = np.ones(len(order), bool) if points.selected is None else points.selected
+    if len(order) > CROWD:
+        on_top = _on_top(across, down, order + len(order) * chosen, width, height)
+        on_top = on_top[on_top >= 0]
+        order = on_top[np.argsort(order[on_top])]
+    order = np.concatenate([order[~chosen[order]], order[chosen[order]]])
+    opacity = np.where(chosen, np.float32(OPACITY), np.float32(FADED))
     canvas = np.zeros((height, width, 4), np.uint8)
-    radius = dot_radius(round(len(order) / max(zoom, 1) ** 2)) * scale
+    radius = dot_radius(round(len(across) / max(zoom, 1) ** 2)) * scale
     _draw_dots(canvas, across, down, np.require(points.colors, requirements=["C", "W"]), opacity, order, radius)
     if points.images is not None:
         _draw_thumbnails(canvas, points, across, down, order[::-1], scale)
@@ -68,6 +72,18 @@ def _draw_thumbnails(
             taken[place] = True
             canvas[place] = (*points.colors[row], 255)
             canvas[place][frame:-frame, frame:-frame, :3] = picture(points.images[row][pixels], pixels.shape)
+
+
+@kernel
+def _on_top(across: np.ndarray, down: np.ndarray, depth: np.ndarray, width: int, height: int) -> np.ndarray:
+    """For each pixel, the point on it that is drawn last, or -1."""
+    deepest, owner = np.full(width * height, -1, np.int32), np.full(width * height, -1, np.intp)
+    for point in range(len(across)):
+        if 0 <= across[point] < width and 0 <= down[point] < height:
+            pixel = int(down[point]) * width + int(across[point])
+            if depth[point] > deepest[pixel]:
+                deepest[pixel], owner[pixel] = depth[point], point
+    return owner
 
 
 @kernel(fastmath={"contract", "arcp"})

@@ -13,7 +13,7 @@ from engine.scoring.metrics import METRICS
 from engine.summaries.tables import cell_text
 from engine.verification.nested import default_cut
 from engine.verification.stability import frequencies
-from engine.words import count, listing
+from engine.words import count, listing, shorten
 
 MOST_BARS = 300
 
@@ -148,7 +148,7 @@ def step_bars(run: Run) -> Bars:
     title = "Best subset of each size" if "best" in moves else f"{'Added' if upward else 'Removed'} at each step"
     return bar_chart(
         bars,
-        score_label(measure),
+        score_label(measure) + " after removal" * (not upward and not mixed and measure.name in METRICS),
         from_zero=measure.name not in METRICS,
         around=chosen,
         name="steps",
@@ -168,8 +168,11 @@ def chosen_step(run: Run) -> str:
         return f"The start, with {count(step.k, 'feature')}."
     verb = {"add": "added", "remove": "removed", "best": "holds"}[step.action]
     score = f" ({measure.text(step.scores[measure.name].mean())})" if step.scores else ""
-    losers = [f"{' + '.join(run.data.names(up.features))} ({measure.text(up.score)})" for up in step.runners_up[:4]]
-    return f"Step {path.chosen} {verb} {listing(run.data.names(step.features))}{score}." + (
+    losers = [
+        f"{shorten(' + '.join(run.data.names(up.features)), 36)} ({measure.text(up.score)})"
+        for up in step.runners_up[:3]
+    ]
+    return f"Step {path.chosen} {verb} {shorten(listing(run.data.names(step.features)), 60)}{score}." + (
         f" Runners-up: {', '.join(losers)}." if losers else ""
     )
 
@@ -200,7 +203,7 @@ def ranking_bars(run: Run) -> Bars:
 
 def stability_bars(run: Run) -> Bars:
     """How often the reruns chose each feature."""
-    subsets, selected = run.nested.subsets if run.nested else (), set(run.selection.selected)
+    subsets, selected = run.reruns, set(run.selection.selected)
     bars = []
     if subsets:
         share = frequencies(subsets, run.data.n_features)

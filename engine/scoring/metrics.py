@@ -75,7 +75,7 @@ def _roc_auc(y: np.ndarray, predictions: np.ndarray) -> np.ndarray:
     else:
         # Equal probabilities must tie, although their sums were rounded differently.
         log_probabilities = log_softmax(predictions, axis=1).round(12)
-        beliefs = {c: log_probabilities[:, c] for c in present}
+        beliefs = {c: log_probabilities[:, c] for c in present.tolist()}
     areas = [
         _share_above(np.sort(belief.compress(y == c, axis=1)), np.sort(belief.compress(y != c, axis=1)))
         for c, belief in beliefs.items()

@@ -39,8 +39,7 @@ def honest_score(run: Run) -> HonestScore | None:
 
 
 def stability(run: Run) -> float | None:
-    subsets = run.nested.subsets if run.nested else ()
-    return stability_index(subsets, run.data.n_features) if len(subsets) > 1 else None
+    return stability_index(run.reruns, run.data.n_features) if len(run.reruns) > 1 else None
 
 
 def remarks(source: Source) -> list[str]:

@@ -52,6 +52,8 @@ def _selection(run: Run) -> Headline:
         elif verification:
             so_far = verification.curve.measure.text(verification.honest.mean())
             detail = f"{so_far} on unseen rows after {len(verification.honest)} of {verification.folds} folds."
+        elif not run.complete:
+            detail = "A search is verified only once it has run to its end."
         elif run.selection.provisional and run.picked is None:
             detail = "How many to keep is provisional until verification chooses."
         return Headline(f"{size}: the score is not verified{'' if run.unverifiable else ' yet'}", detail, f"k = {k:,}")
@@ -60,7 +62,10 @@ def _selection(run: Run) -> Headline:
     value = f"{'' if score.exact else 'about '}{measure.text(score.mean, score.se)}"
     detail, brief = _references(run, verification, measure), f"{k:,} · {measure.text(score.mean)}"
     if run.picked is not None:
-        detail += " You chose this size after seeing the curve, which flatters it a little."
+        detail += " You chose this size after seeing the curve, which flatters the score."
+    elif (sizes := sorted(map(len, run.reruns[: verification.folds])))[0] != k or sizes[-1] != k:
+        spread = f"{sizes[0]:,}" + f" to {sizes[-1]:,}" * (sizes[-1] > sizes[0])
+        detail += f" The score includes choosing how many, so it can differ from the curve: the folds kept {spread}."
     if not score.beats_chance:
         detail += _hint(run)
         return Headline(

@@ -103,7 +103,7 @@ def _chosen_in(run: Run, features: list[int] | np.ndarray) -> dict[str, np.ndarr
     """A column with the share of resamples that chose each feature, once there are any; -1 stands for no feature."""
     if not run.nested:
         return {}
-    return {"stability": np.append(frequencies(run.nested.subsets, run.data.n_features), np.nan)[features]}
+    return {"stability": np.append(frequencies(run.reruns, run.data.n_features), np.nan)[features]}
 
 
 def _ranking(run: Run, ranking: Ranking) -> pd.DataFrame:

@@ -52,7 +52,7 @@ def verify(
         honest=empty,
         all_features=empty,
         no_features=empty,
-        subsets=(),
+        selections=(),
     )
 
     def judge(rows: Split, part: Progress) -> tuple[SizeScores, np.ndarray]:
@@ -62,9 +62,10 @@ def verify(
         return scored, validation.subsets([tuple(range(data.n_features)), (), selection.selected])[:, 0, 0]
 
     done = len(state.honest)
-    for scored, (everything, nothing, honest) in _each(judge, data, splits, progress, "Verifying fold", done):
+    for scored, (everything, nothing, honest) in _each(judge, data, splits, progress, "Fold", done):
         state = replace(
-            _with_selection(state, scored.selection),
+            state,
+            selections=(*state.selections, scored.selection),
             curve=_with_fold(state.curve, scored),
             honest=np.append(state.honest, honest),
             all_features=np.append(state.all_features, everything),
@@ -79,14 +80,14 @@ def resample(
 ) -> Verification:
     """A complete verification with the choices made on further training folds, for a steadier measure of stability."""
     # Nothing is scored here, so order in time does not matter; ordered folds would only repeat themselves.
-    unordered, first = replace(data, times=None), scoring.seed + len(state.subsets)
+    unordered, first = replace(data, times=None), scoring.seed + len(state.selections)
     splits = [rows for seed in range(first, first + rounds) for rows in split(unordered, scoring.folds, seed)]
 
     def choose(rows: Split, part: Progress) -> Selection:
         return fit(method, data.with_rows(rows.train), scoring, part)
 
     for done, selection in enumerate(_each(choose, data, splits, progress, "Resample"), 1):
-        state = _with_selection(state, selection)
+        state = replace(state, selections=(*state.selections, selection))
         progress.report(done / len(splits), progress.status.text, state)
     return state
 
@@ -176,10 +177,6 @@ def _with_fold(curve: Curve, fold: SizeScores) -> Curve:
         return Curve(curve.measure, fold.sizes, fold.scores[:, None])
     sizes, old, new = np.intersect1d(curve.sizes, fold.sizes, return_indices=True)
     return Curve(curve.measure, sizes, np.column_stack([curve.scores[old], fold.scores[new]]))
-
-
-def _with_selection(state: Verification, selection: Selection) -> Verification:
-    return replace(state, subsets=(*state.subsets, selection.selected))
 
 
 def _each(

@@ -115,12 +115,17 @@ def exports(run: Run, coloring: Coloring | None = None, look: Look | None = None
 
 
 def save_all(
-    run: Run, folder: Path, progress: Progress, coloring: Coloring | None = None, look: Look | None = None
+    run: Run,
+    folder: Path,
+    progress: Progress,
+    coloring: Coloring | None = None,
+    look: Look | None = None,
+    shown: Sequence[Chart] = (),
 ) -> None:
-    """Every export, and every figure in every format, under its usual name."""
+    """Every export, and every figure in every format, under its usual name. Charts `shown` in a view replace those."""
     contents = run.source.contents
     writes = {export.name: export.write for export in exports(run, coloring, look)}
-    for chart in standard_charts(run):
+    for chart in (*standard_charts(run), *shown):
         for form in FIGURE_FORMATS:
             writes[f"{chart.name}.{form}"] = partial(save_figure, chart, form, None, contents)
     make_folder(folder, contents)

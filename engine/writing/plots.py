@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from engine.charts.axes import equalized, fitted_limits
 from engine.charts.kinds import Arrows, Axis, Bars, Columns, Guide, Layer, Line, Plot, Points, Rings, Span
 from engine.charts.palette import LIGHT
-from engine.charts.raster import FADED, dot_radius, drawing_order, rasterize
+from engine.charts.raster import FADED, OPACITY, dot_radius, drawing_order, rasterize
 from engine.words import shorten
 
 MOST_VECTOR_POINTS = 3000
@@ -46,7 +46,9 @@ def draw_points(figure: Figure, plot: Plot) -> None:
     for points in (layer for layer in plot.layers if isinstance(layer, Points)):
         if len(points.xy) <= MOST_VECTOR_POINTS and points.images is None:
             order = drawing_order(len(points.xy))
-            opacity = np.full(len(order), 0.85) if points.selected is None else np.where(points.selected, 0.85, FADED)
+            opacity = (
+                np.full(len(order), OPACITY) if points.selected is None else np.where(points.selected, OPACITY, FADED)
+            )
             colors = np.column_stack([points.colors / 255, opacity])[order]
             area = (2 * dot_radius(len(order)) * 72 / SCREEN_DPI) ** 2
             axes.scatter(points.xy[order, 0], points.xy[order, 1], area, colors, linewidths=0)

@@ -131,6 +131,8 @@ def _fields(value: Any) -> dict[str, Any]:
 
 def _encode(value: Any, parts: dict[str, np.ndarray | pd.DataFrame]) -> Any:
     """JSON for a value. Its arrays and tables go into `parts`, under the names of their files."""
+    if isinstance(value, np.ndarray) and value.ndim == 1 and len(value) <= 100 and value.dtype == float:
+        return {"numbers": value.tolist()}  # a path has thousands of these, too many for a file each
     if isinstance(value, np.ndarray | pd.DataFrame):
         name = f"parts/{len(parts)}.{'npy' if isinstance(value, np.ndarray) else 'arrow'}"
         parts[name] = value
@@ -150,6 +152,8 @@ def _decode(value: Any, archive: zipfile.ZipFile, progress: Progress) -> Any:
         return tuple(_decode(item, archive, progress) for item in value)
     if not isinstance(value, dict):
         return value
+    if "numbers" in value:
+        return np.array(value["numbers"], float)
     if "file" in value:
         progress.check()
         if value["file"].endswith(".arrow"):

@@ -34,14 +34,12 @@ class _Histograms(QStyledItemDelegate):
         super().paint(painter, option, index)
         position = self._table.frames.rows[index.row()]
         if position not in self.known:
-            self.known[position] = _counts(self.frame.iloc[:: 1 + len(self.frame) // SAMPLE, position].dropna())
+            self.known[position] = _counts(self.frame.iloc[:, position].iloc[:: 1 + len(self.frame) // SAMPLE].dropna())
         counts, area = self.known[position], QRectF(option.rect).adjusted(8, 4, -8, -4)
-        width = min(area.width(), 150) / max(len(counts), 6)
+        color, width = theme.color("accent"), min(area.width(), 150) / max(len(counts), 6)
         for at, share in enumerate(counts / counts.max(initial=1)):
             height = max(share * area.height(), share > 0)
-            painter.fillRect(
-                QRectF(area.left() + at * width, area.bottom() - height, width - 1, height), theme.color("accent")
-            )
+            painter.fillRect(QRectF(area.left() + at * width, area.bottom() - height, width - 1, height), color)
 
 
 class ColumnsTable(QWidget):

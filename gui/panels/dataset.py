@@ -18,7 +18,7 @@ from gui.widgets import STRETCH, Elided, box, button, column, combo, empty, labe
 from gui.workspace import Workspace
 
 MOST_BARS = 60
-FLAGS_HEIGHT = 150
+FLAGS_HEIGHT = 196
 
 
 class TargetBars(QWidget):
@@ -73,7 +73,7 @@ class DatasetPanel(QWidget):
         self.splits = label(style="soft", wrap=True)
         self.columns = button("Columns", self.columns_asked.emit, "columns-3", "flat")
         self.preview = button("Import…", self.preview_asked.emit, "file-cog", "flat")
-        self._flags = column(gap=4)
+        self._flags, self._flag_count = column(gap=4), label(style="warning")
         self._flags_area = scrolling(box(self._flags))
         self.setLayout(
             column(
@@ -83,6 +83,7 @@ class DatasetPanel(QWidget):
                 row((self.bars, 1), self.task),
                 self.splits,
                 row(self.columns, self.preview, STRETCH, gap=2),
+                self._flag_count,
                 self._flags_area,
                 gap=6,
             )
@@ -114,11 +115,13 @@ class DatasetPanel(QWidget):
         empty(self._flags)
         for flag in source.flags:
             remedy = button(shorten(flag.remedy, 32), partial(self._workspace.set_roles, flag.roles), style="link")
-            text = label(flag.text, wrap=True)
+            text = label(flag.text.partition(". ")[0].removesuffix(".") + ".", wrap=True)
+            text.setToolTip(tip(flag.text))
             text.setFont(theme.small_font())
             notice = box(column(text, remedy, margin=6, gap=0), "notice")
             self._flags.addWidget(notice)
             notice.show()
+        say(self._flag_count, f"⚠ {len(source.flags)} things to check" if len(source.flags) > 1 else "")
         self._flags_area.setVisible(bool(source.flags))
         self._flags_area.setFixedHeight(min(max(self._flags.heightForWidth(max(self.width(), 226)), 0), FLAGS_HEIGHT))
 

@@ -27,15 +27,16 @@ class MethodsPanel(QWidget):
                 font.setBold(True)
                 heading.setFont(font)
                 heading.setFlags(Qt.ItemFlag.NoItemFlags)
-                heading.setSizeHint(QSize(0, 26))
+                heading.setSizeHint(QSize(0, 24))
                 heading.setTextAlignment(Qt.AlignmentFlag.AlignBottom)
             self.items[method] = QListWidgetItem(method.title, self.list)
-            self.items[method].setSizeHint(QSize(0, 23))
+            self.items[method].setSizeHint(QSize(0, 22))
         self.list.itemSelectionChanged.connect(self._choose)
         self.list.itemClicked.connect(lambda: self._choose() if workspace.beside else None)
         self.search.returnPressed.connect(self._choose_first)
         self.setLayout(column(row(label("METHODS", "section"), (self.search, 1), gap=theme.MARGIN), self.list, gap=4))
         workspace.source_changed.connect(self._grey)
+        workspace.source_changed.connect(self.search.clear)
         workspace.chosen.connect(self._follow)
 
     def changeEvent(self, event: QEvent) -> None:

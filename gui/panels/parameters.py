@@ -1,6 +1,7 @@
 """The chosen method's help, its form, and Run."""
 
 from functools import partial
+from itertools import pairwise
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
@@ -12,7 +13,7 @@ from engine.scoring.models import MODELS
 from gui import theme
 from gui.dialogs import ask_names
 from gui.form import Editor, Form
-from gui.widgets import STRETCH, Elided, box, button, column, empty, label, row, say, scrolling
+from gui.widgets import STRETCH, box, button, column, empty, label, row, say, scrolling
 from gui.workspace import Workspace
 
 
@@ -25,7 +26,7 @@ class ParametersPanel(QWidget):
         self.title, self.summary = label(style="title", wrap=True), label(wrap=True)
         self.details = label(style="soft", wrap=True)
         self.run = button("Run", workspace.run, "play-white", "primary")
-        self.estimate = Elided(style="soft")
+        self.estimate = label(style="soft", wrap=True)
         self._place = column()
         content = column(column(self.title, self.summary, gap=4), self._place, self.details, STRETCH, gap=theme.MARGIN)
         content.setContentsMargins(0, 0, 4, 0)
@@ -73,6 +74,14 @@ class ParametersPanel(QWidget):
                 browse.setToolTip("Choose from a list")
                 browse.triggered.connect(partial(self._browse, method.settings()[name].label, editor))
         self._place.addWidget(form)
+        order = [editor.widget for name, editor in form.editors.items() if not method.settings()[name].advanced]
+        order += [
+            form.more,
+            *(editor.widget for editor in form.editors.values() if editor.widget not in order),
+            self.run,
+        ]
+        for before, after in pairwise([self.run.previousInFocusChain() or self, *order]):
+            self.setTabOrder(before, after)  # new widgets would otherwise come last in the window
         return form
 
     def _browse(self, title: str, editor: Editor) -> None:
@@ -91,6 +100,6 @@ class ParametersPanel(QWidget):
     def _plan(self) -> None:
         plan = self._workspace.plan() if self.form else None
         self.run.setEnabled(bool(plan and plan.resolved))
-        self.estimate.setText(plan.text if plan else "")
+        self.estimate.setText(plan.text if plan and plan.resolved else "")
         if self.form and plan:
             self.form.show_resolved(plan.resolved)

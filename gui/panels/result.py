@@ -140,7 +140,9 @@ class ResultPanel(QWidget):
         restyle(self.headline, "alarm" if answer.warning else "headline")
         self.headline.setText(answer.text)
         self.detail.setText(answer.detail)
-        notes = " ".join(run.notes) if run and not workspace.beside else ""
+        notes = " ".join(
+            workspace.source.notes if workspace.method is None else run.notes if run and not workspace.beside else ()
+        )
         say(self.notes, notes if len(notes) <= NOTE_LETTERS else f"{notes[:NOTE_LETTERS]}… (hover for more)")
         self.notes.setToolTip(tip(notes))
         self.stale.setVisible(entry is not None and entry.method != workspace.method)

@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from engine.comparison import Compare, comparable
+from engine.comparison import Compare
 from engine.results import Map
 from engine.summaries import headline
 from engine.words import shorten
@@ -68,7 +68,12 @@ class RunsPanel(QWidget):
         if entry.run and not entry.run.complete and not entry.computing:
             brief = "stopped"
         elsewhere = entry.source is not self._workspace.source
-        lines = [method.title, *changed, f"Target: {entry.source.data.target or 'none'}", answer.text if answer else ""]
+        lines = [
+            method.title,
+            *changed,
+            f"Target: {entry.source.data.target or 'none'}",
+            *(answer[:2] if answer else ()),
+        ]
         lines += ["Made with other column roles. Click to go back to them."] * elsewhere
         with QSignalBlocker(self.list):
             words = (
@@ -108,7 +113,7 @@ class RunsPanel(QWidget):
         return [entry for entry in here if entry.run and isinstance(entry.run.result, Map)][:MOST_MAPS]
 
     def _contenders(self) -> list[Entry]:
-        return [entry for entry in self._ticked() if comparable(entry.method)]
+        return [entry for entry in self._ticked() if not isinstance(entry.method, Compare)]
 
     def _offer(self) -> None:
         ticked = len(self._contenders())

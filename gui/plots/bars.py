@@ -90,10 +90,9 @@ class BarsCanvas(Canvas[Bars]):
         def across(value: float) -> float:
             return left + (value - low) / (high - low) * (right - left)
 
+        widest = 10 + max(measure(tick_text(end, tick_step(high - low, 8))) for end in (low, high))
         with QPainter(self) as painter:
-            for tick, text in _ticks(
-                low, high, (right - left) / (measure(tick_text(high, tick_step(high - low, 4))) + 8)
-            ):
+            for tick, text in _ticks(low, high, (right - left) / widest):
                 painter.setPen(theme.color("grid"))
                 painter.drawLine(QLineF(across(tick), 0, across(tick), bottom))
                 write(painter, QRectF(across(tick) - 40, bottom + 2, 80, 14), text, CENTRE, "soft")

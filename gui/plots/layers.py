@@ -73,7 +73,7 @@ def items_for(layer: Layer) -> list[Any]:
             color = theme.color(layer.color)
             return [
                 pg.ScatterPlotItem(
-                    pos=layer.xy, size=12, pen=pg.mkPen(color, width=1.5), brush=color if layer.filled else None
+                    pos=layer.xy, size=10, pen=pg.mkPen(color, width=1.1), brush=color if layer.filled else None
                 )
             ]
         case Arrows():

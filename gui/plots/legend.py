@@ -37,24 +37,30 @@ class Legend(QWidget):
         self._arrange()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        names = [
-            key.label for key, place in zip(self.keys, self._places, strict=True) if place.contains(event.position())
-        ]
-        QToolTip.showText(event.globalPosition().toPoint(), tip("".join(names)), self)
+        under = [at for at, place in enumerate(self._places) if place.contains(event.position())]
+        names = [key.label for at in under for key in (self.keys[at:] if self._is_rest(at) else [self.keys[at]])]
+        QToolTip.showText(event.globalPosition().toPoint(), tip("\n".join(names)), self)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if self.ramp:
                 self._paint_ramp(painter, self.ramp)
-            for key, place in zip(self.keys, self._places, strict=True):
+            for at, (key, place) in enumerate(zip(self.keys, self._places, strict=False)):
+                if self._is_rest(at):
+                    write(painter, place, f"{len(self.keys) - at} more", LEFT, "soft")
+                    break
                 _paint_mark(painter, key, QPointF(place.left() + 7, place.center().y()))
                 write(painter, place.adjusted(MARK, 0, 0, 0), key.label, LEFT, "soft")
+
+    def _is_rest(self, position: int) -> bool:
+        return position == len(self._places) - 1 < len(self.keys) - 1
 
     def _arrange(self) -> None:
         """With many entries, long names give way first; hovering shows them whole."""
         top = LINE if self.ramp else 0
         widths = [self.fontMetrics().horizontalAdvance(key.label) + MARK + 2 for key in self.keys]
+        most = min(MOST_LINES, max(2, (self.parentWidget() or self).height() // (3 * LINE) - 1))
         for widest in (self.width(), 220, 150, 100, 70):
             self._places, x, line = [], 0, 0
             for width in (min(width, widest) for width in widths):
@@ -62,8 +68,10 @@ class Legend(QWidget):
                     x, line = 0, line + 1
                 self._places.append(QRectF(x, top + line * LINE, width, LINE))
                 x += width + 8
-            if line < MOST_LINES:
+            if line < most:
                 break
+        else:  # the last place that fits stands for all the rest
+            self._places = [place for place in self._places if place.top() < top + most * LINE]
         self.setFixedHeight(int(self._places[-1].bottom()) if self._places else top)
         self.update()
 

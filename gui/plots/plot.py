@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
 from PySide6.QtGui import QCursor, QKeyEvent, QPolygonF
 from PySide6.QtWidgets import QGraphicsPolygonItem
 
@@ -95,6 +95,11 @@ class PlotCanvas(Canvas[Plot]):
         self.view.dragged.connect(self._drag)
         self.view.doubled.connect(self.reset_zoom)
         self.widget.scene().sigMouseMoved.connect(self._hover)
+        self.widget.viewport().installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The scene would answer Qt's own request for a tooltip by hiding the one that hovering has shown."""
+        return event.type() == QEvent.Type.ToolTip
 
     def set_chart(self, chart: Plot) -> None:
         self.chart = chart
@@ -173,7 +178,12 @@ class PlotCanvas(Canvas[Plot]):
 
     def _name_axes(self, chart: Plot) -> None:
         for side, axis, length in (("bottom", chart.x, self.width() - 60), ("left", chart.y, self.height() - 36)):
-            text = html.escape(self.fontMetrics().elidedText(axis.label, Qt.TextElideMode.ElideMiddle, length))
+            fits = self.fontMetrics().horizontalAdvance(axis.label) <= length
+            text = html.escape(
+                self.fontMetrics().elidedText(
+                    axis.label if fits else axis.label.partition(" (")[0], Qt.TextElideMode.ElideMiddle, length
+                )
+            )
             if text != self._axes[side].labelText:
                 self._axes[side].setLabel(text, **{"color": theme.color("soft").name(), "font-size": "11px"})
 

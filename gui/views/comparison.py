@@ -1,8 +1,11 @@
 """The pages of a comparison."""
 
 import pandas as pd
+from PySide6.QtCore import QModelIndex
+from PySide6.QtWidgets import QAbstractItemView
 
 from engine.charts.comparison import comparison_plot
+from engine.comparison import Compare
 from engine.results import Comparison, standard_error
 from engine.summaries.tables import rank_table
 from engine.words import duration
@@ -22,13 +25,23 @@ class CurvesPage(Page):
         self.curves, self.table = Card(PlotCanvas()), FrameTable("Methods")
         self.table.horizontalHeader().setStretchLastSection(True)
         self.table.setSortingEnabled(False)
-        self.setLayout(column((self.curves, 1), self.table))
+        self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.table.activated.connect(self._open)
+        self._order: list[int] = []
+        hint = label("Double-click a method, or press Enter on it, to see and export its features.", "soft")
+        self.setLayout(column((self.curves, 1), self.table, hint, gap=6))
+
+    def _open(self, index: QModelIndex) -> None:
+        assert isinstance(self.run.resolved, Compare)
+        self.workspace.propose(self.run.resolved.entrants(self.run.data)[self._order[index.row()]])
 
     def refresh(self, fresh: bool) -> None:
         comparison = self.run.result
         assert isinstance(comparison, Comparison)
         measure = comparison.measure
         self.curves.set_chart(comparison_plot(comparison))
+        losses = [measure.loss(contender.honest.mean()) for contender in comparison.contenders]
+        self._order = sorted(range(len(losses)), key=losses.__getitem__)
         rows = [
             (
                 c.title,
@@ -37,7 +50,7 @@ class CurvesPage(Page):
                 c.stability,
                 duration(c.seconds),
             )
-            for c in sorted(comparison.contenders, key=lambda c: measure.loss(c.honest.mean()))
+            for c in map(comparison.contenders.__getitem__, self._order)
         ]
         frame = pd.DataFrame(rows, columns=["Method", "k", "Score on unseen rows", "Stability", "Time"])
         self.table.show_frame(frame.astype({"Stability": float}).round(2))

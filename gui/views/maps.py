@@ -162,6 +162,8 @@ class MapPage(Page):
         self.biplot.setVisible(isinstance(result, Projection) and not run.data.image_shape)
         self._playback.setVisible(history is not None)
         self.further.setVisible(isinstance(run.method, Resumable))
+        if live and self.further.hasFocus():
+            self.player.play_button.setFocus()
         self.further.setEnabled(not live)
         self.player.load(history, live, fresh)
         self.pane.entry = self.entry

@@ -1,6 +1,7 @@
 """The pages of a ranking or a subset path."""
 
 import pandas as pd
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView
 
 from engine.charts import features, selection
@@ -49,6 +50,7 @@ class PathPage(_ChoicePage):
         super().__init__(workspace)
         self.criteria, self.runners_up = Card(PlotCanvas()), label(style="soft", wrap=True)
         self.criteria.canvas.picked.connect(workspace.pick)
+        self.runners_up.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.runners_up.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
         plots = row((column((self.criteria, 1), (self.trace, 1)), 11), (self.bars, 9))
         self.setLayout(column((plots, 1), self.runners_up, gap=4))
@@ -94,7 +96,10 @@ class FeaturesPage(Page):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.table, self.search = FrameTable("Features"), search_box("Search the features", lambda _: self._fill())
+        self.table, self.search = (
+            FrameTable("Features", widest=150),
+            search_box("Search the features", lambda _: self._fill()),
+        )
         self.distribution, self.heat_map = Card(PlotCanvas()), Card(HeatMapCanvas())
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.selectionModel().currentRowChanged.connect(lambda index: self._focus(index.row()))
@@ -116,7 +121,7 @@ class FeaturesPage(Page):
             self._frame = frame
             self._fill()
 
-        self.later(self.table, lambda: table(run).drop(columns="step", errors="ignore"), fill)
+        self.later(self.table, lambda: _compact(table(run)), fill)
         if ranked:
             self.draw_later(self.heat_map, features.heat_map, run.data, ranked)
             feature = ranked[0] if self._feature is None else self._feature
@@ -177,8 +182,8 @@ class StabilityPage(Page):
         run, index = self.run, stability(self.run)
         self.more.setEnabled(run.verified and self.entry is not None and not self.entry.verifying)
         self.verdict.setText("")
-        if index is not None and run.nested:
-            reruns = count(len(run.nested.subsets), "rerun")
+        if index is not None:
+            reruns = count(len(run.reruns), "rerun")
             self.verdict.setText(
                 f"{in_words(index)} The index over {reruns} is {index:.2f}; 1 is perfect and 0 is chance."
             )
@@ -190,3 +195,9 @@ class StabilityPage(Page):
     def _fill(self, frame: pd.DataFrame) -> None:
         self.table.show_frame(frame.rename(columns={"feature": "Chosen feature", "substitutes": "Substitutes"}))
         self.table.setColumnWidth(1, 100)  # it then stretches to fill
+
+
+def _compact(frame: pd.DataFrame) -> pd.DataFrame:
+    """A narrow table has room only for its first columns, so the name and the score come early."""
+    first = [name for name in ("rank", "k", "features" if "features" in frame else "feature", "score") if name in frame]
+    return frame[[*first, *frame.columns.difference(first, sort=False)]]

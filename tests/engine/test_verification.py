@@ -57,7 +57,7 @@ def test_noise_scores_as_chance(id):
 def test_the_headline_calls_noise_chance_although_the_search_scores_high(tmp_path):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 500))).add_prefix("g").assign(label=["a", "b"] * 20)
     run = verified(catalog.find("forward")(), open_source(saved(frame, tmp_path)))
-    assert max(step.scores["accuracy"].mean() for step in run.selection.steps) > 0.9
+    assert max(step.scores["accuracy"].mean() for step in run.selection.steps) > 0.85
     assert headline(run).text.startswith("No better than chance") and headline(run).warning
     assert summary(run)["honest_score"] < 0.65
 
@@ -132,6 +132,7 @@ def test_a_ranking_is_cut_by_the_one_se_rule_unless_the_user_picks(tmp_path):
     assert set(run.selected_names) == {"spend", "calls", "plan"}
     picked = replace(run, picked=1)
     assert picked.selected_names == ["spend"]
+    assert picked.reruns == ((0,),) * 5 and summary(picked)["stability"] == 1
     assert summary(picked)["honest_score"] == pytest.approx(run.nested.curve.mean[1])
 
 

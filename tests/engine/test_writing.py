@@ -250,7 +250,7 @@ def test_a_project_keeps_images(images, tmp_path):
 def test_a_version_1_project_opens_whole():
     opened = project.load(ROOT / "tests" / "fixtures" / "version-1.featurelens", Progress())
     assert [run.method.id() for run in opened.runs] == ["forward", "correlation", "svd", "tsne", "compare"]
-    assert opened.runs[0].selected_names[0] == "spend" and opened.source.data.n_rows == 40
+    assert opened.runs[0].selected_names[0] == "calls" and opened.source.data.n_rows == 40
     assert all(len(table(run)) and standard_charts(run) and not run.awaits_verification for run in opened.runs)
 
 

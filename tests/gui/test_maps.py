@@ -110,5 +110,5 @@ def test_any_images_are_rebuilt_as_the_slider_moves(user, tmp_path):
         QTest.keyClick(page.slider, key)
         user.settle()
         name, error = page.gallery.canvas.chart.captions
-        errors.append(float(error.split()[1]))
+        errors.append(float(error.split()[-1]))
     assert name == "s1/2.png" and errors[0] > errors[1] > errors[2] == 0

@@ -31,7 +31,9 @@ def test_additions_start_at_the_bottom_and_removals_at_the_top(churn, id, first_
     canvas = churn.page.bars.canvas
     assert (canvas.bar_area(0).top() > canvas.bar_area(1).top()) == first_is_lowest
     (star,) = (bar for bar in canvas.chart.bars if bar.star)
-    assert star.value == max(bar.value for bar in canvas.chart.bars) and canvas.chart.axis.label == "Accuracy (%)"
+    assert star.value == max(bar.value for bar in canvas.chart.bars) and canvas.chart.axis.label.startswith(
+        "Accuracy (%)"
+    )
 
 
 def test_a_click_on_a_step_chooses_it_and_shows_its_runners_up(churn):
@@ -42,6 +44,8 @@ def test_a_click_on_a_step_chooses_it_and_shows_its_runners_up(churn):
     assert churn.page.runners_up.text().startswith("Step 1 added spend") and "calls" in churn.page.runners_up.text()
     churn.press("Copy")
     assert QApplication.clipboard().text() == "spend"
+    click_bar(churn, 3)
+    assert len(churn.run.selected_names) == 4 and "You chose this size" in churn.window.result.detail.text()
     churn.press("Automatic k")
     assert churn.run.selected_names == automatic
 
@@ -130,3 +134,9 @@ def test_ticked_runs_are_compared(churn):
     page = churn.turn("Ranks")
     churn.settle()
     assert page.table.model().index(0, 0).data() == "spend"
+    table = churn.turn("Scores").table
+    leader = table.model().index(0, 0).data()
+    table.setCurrentIndex(table.model().index(0, 0))
+    QTest.keyClick(table, Qt.Key.Key_Return)
+    churn.settle()
+    assert churn.run.method.title == leader
