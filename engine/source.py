@@ -25,6 +25,7 @@ class Format(Settings):
     missing: tuple[str, ...] = setting((), "Missing values", "Further markers of a missing value, such as -200.")
     sheet: str | None = setting(None, "Sheet", "The workbook's sheet.")
     transpose: bool = setting(False, "Features in rows", "Each row is a feature and each column a sample.")
+    skip: tuple[str, ...] = setting((), "Not samples", "With features in rows, columns of the file to leave out.")
     labels: str | None = setting(None, "Labels file", "A second file with the label of each sample or image.")
     numeric: tuple[str, ...] = setting((), "Numbers", "Columns to read as numbers.")
     categorical: tuple[str, ...] = setting((), "Categories", "Columns to read as categories.")
@@ -73,7 +74,7 @@ class Contents:
     pixels     images × pixels, as `Dataset.X` holds them.
     target     the column that the file itself offers as the target, if it does; an empty name for none.
     labels     the columns that came from a labels file.
-    format     what the user asked for; `detected` is the same with what was found filled in.
+    format     what the user asked for, with an absolute path; `detected` has what was found filled in.
     questions  what was ambiguous, each a sentence. The window opens the import preview for them.
     """
 
@@ -116,8 +117,12 @@ class Source:
         return [column.name for column in self.columns if column.role == role]
 
     def values(self, column: str) -> pd.Series:
-        """The user's own values of a column, one per row of `data`."""
-        return self.contents.frame[column].iloc[self.rows].reset_index(drop=True)
+        """The user's own values of a column, one per row of `data`. The target is missing wherever `data.y` is."""
+        values = self.contents.frame[column].iloc[self.rows].reset_index(drop=True)
+        if column != self.data.target or self.data.y is None or values.dtype.kind != "O":
+            return values
+        values = values.mask(np.isnan(self.data.y))
+        return values.cat.remove_unused_categories() if values.dtype == "category" else values
 
     @cached_property
     def ids(self) -> "pd.Series[Any]":

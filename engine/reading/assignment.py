@@ -12,13 +12,16 @@ from engine.numerics.threads import blocks, parallel_map
 from engine.progress import Progress
 from engine.reading.columns import MOST_LEVELS
 from engine.reading.flags import find_flags
+from engine.reading.names import option
 from engine.reading.pixels import pixel_names
 from engine.reading.remarks import remarks
 from engine.reading.roles import Variable, find_roles, guess_task
 from engine.source import Column, Contents, Roles, Source
-from engine.words import count
+from engine.words import count, listing
 
 GUESSED = Roles()
+_NO_LABEL = ("NA", "N.A.", "n.a.", ".")  # as R, SAS and Stata write it
+_REGIONS = {"EU", "EMEA", "APAC", "LATAM"}  # beside these, NA is North America
 
 
 def assign(contents: Contents, roles: Roles = GUESSED, progress: Progress | None = None) -> Source:
@@ -36,7 +39,8 @@ def assign(contents: Contents, roles: Roles = GUESSED, progress: Progress | None
     parts = _features(features, contents)
     progress.check()
     if "target" in single:
-        parts |= _target(single["target"], contents, roles, notes)
+        target = variables[single["target"].name] = _without_markers(single["target"], contents, notes)
+        parts |= _target(target, roles)
     if "group" in single:
         parts["groups"] = _groups(single["group"])
     if "time" in single:
@@ -86,7 +90,26 @@ def _positions(variable: Variable) -> np.ndarray:
     return np.where(codes < 0, np.nan, codes)
 
 
-def _target(target: Variable, contents: Contents, roles: Roles, notes: list[str]) -> dict[str, Any]:
+def _without_markers(target: Variable, contents: Contents, notes: list[str]) -> Variable:
+    """A word that may be a category of a feature is seldom a class."""
+    name = target.name
+    from_folders = contents.pixels is not None and name not in contents.labels
+    if target.type in ("numeric", "date") or from_folders or name in contents.format.categorical:
+        return target
+    markers = [marker for marker in _NO_LABEL if marker in target.coded[1]]
+    if "NA" in markers and _REGIONS.intersection(target.coded[1]):
+        notes.append(f"'NA' in {name} was kept as a region; if it means no label, list it in {option('missing')}.")
+        markers.remove("NA")
+    if not markers:
+        return target
+    notes.append(
+        f"{listing([repr(marker) for marker in markers])} in {name} was taken as a missing label; "
+        f"if it is a class, list the column in {option('categorical')}."
+    )
+    return replace(target, series=target.series.mask(target.series.isin(markers)))
+
+
+def _target(target: Variable, roles: Roles) -> dict[str, Any]:
     if target.series.isna().all():
         raise InputError(f"{target.name} has no values, so it cannot be the target; choose another column.")
     if (roles.task or guess_task(target)) == "regression":
@@ -97,23 +120,16 @@ def _target(target: Variable, contents: Contents, roles: Roles, notes: list[str]
         raise InputError(
             f"{target.name} has {target.distinct:,} different values, too many for classes; choose another."
         )
-    classes = _levels(target, np.inf)
-    # R writes NA for a missing label. Beside codes such as EU it is one of them.
-    codes = any(len(name) == 2 and name.isalpha() and name.isupper() and name != "NA" for name in classes)
-    if "NA" in classes and not codes and contents.pixels is None and target.name not in contents.format.categorical:
-        notes.append(
-            f"NA in {target.name} was taken as a missing label; list the column under categorical if it is a class."
-        )
-        return _target(replace(target, series=target.series.mask(target.series == "NA")), contents, roles, notes)
-    return {"target": target.name, "y": _positions(target), "classes": classes}
+    return {"target": target.name, "y": _positions(target), "classes": _levels(target, np.inf)}
 
 
 def _groups(group: Variable) -> np.ndarray:
-    """A row without a group is a group of its own."""
-    codes = np.array(group.coded[0], np.intp)
-    lacking = codes < 0
-    codes[lacking] = len(group.counts) + np.arange(lacking.sum())
-    return codes
+    if missing := _missing(group):
+        raise InputError(
+            f"{group.name} is missing in {count(missing, 'row')}, so it cannot keep a group's rows together; "
+            "fill it in on every row."
+        )
+    return np.array(group.coded[0], np.intp)
 
 
 def _times(time: Variable) -> np.ndarray:

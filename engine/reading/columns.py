@@ -16,7 +16,7 @@ from engine.reading.categories import read_categories
 from engine.reading.dates import read_dates
 from engine.reading.floats import convert_wide_text, narrowed, typed_numbers
 from engine.reading.missing import Markers
-from engine.reading.names import quoted, says_id
+from engine.reading.names import option, quoted, says_id
 from engine.reading.numbers import CODE, Mark, Numbers, looks_like_number, read_numbers
 from engine.reading.table import Table
 from engine.source import ColumnType, Format
@@ -77,10 +77,11 @@ def _settle_decimal_mark(typed: list[Typed], reader: "_Reader") -> None:
             continue
         pointed = "." in column.doubt
         if pointed and (separator in (None, ",") or "comma" not in marks):
-            if separator == ";" and not marks:
+            if (separator == ";" and not marks) or (separator == "," and "comma" in marks):
                 table.found["decimal"] = "point"
                 question = (
-                    "A point in {} was read as the decimal mark; if 1.234 is over a thousand, set decimal to comma."
+                    "A point in {} was read as the decimal mark; "
+                    f"if 1.234 is over a thousand, set {option('decimal')} to comma."
                 )
                 typed[position] = replace(column, question=question)
             continue
@@ -92,7 +93,7 @@ def _settle_decimal_mark(typed: list[Typed], reader: "_Reader") -> None:
             typed[position] = replace(column, note=f"{sentence}, going by the other columns.")
         else:
             other = "comma" if mark == "point" else "point"
-            typed[position] = replace(column, question=f"{sentence}; if it is not, set decimal to {other}.")
+            typed[position] = replace(column, question=f"{sentence}; if it is not, set {option('decimal')} to {other}.")
 
 
 class _Reader:
@@ -116,12 +117,12 @@ class _Reader:
         figures = self.markers.among_numbers(trimmed)
         if figures.null_count == len(cells) and (cells.null_count == len(cells) or _only(cells, "NA")):
             return Typed("numeric", np.full(len(cells), np.nan))
-        return self._numbers(figures, name, assumed) or self._words(cells, figures, name)
+        return self._numbers(figures, cells, name, assumed) or self._words(cells, figures, name)
 
     def is_categorical(self, name: str) -> bool:
         return name in self.categorical or (name in self.table.categorical and name not in self.numeric)
 
-    def _numbers(self, cells: pa.Array, name: str, assumed: Mark) -> Typed | None:
+    def _numbers(self, cells: pa.Array, words: pa.Array, name: str, assumed: Mark) -> Typed | None:
         forced = name in self.numeric
         filled = cells.drop_null()
         sample = filled.take(np.arange(0, len(filled), len(filled) // 40 + 1)).to_pylist()
@@ -137,17 +138,27 @@ class _Reader:
         if not forced and (_are_codes(cells, numbers, name) or not _mostly_numbers(cells, numbers)):
             return None
         units = sorted(numbers.units - {""})
+        kinds = {unit.removesuffix("s") if len(unit) > 2 else unit for unit in units}  # 1 day, 2 days
+        if len(kinds) > 1 and not forced:
+            # Without their units 10 mg and 10 ug would be one value. Very many units are streets or the like.
+            typed = self._words(words, cells, name)
+            if len(kinds) > 5 or len(cells.unique()) <= 20:
+                return typed
+            question = (
+                f"The units in {{}} differ ({listing(units)}), so the values were not read as numbers; convert them "
+                f"to one unit, or list the column in {option('numeric')} to leave the units off."
+            )
+            return replace(typed, note="", question=question)
         note = f"The {quoted(units[0])} beside the numbers in {{}} was left off." if units else ""
         question = ""
         if numbers.strays:
             examples = listing([quoted(stray, 20) for stray in numbers.strays[:100]], 3)
             question = f"In {{}}, cells that are not numbers ({examples}) were read as missing"
-            question += (
-                "." if forced else "; correct them, list them under missing, or list the column under categorical."
-            )
+            advice = f"; correct them, list them in {option('missing')}, or list the column in {option('categorical')}"
+            question += "." if forced else f"{advice}."
         elif len(numbers.marks) > 1:
             question = "Both decimal points and decimal commas occur in {}; each was read as a decimal mark."
-        elif len(units) > 1 or numbers.units == {"", "%"}:
+        elif len(kinds) > 1 or numbers.units == {"", "%"}:
             question = "The numbers in {} do not all have the same unit; the units were left off and nothing converted."
         note, question = (question or note, "") if forced else (note, question)
         return Typed("numeric", values, numbers.marks, numbers.doubt, note, question)
@@ -163,9 +174,8 @@ class _Reader:
         typed = _categories(cells, loosely=not says_id(name))
         levels = typed.values.categories
         if not typed.note and not says_id(name) and 2 * sum(map(looks_like_number, levels)) > len(levels):
-            return replace(
-                typed, note="Read {} as categories, since not all values are plain numbers; numeric changes that."
-            )
+            note = "Read {} as categories, since not all values are plain numbers"
+            return replace(typed, note=f"{note}; for numbers, list the column in {option('numeric')}.")
         return typed
 
 
@@ -182,8 +192,6 @@ def _are_codes(cells: pa.Array, numbers: Numbers, name: str) -> bool:
 
 def _mostly_numbers(cells: pa.Array, numbers: Numbers) -> bool:
     """A few stray cells do not make measurements text; but 0, 1, 2, 3+ and 1 to 22, X, Y are categories."""
-    if len(numbers.units - {""}) > 1 and any(len(unit) > 4 for unit in numbers.units):
-        return False  # such as 2 Main and 14 Station
     if not numbers.strays:
         return True
     known, filled = numbers.values[np.isfinite(numbers.values)], len(cells) - cells.null_count

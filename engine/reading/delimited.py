@@ -19,7 +19,7 @@ from engine.progress import Progress
 from engine.reading import limits
 from engine.reading.layout import Layout, find_layout, take_head
 from engine.reading.missing import MISSING_NUMBER
-from engine.reading.names import says_id, unique_names
+from engine.reading.names import option, says_id, unique_names
 from engine.reading.numbers import CODE, EITHER_MARK, PLAIN, looks_like_number
 from engine.reading.rows import COMMENT, Row
 from engine.reading.table import Table, gather, is_text
@@ -52,7 +52,7 @@ def read_delimited(file: TextFile, format: Format, progress: Progress) -> Table:
     separator = {"\t": "tab", " ": "space"}.get(dialect["delimiter"], dialect["delimiter"])
     table.found |= {"separator": separator, "encoding": file.encoding}
     if not format.encoding and not file.encoding.startswith("utf"):
-        table.notes.append(f"The text was read as {file.encoding}; set encoding if letters look wrong.")
+        table.notes.append(f"The text was read as {file.encoding}; if letters look wrong, set {option('encoding')}.")
     return table
 
 
@@ -101,7 +101,8 @@ def _rows(stream: IO[str], dialect: Dialect, file: TextFile, progress: Progress)
             spanned.clear()
     except csv.Error:
         raise InputError(
-            f"Line {line:,} has a quote that is not closed, or a cell of enormous length; fix it or set separator."
+            f"Line {line:,} has a quote that is not closed, or a cell of enormous length; "
+            f"fix it, or set {option('separator')}."
         ) from None
 
 
@@ -110,13 +111,14 @@ def _plain_columns(layout: Layout, format: Format, delimiter: str) -> set[int]:
     if format.decimal == "comma":
         return set()
     rows = [row.cells for row in layout.body if len(row.cells) == len(layout.names)]
+    commas = delimiter != "," or any(re.search("[0-9],[0-9]", "\n".join(row)) for row in rows)
     plain = set()
     for position, (name, *cells) in enumerate(zip(unique_names(layout.names, []), *rows, strict=True)):
         cells = [cell for cell in map(str.strip, cells) if cell not in MISSING_NUMBER]
         if not cells or not all(map(_PLAIN.fullmatch, cells)):
             continue
         whole = not any("." in cell for cell in cells)
-        in_doubt = delimiter != "," and not whole and all(re.match(EITHER_MARK, cell) for cell in cells)
+        in_doubt = commas and not whole and all(re.match(EITHER_MARK, cell) for cell in cells)
         if not (in_doubt or says_id(name) or (whole and position == 0) or name in format.categorical):
             plain.add(position)
     return plain

@@ -21,9 +21,10 @@ from engine.reading.arff import is_arff, read_arff
 from engine.reading.binary import read_npz, read_parquet
 from engine.reading.columns import Typed, type_columns
 from engine.reading.delimited import read_delimited
+from engine.reading.folders import labels_inside
 from engine.reading.images import read_images
 from engine.reading.labels import join_labels
-from engine.reading.names import check_known, unique_names
+from engine.reading.names import check_known, option, unique_names
 from engine.reading.table import Table, drop_other_rows
 from engine.reading.text import survey
 from engine.reading.transposing import transpose
@@ -52,6 +53,10 @@ def _read(path: Path, format: Format, progress: Progress) -> Contents:
     pixels = image_shape = None
     reading = progress.part(0, 0.75)
     kind = _kind(path)
+    if format.labels:
+        format = replace(format, labels=_locate(format.labels, path))
+    if format.skip and not format.transpose:
+        raise InputError(f"Without features in rows, leave {option('skip')} empty and ignore the columns (--ignore).")
     if kind == "folder":
         table, pixels, image_shape = read_images(path, format, progress.part(0, 0.98))
     elif kind == "npz":
@@ -59,9 +64,10 @@ def _read(path: Path, format: Format, progress: Progress) -> Contents:
     else:
         table = _read_table(path, format, reading)
     if format.transpose and pixels is None:
-        transpose(table, progress)
+        transpose(table, format.skip, progress)
     rows = table.n_rows if pixels is None else len(pixels)
-    labels = _labels_file(path, format, kind == "folder" and "class" not in table.names)
+    inside = labels_inside(path) if kind == "folder" and "class" not in table.names else None
+    labels = Path(format.labels) if format.labels else inside
     added = join_labels(table, _read_labels(labels, progress), rows, kind == "folder") if labels else []
     unnamed = {position for position, name in enumerate(table.names) if not name.strip()}
     table.names = unique_names(table.names, table.notes)
@@ -145,12 +151,11 @@ def _read_table(path: Path, format: Format, progress: Progress) -> Table:
     return table
 
 
-def _labels_file(path: Path, format: Format, look_inside: bool) -> Path | None:
-    if format.labels:
-        given = Path(os.path.expanduser(format.labels))
-        beside = (path if path.is_dir() else path.parent) / given
-        return beside if not os.path.exists(given) and os.path.exists(beside) else given.absolute()
-    return next(iter(sorted(path.glob("labels.[ct]sv"))), None) if look_inside else None
+def _locate(labels: str, data: Path) -> str:
+    """The absolute path of a labels file, which may be given from the working folder or from the data's."""
+    given = os.path.expanduser(labels)
+    beside = (data if data.is_dir() else data.parent) / given
+    return os.path.abspath(beside if not os.path.exists(given) and os.path.exists(beside) else given)
 
 
 def _read_labels(path: Path, progress: Progress) -> Table:

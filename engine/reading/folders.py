@@ -7,10 +7,10 @@ from pathlib import Path, PurePosixPath
 from engine.errors import InputError
 from engine.progress import Progress
 from engine.reading import limits
-from engine.reading.names import natural
+from engine.reading.names import natural, words
 
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin"}
-_SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
+_SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation", "pred"}
 # Tried in turn: Ada_Lovelace_0001, cat.12 and s1_3; then subject01.happy; then cat12.
 _PREFIXES = (r"(.+?)[-_. (]+[0-9]+\)?$", r"([^-_. ]+)[-_. ]", r"([^0-9]+)[0-9]")
 
@@ -38,14 +38,27 @@ def list_files(root: Path, progress: Progress) -> list[str]:
     return sorted(files, key=natural)
 
 
-def find_classes(files: list[str], notes: list[str]) -> list[str | None] | None:
-    """By the first level of subfolders that tells the images apart, or else by the start of their names."""
-    paths = [PurePosixPath(file) for file in files]
-    folders = [[part for part in path.parent.parts if part.lower() not in _SPLITS] for path in paths]
+def labels_inside(root: Path) -> Path | None:
+    return min(root.glob("[Ll]abels.[ct]sv"), default=None)
+
+
+def classes_by_folder(files: list[str]) -> list[str | None] | None:
+    """By the first level of subfolders that tells the images apart, other than by training and test set."""
+    parents = [PurePosixPath(file).parent.parts for file in files]
+    marks = {part: _SPLITS.intersection(words(part)) for parts in set(parents) for part in parts}
+    # One such word alone may belong to the classes: bus and train, test_positive and test_negative.
+    several = len(set().union(*marks.values())) > 1
+    splits = {part for part, found in marks.items() if (several and found) or part.lower() in _SPLITS - {"train"}}
+    folders = [[part for part in parts if part not in splits] for parts in parents]
     for level in range(max(map(len, folders))):
         classes = [parts[level] if level < len(parts) else None for parts in folders]
         if len(set(classes) - {None}) > 1:
             return classes
+    return None
+
+
+def classes_by_name(files: list[str], notes: list[str]) -> list[str | None] | None:
+    paths = [PurePosixPath(file) for file in files]
     for prefix in _PREFIXES:
         starts = [found[1] for path in paths if (found := re.match(prefix, path.stem))]
         if len(starts) == len(files) and 2 <= len(set(starts)) <= len(files) / 2:

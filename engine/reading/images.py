@@ -14,7 +14,7 @@ from engine.errors import InputError
 from engine.numerics.threads import parallel_map
 from engine.progress import Progress
 from engine.reading import limits
-from engine.reading.folders import find_classes, list_files
+from engine.reading.folders import classes_by_folder, classes_by_name, labels_inside, list_files
 from engine.reading.pixels import pixel_rows
 from engine.reading.table import Table
 from engine.source import Format
@@ -60,7 +60,9 @@ def read_images(root: Path, format: Format, progress: Progress) -> tuple[Table, 
         images = images[..., 0]  # grey pictures that were saved in colour
     _scale(images, np.array([header.deep for header in headers.values()]))
 
-    table = _table(list(headers), format)
+    table = _table(list(headers), format, labels_inside(root))
+    if "class" not in table.names and (labels := format.labels or labels_inside(root)):
+        folder.others = [file for file in folder.others if root / file != Path(labels)]
     table.found = {"size": max(shape[:2]), "color": "rgb" if images.ndim == 4 else "grey"}
     table.notes += _notes(list(headers.values()), shape, sum(clear.values())) + folder.notes()
     return table, pixel_rows(images), images.shape[1:]
@@ -168,10 +170,12 @@ def _scale(images: np.ndarray, deep: np.ndarray) -> None:
         image[:] = (image - black) / (white - black or 1) if is_deep else image / 255
 
 
-def _table(files: list[str], format: Format) -> Table:
+def _table(files: list[str], format: Format, labels: Path | None) -> Table:
     files = [_printable(file) for file in files]
     table = Table(names=["file"], columns=[pa.chunked_array([files])])
-    if not format.labels and (classes := find_classes(files, table.notes)):
+    if format.labels:
+        return table
+    if classes := classes_by_folder(files) or (None if labels else classes_by_name(files, table.notes)):
         table.names.append("class")
         table.columns.append(pa.chunked_array([classes]))
         table.categorical.add("class")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from engine.errors import InputError
-from engine.reading.names import ROW_NAME, quoted
+from engine.reading.names import ROW_NAME, option, quoted
 from engine.reading.rows import Row, Shape, is_units
 from engine.source import Format
 from engine.words import count
@@ -48,7 +48,9 @@ def find_layout(head: list[Row], format: Format) -> Layout:
     else:
         header = next((row for row in head if row.line == format.header), None)
         if format.header and not header:
-            raise InputError(f"Line {format.header:,} is blank or past the end; set header to the line of the names.")
+            raise InputError(
+                f"Line {format.header:,} is blank or past the end; set {option('header')} to the line of the names."
+            )
     start = head.index(header) + 1 if header else next((i for i, row in enumerate(head) if not shape.is_title(row)), 0)
     above = [row for row in head[:start] if row is not header]
     below: list[Row] = []
@@ -57,12 +59,12 @@ def find_layout(head: list[Row], format: Format) -> Layout:
         and not format.transpose
         and len(below) < 2
         and start + 1 < len(head)
-        and shape.is_subheading(head[start])
+        and shape.is_subheading(head[start], header)
     ):
         below.append(head[start])
         start += 1
     if start == len(head):
-        raise InputError("The file has a header and no rows of data; export it again, or set header to 0.")
+        raise InputError(f"The file has a header and no rows of data; export it again, or set {option('header')} to 0.")
 
     layout = Layout([""] * shape.width, header.line if header else 0, head[start:], questions=questions)
     if header:
@@ -71,16 +73,22 @@ def find_layout(head: list[Row], format: Format) -> Layout:
     else:
         layout.notes.append("There is no header, so columns are named by their position.")
     if not header and above and shape.width == 2 and all(row.cell(1).isdigit() for row in layout.body):
-        questions.append("Read two unnamed columns; if it is one with decimal commas, set separator to semicolon.")
+        questions.append(
+            f"Read two unnamed columns; if it is one with decimal commas, set {option('separator')} to semicolon."
+        )
     if shape.width == 1 and re.search("[,;:|\t]", layout.names[0]):
-        questions.append(f"Found only one column, {quoted(layout.names[0])}; if there are more, set separator.")
+        questions.append(
+            f"Found only one column, {quoted(layout.names[0])}; if there are more, set {option('separator')}."
+        )
     if above:
         layout.notes.append(f"Skipped {count(len(above), 'line')} above the table, from {above[0]}.")
     for row in below:
         if is_units(row) or format.header or len(set(header.cells if header else ())) < shape.width:
             layout.notes.append(f"Took {row} as part of the header, not as data.")
         else:
-            questions.append(f"Skipped {row}, which holds words above numbers; set header if it names the columns.")
+            questions.append(
+                f"Skipped {row}, which holds words above numbers; if it names the columns, set {option('header')}."
+            )
     return layout
 
 
@@ -107,6 +115,9 @@ def _complete(names: list[str], above: Sequence[Row], below: Sequence[Row], widt
     for row in (*above, *below[:1]):
         if len(row.cells) != width or len(names) != width or row.is_comment:
             continue
+        for column in range(1, width) if row in below else ():
+            if not names[column] and row.cell(column) and row.cell(column - 1):
+                names[column] = names[column - 1]
         times, group = Counter(names), ""
         for column, name in enumerate(names):
             if row in above:

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.dataset import Dataset
+from engine.reading.names import option
 from engine.source import Source
 from engine.words import count, listing
 
-_UNKNOWN = {"unknown", "missing", "na", "n.a.", "not available", "not known"}
+_UNKNOWN = {"unknown", "missing", "na", "n.a.", ".", "not available", "not known"}
 _SENTINELS = (999, 9999, 99999, 999999, -9, -99, -200, -999, -9999, -99999)
 
 
@@ -19,17 +20,18 @@ def remarks(source: Source) -> Iterator[str]:
         yield f"Read {count(sum(column.missing for column in gaps), 'cell')} as missing: {names}."
     if data.image_shape:
         return
+    advice = f"if it means no value, list it in {option('missing')}"
     suspects: dict[str, list[str]] = {}
     for feature, levels in data.levels.items():
         for level in levels:
             if level.lower() in _UNKNOWN:
                 suspects.setdefault(level, []).append(data.features[feature])
     for level, features in suspects.items():
-        yield f"{level!r} was kept as a category in {listing(features)}; list it under missing if it means no value."
+        yield f"{level!r} was kept as a category in {listing(features)}; {advice}."
     for value in _SENTINELS:
         if features := _holding_apart(data, value):
             names = listing(features)
-            yield f"{value} lies far from the other values of {names}; list it under missing if it is a code."
+            yield f"{value} lies far from the other values of {names}; {advice}."
     if constant := data.names(np.flatnonzero(~data.varies)):
         yield f"Nothing varies in {listing(constant)}."
 

@@ -9,34 +9,23 @@ import pandas as pd
 
 from engine.dataset import Task
 from engine.errors import InputError
-from engine.reading.names import check_known, says_id, words
+from engine.reading.names import check_known, says_key, says_subject, words
 from engine.source import ColumnType, Contents, Role, Roles
 from engine.words import listing
 
 MOST_FEATURE_LEVELS = 200
 FEWEST_SUBJECTS = 5
+_LONG = 300  # rows
 
 # Likelier names first: a passenger's class is not the target where there is a column named survived.
 _TARGET_WORDS = (
     {"target", "label", "labels"},
     {"outcome", "survived", "diagnosis", "churn", "attrition", "exited", "response", "fraud"},
-    {"class", "y", "species", "variety", "cultivar", "phenotype"},
+    {"class", "y", "species", "variety", "cultivar", "phenotype", "disease"},
 )
 _WEAK_TARGET_WORDS = {"price", "saleprice", "quality", "status", "group", "condition", "type", "subtype", "category"}
-_SUBJECT_WORDS = {
-    "subject",
-    "subj",
-    "patient",
-    "participant",
-    "customer",
-    "user",
-    "donor",
-    "animal",
-    "mouse",
-    "speaker",
-}
-_KEY_WORDS = _SUBJECT_WORDS | {"index", "idx", "key", "row", "name", "sample", "record", "serial", "unnamed"}
-_NUMBER_WORDS = {"no", "nr", "num", "number", "code", "name"}
+_COVARIATE_WORDS = {"batch", "sex", "gender", "age", "replicate", "rep", "plate", "lane", "run", "site", "split"}
+_CHOOSE = "choose another target (--target) if that is wrong"
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,9 +65,7 @@ class Variable:
 
     @property
     def names_subjects(self) -> bool:
-        parts = set(words(self.name))
-        by_name = says_id(self.name) or (bool(parts & _SUBJECT_WORDS) and parts <= _SUBJECT_WORDS | _NUMBER_WORDS)
-        return by_name and (self.type in ("text", "categorical") or self.is_whole)
+        return says_subject(self.name) and (self.type in ("text", "categorical") or self.is_whole)
 
 
 def find_roles(contents: Contents, variables: dict[str, Variable], roles: Roles, notes: list[str]) -> dict[str, Role]:
@@ -99,7 +86,8 @@ def find_roles(contents: Contents, variables: dict[str, Variable], roles: Roles,
 
     if roles.target is None:
         free = [variable for name, variable in variables.items() if name not in found]
-        if target := _guess_target(contents, [v for v in free if v.name not in kept or v.type != "text"], notes):
+        free = [variable for variable in free if variable.name not in kept or variable.type != "text"]
+        if target := _guess_target(contents, free, bool(roles.ignore), notes):
             found[target] = "target"
     images = contents.pixels is not None
     if images or contents.labels:
@@ -111,7 +99,9 @@ def find_roles(contents: Contents, variables: dict[str, Variable], roles: Roles,
         found["file"] = "id"
     for why, names in aside.items():
         if names := [name for name in names if not (images and name == "file")]:
-            notes.append(f"Set aside as {why}: {listing(names, 8)}.")
+            usable = not images and why in ("ids", "dates", "further labels")
+            advice = "; to use a column, give it the role of a feature (--keep)" if usable else ""
+            notes.append(f"Set aside as {why}: {listing(names, 8)}{advice}.")
     return {name: found.get(name, "feature") for name in variables}
 
 
@@ -136,19 +126,19 @@ def _is_id(variable: Variable, position: int) -> bool:
     rows = len(variable.series)
     if variable.names_subjects:
         return variable.distinct >= min(FEWEST_SUBJECTS, rows)
-    parts = set(words(variable.name))
-    named = bool(parts & (_KEY_WORDS | {"no", "nr"})) and parts <= _KEY_WORDS | _NUMBER_WORDS | {"0"}
-    if variable.type != "numeric":
-        return (named or (position == 0 and variable.type == "text")) and variable.distinct == rows
-    if named:
-        return variable.distinct == rows
+    if says_key(variable.name) or variable.type != "numeric":
+        return (says_key(variable.name) or (position == 0 and variable.type == "text")) and variable.distinct == rows
     if rows < 10 or variable.series.dtype.kind != "i":
         return False
     values = variable.numbers
-    if position == 0 and rows >= 30 and (values[1:] > values[:-1]).all():
+    # A table may be sorted by a measurement, but in a long one some of its values would tie.
+    if position == 0 and rows >= _LONG and (values[1:] > values[:-1]).all():
         return True
     # Row numbers, in any order. The first test spares most columns the others.
-    return len(set(values[:10])) == 10 and np.ptp(values) == rows - 1 and variable.distinct == rows
+    if len(set(values[:10])) < 10 or np.ptp(values) != rows - 1 or variable.distinct < rows:
+        return False
+    # They start at the likes of 0, 1 or 1001, where a series of years or temperatures starts anywhere.
+    return rows >= _LONG or (values.min() % 100 <= 1 and not 1800 <= values.min() < 2100)
 
 
 def _target_rank(name: str) -> int:
@@ -159,29 +149,38 @@ def _target_rank(name: str) -> int:
     return next((3 - rank for rank, names in enumerate(_TARGET_WORDS) if len(parts) == 1 and parts[0] in names), 0)
 
 
-def _guess_target(contents: Contents, free: list[Variable], notes: list[str]) -> str | None:
+def _guess_target(contents: Contents, free: list[Variable], some_ignored: bool, notes: list[str]) -> str | None:
     if contents.target is not None:
         return contents.target if any(variable.name == contents.target for variable in free) else None
     given = bool(contents.labels) or contents.pixels is not None
     if contents.labels:
         free = [variable for variable in free if variable.name in contents.labels]
-    if len(free) < (1 if given else 2):
+    if not free:
         return None
-    names = {variable.name.lower() for variable in free}
+    if len(free) == 1:
+        name = free[0].name
+        return name if given or (some_ignored and (_target_rank(name) or name == contents.frame.columns[-1])) else None
     ends = free if len(free) < 2000 else free[:1000] + free[-1000:]
-    ranks = {v.name: _target_rank(v.name) for v in ends if v.name.lower() != "y" or "x" not in names or v is free[-1]}
-    if ranks[free[-1].name] and not (ranks[free[-1].name] == 1 and max(ranks.values()) == 3):
-        return free[-1].name
-    if any(ranks.values()):
-        return max(reversed(ranks), key=lambda name: ranks[name])
-    if given:
-        return next((variable for variable in free if guess_task(variable) == "classification"), free[0]).name
+    has_x = any(variable.name.lower() == "x" for variable in ends)  # then y may be a coordinate
+    named = [v for v in reversed(ends) if _target_rank(v.name) and not (has_x and v.name.lower() == "y")]
+    if candidates := named or (free if given else []):
+        best = max(candidates, key=_promise)
+        if others := [variable.name for variable in candidates if variable is not best]:
+            notes.append(f"Took {best.name} as the target rather than {listing(others)}; {_CHOOSE}.")
+        return best.name
     target = _by_position(free)
     if target:
-        notes.append(f"Took {target.name} as the target by its place in the table; choose another if that is wrong.")
+        notes.append(f"Took {target.name} as the target by its place in the table; {_CHOOSE}.")
     else:
-        notes.append("No column looks like a target; choose one, or add a labels file.")
+        notes.append("No column looks like a target; choose one (--target), or add a labels file (--labels).")
     return target.name if target else None
+
+
+def _promise(variable: Variable) -> tuple[int, ...]:
+    """Higher for a likelier target."""
+    parts = set(words(variable.name))
+    classes = guess_task(variable) == "classification"
+    return _target_rank(variable.name), not parts & _COVARIATE_WORDS, bool(parts & _WEAK_TARGET_WORDS), classes
 
 
 def _by_position(free: list[Variable]) -> Variable | None:

@@ -9,7 +9,7 @@ from statistics import median_low
 
 from engine.reading.dates import DATE
 from engine.reading.missing import MISSING_NUMBER
-from engine.reading.names import quoted, says_id
+from engine.reading.names import option, quoted, says_id
 from engine.reading.numbers import UNITS, looks_like_number
 
 COMMENT = ("#", "//", "%", "!", "```")
@@ -65,14 +65,20 @@ class Shape:
         return sum(seen[row.cell(column)] > 1 for column, seen in self.seen.items())
 
     def is_title(self, row: Row) -> bool:
+        if row.cell(0).startswith("!"):  # GEO's remarks on the samples are as wide as the table
+            return True
         if self.tally(row)[0] and len(row.cells) == self.width and row.filled > 1:
             return False
         alone = row.filled == 1 and bool(row.cell(0)) and _kind(row.cell(0)) < 0 and self.filled > 1
         return alone or len(row.cells) < self.width / 2 or (row.is_comment and len(row.cells) != self.width)
 
-    def is_subheading(self, row: Row) -> bool:
+    def is_subheading(self, row: Row, header: Row) -> bool:
         numbers, words = self.tally(row)
-        return not numbers and words > 0 and (is_units(row) or (words > 1 and not self.echoes(row)))
+        if words or numbers:
+            return not numbers and (is_units(row) or (words > 1 and not self.echoes(row)))
+        # Above words, it names what the header leaves blank and is itself blank where no row of data is.
+        names_more = any(row.cell(j) and not header.cell(j) for j in self.judged[1:] if len(header.cells) == self.width)
+        return names_more and any(not row.cell(j) and all(other.cell(j) for other in self.rows) for j in self.judged)
 
     def is_data(self, row: Row) -> bool:
         numbers, words = self.tally(row)
@@ -118,7 +124,9 @@ class Shape:
             sure = bool(order) and (named or numbers > 7 or (odd and order == _EVEN))
             likely = named or transpose or order == _EVEN or (bool(order) and numbers > 4)
         if likely and not sure:
-            questions.append(f"Took {row} as the header although it holds numbers; if it is data, set header to 0.")
+            questions.append(
+                f"Took {row} as the header although it holds numbers; if it is data, set {option('header')} to 0."
+            )
         return sure or likely
 
     def _order(self, row: Row) -> int:

@@ -1,5 +1,6 @@
 """A table of cells, as every kind of file gives it, before the columns have types."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -14,13 +15,15 @@ from engine.errors import InputError
 from engine.reading import limits
 from engine.reading.layout import Layout, find_layout, take_head
 from engine.reading.missing import MISSING_NUMBER
-from engine.reading.names import quoted
-from engine.reading.numbers import looks_like_number
+from engine.reading.names import option, quoted
+from engine.reading.numbers import PLAIN, looks_like_number
 from engine.reading.rows import Row
 from engine.source import Format
 from engine.words import count, listing
 
-_SUMMARY = re.compile(r"(?i)((grand |sub)?totals?|sum|summe|gesamt|mean|average|median|std|sd|min|max|count):?")
+_STATISTIC = r"(grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|median|std|stdev|sd|sem|min|max|count|n"
+_SUMMARY = re.compile(rf"(?i)({_STATISTIC})(\W+({_STATISTIC}))?\W*")  # also Mean ± SD and Mean (SD)
+_SPREAD = re.compile(r"[-0-9.,]+ ?(±|\+/-|\() ?[0-9.,]+\)?")
 _NOTHING = pa.array(sorted(MISSING_NUMBER - {"None", "none", "unknown", "Unknown", "-"}))
 
 
@@ -83,7 +86,7 @@ def gather(rows: Iterable[Row], layout: Layout) -> Table:
             if any(map(str.strip, row.cells[width:])):
                 raise InputError(
                     f"The table has {count(width, 'column')} but {row} has {len(row.cells):,} cells; "
-                    "put quotes around cells that hold the separator, or set separator or header."
+                    f"put quotes around cells that hold the separator, or set {option('separator')}."
                 )
             if len(row.cells) < width:
                 short.append(f"{row.line:,}")
@@ -125,7 +128,7 @@ def drop_other_rows(table: Table) -> None:
             table.notes.append(f"Skipped {count(int(repeats.sum()), 'repeat')} of the header.")
             table.keep_rows(~repeats)
     closing = list(takewhile(bool, (_closing_label(table, row) for row in range(table.n_rows - 1, 0, -1)[:8])))
-    if closing and closing != ["Max"]:  # alone, that is somebody's name
+    if closing and closing not in (["Max"], ["n"], ["N"]):  # alone, these are a name and a no
         labels = listing([quoted(label) for label in reversed(closing)])
         table.notes.append(f"Skipped {count(len(closing), 'closing row')}: {labels}.")
         table.columns = [column[: -len(closing)] for column in table.columns]
@@ -151,13 +154,32 @@ def _closing_label(table: Table, position: int) -> str:
     """The text that shows a last row to be a summary or a footnote, if it is one."""
     cells = table.row(position)
     words = [(column, cell) for column, cell in enumerate(cells) if cell and not looks_like_number(cell)]
-    words = [(column, cell) for column, cell in words if cell not in MISSING_NUMBER]
+    words = [(column, cell) for column, cell in words if cell not in MISSING_NUMBER and not _SPREAD.fullmatch(cell)]
+    if not words and _sums_the_rest(table, position, cells):
+        return ", ".join(filter(None, cells))
     if len(words) != 1 or len(cells) == 1:
         return ""
     column, label = words[0]
-    if any(cells[:column]) or not is_text(table.columns[column]):
+    if not is_text(table.columns[column]):
         return ""
     if pc.sum(pc.equal(pc.utf8_trim_whitespace(table.columns[column]), label)).as_py() > 1:
         return ""  # an ordinary value of this column
-    footnote = len(cells) > 2 and " " in label and not any(cells[column + 1 :])
+    footnote = len(cells) > 2 and " " in label and sum(map(bool, cells)) == 1
     return label if footnote or _SUMMARY.fullmatch(label) else ""
+
+
+def _sums_the_rest(table: Table, position: int, cells: list[str]) -> bool:
+    """Whether the row has several numbers, each the sum of those above it."""
+
+    def is_sum(column: pa.ChunkedArray) -> bool:
+        if is_text(column):
+            column = pc.replace_substring(pc.utf8_trim_whitespace(column), ",", ".")
+            column = pc.if_else(pc.match_substring_regex(column, PLAIN), column, None)
+        elif not (pa.types.is_floating(column.type) or pa.types.is_integer(column.type)):
+            return False
+        values = column.cast(pa.float64(), safe=False)
+        total, above = values[position].as_py(), values[:position]
+        return bool(total) and math.isclose(pc.sum(above).as_py() or 0, total, rel_tol=1e-4)
+
+    filled = [column for column, cell in zip(table.columns, cells, strict=False) if cell and cell not in ("0", "0.0")]
+    return position > 4 and len(filled) > 1 and all(map(is_sum, sorted(filled, key=is_text)))  # text is slower

@@ -19,6 +19,7 @@ import chardet
 from engine.errors import InputError
 from engine.progress import Progress
 from engine.reading import limits
+from engine.reading.names import option
 from engine.source import Format
 
 # Left to choose among all encodings, chardet errs more often on short tables.
@@ -46,7 +47,7 @@ class TextFile:
                 yield io.TextIOWrapper(stream, self.encoding, errors, newline)
         except UnicodeError:
             raise InputError(
-                f"Part of the file is not {self.encoding} text; set encoding, or save it as UTF-8."
+                f"Part of the file is not {self.encoding} text; set {option('encoding')}, or save it as UTF-8."
             ) from None
 
     def blocks(self, first_line: int, size: int) -> Generator[bytes, None, None]:
@@ -114,9 +115,11 @@ def _unpacked(path: Path) -> Iterator[IO[bytes]]:
         stream.seek(0)
         if start.startswith(b"PK\x03\x04"):
             archive = stack.enter_context(zipfile.ZipFile(stream))
-            members = [item for item in archive.infolist() if not item.is_dir() and "__MACOSX" not in item.filename]
+            members = [item for item in archive.infolist() if item.file_size and "__MACOSX" not in item.filename]
             if len(members) != 1 or members[0].flag_bits & 1:
-                raise InputError("This archive has several files or a password; unpack it and open what it holds.")
+                raise InputError(
+                    "This archive is empty, or has several files or a password; unpack it and open what it holds."
+                )
             stream = stack.enter_context(archive.open(members[0]))
         for magic, unpack in _PACKERS.items():
             if re.match(magic, start):

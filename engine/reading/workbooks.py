@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, MergedCellsNotSupported, SheetTypeEnum, SheetVisibleEnum
 
 from engine.errors import InputError
 from engine.progress import Progress
@@ -15,6 +15,8 @@ from engine.reading.rows import Row
 from engine.reading.table import Table, table_of_rows
 from engine.source import Format
 from engine.words import listing
+
+Merge = tuple[tuple[int, int], tuple[int, int]]  # the row and column of its first and last cell
 
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+[0-9]+:([A-Z]+)([0-9]+)"')
 
@@ -34,10 +36,10 @@ def read_workbook(path: Path, format: Format, progress: Progress) -> Table:
     with _open(path) as workbook:
         # A cover sheet or a page of remarks seldom has two columns.
         sheets = (_load(workbook, name) for name in ([format.sheet] if format.sheet else names))
-        sheet = next((sheet for sheet in sheets if min(sheet.height, sheet.width) > 1), None)
-        sheet = sheet or _load(workbook, format.sheet or names[0])
+        found = next((each for each in sheets if min(each[0].height, each[0].width) > 1), None)
+        sheet, merges = found or _load(workbook, format.sheet or names[0])
     limits.check_table(sheet.height, sheet.width)
-    table = table_of_rows(_rows(sheet, progress), format)
+    table = table_of_rows(_rows(sheet, merges, progress), format)
     table.found["sheet"] = sheet.name
     if len(names) > 1 and not format.sheet:
         others = listing([repr(name) for name in names if name != sheet.name])
@@ -52,8 +54,12 @@ def _open(path: Path) -> CalamineWorkbook:
         return CalamineWorkbook.from_filelike(stream)
 
 
-def _load(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
-    return workbook.get_sheet_by_name(name, load_merged_cells=False)
+def _load(workbook: CalamineWorkbook, name: str) -> tuple[CalamineSheet, list[Merge]]:
+    try:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # in OpenDocument
+        return workbook.get_sheet_by_name(name, load_merged_cells=False), []
+    return sheet, sheet.merged_cell_ranges
 
 
 def _check_size(path: Path) -> None:
@@ -69,11 +75,23 @@ def _check_size(path: Path) -> None:
                     limits.check_memory(32 * columns * int(extent[2]), "delete the sheet's unused rows and columns")
 
 
-def _rows(sheet: CalamineSheet, progress: Progress) -> Iterator[Row]:
-    if sheet.end:
-        for number, cells in enumerate(sheet.iter_rows()):
-            progress.report(number / (sheet.end[0] + 1), "Reading the workbook")
-            yield Row(number + 1, [_text(cell) for cell in cells])
+def _rows(sheet: CalamineSheet, merges: list[Merge], progress: Progress) -> Iterator[Row]:
+    """A cell that is merged down several rows gives its value to each."""
+    if not sheet.end:
+        return
+    waiting = sorted(merges, reverse=True)
+    ends: dict[int, int] = {}  # by column, the last row of its latest merged cell
+    above: list[str] = []
+    for number, values in enumerate(sheet.iter_rows()):
+        progress.report(number / (sheet.end[0] + 1), "Reading the workbook")
+        cells = [_text(value) for value in values]
+        while waiting and waiting[-1][0][0] < number:
+            (_, column), (last, _) = waiting.pop()
+            ends[column - sheet.end[1] - 1] = last  # from the right, as rows may lack the empty columns on the left
+        for column, last in ends.items():
+            if number <= last and -min(len(cells), len(above)) <= column < 0:
+                cells[column] = above[column]
+        yield Row(number + 1, above := cells)
 
 
 def _text(cell: Any) -> str:

@@ -106,6 +106,9 @@ def test_a_folder_without_images(tmp_path):
         ("cat1 cat2 dog1 dog2", ("cat", "dog")),
         ("p01.happy p01.sad p02.happy p02.sad", ("p01", "p02")),
         ("train/cat/1 train/dog/1 test/cat/1 test/dog/1", ("cat", "dog")),
+        ("seg_train/cat/1 seg_train/dog/1 seg_test/cat/1 seg_test/dog/1", ("cat", "dog")),
+        ("cat/1 dog/1 test/1", ("cat", "dog")),
+        ("bus/1 train/1", ("bus", "train")),
         ("all/cat/day/1 all/cat/night/1 all/dog/day/1", ("cat", "dog")),
         ("img_1 img_2 img_3 img_4", ()),
     ],
@@ -124,6 +127,14 @@ def test_classes_from_a_labels_file(tmp_path, put, given):
     source = open_source(tmp_path, Format(labels="labels.csv" if given else None))
     assert source.targets.tolist()[:3] == ["cat", "dog", "cat"] and np.isnan(source.data.y[3])
     assert [column.role for column in source.columns] == ["id", "ignored", "target"]
+
+
+def test_a_labels_file_wins_over_file_names(tmp_path, put):
+    labels = {"DSC_1.png": "cat", "DSC_2.png": "dog", "IMG_1.png": "cat", "IMG_2.png": "dog"}
+    for name in labels:
+        put(name)
+    (tmp_path / "labels.csv").write_text("file,label\n" + "".join(f"{name},{y}\n" for name, y in labels.items()))
+    assert open_source(tmp_path).targets.tolist() == list(labels.values())
 
 
 def test_public_images():

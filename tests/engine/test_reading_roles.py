@@ -75,8 +75,43 @@ def test_the_target_is_found_by_name_or_by_place(opened, random):
 def test_missing_labels(opened, random):
     data = opened(noise(random, 6) | {"label": ["yes", "no", "", "NA", "yes", "no"]}).data
     assert data.classes == ("no", "yes") and np.isnan(data.y).sum() == 2
-    assert opened(noise(random, 4) | {"label": ["EU", "NA"] * 2}).data.classes == ("EU", "NA")
+    regions = opened(noise(random, 4) | {"label": ["EU", "NA"] * 2})
+    assert regions.data.classes == ("EU", "NA") and "--missing" in regions.notes[0]
     assert opened(noise(random, 4) | {"label": [1, 2, None, 1]}).data.classes == ("1", "2")
+
+
+@pytest.mark.parametrize("marker", ["NA", "."])
+def test_a_marker_in_the_target_is_missing_everywhere(opened, random, marker):
+    source = opened(noise(random, 6) | {"label": ["KO", "WT", marker] * 2})
+    assert source.data.classes == tuple(source.targets.cat.categories) == ("KO", "WT")
+    assert source.columns[-1].missing == source.values("label").isna().sum() == np.isnan(source.data.y).sum() == 2
+
+
+def test_a_choice_among_targets_is_noted(opened, random):
+    source = opened({"Churn": ["y", "n"] * 10} | noise(random, 20) | {"Class": ["a", "b"] * 10})
+    assert source.data.target == "Churn" and "rather than Class" in source.notes[0]
+    assert "Took y" in opened(dict(zip(["zinc", "x", "y"], random.random((3, 20)), strict=True))).notes[0]
+
+
+def test_the_target_stays_when_every_feature_is_ignored(opened, random):
+    assert opened(noise(random, 4) | {"kind": list("abab")}, ignore=("f1", "f2", "f3")).data.target == "kind"
+
+
+@pytest.mark.parametrize(
+    "name, values, role",
+    [
+        ("CustNo", np.arange(40) ** 2 + 9000, "id"),
+        ("InvoiceNo", np.arange(9000, 9080, 2), "id"),
+        ("plot", np.arange(101, 141), "id"),
+        ("stamp", np.arange(400) ** 2, "id"),
+        ("income", np.arange(40) ** 2 + 9000, "feature"),
+        ("temperature", np.arange(20, 32), "feature"),
+        ("year", np.arange(2000, 2020), "feature"),
+    ],
+)
+def test_ids_and_sorted_measurements(opened, random, name, values, role):
+    source = opened({name: values} | noise(random, len(values)) | {"label": np.arange(len(values)) % 2})
+    assert source.columns[0].role == role and any("--keep" in note for note in source.notes) == (role == "id")
 
 
 @pytest.mark.parametrize(
@@ -87,11 +122,13 @@ def test_missing_labels(opened, random):
         ({"target": "f1", "group": "f1"}, "both"),
         ({"task": "regression"}, "numbers"),
         ({"time": "label"}, "order"),
+        ({"target": "Label"}, "nearest is 'label'"),
+        ({"group": "subject"}, "subject is missing in 2 rows"),
     ],
 )
 def test_roles_that_cannot_be(opened, random, roles, cause):
     with pytest.raises(InputError, match=cause):
-        opened(noise(random, 4) | {"label": list("abab")}, **roles)
+        opened(noise(random, 4) | {"subject": ["p", "", "q", ""], "label": list("abab")}, **roles)
 
 
 @pytest.mark.parametrize("kind", ["flipped", "noisy", "text", "missing", "amount", "cut"])

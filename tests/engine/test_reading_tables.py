@@ -9,6 +9,7 @@ import lzma
 import zipfile
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -79,6 +80,8 @@ NOTED = {
     "group names": "Body,,Result\n" + CLEAN,
     "repeated group names": "Body,Body,Result\n" + CLEAN,
     "total": CLEAN + "Total,100,\n",
+    "mean and count": CLEAN + "1.2,25,Mean ± SD\n4,4,n\n",
+    "spreads": CLEAN + "1.2 ± 3.1,25 ± 13,Average\n",
     "footnote": CLEAN + "\nSource: our own scales\n",
     "bare separators": CLEAN + ",,\n,,\n",
     "header again": CLEAN.replace("b\n", f"b\n{HEADER}\n", 1),
@@ -139,6 +142,22 @@ def test_a_stray_word_among_numbers_is_asked_about(save):
     assert contents.frame["x"].isna().sum() == 1 and "'<0.5'" in contents.questions[0]
 
 
+def test_different_units_are_never_merged(save):
+    for cells in (["10 mg", "10 ug", "5 mg"], ["1 low", "1 high", "2 low"]):
+        contents = read(save("x,dose\n" + "".join(f"1.5,{cell}\n" for cell in cells * 4)))
+        assert values(contents)["dose"] == cells * 4 and contents.types[1] == "categorical"
+    path = save("x,dose\n" + "".join(f"1.5,{n} mg\n2.5,{n} g\n" for n in range(1, 30)))
+    assert read(path).types[1] == "text" and "units in dose differ" in read(path).questions[0]
+    assert values(read(path, Format(numeric=("dose",))))["dose"][:3] == [1, 1, 2]
+    assert values(read(save("x,stay\n1.5,1 day\n2.5,2 days\n")))["stay"] == [1, 2]
+
+
+@pytest.mark.parametrize("last, rows", [("21,24", 6), ("21,25", 7)])
+def test_a_row_of_sums_needs_no_label(save, last, rows):
+    contents = read(save("a,b\n" + "".join(f"{n},{n}.5\n" for n in range(1, 7)) + last))
+    assert len(contents.frame) == rows and bool(contents.notes) == (rows == 6)
+
+
 def test_chosen_markers_and_types(save):
     format = Format(missing=("-200", "lost"), categorical=("code",))
     contents = read(save("x,code,kind\n-200.0,1.0,lost\n3,2.50,b\n"), format)
@@ -183,6 +202,16 @@ def test_the_first_accent_may_come_late(save, encoding):
             [0.5, 0.2, 0.7, "a"],
         ),
         ("left,,right,\nx,y,x,y\n1,2,3,4\n5,6,7,8\n", ["left x", "left y", "right x", "right y"], [1, 2, 3, 4]),
+        (
+            "n,Pre,,Post,\n,wt,bp,wt,bp\n1,2,3,4,5\n7,6,9,8,4\n",
+            ["n", "Pre wt", "Pre bp", "Post wt", "Post bp"],
+            [1, 2, 3, 4, 5],
+        ),
+        (
+            "n,Use,,Glad\n,Car,Bus,Response\n7,Car,Bus,Yes\n9,,Bus,No\n12,Car,Bus,Yes\n",
+            ["n", "Use Car", "Use Bus", "Glad"],
+            [7, "Car", "Bus", "Yes"],
+        ),
         ("#,=1+1,<b>x</b>,$a_b$,../x\n1,2,3,4,5\n", ["#", "=1+1", "<b>x</b>", "$a_b$", "../x"], [1, 2, 3, 4, 5]),
         ("who,a,b\nAda,,\nBo,1,2\nCy,3,4\n", ["who", "a", "b"], ["Ada", None, None]),
         ("a,b,c\n1,,\n2,1,2\n3,3,4\n", ["a", "b", "c"], [1, None, None]),
@@ -202,11 +231,12 @@ def test_headers(save, text, names, first):
         ("place,2019,2020\nA,1.5,2\nB,3,1\nC,5,4\n", "header"),
         ("a,b\ncount,score\n1,2\n3,4\n", "header"),
         ("a;b\n1.234;5\n2.345;6\n", "decimal"),
+        ('a,b\n42.636,"1,5"\n2.345,"6,25"\n', "decimal"),
     ],
 )
 def test_doubts_name_the_option_that_settles_them(save, text, option):
     (question,) = read(save(text)).questions
-    assert f"set {option}" in question
+    assert "set the reading option" in question and f"(--{option})" in question
 
 
 def test_wide_text_is_converted_together(save):
@@ -265,8 +295,9 @@ def test_dates(save, form):
         (gzip.compress(CLEAN.encode())[:-12], "cannot be read"),
         (b"PK\x03\x04 and no more", "cannot be read"),
         (b"PAR1 and no more", "cannot be read"),
+        (b"\0able.csv".join(zipped(CLEAN).rsplit(b"table.csv", 1)), "cannot be read"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_refusals_name_the_cause(save, content, cause):
     with pytest.raises(InputError, match=cause):
@@ -329,6 +360,20 @@ def test_workbooks(tmp_path, suffix):
         read(path, Format(sheet="Other"))
 
 
+def test_merged_cells(tmp_path):
+    sheet = (book := openpyxl.Workbook()).active
+    sheet.append([None, "class", "Before", None, "After", None])
+    sheet.append([None, None, "wt", "bp", "wt", "bp"])
+    for n, label in enumerate(["ctl", None, None, "drug", None, None]):
+        sheet.append([None, label, n, 2.5, 3.5, 4.5])
+    for cells in ("B1:B2", "C1:D1", "E1:F1", "B3:B5", "B6:B7"):
+        sheet.merge_cells(cells)
+    book.save(tmp_path / "book.xlsx")
+    found = values(read(tmp_path / "book.xlsx"))
+    assert list(found) == ["class", "Before wt", "Before bp", "After wt", "After bp"]
+    assert found["class"] == ["ctl", "ctl", "ctl", "drug", "drug", None]
+
+
 def test_parquet(tmp_path):
     more = {
         "id": [2**62 + n for n in range(4)],
@@ -356,41 +401,6 @@ def test_npz(tmp_path):
     np.savez(path, X=np.array([[None]]))
     with pytest.raises(InputError, match="objects"):
         read(path)
-
-
-GENES = "gene,about,s1,s2,s3,s4\nTP53,guard,1.5,2,3,4\nMYC,growth,5,6,7,8.5\n"
-
-
-@pytest.mark.parametrize(
-    "labels",
-    [
-        "sample,state\ns4,ill\ns2,ill\ns1,well\ns3,well\ns9,ill\n",
-        "ill,s4\nill,s2\nwell,s1\nwell,s3\n",
-        "state\nwell\nill\nwell\nill\n",
-        "well\nill\nwell\nill\n",
-        '"","x"\n"1","well"\n"2","ill"\n"3","well"\n"4","ill"\n',
-    ],
-)
-def test_features_in_rows_with_labels(save, labels):
-    source = open_source(save(GENES), Format(transpose=True, labels=str(save(labels, "labels.csv"))))
-    assert source.data.features == ("TP53", "MYC") and source.data.X.tolist() == [[1.5, 5], [2, 6], [3, 7], [4, 8.5]]
-    assert source.ids.tolist() == ["s1", "s2", "s3", "s4"] and source.targets.tolist() == ["well", "ill", "well", "ill"]
-
-
-def test_labels_in_a_row_and_numbered_genes(save):
-    source = open_source(save("entrez,s1,s2,s3\n7157,1.5,2,3\n4609,5,6,7\n"), Format(transpose=True))
-    assert source.data.X[:, 0].tolist() == [1.5, 2, 3] and source.data.features[0] == "7157"
-    source = open_source(save(",s1,s2,s3\nclass,a,b,a\nTP53,1.5,2,3\nMYC,5,6,7\n"), Format(transpose=True))
-    assert source.targets.tolist() == ["a", "b", "a"]
-
-
-@pytest.mark.parametrize(
-    "labels, cause",
-    [("a\nb\na\n", "3 lines for 4"), ("p1,a\np2,b\np3,a\np4,b\n", "No id"), ("s1,a\ns1,b\ns2,a\ns3,b\n", "'s1'")],
-)
-def test_labels_that_do_not_fit(save, labels, cause):
-    with pytest.raises(InputError, match=cause):
-        read(save(GENES), Format(transpose=True, labels=str(save(labels, "labels.csv"))))
 
 
 WORDS = st.sampled_from(["red", "dark blue", "a,b", "x;y", 'say "hi"', "it's", "größer", "p|q"])
