@@ -92,10 +92,12 @@ class Compare(Scored):
             :, 0
         ]
         result = Comparison(measure=scoring.measure, contenders=(), all_features=everything, no_features=nothing)
+        costs = np.cumsum([0, *(nested.estimate(method, data, scoring) for method in entrants)])
+        shares = (costs / costs[-1]).tolist()
         for position, (words, method) in enumerate(zip(self.methods, entrants, strict=True)):
             text = f"{method.title} ({position + 1} of {count(len(entrants), 'method')})"
-            progress.report(position / len(entrants), text, result)
-            part = progress.part(position / len(entrants), (position + 1) / len(entrants), text)
+            progress.report(shares[position], text, result)
+            part = progress.part(shares[position], shares[position + 1], text)
             contender = _contend(method, data, scoring, part, known)
             own_settings = " ".join(shlex.split(words)[1:])
             named = replace(contender, method=words, title=method.title + (own_settings and f" ({own_settings})"))

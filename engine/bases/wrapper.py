@@ -106,7 +106,7 @@ class Wrapper(Selector):
         per_parent = np.interp(sizes, asked, [model.parent_seconds(*shape) for shape in shapes])
         per_candidate = np.interp(sizes, asked, [model.seconds(*shape, removing) for shape in shapes])
         # A text candidate costs more than a number, though not in proportion to its columns.
-        return self.folds * (parents * per_parent + candidates * per_candidate * width**0.5)
+        return self.folds * (parents * per_parent + candidates * per_candidate * width**0.2)
 
     def pool(self, data: Dataset, progress: Progress) -> Pool:
         """Screening is part of the run, so that verification repeats it without the rows that it tests on."""

@@ -17,6 +17,7 @@ Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+COPY_BUDGET = 200_000_000
 
 # The pool supplies the parallelism. BLAS threads would compete with it and change the order of sums.
 threadpool_limits(1, user_api="blas")
@@ -71,3 +72,8 @@ def blocks(length: int, size: int) -> list[slice]:
     """Consecutive slices of at most `size` that cover `length`."""
     size = max(1, size)
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def abreast(tasks: int, nbytes: int) -> list[slice]:
+    """Batches of tasks to run side by side, where each copies this many bytes: on large data, one at a time."""
+    return blocks(tasks, min(CORES, COPY_BUDGET // max(nbytes, 1)))

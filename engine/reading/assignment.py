@@ -20,6 +20,7 @@ from engine.source import Column, Contents, Roles, Source
 from engine.words import count, listing
 
 GUESSED = Roles()
+_TALL = 20_000
 _NO_LABEL = ("NA", "N.A.", "n.a.", ".")  # as R, SAS and Stata write it
 _REGIONS = {"EU", "EMEA", "APAC", "LATAM"}  # beside these, NA is North America
 
@@ -66,6 +67,9 @@ def _features(features: list[Variable], contents: Contents) -> dict[str, Any]:
             "features": pixel_names(contents.image_shape),
             "image_shape": contents.image_shape,
         }
+    names = tuple(feature.name for feature in features)
+    if len(contents.frame) > _TALL and (shared := _shared(features)) is not None:
+        return {"X": shared, "features": names}
     X = np.empty((len(contents.frame), len(features)), order="F")
     levels = {j: _levels(feature) for j, feature in enumerate(features) if feature.type in ("categorical", "text")}
 
@@ -74,7 +78,20 @@ def _features(features: list[Variable], contents: Contents) -> dict[str, Any]:
             X[:, j] = _positions(features[j]) if j in levels else features[j].numbers
 
     parallel_map(fill, blocks(len(features), 4_000_000 // len(X)))
-    return {"X": X, "features": tuple(feature.name for feature in features), "levels": levels}
+    return {"X": X, "features": names, "levels": levels}
+
+
+def _shared(features: list[Variable]) -> np.ndarray | None:
+    """Without a copy, the features that were read as floats into consecutive rows of one matrix, as is usual."""
+    if not features or any(feature.type != "numeric" for feature in features):
+        return None
+    matrix = features[0].numbers.base
+    if not isinstance(matrix, np.ndarray) or matrix.ndim != 2 or matrix.dtype != float:
+        return None
+    rows = [row.__array_interface__ | {"data": row.ctypes.data} for row in matrix]
+    wanted = [feature.numbers.__array_interface__ | {"data": feature.numbers.ctypes.data} for feature in features]
+    first = rows.index(wanted[0]) if wanted[0] in rows else 0
+    return matrix[first : first + len(wanted)].T if rows[first : first + len(wanted)] == wanted else None
 
 
 def _levels(variable: Variable, most: float = MOST_LEVELS) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.dataset import Dataset
-from engine.numerics.threads import parallel_map
+from engine.numerics.threads import abreast, parallel_map
 from engine.progress import Progress
 from engine.results import Curve
 from engine.scoring.folds import Split
@@ -61,5 +61,6 @@ def rank_curve(
                 if watch:
                     watch(done, curve())
 
-    parallel_map(score, range(len(splits)))
+    for batch in abreast(len(splits), data.X.nbytes):
+        parallel_map(score, range(len(splits))[batch])
     return curve()

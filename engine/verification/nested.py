@@ -10,7 +10,7 @@ from engine.bases.wrapper import Wrapper
 from engine.dataset import Dataset
 from engine.errors import InputError
 from engine.method import Method, Projector, Selector
-from engine.numerics.threads import CORES, blocks, parallel_map
+from engine.numerics.threads import CORES, abreast, parallel_map
 from engine.progress import Progress
 from engine.results import Curve, Measure, Selection, Verification, standard_error
 from engine.scoring.folds import Split, split
@@ -24,7 +24,6 @@ Value = TypeVar("Value")
 MAX_INNER_FOLDS = 5
 ALL_SIZES_UP_TO = 64
 MAX_RANK = 100
-COPY_BUDGET = 200e6  # bytes of training rows that folds running side by side may hold
 
 
 @dataclass(frozen=True)
@@ -139,7 +138,7 @@ def estimate(method: Method, data: Dataset, scoring: Scoring) -> float:
     fits = scoring.folds * (1 + min(scoring.folds, MAX_INNER_FOLDS) * _needs_inner_folds(method))
     sizes = size_grid(data.n_features if isinstance(method, Selector) else min(data.n_features, MAX_RANK))
     curve = sum(MODELS[scoring.model].predict_seconds(data.n_rows, size, len(data.classes)) for size in sizes)
-    return method.estimate(data) * (1 + 0.7 * fits) + fits * curve
+    return method.estimate(data) * (1 + 0.7 * fits) + fits * curve / CORES
 
 
 def default_cut(curve: Curve) -> tuple[int, float]:
@@ -189,7 +188,7 @@ def _each(
 ) -> Iterator[Value]:
     """`work` on each split after the first `done`, in order. Several run side by side where their copies are small."""
     waiting = range(done, len(splits))
-    for batch in blocks(len(waiting), min(CORES, int(COPY_BUDGET / data.X.nbytes))):
+    for batch in abreast(len(waiting), data.X.nbytes):
         folds = waiting[batch]
         caption = text and f"{text} {folds.start + 1} of {len(splits)}"
         part = progress.part(folds.start / len(splits), folds.stop / len(splits), caption)

@@ -24,7 +24,7 @@ from gui.widgets import STRETCH, box, column, label, named, row, say, scrolling
 
 IMAGE_SETTINGS = ("size", "color", "labels")
 TEXT_SETTINGS = ("separator", "encoding")
-TABLE_SETTINGS = ("decimal", "header", "missing", "transpose", "labels", "numeric", "categorical")
+TABLE_SETTINGS = ("decimal", "header", "missing", "transpose", "skip", "labels", "numeric", "categorical")
 LINES = 40
 
 

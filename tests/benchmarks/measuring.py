@@ -22,8 +22,11 @@ def peak_megabytes():
     return sum(int(peak[1]) for peak in peaks if peak) / 1000
 
 
-def fresh_process():
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+def fresh_process(*imported):
+    """A process with a peak memory of its own. Modules that are `imported` are loaded once for all such processes."""
+    context = multiprocessing.get_context("forkserver" if imported else "spawn")
+    context.set_forkserver_preload(list(imported))
+    return ProcessPoolExecutor(1, context)
 
 
 def heading(*names):

@@ -14,7 +14,7 @@ from engine.warming import warm
 from tests.benchmarks.generated import SHAPES, written
 from tests.benchmarks.measuring import fresh_process, heading, line, peak_megabytes, seconds, timed
 
-PATIENCE = 20  # seconds, after which the rest is worked out from the share that was done
+PATIENCE = 10  # seconds, after which the rest is worked out from the share that was done
 
 
 def patiently(work):
@@ -45,7 +45,12 @@ def measure(method, path, verify):
         check_time, _, check_rough = patiently(lambda progress: runs.verify(run, progress))
         checking = check_rough + seconds(check_time)
     wrong = max(time, estimate) > 1 and not 1 / 3 <= estimate / time <= 3
-    return [rough + seconds(time), seconds(estimate) + " (off)" * wrong, checking, f"{peak_megabytes():.0f} MB"]
+    return [
+        rough + seconds(time),
+        seconds(estimate) + (" (off)" if wrong else ""),
+        checking,
+        f"{peak_megabytes():.0f} MB",
+    ]
 
 
 def main(only):
@@ -56,6 +61,6 @@ def main(only):
         for shape in SHAPES:
             for id, method in methods.items():
                 if re.search(only, name := f"{shape}: {id}"):
-                    with fresh_process() as process:
+                    with fresh_process("engine.comparison") as process:
                         verify = id in ("correlation", "forward", "pca")
                         line(name, *process.submit(measure, method, written(shape, Path(folder)), verify).result())

@@ -237,3 +237,12 @@ def test_public_tables_open_as_they_are(name):
     assert [*source.contents.frame.shape, source.data.target, len(source.data.classes)] == expected
     assert note in " ".join(describe(source)["notes"]) and not source.contents.questions
     assert [flag.remedy for flag in source.flags] in ([], ["Drop duplicates"])
+
+
+@pytest.mark.parametrize("ignored", [(), ("a",), ("b",)])
+def test_a_tall_table_has_the_right_features_whether_or_not_they_share_its_memory(ignored, tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(21_000, 4)).round(3), columns=["a", "b", "c", "target"])
+    frame.to_csv(tmp_path / "tall.csv", index=False)
+    source = open_source(tmp_path / "tall.csv", roles=Roles(ignore=ignored))
+    np.testing.assert_array_equal(source.data.X, frame.drop(columns=[*ignored, "target"]))
+    assert np.shares_memory(source.data.X, source.contents.frame["c"].to_numpy()) == (ignored != ("b",))

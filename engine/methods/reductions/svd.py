@@ -40,7 +40,7 @@ class Svd(Scored, LinearReduction):
             return seconds
         model = MODELS[self.scoring(data).model]
         ranks = size_grid(min(self.rank(data.n_rows, width(self, data)), self.components or DEFAULT_RANKS))
-        fits = sum(model.seconds(data.n_rows, rank, len(data.classes)) for rank in ranks)
+        fits = sum(model.predict_seconds(data.n_rows, rank, len(data.classes)) for rank in ranks)
         return seconds + self.folds * (seconds + fits / CORES)
 
     def run(self, data: Dataset, progress: Progress) -> Projection:

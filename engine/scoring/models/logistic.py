@@ -39,7 +39,7 @@ class Logistic(Model):
 
     @classmethod
     def seconds(cls, rows: int, columns: float, classes: int, removing: bool = False) -> float:
-        outputs, passes = (1, 6) if classes <= 2 else (classes, 22)
+        outputs, passes = (1, 6) if classes <= 2 else (classes, min(4 * classes - 2, 22))
         side = min(rows, columns)
         hessian = 0 if removing else 0.7 * outputs * rows * side**2
         return 2e-6 + 7e-11 * (passes * pass_cost(rows, side, outputs) + hessian) + 1.2e-8 * rows * (columns - side)
