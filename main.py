@@ -1,5 +1,6 @@
 """Starts FeatureLens: the command line for a command or an option, and otherwise the window."""
 
+import gc
 import sys
 from pathlib import Path
 
@@ -12,6 +13,7 @@ def main() -> int:
     if len(arguments) > 1 or any(word in COMMANDS or word.startswith("-") for word in arguments):
         from engine import cli
 
+        gc.freeze()  # or every collection would walk through all that was imported
         return cli.main(arguments)
     from gui import app
 

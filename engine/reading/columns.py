@@ -14,7 +14,7 @@ from engine.numerics.threads import blocks, parallel_map
 from engine.progress import Progress
 from engine.reading.categories import read_categories
 from engine.reading.dates import read_dates
-from engine.reading.floats import convert_wide_text, narrowed, typed_numbers
+from engine.reading.floats import convert_wide_text, fits_floats, narrowed, typed_numbers
 from engine.reading.missing import Markers
 from engine.reading.names import option, quoted, says_id
 from engine.reading.numbers import CODE, Mark, Numbers, looks_like_number, read_numbers
@@ -46,15 +46,21 @@ def type_columns(table: Table, format: Format, progress: Progress) -> list[Typed
     free = [position for position, name in enumerate(table.names) if not reader.is_categorical(name)]
     if format.decimal != "comma" and table.found.get("separator") != ";":  # or a point may be a mark of thousands
         convert_wide_text(table, free, reader.markers, progress)
-    found = {
-        position: Typed("numeric", values, _POINT if fractions else frozenset())
-        for position, values, fractions in typed_numbers(table, free, reader.markers, progress)
-    }
-    others = [position for position in range(len(table.names)) if position not in found]
-    for part in blocks(len(others), 4 if table.n_rows > 50_000 else 64):
-        progress.report(part.start / len(others), "Finding the types of the columns")
-        spread = parallel_map if table.n_rows > 5000 else map  # on short columns threads only fight for the GIL
-        found.update(zip(others[part], spread(reader.read, others[part]), strict=True))
+    numbers = [position for position in free if fits_floats(table.columns[position])]
+    others = sorted(set(range(len(table.names))).difference(numbers))
+    found: dict[int, Typed] = {}
+
+    def read_numbers_at_once() -> None:
+        for position, values, fractions in typed_numbers(table, numbers, reader.markers, progress):
+            found[position] = Typed("numeric", values, _POINT if fractions else frozenset())
+
+    def read_others() -> None:
+        for part in blocks(len(others), 4 if table.n_rows > 50_000 else 64):
+            progress.report(part.start / len(others), "Finding the types of the columns")
+            found.update(zip(others[part], spread(reader.read, others[part]), strict=True))
+
+    spread: Any = parallel_map if table.n_rows > 5000 else map  # on short columns threads only fight for the GIL
+    list(spread(lambda task: task(), (read_others, read_numbers_at_once)))
     typed = [found[position] for position in range(len(table.names))]
     _settle_decimal_mark(typed, reader)
     for sentences, kind in ((table.notes, "note"), (table.questions, "question")):

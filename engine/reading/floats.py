@@ -36,8 +36,7 @@ def convert_wide_text(table: Table, positions: list[int], markers: Markers, prog
 def typed_numbers(
     table: Table, positions: list[int], markers: Markers, progress: Progress
 ) -> Iterator[tuple[int, np.ndarray, bool]]:
-    """For each column that already holds numbers: its position, its values, and whether it starts with fractions."""
-    positions = [j for j in positions if _fits_floats(table.columns[j])]
+    """For each of these columns that `fits_floats`: its position, its values, and whether it starts with fractions."""
     columns = [table.columns[j] for j in positions]
     matrix = np.empty((len(columns), table.n_rows))
 
@@ -68,7 +67,7 @@ def narrowed(values: np.ndarray) -> np.ndarray:
     return values.astype(np.int64) if whole else values
 
 
-def _fits_floats(column: pa.ChunkedArray) -> bool:
+def fits_floats(column: pa.ChunkedArray) -> bool:
     if pa.types.is_integer(column.type):
         return all(abs(end or 0) < _EXACT for end in pc.min_max(column).as_py().values())
     return pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)

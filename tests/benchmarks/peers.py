@@ -79,8 +79,10 @@ def mrmr(X, y, jobs, trial, *, bins, k):
     return mRMR(k, backend="cpu").fit(binned, y).top_features_
 
 
-def lasso(X, y, jobs, trial, *, entries):
-    return linear_model.lars_path(preprocessing.scale(X), preprocessing.scale(y), method="lasso", max_iter=entries)[1]
+def lasso(X, y, jobs, trial, *, steps):
+    path = linear_model.lars_path(preprocessing.scale(X), preprocessing.scale(y), method="lasso", max_iter=steps)[2]
+    entered = np.flatnonzero(path.any(axis=1))
+    return entered[np.argsort((path[entered] != 0).argmax(axis=1))]
 
 
 def one_tree(X, y, jobs, trial):
@@ -116,7 +118,9 @@ def autoencoder(X, y, jobs, trial, *, layers, epochs):
     """Its error on a tenth of the rows, after training on as many as we do."""
     X = np.random.default_rng(0).permutation(X - X.mean(axis=0))
     train, test = X[: len(X) * 8 // 10], X[len(X) * 9 // 10 :]
-    network = MLPRegressor(layers, max_iter=2 if trial else epochs, n_iter_no_change=epochs, random_state=0)
+    network = MLPRegressor(
+        hidden_layer_sizes=layers, max_iter=2 if trial else epochs, n_iter_no_change=epochs, random_state=0
+    )
     return ((network.fit(train, train).predict(test) - test) ** 2).mean()
 
 

@@ -144,9 +144,23 @@ def tsne(rows):
     return Race(catalog.find("tsne")(standardize=False), data, {"openTSNE": peers.open_tsne}, check)
 
 
-def gene_regression():
+def lasso():
     genes = table("prostate_ge.csv.gz").X
-    return dataset(genes[:, 1:], genes[:, 0], regression=True)
+    data = dataset(genes[:, 1:], genes[:, 0], regression=True)
+    # Features also leave the path, so the peer gets the fewest steps in which 50 enter.
+    steps = next(n for n in range(50, 500) if len(peers.lasso(data.X, data.y, 1, False, steps=n)) >= 50)
+    return ranking("lasso", data, partial(peers.lasso, steps=steps), 50, 50, entries=50)
+
+
+def madelon(id, name, peer, **settings):
+    """Estimates of information differ by design, so both sides are held to Madelon's 20 truly relevant features."""
+    relevant = {28, 48, 64, 105, 128, 153, 241, 281, 318, 336, 338, 378, 433, 442, 451, 453, 455, 472, 475, 493}
+
+    def check(result, theirs):
+        ours, peers = (len(relevant & set(top[:10])) for top in (result.ranked, theirs))
+        return ours >= peers, f"of the top 10, {ours} truly relevant against {peers}"
+
+    return Race(catalog.find(id)(**settings), table(MADELON), {name: peer}, check)
 
 
 CELL, MADELON, SATELLITE, WINE = "Cell2Cell_data.csv", "madelon.csv.gz", "satellite.csv", "winequality-white.csv"
@@ -174,7 +188,7 @@ RACES = [
     (
         "Mutual information: Madelon",
         10,
-        lambda: ranking("mutual_information", table(MADELON), peers.mutual_information, 10, 3),
+        lambda: madelon("mutual_information", "scikit-learn", peers.mutual_information),
     ),
     ("Correlation: Madelon", 2, lambda: ranking("correlation", table(MADELON), peers.anova, 20, 20)),
     (
@@ -185,16 +199,12 @@ RACES = [
         ),
     ),
     (
-        "mRMR: Madelon, 20 of 500",
+        "mRMR: Madelon, 10 of 500",
         2,
-        lambda: ranking("mrmr", table(MADELON), partial(peers.mrmr, bins=14, k=20), 1, 1, "fast-select", k=20, bins=14),
+        lambda: madelon("mrmr", "fast-select", partial(peers.mrmr, bins=14, k=10), k=10, bins=14),
     ),
     ("ReliefF: Madelon", 2, lambda: ranking("relief", table(MADELON), peers.relief, 20, 20, "fast-select")),
-    (
-        "Lasso: one prostate gene from the rest",
-        2,
-        lambda: ranking("lasso", gene_regression(), partial(peers.lasso, entries=50), 5, 4, entries=50),
-    ),
+    ("Lasso: one prostate gene from the rest, 50 entries", 2, lasso),
     ("Tree: satellite", 2, lambda: ranking("tree", table(SATELLITE), peers.one_tree, 5, 4, prune=False, leaf=1)),
     (
         "Forest impurity: satellite, 200 trees",

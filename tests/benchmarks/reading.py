@@ -1,5 +1,6 @@
 """Opening a clean CSV file, against plain pandas.read_csv, at two sizes each way."""
 
+import gc
 import re
 import tempfile
 from pathlib import Path
@@ -13,10 +14,11 @@ from tests.benchmarks.measuring import fresh_process, heading, line, peak_megaby
 
 def measure(path, small):
     open_source(small)
+    gc.freeze()  # as the window and the command line do
     before = peak_megabytes()
     ours = [timed(open_source, path)[0]]
     memory, theirs = peak_megabytes() - before, []
-    for _ in range(3):
+    for _ in range(5):
         theirs.append(timed(pd.read_csv, path)[0])
         ours.append(timed(open_source, path)[0])
     return seconds(min(ours)), seconds(min(theirs)), f"{min(ours) / min(theirs):.2f}", f"{memory:.0f} MB"
