@@ -50,6 +50,7 @@ class Window(QWidget):
         if location:
             self.documents.open(location)
         self.recovery.offer(self.notice, self.documents)
+        self.result.prepare_pages()
         Warmer(self, self.workspace).begin()
 
     def _lay_out(self) -> None:

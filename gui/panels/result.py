@@ -14,7 +14,7 @@ from engine.results import Selection
 from engine.runs import Run
 from engine.summaries import Headline, headline
 from engine.words import count, listing, shorten
-from gui.views import pages_for
+from gui.views import PAGES, pages_for
 from gui.views.data import ColumnsPage, RowsPage
 from gui.views.maps import SideBySidePage
 from gui.views.page import BlankPage, Page
@@ -76,6 +76,12 @@ class ResultPanel(QWidget):
         page = self._pages[kind]
         assert isinstance(page, kind)
         return page
+
+    def prepare_pages(self) -> None:
+        """Make the pages ahead, one at a time, since making one while a run starts would be felt as a stall."""
+        if waiting := [page for pages in PAGES.values() for page in pages if page not in self._pages]:
+            self.page_of(waiting[0]).ensurePolished()
+            QTimer.singleShot(20, self, self.prepare_pages)
 
     def turn_to(self, kind: type[Page]) -> None:
         self.tabs.setCurrentIndex(self._kinds.index(kind))

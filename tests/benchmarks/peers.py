@@ -48,7 +48,8 @@ def mlxtend_exhaustive(X, y, jobs, trial, *, estimator, scoring, folds, k):
 
 
 def rfe(X, y, jobs, trial):
-    search = feature_selection.RFE(svm.SVC(kernel="linear"), n_features_to_select=1, step=0.5 if trial else 1)
+    # At the default tolerance, near ties among thousands of weights fall either way, and the paths soon part.
+    search = feature_selection.RFE(svm.SVC(kernel="linear", tol=1e-9), n_features_to_select=1, step=0.5 if trial else 1)
     return search.fit(preprocessing.scale(X), y).ranking_.argsort()
 
 

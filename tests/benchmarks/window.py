@@ -61,6 +61,8 @@ class Bench:
     def __init__(self, only, folder):
         self.only, self.folder, self.user = only, folder, Driver()
         self.workspace = self.user.workspace
+        self.user.window.result.prepare_pages()
+        self.user.pause(1)
         self.workspace.failed.connect(lambda fault: print(*fault, file=sys.stderr))
 
     @contextmanager
@@ -138,12 +140,15 @@ class Bench:
     def playback(self):
         if not self.wanted(name := "t-SNE of 70,000 digits"):
             return
-        user, paints, paint = self.user, [], CloudItem.paint
+        user, paints, paint = self.user, {}, CloudItem.paint
         user.open(Path(os.environ["FEATURELENS_DATA"]) / "mnist.npz")
         with self.stalls() as gaps:
             user.compute("tsne")
         user.page.player.seek(0)
-        CloudItem.paint = lambda *arguments: paints.append(paint(*arguments))
+        # Each frame has an item of its own, which Qt may paint more than once.
+        CloudItem.paint = lambda item, *rest: paints.update(
+            {vars(item).setdefault("tag", object()): paint(item, *rest)}
+        )
         user.press("Play or pause")
         user.pause(4)
         CloudItem.paint = paint
