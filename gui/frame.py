@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, Signal
+from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow
 
@@ -24,6 +24,13 @@ class Frame(QMainWindow):
         waiting = label("Starting FeatureLens…", "soft")
         waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.setCentralWidget(waiting)
+
+    def event(self, event: QEvent) -> bool:
+        """Passing through Python keeps the interpreter for a whole repaint of the window.
+
+        Otherwise each of a table's thousand calls to its model would first wait for a busy worker to hand it back.
+        """
+        return super().event(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))

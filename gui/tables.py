@@ -15,7 +15,7 @@ Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 ROOT = QModelIndex()
 ROW_HEIGHT = 24
-FITTED_COLUMNS = 30
+FITTED_COLUMNS = 16
 # Qt asks about every role of every cell that it paints, and plain integers are the quickest to turn away.
 _ANSWERED = {role.value for role in (Role.DisplayRole, Role.ToolTipRole, Role.TextAlignmentRole, Role.BackgroundRole)}
 
@@ -120,7 +120,7 @@ class FrameTable(QTableView):
         if not same:
             measure = self.fontMetrics().horizontalAdvance
             for column in range(min(frame.shape[1], FITTED_COLUMNS)):
-                cells = (self.frames.index(row, column).data() or "" for row in range(min(len(self.frames.rows), 12)))
+                cells = (self.frames.index(row, column).data() or "" for row in range(min(len(self.frames.rows), 8)))
                 self.setColumnWidth(
                     column,
                     min(max(measure(str(frame.columns[column])) + 10, 0, *map(measure, cells)) + 22, self._widest),

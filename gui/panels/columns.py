@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QMenu, QStyledItemDelegate, QStyleOptionViewItem, 
 
 from engine.source import Format, Role, Roles, Source
 from gui import theme
-from gui.tables import FrameTable, Index, matching
+from gui.tables import FrameModel, FrameTable, Index, matching
 from gui.widgets import STRETCH, button, column, row, search_box, with_menu
 
 BINS = 24
@@ -50,7 +50,10 @@ class ColumnsTable(QWidget):
         super().__init__()
         self._source: Source | None = None
         self._frame = pd.DataFrame({"Column": []})
-        self.table, self.search = FrameTable("Columns"), search_box("Search the columns", lambda _: self._fill())
+        self.table, self.search = (
+            FrameTable("Columns", FrameModel(digits=3)),
+            search_box("Search the columns", lambda _: self._fill()),
+        )
         self._histograms = _Histograms(self.table)
         self.table.setItemDelegateForColumn(SHAPE, self._histograms)
         self.table.horizontalHeader().setStretchLastSection(True)
@@ -63,7 +66,7 @@ class ColumnsTable(QWidget):
     def show_source(self, source: Source) -> None:
         self._source, rows = source, max(len(source.contents.frame), 1)
         self._histograms.frame, self._histograms.known = source.contents.frame, {}
-        cells = [(each.name, each.type, each.role, round(100 * each.missing / rows, 2), "") for each in source.columns]
+        cells = [(each.name, each.type, each.role, 100 * each.missing / rows, "") for each in source.columns]
         self._frame = pd.DataFrame(cells, columns=["Column", "Type", "Role", "Missing (%)", "Values"])
         self._fill()
         for position, width in ((0, 220), (TYPE, 100), (ROLE, 80)):

@@ -127,8 +127,9 @@ class Bench:
     def methods(self, name, location, patience, warm_first):
         if not self.wanted(name):
             return
+        path = location()
         with self.stalls() as opening:
-            self.user.open(location())
+            self.user.open(path)
         for id in catalog.methods() if warm_first else ():
             self.one_run(id, 0.3)
         found = {id: self.one_run(id, patience) for id in catalog.methods()}
