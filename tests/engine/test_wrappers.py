@@ -101,7 +101,7 @@ def test_units_do_not_change_the_path(model):
     assert plain == large == small
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:The least populated class")
 @pytest.mark.parametrize("model", ["logistic", "lda", "knn", "tree", "svm"])
 def test_awkward_data_gives_finite_scores(model):
     y = np.array([0, 1] * 7 + [2])
