@@ -8,7 +8,7 @@ from engine.bases.projecting import LinearReduction, width
 from engine.dataset import Dataset
 from engine.errors import InputError
 from engine.method import Scored
-from engine.numerics.threads import CORES
+from engine.numerics.threads import abreast
 from engine.progress import Progress
 from engine.results import Curve, Measure, Projection
 from engine.scoring.folds import split
@@ -41,7 +41,7 @@ class Svd(Scored, LinearReduction):
         model = MODELS[self.scoring(data).model]
         ranks = size_grid(min(self.rank(data.n_rows, width(self, data)), self.components or DEFAULT_RANKS))
         fits = sum(model.predict_seconds(data.n_rows, rank, len(data.classes)) for rank in ranks)
-        return seconds + self.folds * (seconds + fits / CORES)
+        return seconds + self.folds * seconds + len(abreast(self.folds, data.X.nbytes)) * fits
 
     def run(self, data: Dataset, progress: Progress) -> Projection:
         result = self.projection(data, progress.part(0, 1 if data.task is None else DECOMPOSING))

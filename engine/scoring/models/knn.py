@@ -37,7 +37,7 @@ class Knn(Model):
 
     @classmethod
     def seconds(cls, rows: int, columns: float, classes: int, removing: bool = False) -> float:
-        return 1e-5 + rows * (1.5e-9 * rows**0.5 + 5e-10 * classes) * (1 + removing)
+        return 3e-6 + rows * (1.5e-9 * rows**0.5 + 5e-10 * classes) * (1 + removing)
 
     @classmethod
     def parent_seconds(cls, rows: int, columns: float, classes: int) -> float:

@@ -41,7 +41,8 @@ class Logistic(Model):
     def seconds(cls, rows: int, columns: float, classes: int, removing: bool = False) -> float:
         outputs, passes = (1, 6) if classes <= 2 else (classes, min(4 * classes - 2, 22))
         side = min(rows, columns)
-        hessian = 0 if removing else 0.7 * outputs * rows * side**2
+        # Candidates need a Hessian of their own only where the classes nearly separate, which many rows make rare.
+        hessian = 0 if removing else 0.7 * outputs * min(rows, 5000) * side**2
         return 2e-6 + 7e-11 * (passes * pass_cost(rows, side, outputs) + hessian) + 1.2e-8 * rows * (columns - side)
 
     def predict(self, subset: Subset) -> np.ndarray:
