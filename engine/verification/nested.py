@@ -10,7 +10,7 @@ from engine.bases.wrapper import Wrapper
 from engine.dataset import Dataset
 from engine.errors import InputError
 from engine.method import Method, Projector, Selector
-from engine.numerics.threads import CORES, abreast, parallel_map
+from engine.numerics.threads import abreast, parallel_map
 from engine.progress import Progress
 from engine.results import Curve, Measure, Selection, Verification, standard_error
 from engine.scoring.folds import Split, split
@@ -138,7 +138,7 @@ def estimate(method: Method, data: Dataset, scoring: Scoring) -> float:
     fits = scoring.folds * (1 + min(scoring.folds, MAX_INNER_FOLDS) * _needs_inner_folds(method))
     sizes = size_grid(data.n_features if isinstance(method, Selector) else min(data.n_features, MAX_RANK))
     curve = sum(MODELS[scoring.model].predict_seconds(data.n_rows, size, len(data.classes)) for size in sizes)
-    return method.estimate(data) * (1 + 0.7 * fits) + fits * curve / CORES
+    return method.estimate(data) * (1 + 0.7 * fits) + fits * curve
 
 
 def default_cut(curve: Curve) -> tuple[int, float]:

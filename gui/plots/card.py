@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QMenu, QWidget
 
 from engine.charts.kinds import Chart
@@ -44,6 +45,9 @@ class Card(QFrame, Generic[Drawing]):
             self.canvas.set_chart(chart)
         else:
             self.canvas.reset()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._legend.arrange()  # how many lines it may take depends on the card's height
 
     def clear(self) -> None:
         self.set_chart(None)

@@ -31,10 +31,10 @@ class Legend(QWidget):
         if (keys, ramp) != (self.keys, self.ramp):
             self.keys, self.ramp = keys, ramp
             self.setAccessibleName("Legend: " + ", ".join(key.label for key in keys))
-            self._arrange()
+            self.arrange()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._arrange()
+        self.arrange()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         under = [at for at, place in enumerate(self._places) if place.contains(event.position())]
@@ -56,7 +56,7 @@ class Legend(QWidget):
     def _is_rest(self, position: int) -> bool:
         return position == len(self._places) - 1 < len(self.keys) - 1
 
-    def _arrange(self) -> None:
+    def arrange(self) -> None:
         """With many entries, long names give way first; hovering shows them whole."""
         top = LINE if self.ramp else 0
         widths = [self.fontMetrics().horizontalAdvance(key.label) + MARK + 2 for key in self.keys]
