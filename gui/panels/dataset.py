@@ -6,7 +6,7 @@ from typing import get_args
 
 import numpy as np
 from PySide6.QtCore import QRectF, QStringListModel, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QPushButton, QToolTip, QWidget
 
 from engine.charts.palette import class_color
@@ -123,7 +123,13 @@ class DatasetPanel(QWidget):
             notice.show()
         say(self._flag_count, f"⚠ {len(source.flags)} things to check" if len(source.flags) > 1 else "")
         self._flags_area.setVisible(bool(source.flags))
-        self._flags_area.setFixedHeight(min(max(self._flags.heightForWidth(max(self.width(), 226)), 0), FLAGS_HEIGHT))
+        self._fit_flags()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_flags()
+
+    def _fit_flags(self) -> None:
+        self._flags_area.setFixedHeight(min(max(self._flags.heightForWidth(self.width()), 0), FLAGS_HEIGHT))
 
     def _set_target(self) -> None:
         source, name = self._workspace.source, self._targets[self.target.currentIndex()]
