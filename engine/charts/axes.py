@@ -1,7 +1,7 @@
 """Axes and bars for scores and sizes."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -39,6 +39,15 @@ def size_axis(label: str, largest: int) -> tuple[Axis, Callable[[Any], Any]]:
 def curve_line(curve: Curve, place: Callable[[Any], Any], color: str) -> Line:
     scale = factor(curve.measure)
     return Line(place(curve.sizes), scale * curve.mean, color, scale * curve.se, dots=len(curve.sizes) <= 64)
+
+
+def scores_at(curves: Iterable[tuple[str, Curve]], size: int) -> list[str]:
+    """A line of hover text for each named curve that has this size."""
+    return [
+        f"{name}: {curve.measure.text(curve.mean[at], curve.se[at])}"
+        for name, curve in curves
+        for at in np.flatnonzero(curve.sizes == size)
+    ]
 
 
 def padded(values: np.ndarray, share: float = 0.05) -> Limits:

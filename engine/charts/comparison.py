@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.charts.axes import curve_line, factor, score_label, size_axis, without_origin
+from engine.charts.axes import curve_line, factor, score_label, scores_at, size_axis, without_origin
 from engine.charts.kinds import Axis, Guide, Key, Layer, Plot, Rings, Spot
 from engine.charts.palette import class_color
 from engine.results import Comparison
@@ -23,11 +23,7 @@ def comparison_plot(comparison: Comparison) -> Plot:
         legend.append(Key(contender.title, line.color, "line"))
     spots = []
     for size in sizes.tolist():
-        scores = [
-            f"{contender.title}: {measure.text(contender.curve.mean[at], contender.curve.se[at])}"
-            for contender in contenders
-            for at in np.flatnonzero(contender.curve.sizes == size)
-        ]
+        scores = scores_at(((contender.title, contender.curve) for contender in contenders), size)
         spots.append(Spot(float(place(size)), "\n".join([f"k = {size:,}", *scores])))
     plot = Plot(
         name="comparison",

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.charts.axes import bar_chart, curve_line, factor, score_label, size_axis, without_origin
+from engine.charts.axes import bar_chart, curve_line, factor, score_label, scores_at, size_axis, without_origin
 from engine.charts.kinds import Axis, Bar, Bars, Guide, Key, Layer, Plot, Spot
 from engine.method import Selector
 from engine.results import Curve, Measure, Ranking, Step, SubsetPath, standard_error
@@ -55,11 +55,7 @@ def trace(run: Run, measure: Measure | None = None) -> Plot:
 
     spots = []
     for size in sizes.tolist():
-        scores = [
-            f"{label}: {measure.text(curve.mean[at], curve.se[at])}"
-            for label, curve in curves.items()
-            for at in np.flatnonzero(curve.sizes == size)
-        ]
+        scores = scores_at(curves.items(), size)
         pick = selection.best_steps.get(size) if isinstance(selection, SubsetPath) else size
         spots.append(Spot(float(place(size)), "\n".join([count(size, "feature"), *scores]), pick))
     plot = Plot(
