@@ -18,7 +18,7 @@ from tqdm import tqdm
 
 from engine import catalog, runs
 from engine.comparison import SHARED, Compare, assignments, entry, parse_entry
-from engine.errors import InputError
+from engine.errors import OUT_OF_MEMORY, InputError
 from engine.method import Method
 from engine.progress import Progress
 from engine.reading import describe, open_source
@@ -59,7 +59,7 @@ def main(arguments: Sequence[str]) -> int:
         _tell(str(error))
         return 2
     except MemoryError:
-        _tell("There is not enough free memory for this; use fewer rows or features, or close other programs.")
+        _tell(OUT_OF_MEMORY)
         return 2
     except KeyboardInterrupt:
         return 130

@@ -30,8 +30,8 @@ class Compare(Scored):
     """Scores several methods on the same unseen rows, at every number of features.
 
     Each method is rerun on every training fold and judged by the same metric, and by the same model unless it was given
-    its own. Where the bands of two curves
-    overlap, the data cannot tell the methods apart: prefer the one with fewer or steadier features.
+    its own. Where the bands of two curves overlap, the data cannot tell the methods apart: prefer the one with fewer or
+    steadier features.
     """
 
     title = "Compare methods"
@@ -88,9 +88,8 @@ class Compare(Scored):
         scoring, data = self.scoring(data), data.labelled()
         entrants = [prepare(method, data) for method in self.entrants(data)]
         progress.report(0, "Scoring all features")
-        everything, nothing = CrossValidation(data, scoring, progress).subsets([tuple(range(data.n_features)), ()])[
-            :, 0
-        ]
+        validation = CrossValidation(data, scoring, progress)
+        everything, nothing = validation.subsets([tuple(range(data.n_features)), ()])[:, 0]
         result = Comparison(measure=scoring.measure, contenders=(), all_features=everything, no_features=nothing)
         costs = np.cumsum([0, *(nested.estimate(method, data, scoring) for method in entrants)])
         shares = (costs / costs[-1]).tolist()

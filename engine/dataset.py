@@ -66,6 +66,17 @@ class Dataset:
             return np.zeros(0, np.intp)
         return np.bincount(self.y[~np.isnan(self.y)].astype(np.intp), minlength=len(self.classes))
 
+    @property
+    def rarer_class(self) -> int:
+        """Of two classes, the one that F1 and a one-threshold rule are about: the rarer, or the second of equals."""
+        return int(len(self.classes) != 2 or self.class_counts[1] <= self.class_counts[0])
+
+    @cached_property
+    def is_text(self) -> np.ndarray:
+        text = np.zeros(self.n_features, bool)
+        text[list(self.levels)] = True
+        return text
+
     @cached_property
     def varies(self) -> np.ndarray:
         """For each feature, whether it holds two different values. Missing counts as a value of a text feature."""
@@ -78,6 +89,10 @@ class Dataset:
     def copies(self) -> np.ndarray:
         """For each row, the first of its exact copies that chance cannot explain, or else the row itself."""
         return unexplained_copies(self.X, np.zeros(self.n_rows) if self.y is None else np.array(self.y))
+
+    def units(self) -> np.ndarray:
+        """Numbers from 0 for the sets of rows that no split may part: groups, or else a row and its copies."""
+        return np.unique(self.copies if self.groups is None else self.groups, return_inverse=True)[1]
 
     def names(self, features: Sequence[int] | np.ndarray) -> list[str]:
         return [self.features[feature] for feature in features]

@@ -20,6 +20,10 @@ from engine.words import count, listing
 PROVISIONAL_K = 10
 
 
+def seed_setting(fixes: str) -> int:
+    return setting(0, "Seed", f"Fixes {fixes}.", low=0, high=2**31 - 1, advanced=True)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Method(Settings, ABC):
     """A subclass's docstring says what it does in one line, then when to use it, and ends with 'Paper: ...'.
@@ -81,7 +85,7 @@ class Scored(Method):
         None, "Metric", "How predictions are scored: accuracy, log-loss where one class holds over 70%, or R²."
     )
     folds: int = setting(5, "Folds", "The number of cross-validation folds.", low=2, high=100)
-    seed: int = setting(0, "Seed", "Fixes the folds and anything else random.", low=0, high=2**31 - 1, advanced=True)
+    seed: int = seed_setting("the folds and anything else random")
 
     def check(self, data: Dataset) -> str | None:
         if data.task is not None:

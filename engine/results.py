@@ -9,6 +9,8 @@ from typing import Literal, Self
 
 import numpy as np
 
+from engine.words import without_unit
+
 Subset = tuple[int, ...]
 
 
@@ -34,7 +36,7 @@ class Measure:
     @property
     def noun(self) -> str:
         """The label as it reads inside a sentence, without its unit."""
-        name = self.label.partition(" (")[0]
+        name = without_unit(self.label)
         return name[0].lower() + name[1:] if name[1:2].islower() else name
 
     def text(self, score: float, se: float | None = None) -> str:

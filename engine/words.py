@@ -25,6 +25,11 @@ def duration(seconds: float) -> str:
     return f"{seconds:.0f} s" if seconds >= 2 else f"{max(seconds, 0.01):.{1 if seconds >= 0.1 else 2}f} s"
 
 
+def without_unit(label: str) -> str:
+    """'Log-loss' for 'Log-loss (nats)'."""
+    return label.partition(" (")[0]
+
+
 def shorten(text: str, most: int) -> str:
     """One line of at most this many characters. The middle goes, since long names often differ only at their end."""
     if not text.isprintable():

@@ -20,7 +20,7 @@ from gui.dialogs import Dialog, ask_save
 from gui.form import CAPTION_WIDTH, Form
 from gui.job import Job
 from gui.plots.card import Card
-from gui.views.maps import MapPane
+from gui.views.map_pane import MapPane
 from gui.views.page import Page
 from gui.widgets import column, combo, label, mnemonic_free, row
 from gui.workspace import Workspace

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QStandardPaths
 
-from engine.errors import InputError
+from engine.errors import OUT_OF_MEMORY, InputError
 from engine.version import VERSION
 
 
@@ -30,7 +30,7 @@ def explain(error: BaseException) -> Fault:
     if isinstance(error, InputError):
         return Fault(str(error))
     if isinstance(error, MemoryError):
-        return Fault("There is not enough free memory for this; use fewer rows or features, or close other programs.")
+        return Fault(OUT_OF_MEMORY)
     details = f"FeatureLens {VERSION}\n" + "".join(traceback.format_exception(error))
     try:
         data_folder().mkdir(parents=True, exist_ok=True)

@@ -13,7 +13,7 @@ from engine.numerics.trees import Examples, Tree, grow
 from engine.numerics.waves import waves
 from engine.progress import Progress
 from engine.results import Measure, Ranking
-from engine.scoring.coding import is_text, ranked_codes
+from engine.scoring.coding import ranked_codes
 from engine.settings import setting
 from engine.words import count, listing
 
@@ -28,7 +28,7 @@ class Candidates:
     """
 
     def __init__(self, data: Dataset, progress: Progress, order: np.ndarray | None = None) -> None:
-        codes, text = ranked_codes(data, progress), is_text(data)
+        codes, text = ranked_codes(data, progress), data.is_text
         self._varying = np.flatnonzero(data.varies) if order is None else order[data.varies[order]]
         seen: dict[tuple[bool, bytes], int] = {}
         self._positions = np.empty_like(self._varying)
@@ -118,7 +118,7 @@ class Forest(Nonlinear):
         assert self.trees and self.tries and self.leaf and self.rows
         trees, tries, leaf, rows = self.trees, self.tries, self.leaf, self.rows
         candidates = Candidates(data, progress.part(0, 0.05))
-        units = np.unique(data.copies if data.groups is None else data.groups, return_inverse=True)[1]
+        units = data.units()
         notes = candidates.notes
         if rows < data.n_rows:
             notes += (f"Each tree used its own random {rows:,} of the {data.n_rows:,} rows.",)

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from engine.bases.projecting import points, width
 from engine.dataset import Dataset
-from engine.method import Reduction
+from engine.method import Reduction, seed_setting
 from engine.numerics.copies import first_copies
 from engine.numerics.decomposition import fix_signs
 from engine.numerics.graphs import neighbor_graph, rebuilding_weights
@@ -45,7 +45,7 @@ class LandmarkReduction(Reduction):
         high=MOST_LANDMARKS,
         advanced=True,
     )
-    seed: int = setting(0, "Seed", "Fixes the choice of landmarks.", low=0, high=2**31 - 1, advanced=True)
+    seed: int = seed_setting("the choice of landmarks")
 
     def choose_landmarks(self, rows: np.ndarray, notes: list[str]) -> np.ndarray:
         if len(rows) <= self.landmarks:

@@ -12,7 +12,7 @@ from engine.numerics.products import product, sum_of_squares
 from engine.numerics.stoppable import stoppable
 from engine.progress import Progress
 from engine.results import Measure, Projection
-from engine.scoring.preparation import MAX_LEVELS, Encoder
+from engine.scoring.preparation import Encoder, model_columns
 from engine.settings import setting
 from engine.words import count
 
@@ -39,7 +39,7 @@ def _columns(encoder: Encoder, rows: np.ndarray, progress: Progress) -> np.ndarr
 
 def width(method: Reduction, data: Dataset) -> int:
     """About how many columns `points` has, without encoding anything."""
-    return len(method.features) or data.n_features + sum(min(len(v), MAX_LEVELS) - 1 for v in data.levels.values())
+    return len(method.features) or model_columns(data)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from typing import ClassVar, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -11,15 +11,13 @@ from engine.errors import InputError
 from engine.method import Selector
 from engine.numerics.threads import CORES
 from engine.progress import Progress
-from engine.results import Subset, SubsetPath
+from engine.results import Subset
 from engine.scoring.models import MODELS
-from engine.scoring.preparation import MAX_LEVELS
+from engine.scoring.preparation import model_columns
 from engine.scoring.screening import shortlist
-from engine.scoring.search import Route, Search
-from engine.scoring.stopping import Stop
 from engine.scoring.validation import CrossValidation
 from engine.settings import setting
-from engine.words import count, duration, listing
+from engine.words import count, listing
 
 # Work is counted in seconds of one core, so that no default depends on the computer.
 QUICK_WORK = 15
@@ -28,8 +26,6 @@ MOST_WORK = 2 * 3600
 
 SCREEN_SIZES = (2000, 1000, 500, 200, 100, 50, 30)
 WIDE = 50
-AUTO_STEPS = 30
-USUAL_STEPS = 10
 
 
 class Pool(NamedTuple):
@@ -99,7 +95,7 @@ class Wrapper(Selector):
     ) -> np.ndarray:
         """For each size, the work of scoring so many candidates of that size, from so many parents, on all folds."""
         model = MODELS[self.scoring(data).model]
-        width = 1 + sum(min(len(levels), MAX_LEVELS) - 1 for levels in data.levels.values()) / data.n_features
+        width = model_columns(data) / data.n_features
         # Costs are smooth in the size, and asking for thousands would make `check` slow.
         asked = np.unique(np.geomspace(1, sizes.max(initial=1), 16).round())
         shapes = [(data.n_rows, size * width, len(data.classes)) for size in asked.tolist()]
@@ -142,85 +138,3 @@ class Wrapper(Selector):
         available = data.varies.copy()
         available[list(data.positions(self.include + self.exclude))] = False
         return np.flatnonzero(available)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Stepwise(Wrapper):
-    """A search that moves one feature at a time."""
-
-    forward: ClassVar[bool]
-
-    stop: Stop = setting(
-        "auto",
-        "Stop",
-        "auto walks the whole path and keeps the smallest subset within one standard error of the best; k stops at "
-        "that size; delta, one_se and t_test keep a feature only if it gains that much, one standard error, or a "
-        "significant amount.",
-    )
-    delta: float = setting(0.001, "Least gain", "What a feature must gain when stop is delta.", low=0, advanced=True)
-    floating: bool = setting(False, "Floating", "After each step, undo earlier steps where that gives a better subset.")
-    cautious: bool = setting(
-        False, "Cautious", "Judge each candidate by its score made worse by one standard error.", advanced=True
-    )
-
-    def check(self, data: Dataset) -> str | None:
-        if self.stop == "k" and self.k is None:
-            return "Stopping at k needs the number of features; set k, or choose another way to stop."
-        return super().check(data)
-
-    def resolve(self, data: Dataset) -> Self:
-        stop = "k" if self.stop == "auto" and self.k is not None else self.stop
-        return replace(super().resolve(data), stop=stop).screened(data)
-
-    def work(self, data: Dataset) -> float:
-        return float(self._step_work(data).sum())
-
-    def refusal(self, data: Dataset) -> str:
-        advice = "set a small k" if self.forward else "use forward selection"
-        return (
-            f"This search would take about {duration(self.estimate(data))}; "
-            f"choose a faster model, screen to fewer features, or {advice}."
-        )
-
-    def run(self, data: Dataset, progress: Progress) -> SubsetPath:
-        pool = self.pool(data, progress)
-        route = Route(
-            forward=self.forward,
-            forced=pool.forced,
-            free=pool.free,
-            last_size=self._last_size(len(pool.free)),
-            stop=self.stop,
-            delta=self.delta,
-            cautious=self.cautious,
-            floating=self.floating,
-        )
-        done = np.cumsum([0, *self._step_work(data)])
-        furthest = 0
-        for path in Search(self.validation(data, progress), route).paths():
-            path = replace(path, notes=pool.notes)
-            first = path.steps[0].k
-            furthest = max(furthest, abs(path.steps[-1].k - first))
-            steps = abs(route.last_size - first)
-            fraction = done[min(furthest, len(done) - 1)] / (done[-1] or 1)
-            text = f"Step {min(furthest + 1, steps):,}" + (f" of {steps:,}" if self.stop in ("auto", "k") else "")
-            progress.report(float(fraction), text, path)
-        return path
-
-    def _last_size(self, free: int) -> int:
-        if self.k is not None:
-            return min(self.k, self.n_forced + free)
-        if not self.forward:
-            return self.n_forced
-        return self.n_forced + (min(free, AUTO_STEPS) if self.stop == "auto" else free)
-
-    def _step_work(self, data: Dataset) -> np.ndarray:
-        """The work of each step that the search is expected to take."""
-        free = self.n_free(data)
-        moved = self._last_size(free) - self.n_forced
-        if self.forward:
-            held = np.arange(moved if self.stop in ("auto", "k") else min(moved, USUAL_STEPS))
-        else:
-            held = np.arange(free, moved, -1)
-        adding = self.calls_work(data, self.n_forced + held + 1, 1, free - held)
-        removing = self.calls_work(data, self.n_forced + held - 1, 1, held, removing=True)
-        return 2 * (adding + removing) if self.floating else adding if self.forward else removing

@@ -10,7 +10,7 @@ from engine.charts.kinds import Arrows, Axis, Columns, Gallery, Guide, Key, Laye
 from engine.charts.palette import picture
 from engine.results import Affinities, Embedding, History, Map, Projection, Reconstructions
 from engine.runs import Run
-from engine.words import shorten
+from engine.words import shorten, without_unit
 
 MOST_ARROWS = 8
 NEIGHBORS_SHOWN = 30
@@ -87,7 +87,7 @@ def loss_plot(history: History, frame: float | None = None) -> Plot:
     )
     return Plot(
         name="loss",
-        title=history.measure.label.partition(" (")[0],
+        title=without_unit(history.measure.label),
         x=Axis(history.unit, whole=True),
         y=Axis(history.measure.label),
         layers=tuple(layers),

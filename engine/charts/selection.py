@@ -13,7 +13,7 @@ from engine.scoring.metrics import METRICS
 from engine.summaries.tables import cell_text
 from engine.verification.nested import default_cut
 from engine.verification.stability import frequencies
-from engine.words import count, listing, shorten
+from engine.words import count, listing, shorten, without_unit
 
 MOST_BARS = 300
 
@@ -93,7 +93,7 @@ def criteria(run: Run) -> Plot | None:
         y=Axis(f"Value {''.join(path.measures[0].label.partition('(')[1:])}"),
         layers=tuple(curve_line(curve, place, color) for curve, color in zip(curves, colors, strict=False)),
         legend=tuple(
-            Key(c.measure.label.partition(" (")[0], color, "line") for c, color in zip(curves, colors, strict=False)
+            Key(without_unit(c.measure.label), color, "line") for c, color in zip(curves, colors, strict=False)
         ),
         spots=tuple(spots),
     )

@@ -14,7 +14,7 @@ from engine.dataset import Dataset
 from engine.numerics.correlation import correlation_ratio, cramers_v, pearson
 from engine.numerics.threads import blocks, parallel_map
 from engine.progress import Progress
-from engine.scoring.coding import is_text, pooled_codes
+from engine.scoring.coding import pooled_codes
 from engine.scoring.preparation import Features
 
 BLOCK_CELLS = 500_000
@@ -53,7 +53,7 @@ def with_target(data: Dataset, progress: Progress) -> Association:
     found = np.ones((4, data.n_features))
     found[1] = data.n_rows
     target, only = np.array(data.y, ndmin=2), np.zeros(1, np.intp)
-    labels, text = data.labels, is_text(data)
+    labels, text = data.labels, data.is_text
 
     def measure(block: slice) -> None:
         progress.check()
@@ -81,7 +81,7 @@ def correlations(data: Dataset, features: Features, others: Features) -> np.ndar
     features, others = np.asarray(features, np.intp), np.asarray(others, np.intp)
     if len(features) < len(others):
         return correlations(data, others, features).T
-    text = is_text(data)
+    text = data.is_text
     coded = np.union1d(features[text[features]], others[text[others]]).tolist()
     codes = dict(zip(coded, parallel_map(lambda feature: pooled_codes(data, feature), coded), strict=True))
     columns, numeric_others = data.X.T, np.flatnonzero(~text[others])

@@ -13,12 +13,6 @@ from engine.scoring.preparation import pool_levels
 BLOCK_CELLS = 100_000
 
 
-def is_text(data: Dataset) -> np.ndarray:
-    text = np.zeros(data.n_features, bool)
-    text[list(data.levels)] = True
-    return text
-
-
 def pooled_codes(data: Dataset, feature: int) -> np.ndarray:
     """A text feature's level in each row, from 0. Missing is a level, and rare levels are pooled."""
     column, n_levels = data.X[:, feature], len(data.levels[feature])
@@ -32,7 +26,7 @@ def map_columns(
 
     `columns` is a float64 copy, features × rows, with pooled codes for the features that `text` marks.
     """
-    text = is_text(data)
+    text = data.is_text
 
     def apply(block: slice) -> Value:
         progress.report(block.start / data.n_features, f"Feature {block.start + 1:,} of {data.n_features:,}")

@@ -42,5 +42,4 @@ class Fold:
             unseen = predictions.max(axis=1, keepdims=True) - np.log(len(self.y_train) + 1)
             known, predictions = predictions, np.repeat(unseen, len(counts), axis=1)
             predictions[:, self._seen] = known
-        rarer = int(len(counts) != 2 or counts[1] <= counts[0])
-        return metrics.score(names, self._y_test, predictions, positive=rarer)
+        return metrics.score(names, self._y_test, predictions, positive=self.data.rarer_class)

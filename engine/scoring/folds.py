@@ -50,7 +50,7 @@ def _row_folds(data: Dataset, folds: int, seed: int) -> np.ndarray:
 
 def _group_folds(data: Dataset, folds: int, seed: int) -> np.ndarray:
     """Each group, largest first, joins the fold that has least of the group's classes."""
-    group = _units(data)
+    group = data.units()
     strata = data.labels if data.classes else np.zeros(data.n_rows, np.intp)
     counts = np.zeros((group.max() + 1, strata.max() + 1))
     np.add.at(counts, (group, strata), 1)
@@ -66,12 +66,7 @@ def _group_folds(data: Dataset, folds: int, seed: int) -> np.ndarray:
 
 def _periods(data: Dataset, times: np.ndarray, periods: int) -> np.ndarray:
     """Consecutive periods of about equal size. Equal times share one, and a group belongs to that of its first row."""
-    unit = _units(data)
+    unit = data.units()
     start = np.full(unit.max() + 1, np.inf)
     np.fmin.at(start, unit, times)
     return np.searchsorted(np.sort(start[unit]), start[unit]) * periods // data.n_rows
-
-
-def _units(data: Dataset) -> np.ndarray:
-    """Numbers from 0 for the sets of rows that stay together."""
-    return np.unique(data.copies if data.groups is None else data.groups, return_inverse=True)[1]

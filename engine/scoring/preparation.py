@@ -27,6 +27,11 @@ def pool_levels(codes: np.ndarray, n_levels: int) -> np.ndarray:
     return np.where(common, np.cumsum(common) - 1, rare)
 
 
+def model_columns(data: Dataset) -> int:
+    """About how many columns all features become, without encoding anything."""
+    return data.n_features + sum(min(len(levels), MAX_LEVELS) - 1 for levels in data.levels.values())
+
+
 class Encoder:
     """Turns features into model columns, by what it learned from `rows` of the data (by default all).
 
@@ -44,8 +49,6 @@ class Encoder:
         for feature, pool in self._pools.items():
             self.widths[feature] = pool.max() + 1
         self.starts = np.concatenate([[0], np.cumsum(self.widths)])
-        self.is_text = np.zeros(data.n_features, bool)
-        self.is_text[list(self._pools)] = True
         # The pools end to end, as a kernel needs them.
         self._positions = np.concatenate([np.zeros(0, np.intp), *self._pools.values()])
         self._pool_starts = np.zeros(data.n_features + 1, np.intp)
@@ -54,7 +57,7 @@ class Encoder:
 
         mean, deviation = _moments(data.X.T, self.rows)
         self.centre = np.repeat(mean, self.widths)
-        self.scale = np.repeat(np.where(standardize & (deviation > 0) & ~self.is_text, deviation, 1.0), self.widths)
+        self.scale = np.repeat(np.where(standardize & (deviation > 0) & ~data.is_text, deviation, 1.0), self.widths)
         for feature in self._pools:
             shares = np.bincount(self.codes(feature, self.rows)) / len(self.rows)
             self.centre[self.starts[feature] : self.starts[feature + 1]] = shares
@@ -66,9 +69,19 @@ class Encoder:
         chosen = np.arange(self.data.n_features) if features is None else np.ascontiguousarray(features, np.intp)
         rows = self.rows if rows is None else rows
         out: np.ndarray = np.empty((self.widths[chosen].sum(), len(rows)), dtype)
-        scaling, pools = (self.centre, self.scale, self._limit), (self._pool_starts, self._positions)
-        _encode(self.data.X.T, chosen, rows, self.starts, *scaling, *pools, out)
+        self._fill(out, chosen, rows)
         return out.T
+
+    def design(self, features: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Columns × rows, as a linear model needs them: all ones for the intercept, then the features' columns."""
+        table = np.empty((1 + self.widths[features].sum(), len(rows)))
+        table[0] = 1
+        self._fill(table[1:], features, rows)
+        return table
+
+    def _fill(self, out: np.ndarray, features: np.ndarray, rows: np.ndarray) -> None:
+        scaling, pools = (self.centre, self.scale, self._limit), (self._pool_starts, self._positions)
+        _encode(self.data.X.T, features, rows, self.starts, *scaling, *pools, out)
 
     def codes(self, feature: int, rows: np.ndarray) -> np.ndarray:
         """Which of a text feature's columns is on in each row; -1 where none is."""

@@ -116,12 +116,15 @@ class BarsCanvas(Canvas[Bars]):
         fitting = (self.height() - AXIS_HEIGHT) / max(len(self.chart.bars) if self.chart else 1, 1)
         return min(fitting, THICKEST) if fitting >= THINNEST else 17.0
 
+    def _rows(self) -> int:
+        return int((self.height() - AXIS_HEIGHT) / self._row_height() + 1e-6)
+
     def _window(self) -> tuple[int, int]:
-        rows = int((self.height() - AXIS_HEIGHT) / self._row_height() + 1e-6)
-        return self._scroll.value(), min(self._scroll.value() + rows, len(self.chart.bars) if self.chart else 0)
+        first = self._scroll.value()
+        return first, min(first + self._rows(), len(self.chart.bars) if self.chart else 0)
 
     def _fit_scroll(self) -> None:
-        rows = int((self.height() - AXIS_HEIGHT) / self._row_height() + 1e-6)
+        rows = self._rows()
         self._scroll.setRange(0, max(0, len(self.chart.bars) - rows) if self.chart else 0)
         self._scroll.setPageStep(rows)
         self._scroll.setInvertedAppearance(bool(self.chart and self.chart.upward))

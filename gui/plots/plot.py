@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QGraphicsPolygonItem
 
 from engine.charts.axes import fitted_limits, tick_step, tick_text
 from engine.charts.kinds import Axis, Guide, Plot, Points, Spot
+from engine.words import without_unit
 from gui import theme
 from gui.plots.canvas import Canvas
 from gui.plots.layers import items_for
@@ -181,7 +182,7 @@ class PlotCanvas(Canvas[Plot]):
             fits = self.fontMetrics().horizontalAdvance(axis.label) <= length
             text = html.escape(
                 self.fontMetrics().elidedText(
-                    axis.label if fits else axis.label.partition(" (")[0], Qt.TextElideMode.ElideMiddle, length
+                    axis.label if fits else without_unit(axis.label), Qt.TextElideMode.ElideMiddle, length
                 )
             )
             if text != self._axes[side].labelText:

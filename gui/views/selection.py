@@ -12,7 +12,7 @@ from engine.summaries import table
 from engine.summaries.figures import stability
 from engine.summaries.tables import stability_table
 from engine.verification.stability import in_words
-from engine.words import count
+from engine.words import count, without_unit
 from gui.plots.bars import BarsCanvas
 from gui.plots.card import Card
 from gui.plots.gallery import GalleryCanvas
@@ -64,7 +64,7 @@ class PathPage(_ChoicePage):
         scores = [measure for measure in self.run.result.measures if measure.name in METRICS]
         if fresh:
             self.measures.clear()
-            self.measures.addItems([measure.label.partition(" (")[0] for measure in scores])
+            self.measures.addItems([without_unit(measure.label) for measure in scores])
             self.measures.setVisible(len(scores) > 1)
         self.show_trace(scores[self.measures.currentIndex()] if scores else None)
         criteria = selection.criteria(self.run)

@@ -115,10 +115,9 @@ def _distinct(columns: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.n
 
 def _table(encoder: Encoder, features: np.ndarray) -> np.ndarray:
     """Ones, then the columns. A text feature's have a total variance of 1, so that many levels give no advantage."""
-    table = encoder.columns(np.append(features[0], features)).T[encoder.widths[features[0]] - 1 :]
-    table[0] = 1
+    table = encoder.design(features, encoder.rows)
     ends = np.cumsum(encoder.widths[features]) + 1
-    for place in np.flatnonzero(encoder.is_text[features]):
+    for place in np.flatnonzero(encoder.data.is_text[features]):
         block = table[ends[place] - encoder.widths[features[place]] : ends[place]]
         block /= np.sqrt(np.vdot(block, block) / block.shape[1]) or 1
     return table

@@ -14,8 +14,9 @@ from engine.numerics.svm_primal import PrimalEliminator
 from engine.progress import Progress
 from engine.results import Step, SubsetPath
 from engine.scoring.association import relevance
+from engine.scoring.choice import by_name
 from engine.scoring.models import MODELS
-from engine.scoring.preparation import MAX_LEVELS, Encoder
+from engine.scoring.preparation import Encoder, model_columns
 from engine.scoring.validation import CrossValidation
 from engine.settings import setting
 from engine.words import count
@@ -87,8 +88,7 @@ class SvmRfe(Selector):
                 steps.append(Step("remove", tuple(weakest.tolist()), size))
             if size in scored:
                 scores = validation.subsets([tuple(np.flatnonzero(eliminator.held).tolist())])[0]
-                names = [measure.name for measure in validation.measures]
-                steps[-1] = replace(steps[-1], scores=dict(zip(names, scores, strict=True)))
+                steps[-1] = replace(steps[-1], scores=by_name(scores, validation.measures))
             if time.monotonic() > reported + REPORT_SECONDS:
                 progress.report(done[position], f"{count(size, 'feature')} left", path())
                 reported = time.monotonic()
@@ -118,7 +118,7 @@ class SvmRfe(Selector):
 
 def _width(data: Dataset) -> float:
     """About how many columns a feature has."""
-    return 1 + sum(min(len(levels), MAX_LEVELS) - 1 for levels in data.levels.values()) / data.n_features
+    return model_columns(data) / data.n_features
 
 
 def _suits_dual(data: Dataset) -> bool:

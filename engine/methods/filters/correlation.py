@@ -13,7 +13,7 @@ from engine.numerics.ranks import mean_ranks
 from engine.progress import Progress
 from engine.results import Measure, Ranking
 from engine.scoring.association import Association, with_target
-from engine.scoring.coding import is_text, map_columns
+from engine.scoring.coding import map_columns
 from engine.settings import setting
 
 STRENGTH = Measure("correlation", "Strength of correlation (0 to 1)")
@@ -50,7 +50,7 @@ class Correlation(Selector):
 
     def run(self, data: Dataset, progress: Progress) -> Ranking:
         found = with_target(data, progress) if self.kind == "pearson" else _on_ranks(data, progress)
-        text = is_text(data)
+        text = data.is_text
         f, p = _test(found, counted=text & bool(data.classes))
         q = np.ones(data.n_features)
         q[data.varies] = false_discovery_control(p[data.varies])

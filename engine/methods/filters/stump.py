@@ -63,7 +63,7 @@ class Stump(Selector):
 
     def run(self, data: Dataset, progress: Progress) -> Ranking:
         labels, sizes = data.labels, data.class_counts
-        judged = np.array([int(sizes[1] <= sizes[0])]) if len(sizes) == 2 else np.flatnonzero(sizes)
+        judged = np.array([data.rarer_class]) if len(sizes) == 2 else np.flatnonzero(sizes)
         roles = _roles(data, self.folds, self.seed)
         trained = np.array([np.bincount(labels, role == TRAIN, len(sizes)) for role in roles])
         tested = np.array([np.bincount(labels, role == TEST, len(sizes)) for role in roles[:-1]])

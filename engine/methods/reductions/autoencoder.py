@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.bases.projecting import points, width
 from engine.dataset import Dataset
-from engine.method import Reduction
+from engine.method import Reduction, seed_setting
 from engine.numerics.copies import first_copies
 from engine.numerics.decomposition import axes_seconds, principal_axes
 from engine.numerics.network import CODE, OUTPUT, Network
@@ -47,9 +47,7 @@ class Autoencoder(Reduction):
     iterations: int | None = setting(
         None, "Epochs", "The most passes over the rows. Training ends sooner once it stops helping.", low=1, high=10_000
     )
-    seed: int = setting(
-        0, "Seed", "Fixes the starting weights and the held-out rows.", low=0, high=2**31 - 1, advanced=True
-    )
+    seed: int = seed_setting("the starting weights and the held-out rows")
 
     def resolve(self, data: Dataset) -> Self:
         epochs = min(max(round(30 / self._epoch_seconds(data)), 10), 200)

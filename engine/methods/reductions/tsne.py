@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from engine.dataset import Dataset
 from engine.errors import InputError
-from engine.method import Resumable
+from engine.method import Resumable, seed_setting
 from engine.numerics.copies import first_copies
 from engine.numerics.decomposition import axes_seconds, principal_axes
 from engine.numerics.neighbors import search_seconds, spatial_order
@@ -67,7 +67,7 @@ class TSNE(Resumable):
     exaggeration: float = setting(
         12.0, "Early exaggeration", "How much harder neighbours pull at first.", low=1, high=100, advanced=True
     )
-    seed: int = setting(0, "Seed", "Fixes the random part of the start.", low=0, high=2**31 - 1, advanced=True)
+    seed: int = seed_setting("the random part of the start")
 
     def check(self, data: Dataset) -> str | None:
         if data.n_rows > MOST_ROWS:

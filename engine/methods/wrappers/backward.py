@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from engine.bases.wrapper import Stepwise
+from engine.bases.stepwise import Stepwise
 
 
 @dataclass(frozen=True, kw_only=True)

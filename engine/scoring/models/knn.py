@@ -27,7 +27,7 @@ class Knn(Model):
         super().__init__(fold, seed, progress)
         order = np.random.default_rng(seed).permutation(len(fold.y_train))
         self._train, self._test, self._y = fold.split.train[order], fold.split.test, fold.y_train[order]
-        self._caps = np.where(fold.encoder.is_text, 2.0, np.inf)
+        self._caps = np.where(fold.data.is_text, 2.0, np.inf)
 
     @classmethod
     def estimator(cls, task: Task, seed: int) -> Any:
@@ -108,7 +108,7 @@ class Knn(Model):
     def _values(self, features: Features, rows: np.ndarray) -> np.ndarray:
         """Features × rows. Text is coded so that any two levels are further apart than its cap."""
         encoder, features = self.fold.encoder, np.asarray(features, np.intp)
-        is_text = encoder.is_text[features]
+        is_text = self.fold.data.is_text[features]
         numbers = encoder.columns(features[~is_text], rows).T
         if not is_text.any():
             return numbers

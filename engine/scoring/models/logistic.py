@@ -108,10 +108,7 @@ class Logistic(Model):
         return self._prepare(np.arange(len(self._widths)))
 
     def _prepare(self, features: np.ndarray) -> Problem:
-        # One feature more makes room for the ones, where stacking them on top would copy the table.
-        table = self.fold.encoder.columns(np.append(features[0], features), self._rows).T
-        table = table[self._widths[features[0]] - 1 :]
-        table[0] = 1
+        table = self.fold.encoder.design(features, self._rows)
         return Problem(table, self._y, self.fold.n_classes, self.progress.check)
 
     def _columns(self, subset: Subset, firsts: np.ndarray) -> np.ndarray:
