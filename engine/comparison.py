@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.stats import rankdata
+import pandas as pd
 
 from engine import catalog
 from engine.dataset import Dataset
@@ -146,7 +146,7 @@ def consensus(comparison: Comparison) -> tuple[np.ndarray, np.ndarray, np.ndarra
     ranks = np.full((len(features), len(rankings)), np.nan)
     for column, ranked in enumerate(rankings):
         ranks[np.searchsorted(features, ranked), column] = np.arange(1, len(ranked) + 1)
-    mean = rankdata(np.nan_to_num(ranks, nan=np.inf), axis=0).sum(axis=1) / max(len(rankings), 1)
+    mean = pd.DataFrame(ranks).rank(na_option="bottom").to_numpy().sum(axis=1) / max(len(rankings), 1)
     order = np.argsort(mean, kind="stable")
     return features[order], ranks[order], mean[order]
 

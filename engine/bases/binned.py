@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 from scipy.special import chdtrc
-from scipy.stats import false_discovery_control
 
 from engine.dataset import Dataset
 from engine.method import Selector
+from engine.numerics.discoveries import q_values
 from engine.numerics.information import MAX_BINS, bin_codes, count_logs, information
 from engine.numerics.threads import blocks, parallel_map
 from engine.progress import Progress
@@ -60,7 +60,7 @@ class Information:
         """Of each relevance, by a G-test whose degrees of freedom match its mean under shuffling."""
         scale = 2 * np.log(2) * self._codes.shape[1]
         p = chdtrc(np.maximum(scale * self.chance, 1e-9), scale * np.maximum(self.relevance + self.chance, 0))
-        return false_discovery_control(p)
+        return q_values(p)
 
     def between(self, feature: int, others: np.ndarray) -> np.ndarray:
         return np.maximum(self._against(self._codes[feature], others)[0], 0)

@@ -1,11 +1,13 @@
 """Small data sets that come with the program."""
 
+import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn import datasets
 
 from engine.errors import InputError
 from engine.reading.faces import synthetic_faces
@@ -26,25 +28,29 @@ class Sample:
     make: Callable[[], Parts]
 
 
-def _classified(load: Callable, target: str, names: list[str] | None = None) -> Parts:
-    bunch = load(as_frame=True)
+def datasets() -> ModuleType:
+    """scikit-learn's samples, which take a second to import."""
+    return importlib.import_module("sklearn.datasets")
+
+
+def _classified(bunch: Any, target: str, names: list[str] | None = None) -> Parts:
     return bunch.data.assign(**{target: pd.Categorical.from_codes(bunch.target, names or bunch.target_names)}), None
 
 
 def _diabetes() -> Parts:
-    bunch = datasets.load_diabetes(scaled=False)
+    bunch = datasets().load_diabetes(scaled=False)
     names = ["age", "sex", "bmi", "blood pressure", "cholesterol", "ldl", "hdl", "cholesterol / hdl"]
     frame = pd.DataFrame(bunch.data, columns=[*names, "log triglycerides", "glucose"])
     return frame.assign(progression=bunch.target), None
 
 
 def _digits() -> Parts:
-    bunch = datasets.load_digits()
+    bunch = datasets().load_digits()
     return pd.DataFrame({"digit": pd.Categorical(bunch.target.astype(str))}), bunch.images / 16
 
 
 def _swiss_roll() -> Parts:
-    points, position = datasets.make_swiss_roll(1500, noise=0.1, random_state=0)
+    points, position = datasets().make_swiss_roll(1500, noise=0.1, random_state=0)
     return pd.DataFrame(points, columns=["x", "y", "z"]).assign(position=position), None
 
 
@@ -66,13 +72,15 @@ SAMPLES = {
         "Breast cancer",
         "569 tumours, 30 measures of cell nuclei",
         "Wolberg, Street and Mangasarian, University of Wisconsin; from scikit-learn",
-        lambda: _classified(datasets.load_breast_cancer, "diagnosis"),
+        lambda: _classified(datasets().load_breast_cancer(as_frame=True), "diagnosis"),
     ),
     "wine": Sample(
         "Wine",
         "178 wines of 3 cultivars, 13 chemical measures",
         "Forina and others, Genoa; from scikit-learn",
-        lambda: _classified(datasets.load_wine, "cultivar", ["cultivar 1", "cultivar 2", "cultivar 3"]),
+        lambda: _classified(
+            datasets().load_wine(as_frame=True), "cultivar", ["cultivar 1", "cultivar 2", "cultivar 3"]
+        ),
     ),
     "diabetes": Sample(
         "Diabetes",

@@ -1,16 +1,11 @@
 """Splits of the rows that fit the data: stratified, grouped or ordered in time."""
 
-import warnings
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.model_selection import KFold, StratifiedKFold
 
 from engine.dataset import Dataset
 from engine.errors import InputError
-
-# A run's notes name its small classes. A filter around the call would not be safe between threads.
-warnings.filterwarnings("ignore", "The least populated class|The number of unique classes")
 
 
 class Split(NamedTuple):
@@ -38,13 +33,18 @@ def split(data: Dataset, folds: int, seed: int) -> list[Split]:
 
 
 def _row_folds(data: Dataset, folds: int, seed: int) -> np.ndarray:
+    """Rows are dealt out to the folds like cards, one class after another, and then shuffled within their class."""
     # A fold needs a row of the largest class, or two amounts for R² to have a meaning.
-    folds = min(folds, data.class_counts.max() if data.classes else data.n_rows // 2)
-    fold = np.zeros(data.n_rows, np.intp)
-    if folds > 1:
-        splitter = (StratifiedKFold if data.classes else KFold)(int(folds), shuffle=True, random_state=seed)
-        for position, (_, test) in enumerate(splitter.split(fold, data.labels)):
-            fold[test] = position
+    folds = max(min(folds, data.class_counts.max() if data.classes else data.n_rows // 2), 1)
+    random, fold = np.random.RandomState(seed), np.empty(data.n_rows, np.intp)
+    cards = np.arange(data.n_rows) % folds
+    if not data.classes:
+        fold[random.permutation(data.n_rows)] = np.sort(cards)
+        return fold
+    ends = np.cumsum(data.class_counts)[:-1]
+    members = [rows for rows in np.split(np.argsort(data.labels, kind="stable"), ends) if len(rows)]
+    for rows in sorted(members, key=lambda rows: rows[0]):
+        fold[rows], cards = random.permutation(np.sort(cards[: len(rows)])), cards[len(rows) :]
     return fold
 
 

@@ -24,6 +24,14 @@ def test_plain_folds_are_scikit_learns(regression):
         assert found.train.tolist() == train.tolist() and found.test.tolist() == test.tolist()
 
 
+@given(classes=st.integers(2, 9), folds=st.integers(2, 7), seed=st.integers(0, 99))
+@pytest.mark.filterwarnings("ignore:The least populated class")
+def test_folds_of_uneven_classes_in_any_order_are_scikit_learns(classes, folds, seed):
+    data = dataset(noise(90), np.random.default_rng(seed).geometric(0.4, 90).clip(max=classes) * 7 % 10)
+    expected = StratifiedKFold(folds, shuffle=True, random_state=seed).split(data.X, data.y)
+    assert [rows.test.tolist() for rows in split(data, folds, seed)] == [test.tolist() for _, test in expected]
+
+
 @given(groups=st.integers(2, 30), folds=st.integers(2, 8), seed=st.integers(0, 99))
 def test_no_group_is_on_both_sides_and_every_row_is_tested_once(groups, folds, seed):
     rng = np.random.default_rng(seed)

@@ -5,10 +5,10 @@ from typing import Literal
 
 import numpy as np
 from scipy.special import chdtrc, fdtrc
-from scipy.stats import false_discovery_control
 
 from engine.dataset import Dataset
 from engine.method import Selector
+from engine.numerics.discoveries import q_values
 from engine.numerics.ranks import mean_ranks
 from engine.progress import Progress
 from engine.results import Measure, Ranking
@@ -53,7 +53,7 @@ class Correlation(Selector):
         text = data.is_text
         f, p = _test(found, counted=text & bool(data.classes))
         q = np.ones(data.n_features)
-        q[data.varies] = false_discovery_control(p[data.varies])
+        q[data.varies] = q_values(p[data.varies])
         details = {"r": found.r, "F": f, "p_value": p, "q_value": q}
         if len(data.classes) <= 2:
             details = {"sign": np.where(text, 0, np.sign(found.r)).astype(int)} | details

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from engine.dataset import Task
 from engine.numerics.nearest_keys import NEIGHBORS, by_estimates, by_one_change, by_one_feature, rows_of
@@ -31,6 +30,8 @@ class Knn(Model):
 
     @classmethod
     def estimator(cls, task: Task, seed: int) -> Any:
+        from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+
         if task == "regression":
             return KNeighborsRegressor(NEIGHBORS)
         return smoothed(KNeighborsClassifier(NEIGHBORS), NEIGHBORS, "uniform")

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-
 from engine.dataset import Task
 from engine.scoring.models.least_squares import RIDGE, LeastSquares
 
@@ -14,4 +12,6 @@ class Lda(LeastSquares):
 
     @classmethod
     def estimator(cls, task: Task, seed: int) -> Any:
+        from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
         return LinearDiscriminantAnalysis(solver="lsqr", shrinkage=RIDGE)

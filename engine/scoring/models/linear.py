@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from sklearn.linear_model import LinearRegression
-
 from engine.dataset import Task
 from engine.scoring.models.least_squares import LeastSquares
 
@@ -14,4 +12,6 @@ class Linear(LeastSquares):
 
     @classmethod
     def estimator(cls, task: Task, seed: int) -> Any:
+        from sklearn.linear_model import LinearRegression
+
         return LinearRegression()
