@@ -13,12 +13,12 @@ from engine.errors import InputError
 from engine.numerics.threads import blocks, parallel_map
 from engine.progress import Progress
 from engine.reading.categories import read_categories
-from engine.reading.dates import read_dates
+from engine.reading.dates import DATE, read_dates
 from engine.reading.floats import convert_wide_text, fits_floats, narrowed, typed_numbers
 from engine.reading.missing import Markers
 from engine.reading.names import option, quoted, says_id
 from engine.reading.numbers import CODE, Mark, Numbers, looks_like_number, read_numbers
-from engine.reading.table import Table
+from engine.reading.table import Table, is_text
 from engine.source import ColumnType, Format
 from engine.words import listing
 
@@ -114,7 +114,9 @@ class _Reader:
         chosen = self.is_categorical(name)
         if not chosen and (pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)):
             return Typed("date", column.cast(pa.timestamp("us"), safe=False).to_numpy())
-        trimmed = pc.utf8_trim(column.cast(pa.large_string()), _SPACE).combine_chunks()
+        if not chosen and (typed := self._few_words(column, name)):
+            return typed
+        trimmed = _trimmed(column).combine_chunks()
         cells = self.markers.among_words(trimmed)
         if chosen:
             if (distinct := len(cells.unique())) > 50 * MOST_LEVELS:
@@ -127,6 +129,20 @@ class _Reader:
 
     def is_categorical(self, name: str) -> bool:
         return name in self.categorical or (name in self.table.categorical and name not in self.numeric)
+
+    def _few_words(self, column: pa.ChunkedArray, name: str) -> Typed | None:
+        """A long column of a few recurring words, by looking at each word once and not at every cell."""
+        if len(column) < 10 * MOST_LEVELS or name in self.numeric or not is_text(column):
+            return None
+        if len(column[:MOST_LEVELS].unique()) > MOST_LEVELS / 4:
+            return None
+        encoded = column.dictionary_encode().combine_chunks()
+        trimmed = _trimmed(encoded.dictionary)
+        figures = self.markers.among_numbers(trimmed).drop_null()
+        if not 0 < len(figures) <= len(trimmed) <= MOST_LEVELS or not all(map(_is_word, figures.to_pylist())):
+            return None
+        words = self.markers.among_words(trimmed).dictionary_encode()
+        return _categories(words.take(encoded.indices), loosely=not says_id(name))
 
     def _numbers(self, cells: pa.Array, words: pa.Array, name: str, assumed: Mark) -> Typed | None:
         forced = name in self.numeric
@@ -183,6 +199,14 @@ class _Reader:
             note = "Read {} as categories, since not all values are plain numbers"
             return replace(typed, note=f"{note}; for numbers, list the column in {option('numeric')}.")
         return typed
+
+
+def _trimmed(cells: pa.Array | pa.ChunkedArray) -> Any:
+    return pc.utf8_trim(cells.cast(pa.large_string()), _SPACE)
+
+
+def _is_word(cell: str) -> bool:
+    return not (looks_like_number(cell) or DATE.fullmatch(cell) or cell.lower() in ("true", "false"))
 
 
 def _only(cells: pa.Array, value: str) -> bool:

@@ -5,10 +5,11 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import count
+from itertools import chain, count
 from typing import IO, Any
 
 import clevercsv
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -28,7 +29,6 @@ from engine.source import Format
 
 _NAMED = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "\\t": "\t"}
 _HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)  # a first line that Excel writes and obeys
-_PLAIN = re.compile(f"(?!{CODE}){PLAIN}")
 _NULLS = [space + marker for marker in MISSING_NUMBER for space in ("", " ")]
 
 Dialect = dict[str, Any]  # as csv.reader takes it
@@ -112,16 +112,22 @@ def _plain_columns(layout: Layout, format: Format, delimiter: str) -> set[int]:
         return set()
     rows = [row.cells for row in layout.body if len(row.cells) == len(layout.names)]
     commas = delimiter != "," or any(re.search("[0-9],[0-9]", "\n".join(row)) for row in rows)
-    plain = set()
-    for position, (name, *cells) in enumerate(zip(unique_names(layout.names, []), *rows, strict=True)):
-        cells = [cell for cell in map(str.strip, cells) if cell not in MISSING_NUMBER]
-        if not cells or not all(map(_PLAIN.fullmatch, cells)):
-            continue
-        whole = not any("." in cell for cell in cells)
-        in_doubt = commas and not whole and all(re.match(EITHER_MARK, cell) for cell in cells)
-        if not (in_doubt or says_id(name) or (whole and position == 0) or name in format.categorical):
-            plain.add(position)
-    return plain
+    cells = pc.utf8_trim_whitespace(pa.array(list(chain.from_iterable(rows)), pa.string()))
+
+    def by_column(mask: pa.Array) -> np.ndarray:
+        return np.array(mask).reshape(len(rows), len(layout.names))
+
+    def matching(pattern: str) -> np.ndarray:
+        return by_column(pc.match_substring_regex(cells, pattern))
+
+    missing = by_column(pc.is_in(cells, pa.array(MISSING_NUMBER)))
+    plain = (missing | (matching(PLAIN) & ~matching(CODE))).all(axis=0) & ~missing.all(axis=0)
+    whole = (missing | ~by_column(pc.match_substring(cells, "."))).all(axis=0)
+    if commas:
+        plain &= whole | ~(missing | matching(EITHER_MARK)).all(axis=0)
+    plain[0] &= ~whole[0]  # it may hold ids
+    names = unique_names(layout.names, [])
+    return {j for j in np.flatnonzero(plain).tolist() if not says_id(names[j]) and names[j] not in format.categorical}
 
 
 def _parse_regular(

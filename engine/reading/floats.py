@@ -1,6 +1,7 @@
 """Columns of plain numbers, converted many at a time: a wide table cannot afford a step for each."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -57,14 +58,21 @@ def typed_numbers(
 
     parallel_map(fill, blocks(len(columns), min(1000, (len(columns) + 1) // 2)))
     fractional = np.count_nonzero(matrix[:, :100] % 1 > 0, axis=1)
-    for position, values, fractions in zip(positions, matrix, fractional, strict=True):
-        yield position, values if fractions else narrowed(values), bool(fractions)
+    values = list(matrix)
+    for part in blocks(len(matrix), 500_000 // max(table.n_rows, 1)):
+        if not fractional[part].all():
+            for place in part.start + np.flatnonzero(_are_whole(matrix[part])):
+                values[place] = matrix[place].astype(np.int64)
+    return zip(positions, values, (fractional > 0).tolist(), strict=True)
 
 
 def narrowed(values: np.ndarray) -> np.ndarray:
     """Whole numbers as integers, so that they are shown and exported without a fraction."""
-    whole = (values == np.rint(values)).all() and abs(values).max() < _EXACT
-    return values.astype(np.int64) if whole else values
+    return values.astype(np.int64) if _are_whole(values) else values
+
+
+def _are_whole(values: np.ndarray) -> Any:
+    return (values == np.rint(values)).all(axis=-1) & (np.maximum(values.max(-1), -values.min(-1)) < _EXACT)
 
 
 def fits_floats(column: pa.ChunkedArray) -> bool:

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from engine.errors import InputError
+from engine.reading import limits
 from engine.source import Format
 from engine.words import listing
 
@@ -25,7 +26,7 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+|\d+")
 _GLUED_ID = re.compile("(cust|customer|client|user|patient|subject|sample|row|record|passenger|order|case|emp)id")
 
 
-@lru_cache
+@lru_cache(limits.COLUMNS)
 def words(name: str) -> tuple[str, ...]:
     """'PassengerId' and 'passenger_id' both give passenger, id."""
     return tuple(word.lower() for word in _WORD.findall(name))

@@ -32,6 +32,7 @@ _TO_PYTHON = {"point": str.maketrans("", "", ","), "comma": str.maketrans(",", "
 _SIGNS: dict[Mark, str] = {"point": ".", "comma": ","}
 EITHER_MARK = r"^[-+]?([1-9][0-9]{0,2}[.,][0-9]{3}|[^.,]*)$"  # says nothing about the decimal mark
 PLAIN = r"^[-+]?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?$"
+_PLAIN = re.compile(PLAIN)
 CODE = r"^(0[0-9]+|[0-9]{16,})$"  # digits that a float would not give back
 
 
@@ -54,7 +55,7 @@ class Numbers:
 
 
 def looks_like_number(cell: str) -> bool:
-    return _readings(cell) is not None
+    return bool(_PLAIN.fullmatch(cell)) or _readings(cell) is not None
 
 
 def read_numbers(cells: pa.Array, assumed: Mark, progress: Progress) -> Numbers:

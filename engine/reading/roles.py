@@ -1,5 +1,6 @@
 """The part that each column plays: what the user chose, and guesses for the rest."""
 
+import math
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -54,14 +55,14 @@ class Variable:
         """Of a column of numbers or dates, without a copy where possible. Dates count days."""
         if self.type == "date":
             return ((self.series - pd.Timestamp(0).as_unit("s")) / pd.Timedelta(days=1)).to_numpy(float)
-        plain = isinstance(self.series.dtype, np.dtype)  # not true and false with gaps
-        return self.series.to_numpy() if plain else self.series.to_numpy(float, na_value=np.nan)
+        values = self.series.values  # not an array where it holds true and false with gaps
+        return values if isinstance(values, np.ndarray) else self.series.to_numpy(float, na_value=np.nan)
 
     @cached_property
     def is_whole(self) -> bool:
         if self.type != "numeric":
             return False
-        return self.series.dtype.kind in "iub" or not (self.numbers[0] % 1 > 0 or (self.numbers % 1 > 0).any())
+        return self.numbers.dtype.kind in "iub" or not (self.numbers[0] % 1 > 0 or (self.numbers % 1 > 0).any())
 
     @property
     def names_subjects(self) -> bool:
@@ -111,7 +112,7 @@ def _unfit(variable: Variable, position: int) -> str | None:
         return "dates"
     if variable.type == "numeric" and not variable.is_whole:
         return None
-    if variable.type == "numeric" and np.isnan(variable.numbers).all():
+    if variable.type == "numeric" and math.isnan(variable.numbers[0]) and np.isnan(variable.numbers).all():
         return "empty"
     if _is_id(variable, position) and not _target_rank(variable.name):
         return "ids"
@@ -123,19 +124,19 @@ def _unfit(variable: Variable, position: int) -> str | None:
 
 
 def _is_id(variable: Variable, position: int) -> bool:
-    rows = len(variable.series)
+    rows = variable.series.size
     if variable.names_subjects:
         return variable.distinct >= min(FEWEST_SUBJECTS, rows)
     if says_key(variable.name) or variable.type != "numeric":
         return (says_key(variable.name) or (position == 0 and variable.type == "text")) and variable.distinct == rows
-    if rows < 10 or variable.series.dtype.kind != "i":
+    if rows < 10 or variable.numbers.dtype.kind != "i":
         return False
     values = variable.numbers
     # A table may be sorted by a measurement, but in a long one some of its values would tie.
     if position == 0 and rows >= _LONG and (values[1:] > values[:-1]).all():
         return True
     # Row numbers, in any order. The first test spares most columns the others.
-    if len(set(values[:10])) < 10 or np.ptp(values) != rows - 1 or variable.distinct < rows:
+    if len(set(values[:10].tolist())) < 10 or np.ptp(values) != rows - 1 or variable.distinct < rows:
         return False
     # They start at the likes of 0, 1 or 1001, where a series of years or temperatures starts anywhere.
     return rows >= _LONG or (values.min() % 100 <= 1 and not 1800 <= values.min() < 2100)

@@ -27,7 +27,7 @@ class Row:
 
     @cached_property
     def filled(self) -> int:
-        return sum(1 for cell in self.cells if cell.strip())
+        return sum(map(bool, map(str.strip, self.cells)))
 
     @property
     def is_comment(self) -> bool:

@@ -160,12 +160,11 @@ def _closing_label(table: Table, position: int) -> str:
     if len(words) != 1 or len(cells) == 1:
         return ""
     column, label = words[0]
-    if not is_text(table.columns[column]):
-        return ""
-    if pc.sum(pc.equal(pc.utf8_trim_whitespace(table.columns[column]), label)).as_py() > 1:
-        return ""  # an ordinary value of this column
     footnote = len(cells) > 2 and " " in label and sum(map(bool, cells)) == 1
-    return label if footnote or _SUMMARY.fullmatch(label) else ""
+    if not is_text(table.columns[column]) or not (footnote or _SUMMARY.fullmatch(label)):
+        return ""
+    ordinary = pc.sum(pc.equal(pc.utf8_trim_whitespace(table.columns[column]), label)).as_py() > 1
+    return "" if ordinary else label
 
 
 def _sums_the_rest(table: Table, position: int, cells: list[str]) -> bool:
