@@ -41,12 +41,7 @@ class Candidates:
         note = f"Scored the same as another column that orders the rows alike: {listing(twins)}."
         self.notes: tuple[str, ...] = (note,) if twins else ()
 
-        y = data.labels
-        if len(data.classes) > 2:
-            target = y, np.ones(len(y)), len(data.classes)
-        else:
-            target = np.zeros(len(y), np.intp), y.astype(float) if data.classes else (y - y.mean()) / (y.std() or 1), 1
-        self.examples = Examples(codes[distinct], text[distinct], *target, classifies=bool(data.classes))
+        self.examples = Examples.of(codes[distinct], text[distinct], data.labels, len(data.classes))
 
     def per_feature(self, values: np.ndarray) -> np.ndarray:
         spread = np.zeros(self._features)

@@ -30,6 +30,7 @@ def entry_penalties(
     end, size, most = floor * penalty, 0, min(most, d)
     active, weights = np.zeros(most, np.intp), np.zeros(most)
     held, root = np.empty((most, n if gram is None else d)), np.zeros((most, most))  # rootᵀ root inverts their Gram
+    residuals, doubts, longest = y.copy(), np.zeros(d), np.sqrt(np.einsum("ij,ij->i", columns, columns).max())
     for _ in range(20 * most):
         if penalty <= max(end, 1e-10):
             break
@@ -43,8 +44,15 @@ def entry_penalties(
             break
         report(entries, pulls)
         direction = root[:size, :size] @ np.sign(pulls[active[:size]]) @ root[:size, :size]
-        rates = direction @ held[:size] if gram is not None else columns @ (direction @ held[:size] / n)
-        penalty, joining, leaving = _walk(pulls, rates, barred, weights, direction, penalty)
+        rates = motion = direction @ held[:size]
+        if gram is None:
+            speed = longest * np.sqrt(motion @ motion)
+            rates = _measure(columns, residuals / n, motion / n, speed / n, barred, penalty, pulls, doubts)
+        length, joining, leaving = _walk(pulls, rates, barred, weights, direction, penalty)
+        penalty -= length
+        if gram is None:
+            residuals -= length * motion
+            doubts += length * speed / n * (rates == 0)
         if leaving >= 0:
             barred[:] = False
             size -= 1
@@ -54,7 +62,7 @@ def entry_penalties(
             products = held[leaving:size] @ held[:size].T / n if gram is None else held[leaving:size, active[:size]]
             for place in range(leaving, size):
                 _join(root, np.ascontiguousarray(products[place - leaving, : place + 1]))
-    return entries, np.abs(pulls)
+    return entries, np.abs(columns @ residuals / n if gram is None else pulls)
 
 
 @kernel(fastmath={"reassoc", "contract"})
@@ -78,17 +86,52 @@ def _join(root: np.ndarray, products: np.ndarray) -> bool:
     return left > DEPENDENT
 
 
+@kernel(fastmath={"reassoc", "contract"})
+def _measure(
+    columns: np.ndarray,
+    residuals: np.ndarray,
+    motion: np.ndarray,
+    speed: float,
+    barred: np.ndarray,
+    penalty: float,
+    pulls: np.ndarray,
+    doubts: np.ndarray,
+) -> np.ndarray:
+    """The rates of the columns that may join next, whose pulls become exact; 0 for the others.
+
+    A pull is off by at most its doubt, and changes no faster than `speed`. That spares most columns their products.
+    """
+    rates, length = np.zeros(len(pulls)), penalty
+    for j in range(len(pulls)):
+        if abs(pulls[j]) + doubts[j] + length * speed >= penalty - length and not barred[j]:
+            pull = rate = 0.0
+            for i in range(len(motion)):
+                pull += columns[j, i] * residuals[i]
+                rate += columns[j, i] * motion[i]
+            pulls[j], rates[j], doubts[j] = pull, rate, 0.0
+            length = _sooner(pull, rate, penalty, length)
+    return rates
+
+
+@kernel
+def _sooner(pull: float, rate: float, penalty: float, length: float) -> float:
+    """How far the penalty falls until it meets this pull, if that is less than `length`."""
+    ahead = pull - length * rate
+    if abs(ahead) <= penalty - length or 1 - np.sign(ahead) * rate <= 1e-9:
+        return length
+    return max(penalty - np.sign(ahead) * pull, 0.0) / (1 - np.sign(ahead) * rate)
+
+
 @kernel
 def _walk(
     pulls: np.ndarray, rates: np.ndarray, barred: np.ndarray, weights: np.ndarray, direction: np.ndarray, penalty: float
 ) -> tuple[float, int, int]:
-    """Go on to the next bend: its penalty, and the column that joins or the active place that leaves there, or -1."""
+    """Go to the next bend: the penalty's fall, and the column that joins or the active place that leaves, or -1."""
     length, joining, leaving = penalty, -1, -1
     for j in range(len(pulls)):
-        if abs(pulls[j] - length * rates[j]) > penalty - length and not barred[j]:
-            sign = np.sign(pulls[j] - length * rates[j])
-            if 1 - sign * rates[j] > 1e-9:
-                length, joining = max(penalty - sign * pulls[j], 0.0) / (1 - sign * rates[j]), j
+        sooner = _sooner(pulls[j], rates[j], penalty, length)
+        if sooner < length and not barred[j]:
+            length, joining = sooner, j
     for p in range(len(direction)):
         if weights[p] * direction[p] < 0 and -weights[p] / direction[p] < length:
             length, joining, leaving = -weights[p] / direction[p], -1, p
@@ -96,4 +139,4 @@ def _walk(
         pulls[j] -= length * rates[j]
     for p in range(len(direction)):
         weights[p] += length * direction[p]
-    return penalty - length, joining, leaving
+    return length, joining, leaving

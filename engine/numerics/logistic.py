@@ -4,7 +4,7 @@ The arrays are those of `logistic_kernels`. A light problem is solved in one com
 here, pass by pass, so that it can be stopped.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,6 +15,8 @@ from engine.numerics import logistic_kernels as kernels
 from engine.numerics.threads import blocks
 
 LIGHT = 3e8  # multiply-adds that may go by without a check for Stop
+TINY = 2e5  # a pass of fewer multiply-adds costs less than driving it from Python
+RENEWAL = 0.9
 MAX_SIDE = 1500  # beyond this, a square matrix of the columns or rows costs more than it saves
 ROUGH_FROM = 100  # columns
 MAX_ROOT = 8_000_000  # numbers
@@ -62,10 +64,32 @@ class Problem:
 
     def solve(self, used: np.ndarray, weights: np.ndarray) -> None:
         """Move the weights, columns × outputs, to the optimum."""
-        if len(used) > 1.2 * len(self.y) + 1 and len(self.y) <= MAX_SIDE:
+        if self._is_wide(len(used)):
             self._solve_in_row_space(used, weights)
         else:
             self._descend(used, weights.reshape(-1), self._empty_root(len(used), 1), fresh=True)
+
+    def nested(self, ends: Sequence[int]) -> Iterator[np.ndarray]:
+        """The weights of models that hold ever more of the table's first columns.
+
+        Each starts from the one before, and adds to its root for as long as the loss has not fallen far.
+        """
+        n, outputs = len(self.y), self.outputs
+        weights, root, held = np.zeros((ends[-1], outputs)), np.empty((0, 0, 0)), 0
+        basis, loss, renewal = np.empty((outputs, n)), 0.0, np.inf
+        for end in ends:
+            used = np.arange(end)
+            if self._is_wide(end) or not has_root(end, outputs) or pass_cost(n, end, outputs) < TINY:
+                self.solve(used, weights[:end])
+            else:
+                old, root = root, self._empty_root(end, 1)
+                fresh = loss < renewal or len(old) != len(root) or end > 1.3 * held
+                if not fresh:
+                    root[:, : old.shape[1], : old.shape[1]] = old
+                    self._extend(used, held, basis, root)
+                loss, held = self._descend_in_passes(used, weights[:end].reshape(-1), root, fresh, basis), end
+                renewal = RENEWAL * loss if fresh else renewal
+            yield weights[:end]
 
     def predict(self, used: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Classes × test rows."""
@@ -107,6 +131,9 @@ class Problem:
             kernels.predict_candidates(table, self.y, used, *parent, *moves, patience, found[batch], out)
             yield out
 
+    def _is_wide(self, columns: int) -> bool:
+        return columns > 1.2 * len(self.y) + 1 and len(self.y) <= MAX_SIDE
+
     def _empty_root(self, columns: int, fits: int) -> np.ndarray:
         outputs = self.outputs
         if not has_root(columns, outputs):
@@ -121,38 +148,54 @@ class Problem:
         if n_blocks > self.outputs:
             return 100 * one_pass, 60
         root = _root_cost(len(self.y), columns, self.outputs, n_blocks == 1)
-        return 12 * one_pass + root, 8 + min(int(root / one_pass / 2), 30 if n_blocks == 1 else 12)
+        return 12 * one_pass + root, 8 + min(
+            int(root / one_pass / 2), 30 if n_blocks == 1 or columns > ROUGH_FROM else 12
+        )
 
     def _descend(self, used: np.ndarray, weights: np.ndarray, root: np.ndarray, fresh: bool) -> None:
         """Move the weights to the optimum. A `fresh` root has yet to be filled."""
-        table, y, (cost, patience) = self.table, self.y, self._costs(len(used), len(root))
+        cost, patience = self._costs(len(used), len(root))
         chances, gradient = np.empty((self.outputs, len(self.y))), np.empty(len(weights))
-        memory = kernels.new_memory(len(weights))
-        loss = kernels.evaluate(table, y, used, weights, chances, gradient)
+        if cost >= LIGHT / 4 or len(root) > self.outputs:
+            self._descend_in_passes(used, weights, root, fresh, chances)
+            return
+        loss = kernels.evaluate(self.table, self.y, used, weights, chances, gradient)
         if fresh:
             self._refresh(used, chances, root)
-        if cost < LIGHT / 4 and len(root) <= self.outputs:
-            kernels.descend(table, y, used, weights, loss, gradient, chances, root, memory, patience)
-            return
+        memory = kernels.new_memory(len(weights))
+        kernels.descend(self.table, self.y, used, weights, loss, gradient, chances, root, memory, patience)
+
+    def _descend_in_passes(
+        self, used: np.ndarray, weights: np.ndarray, root: np.ndarray, fresh: bool, basis: np.ndarray
+    ) -> float:
+        """The same, driven from here. Returns the loss; `basis` gets the probabilities at which the root is made."""
+        _, patience = self._costs(len(used), len(root))
+        chances, gradient, memory = np.empty_like(basis), np.empty(len(weights)), kernels.new_memory(len(weights))
         for _ in range(kernels.MAX_PASSES):
-            if kernels.advance(weights, loss, gradient, root, memory, self.outputs, len(y)):
-                break
             self.check()
-            loss = kernels.evaluate(table, y, used, weights, chances, gradient)
-            if kernels.forget_if_stale(memory, loss, patience):
+            loss = kernels.evaluate(self.table, self.y, used, weights, chances, gradient)
+            if fresh or kernels.forget_if_stale(memory, loss, patience):
+                basis[:], fresh = chances, False
                 self._refresh(used, chances, root)
+            if kernels.advance(weights, loss, gradient, root, memory, self.outputs, len(self.y)):
+                break
+        return loss
 
     def _refresh(self, used: np.ndarray, chances: np.ndarray, root: np.ndarray) -> None:
         """Make the root anew. It only sets the pace of a descent, so it may be rough where that is much quicker."""
-        n, columns = len(self.y), len(used)
+        columns = len(used)
         if len(root) > self.outputs:
             self._diagonal_root(used, chances * (1 - chances), root.reshape(columns, -1))
         elif len(root) == self.outputs and columns > ROUGH_FROM:
             self._rough_root(used, chances * (1 - chances), root[:, :columns, :columns])
         else:
-            for part in blocks(columns, int(columns * LIGHT / _root_cost(n, columns, self.outputs, len(root) == 1))):
-                self.check()
-                kernels.extend(self.table, used[: part.stop], part.start, chances, root)
+            self._extend(used, 0, chances, root)
+
+    def _extend(self, used: np.ndarray, first: int, chances: np.ndarray, root: np.ndarray) -> None:
+        cost = _root_cost(len(self.y), len(used), self.outputs, len(root) == 1)
+        for part in blocks(len(used) - first, int(len(used) * LIGHT / cost)):
+            self.check()
+            kernels.extend(self.table, used[: first + part.stop], first + part.start, chances, root)
 
     def _diagonal_root(self, used: np.ndarray, variances: np.ndarray, root: np.ndarray) -> None:
         for part in blocks(len(used), 1_000_000 // len(self.y)):

@@ -4,6 +4,7 @@ Its layers are input → wide → narrow → code → narrow → wide → output
 are leaky rectifiers. A layer's weights and biases are one matrix, whose last row is the biases.
 """
 
+import copy
 import itertools
 
 import numpy as np
@@ -36,6 +37,12 @@ class Network:
             total += _train(self.layers, self._means, self._squares, X, rows[part], batch, rate, self._steps)
             self._steps += len(blocks(part.stop - part.start, batch))
         return total / (len(rows) * X.shape[1])
+
+    def frozen(self) -> "Network":
+        """A copy to apply, which further training leaves as it is."""
+        network = copy.copy(self)
+        network.layers = tuple(layer.copy() for layer in self.layers)
+        return network
 
     def apply(self, X: np.ndarray, depth: int, progress: Progress) -> np.ndarray:
         """The rows' `CODE` or their `OUTPUT`."""

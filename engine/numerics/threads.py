@@ -74,6 +74,6 @@ def blocks(length: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
-def abreast(tasks: int, nbytes: int) -> list[slice]:
-    """Batches of tasks to run side by side, where each copies this many bytes: on large data, one at a time."""
-    return blocks(tasks, min(CORES, COPY_BUDGET // max(nbytes, 1)))
+def abreast(tasks: int, nbytes: int, fewest: int = 1) -> list[slice]:
+    """Batches of tasks to run side by side, where each copies this many bytes: on large data, `fewest`."""
+    return blocks(tasks, min(CORES, max(fewest, COPY_BUDGET // max(nbytes, 1))))

@@ -45,6 +45,14 @@ class Examples(NamedTuple):
     axes: int
     classifies: bool
 
+    @classmethod
+    def of(cls, codes: np.ndarray, text: np.ndarray, y: np.ndarray, classes: int) -> "Examples":
+        """For class positions, or for amounts where `classes` is 0."""
+        if classes > 2:
+            return cls(codes, text, y, np.ones(len(y)), classes, True)
+        amounts = y.astype(float) if classes else (y - y.mean()) / (y.std() or 1)
+        return cls(codes, text, np.zeros(len(y), np.intp), amounts, 1, classes > 0)
+
 
 class Tree(NamedTuple):
     """Parents come before their children in `nodes`. `weights` has an entry for every example."""

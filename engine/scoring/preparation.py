@@ -20,7 +20,7 @@ def pool_levels(codes: np.ndarray, n_levels: int) -> np.ndarray:
     A level that `codes` lacks joins the rare ones, or gets -1 where there are none. This is scikit-learn's
     OneHotEncoder(min_frequency=MIN_LEVEL_ROWS, max_categories=MAX_LEVELS, handle_unknown="infrequent_if_exist").
     """
-    counts = np.bincount(np.nan_to_num(codes, nan=n_levels).astype(np.intp), minlength=n_levels + 1)
+    counts = np.bincount(np.fmin(codes, n_levels).astype(np.intp), minlength=n_levels + 1)
     common = counts >= MIN_LEVEL_ROWS
     common[np.argsort(counts, kind="stable")[: -(MAX_LEVELS - 1)]] = False
     rare = common.sum() if counts[~common].any() else -1

@@ -52,10 +52,9 @@ def rank_curve(
             X = np.zeros((data.n_rows, 1))
         projected = replace(data, X=X, features=tuple(map(str, range(X.shape[1]))), levels={}, image_shape=None)
         validation = CrossValidation(projected, scoring, progress, splits=[splits[fold]])
-        for rank in ranks:
-            value = validation.subsets([tuple(range(min(rank, X.shape[1])))])[0, 0, 0]
+        for value in validation.one_by_one([tuple(range(min(rank, X.shape[1]))) for rank in ranks]):
             with reporting:
-                scores[fold].append(value)
+                scores[fold].append(value[0, 0])
                 done = sum(ranks[: len(s)].sum() for s in scores) / (ranks.sum() * len(splits))
                 progress.report(done, "Scoring each rank")
                 if watch:

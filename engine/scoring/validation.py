@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from engine.scoring.folds import Split, split
 from engine.scoring.metrics import METRICS
 from engine.scoring.models import MODELS
 from engine.scoring.models.base import Family, Model
+
+Predict = Callable[[Model], Iterable[np.ndarray]]
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,12 @@ class CrossValidation:
         )
 
     def subsets(self, subsets: Sequence[Subset]) -> np.ndarray:
-        return self._score(len(subsets), lambda m: ((m.predict(s) if s else m.fold.baseline())[None] for s in subsets))
+        return self._score(len(subsets), partial(_predictions, subsets))
+
+    def one_by_one(self, subsets: Sequence[Subset]) -> Iterator[np.ndarray]:
+        """Each subset's measures × folds as soon as they are known, on one core."""
+        folds = [self._batches(model, len(subsets), partial(_predictions, subsets)) for model in self._models]
+        return (np.concatenate(scores).T for scores in zip(*folds, strict=True))
 
     def adding(self, subset: Subset, candidates: Sequence[int]) -> np.ndarray:
         return self.adding_to_each([(subset, candidates)])
@@ -69,19 +77,29 @@ class CrossValidation:
             return self.subsets([()])
         return self._score(len(candidates), lambda model: model.removing(subset, candidates))
 
-    def _score(self, candidates: int, predict: Callable[[Model], Iterable[np.ndarray]]) -> np.ndarray:
+    def _score(self, candidates: int, predict: Predict) -> np.ndarray:
         scores = np.empty((candidates, len(self._names), len(self._models)))
 
         def score_fold(position: int, model: Model) -> Iterator[bool]:
-            fold, done = model.fold, 0
-            for batch in [fold.baseline()[None]] * candidates if fold.n_classes == 1 else predict(model):
-                self._progress.check()
-                scores[done : done + len(batch), :, position] = fold.score(self._names, batch)
+            done = 0
+            for batch in self._batches(model, candidates, predict):
+                scores[done : done + len(batch), :, position] = batch
                 done += len(batch)
                 yield True
 
         _share_out([score_fold(position, model) for position, model in enumerate(self._models)])
         return scores
+
+    def _batches(self, model: Model, candidates: int, predict: Predict) -> Iterator[np.ndarray]:
+        fold = model.fold
+        for batch in [fold.baseline()[None]] * candidates if fold.n_classes == 1 else predict(model):
+            self._progress.check()
+            yield fold.score(self._names, batch)
+
+
+def _predictions(subsets: Sequence[Subset], model: Model) -> Iterator[np.ndarray]:
+    fitted = model.predict_each([subset for subset in subsets if subset])
+    return ((next(fitted) if subset else model.fold.baseline())[None] for subset in subsets)
 
 
 def _share_out(tasks: list[Iterator[bool]]) -> None:

@@ -103,10 +103,13 @@ def fit(method: Selector, train: Dataset, scoring: Scoring, progress: Progress) 
         inner = train.with_rows(rows.train)
         if method.check(inner):
             return None
-        return _score_sizes(method.run(inner, part), CrossValidation(train, scoring, part, splits=[rows]))
+        ranked = method.run(inner, part)
+        del inner  # the model makes a copy of its own
+        return _score_sizes(ranked, CrossValidation(train, scoring, part, splits=[rows]))
 
     curve = Curve(scoring.measure, np.zeros(0, np.intp), np.zeros((0, 0)))
-    for scored in filter(None, _each(judge, train, _inner_splits(train, scoring), progress.part(0.2, 1), "")):
+    folds = _each(judge, train, _inner_splits(train, scoring), progress.part(0.2, 1), "", fewest=2)
+    for scored in filter(None, folds):
         curve = _with_fold(curve, scored)
     return selection.with_k(default_cut(curve)[0]) if curve.scores.size else selection
 
@@ -185,10 +188,11 @@ def _each(
     progress: Progress,
     text: str,
     done: int = 0,
+    fewest: int = 1,
 ) -> Iterator[Value]:
     """`work` on each split after the first `done`, in order. Several run side by side where their copies are small."""
     waiting = range(done, len(splits))
-    for batch in abreast(len(waiting), data.X.nbytes):
+    for batch in abreast(len(waiting), data.X.nbytes, fewest):
         folds = waiting[batch]
         caption = text and f"{text} {folds.start + 1} of {len(splits)}"
         part = progress.part(folds.start / len(splits), folds.stop / len(splits), caption)

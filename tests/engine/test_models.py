@@ -75,13 +75,61 @@ def test_lda_uses_a_column_that_separates_the_classes_perfectly():
     assert scores[0].mean(axis=1) == pytest.approx([1, 0], abs=1e-9)
 
 
-@pytest.mark.parametrize(
-    ("name", "classes"), [("knn", 0), ("knn", 3), ("tree", 0), ("tree", 3), ("svm", 0), ("svm", 2), ("svm", 3)]
-)
+@pytest.mark.parametrize(("name", "classes"), [("knn", 0), ("knn", 3), ("svm", 0), ("svm", 2), ("svm", 3)])
 @pytest.mark.parametrize("subset", [(3, 1), (TEXT, 0, TWIN, 1, OTHER_TEXT, CONSTANT)])
 def test_other_models_agree_with_scikit_learn(name, classes, subset):
     model = first_fold(name, mixed(classes))
     assert_agrees(model, subset, [f for f in range(10) if f not in subset], lambda s: Model.predict(model, s))
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+@pytest.mark.parametrize("feature", [0, 1, GAPS, CONSTANT])
+def test_a_tree_of_one_feature_agrees_with_scikit_learn(classes, feature):
+    model = first_fold("tree", mixed(classes, rows=1200))
+    assert_agrees(model, (), [feature], lambda s: Model.predict(model, s))
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+@pytest.mark.parametrize("subset", [(3, 1), (TEXT, 0, TWIN, 1, OTHER_TEXT, CONSTANT)])
+def test_trees_agree_with_a_plain_one(classes, subset):
+    """scikit-learn draws lots between equally good features, so it is no oracle for several."""
+    model = first_fold("tree", mixed(classes))
+    fold = model.fold
+    targets = np.eye(classes)[fold.y_train] if classes else fold.y_train[:, None]
+
+    def impurity(Y):
+        return ((Y - Y.mean(axis=0)) ** 2).sum()
+
+    def plain(X, Y, test):
+        best, lowest = None, np.inf
+        for j, column in enumerate(X.T if impurity(Y) else ()):
+            values = np.unique(column)
+            for cut in (values[1:] + values[:-1]) / 2:
+                left = column <= cut
+                remains = impurity(Y[left]) + impurity(Y[~left])
+                if min(left.sum(), (~left).sum()) >= 4 and remains < lowest - 1e-9:
+                    best, lowest = (j, cut), remains
+        out = np.tile(Y.mean(axis=0), (len(test), 1))
+        for side in (True, False) if best else ():
+            rows, others = ((A[:, best[0]] <= best[1]) == side for A in (X, test))
+            out[others] = plain(X[rows], Y[rows], test[others])
+        return out
+
+    def oracle(features):
+        means = plain(fold.train(features), targets, fold.test(features))
+        return np.log(10 * means + targets.mean(axis=0)).T if classes else means.T
+
+    assert_agrees(model, subset, [2, GAPS], oracle)
+
+
+@pytest.mark.parametrize("classes", [2, 3, 20])
+def test_nested_subsets_are_each_solved_to_the_optimum(classes):
+    model = first_fold("logistic", mixed(classes, rows=6000))
+    order = (0, GAPS, 1, TEXT, TWIN, 2, SUM, CONSTANT, OTHER_TEXT, 3)
+    subsets = [tuple(sorted(order[:k])) for k in (1, 2, 3, 4, 4, 5, 6, 7, 8, 9, 10)]
+    for subset, found in zip(subsets, model.predict_each(subsets), strict=True):
+        expected = Model.predict(model, subset) if len(subset) > 8 or classes < 20 else model.predict(subset)
+        np.testing.assert_allclose(softmax(found, axis=0), softmax(expected, axis=0), rtol=0, atol=1e-5)
 
 
 def test_smoothing_leaves_the_neighbours_vote_alone():

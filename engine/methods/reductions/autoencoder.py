@@ -1,8 +1,10 @@
 """An autoencoder."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,7 +16,7 @@ from engine.numerics.decomposition import axes_seconds, principal_axes
 from engine.numerics.network import CODE, OUTPUT, Network
 from engine.numerics.products import product, sum_of_squares
 from engine.numerics.stoppable import stoppable
-from engine.numerics.threads import blocks
+from engine.numerics.threads import blocks, parallel_map
 from engine.progress import Progress
 from engine.results import Embedding, History, Measure, Reconstructions
 from engine.scoring.preparation import Encoder
@@ -106,8 +108,8 @@ class Autoencoder(Reduction):
         frames: dict[int, np.ndarray] = {}
         losses: list[tuple[float, float]] = []
 
-        def snapshot(epoch: int) -> Embedding:
-            code = network.apply(X, CODE, progress)
+        def snapshot(state: Network, epoch: int) -> Embedding:
+            code = state.apply(X, CODE, progress)
             shown = {e: frame for e, frame in frames.items() if e < epoch} | {epoch: code[:, :2].copy()}
             curves = dict(zip(("Training", "Held out"), np.array(losses).T * unit**2, strict=True))
             history = History(tuple(shown.values()), tuple(shown), ERROR, tuple(range(len(losses))), curves, "Epoch")
@@ -115,31 +117,33 @@ class Autoencoder(Reduction):
                 frames[epoch] = shown[epoch]
             return Embedding(coordinates=code, history=history, figures={"epochs": epoch})
 
-        best, last_change, halvings = 0, 0, 0
+        def show(state: Network, epoch: int) -> None:
+            progress.report(0.95 * epoch / epochs, f"Epoch {epoch}", snapshot(state, epoch))
+
+        best, last_change, halvings, sample = 0, 0, 0, X[train[: len(watched)]]
+        loss = _error(network.apply(sample, OUTPUT, progress), sample)
         for epoch in range(epochs + 1):
-            if epoch:
-                part = progress.part(0.95 * (epoch - 1) / epochs, 0.95 * epoch / epochs, f"Epoch {epoch}")
-                loss = network.train(X, rng.permutation(train), _batch(len(X)), RATE / 2**halvings, part)
-            else:
-                sample = X[train[: len(watched)]]
-                loss = _error(network.apply(sample, OUTPUT, progress), sample)
-            losses.append((loss, _error(network.apply(held_out, OUTPUT, progress), held_out)))
+            state = network.frozen()
+            losses.append((loss, _error(state.apply(held_out, OUTPUT, progress), held_out)))
             if not epoch or losses[-1][1] < losses[best][1]:
-                best, last_change, best_layers = epoch, epoch, tuple(layer.copy() for layer in network.layers)
-            progress.report(0.95 * epoch / epochs, f"Epoch {epoch}", snapshot(epoch))
+                best, last_change, best_state = epoch, epoch, state
             if epoch - last_change >= PATIENCE:
                 last_change, halvings = epoch, halvings + 1
-                if halvings == HALVINGS:
-                    break
-
-        network.layers = best_layers
+            if epoch == epochs or halvings == HALVINGS:
+                break
+            part = progress.part(0.95 * epoch / epochs, 0.95 * (epoch + 1) / epochs, f"Epoch {epoch}")
+            training = partial(network.train, X, rng.permutation(train), _batch(len(X)), RATE / 2**halvings, part)
+            # Training takes one core, so the map of the last epoch is drawn on another meanwhile.
+            tasks: list[Callable[[], Any]] = [training, partial(show, state, epoch)]
+            loss = parallel_map(lambda task: task(), tasks)[0]
+        network.layers = best_state.layers
         if halvings == HALVINGS:
             note = (
                 f"Training stopped early: the map is that of epoch {best:,}, after which held-out error fell no more."
             )
         else:
             note = f"Training used all its epochs; the map is that of epoch {best:,}, the best on held-out rows."
-        return replace(snapshot(best), notes=(note,))
+        return replace(snapshot(network, best), notes=(note,))
 
 
 def _batch(rows: int) -> int:

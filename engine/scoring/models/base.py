@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Literal
 
 import numpy as np
-from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import VotingClassifier
 
 from engine.dataset import Task
 from engine.numerics.threads import CORES, blocks, parallel_map
@@ -20,8 +18,11 @@ BATCH_CELLS = 100_000  # predictions that stay in the cache until they are score
 Family = tuple[Subset, Sequence[int]]  # a subset, and the candidates to add to it one at a time
 
 
-def smoothed(classifier: Any, votes: int, strategy: Literal["uniform", "prior"]) -> VotingClassifier:
+def smoothed(classifier: Any, votes: int, strategy: Literal["uniform", "prior"]) -> Any:
     """The classifier's `votes` and one more, which all classes share, so that none has probability 0."""
+    from sklearn.dummy import DummyClassifier
+    from sklearn.ensemble import VotingClassifier
+
     voters = [("model", classifier), ("smoothing", DummyClassifier(strategy=strategy))]
     return VotingClassifier(voters, voting="soft", weights=[votes, 1])
 
@@ -43,7 +44,7 @@ class Model(ABC):
     @classmethod
     @abstractmethod
     def estimator(cls, task: Task, seed: int) -> Any:
-        """The scikit-learn estimator that defines this model."""
+        """The scikit-learn estimator that defines this model. Import it inside: scikit-learn takes a second to load."""
 
     @classmethod
     def seconds(cls, rows: int, columns: float, classes: int, removing: bool = False) -> float:
@@ -72,6 +73,10 @@ class Model(ABC):
             return np.log(np.maximum(fitted.predict_proba(fold.test(subset)).T, FLOOR))
         margins = fitted.decision_function(fold.test(subset)).T
         return margins if margins.ndim == 2 else np.stack([np.zeros_like(margins), margins])
+
+    def predict_each(self, subsets: Sequence[Subset]) -> Iterator[np.ndarray]:
+        """`predict` for one subset after another. Those of a ranking come smallest first, each holding the last."""
+        return map(self.predict, subsets)
 
     def adding(self, subset: Subset, candidates: Sequence[int]) -> Iterator[np.ndarray]:
         """Predictions with each candidate added, in order, in batches of any size."""

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from engine.dataset import Task
 from engine.numerics.logistic import Parent, Problem, has_root, pass_cost
@@ -35,6 +35,8 @@ class Logistic(Model):
 
     @classmethod
     def estimator(cls, task: Task, seed: int) -> Any:
+        from sklearn.linear_model import LogisticRegression
+
         return LogisticRegression(tol=1e-8, max_iter=10_000)
 
     @classmethod
@@ -48,6 +50,15 @@ class Logistic(Model):
     def predict(self, subset: Subset) -> np.ndarray:
         problem, used, _ = self._problem(subset, ())
         return problem.predict(used, self._fit(problem, used, subset))
+
+    def predict_each(self, subsets: Sequence[Subset]) -> Iterator[np.ndarray]:
+        if len(subsets) < 3 or not all(set(smaller) <= set(larger) for smaller, larger in pairwise(subsets)):
+            yield from super().predict_each(subsets)
+            return
+        order = tuple(dict.fromkeys(chain.from_iterable(subsets)))
+        problem, ends = self._prepare(np.array(order)), 1 + np.cumsum(self._widths[list(order)])
+        for weights in problem.nested([int(ends[len(subset) - 1]) for subset in subsets]):
+            yield problem.predict(np.arange(len(weights)), weights)
 
     def adding(self, subset: Subset, candidates: Sequence[int]) -> Iterator[np.ndarray]:
         if not self._can_be_parent(subset):
