@@ -131,7 +131,7 @@ def _run(options: argparse.Namespace) -> None:
 def _compare(options: argparse.Namespace) -> None:
     given = assignments(options.set)
     own = {name: text for name, text in given.items() if name not in SHARED}
-    methods = [parse_entry(words, own) for words in options.methods or Compare.USUAL]
+    methods = [parse_entry(words, own) for words in options.methods or Compare().methods]
     if unused := [name for name in own if not any(name in method.settings() for method in methods)]:
         raise InputError(f"None of these methods has the setting {listing(unused)}; see `featurelens methods`.")
     shared = Compare.parse({name: text for name, text in given.items() if name in SHARED})
@@ -157,8 +157,10 @@ def _execute(method: Method, options: argparse.Namespace, verify: bool = True, p
     for note in remarks(source):
         _tell(note)
     for risk in source.flags:
-        _tell(f"{risk.remedy}: add {shlex.join(w for w in flags(risk.roles) if w not in flags(source.roles))}")
-    seconds = runs.prepare(method, source.data).estimate(source.data)
+        given = flags(source.roles) + flags(source.contents.format)
+        _tell(f"{risk.remedy}: add {shlex.join(word for word in flags(risk.fixed) if word not in given)}")
+    resolved = runs.prepare(method, source.data)
+    seconds = resolved.estimate(source.data) + verify * runs.verifying_seconds(resolved, source.data)
     if options.out:
         make_folder(options.out, source.contents)
     if seconds > LONG_SECONDS:

@@ -23,6 +23,7 @@ from engine.verification.stability import stability_index
 from engine.words import count
 
 SHARED = tuple(Scored.settings())
+USUAL = ("mutual_information", "mrmr", "forward", "lasso", "forest_impurity", "pca")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,11 +36,14 @@ class Compare(Scored):
     """
 
     title = "Compare methods"
-    USUAL = ("mutual_information", "mrmr", "forward", "lasso", "forest_impurity", "pca")
 
     methods: tuple[str, ...] = setting(
-        (), "Methods", "Method ids, each with any settings of its own after it, such as: forward floating=true."
+        USUAL, "Methods", "Method ids, each with any settings of its own after it, such as: forward floating=true."
     )
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "methods", self.methods or USUAL)
+        super().__post_init__()
 
     @classmethod
     def id(cls) -> str:
@@ -55,11 +59,16 @@ class Compare(Scored):
                 shared[name] = value
         return cls(methods=tuple(dict.fromkeys(entry(method, shared) for method in methods)), **shared)
 
+    def candidates(self) -> dict[str, str]:
+        """The title of each of its `methods`, and then of each other method that could join them."""
+        others = (id for id, method in catalog.methods().items() if comparable(method))
+        return {words: _title(words) for words in (*self.methods, *others)}
+
     def entrants(self, data: Dataset) -> list[Method]:
         """Each method with this comparison's model, metric, folds and seed, unless it was given its own."""
         scoring = self.scoring(data)
         entrants = []
-        for method in map(parse_entry, self.methods or self.USUAL):
+        for method in map(parse_entry, self.methods):
             unset = [s for name, s in method.settings().items() if name in SHARED and name not in method.changed()]
             shared = {s.name: getattr(scoring, s.name) for s in unset if s.accepts(getattr(scoring, s.name))}
             entrants.append(replace(method, **shared))
@@ -77,11 +86,8 @@ class Compare(Scored):
                 return f"{method.title} cannot run. {reason}"
         return None
 
-    def resolve(self, data: Dataset) -> Self:
-        return replace(super().resolve(data), methods=self.methods or self.USUAL)
-
     def estimate(self, data: Dataset) -> float:
-        return sum(nested.estimate(prepare(method, data), data, self.scoring(data)) for method in self.entrants(data))
+        return sum(_seconds(prepare(method, data), data, self.scoring(data)) for method in self.entrants(data))
 
     def run(self, data: Dataset, progress: Progress, known: Sequence[Run] = ()) -> Comparison:
         """`known` runs on this data are used where they are the very ones needed."""
@@ -91,15 +97,14 @@ class Compare(Scored):
         validation = CrossValidation(data, scoring, progress)
         everything, nothing = validation.subsets([tuple(range(data.n_features)), ()])[:, 0]
         result = Comparison(measure=scoring.measure, contenders=(), all_features=everything, no_features=nothing)
-        costs = np.cumsum([0, *(nested.estimate(method, data, scoring) for method in entrants)])
+        costs = np.cumsum([0, *(_seconds(method, data, scoring) for method in entrants)])
         shares = (costs / costs[-1]).tolist()
         for position, (words, method) in enumerate(zip(self.methods, entrants, strict=True)):
             text = f"{method.title} ({position + 1} of {count(len(entrants), 'method')})"
             progress.report(shares[position], text, result)
             part = progress.part(shares[position], shares[position + 1], text)
             contender = _contend(method, data, scoring, part, known)
-            own_settings = " ".join(shlex.split(words)[1:])
-            named = replace(contender, method=words, title=method.title + (own_settings and f" ({own_settings})"))
+            named = replace(contender, method=words, title=_title(words))
             result = replace(result, contenders=(*result.contenders, named))
         return result
 
@@ -149,6 +154,15 @@ def consensus(comparison: Comparison) -> tuple[np.ndarray, np.ndarray, np.ndarra
     mean = pd.DataFrame(ranks).rank(na_option="bottom").to_numpy().sum(axis=1) / max(len(rankings), 1)
     order = np.argsort(mean, kind="stable")
     return features[order], ranks[order], mean[order]
+
+
+def _seconds(method: Method, data: Dataset, scoring: Scoring) -> float:
+    return method.estimate(data) + nested.estimate(method, data, scoring)
+
+
+def _title(words: str) -> str:
+    id, *own = shlex.split(words)
+    return catalog.find(id).title + f" ({' '.join(own)})" * bool(own)
 
 
 def _contend(method: Method, data: Dataset, scoring: Scoring, progress: Progress, known: Sequence[Run]) -> Contender:

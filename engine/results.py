@@ -216,7 +216,15 @@ class SubsetPath(Selection):
 
     @property
     def selected(self) -> Subset:
-        return self.subset(self.chosen)
+        held = self.subset(self.chosen)
+        if self.removes:  # those that were held longest come first
+            return tuple(filter(set(held).__contains__, self.ranked))
+        return held
+
+    @property
+    def removes(self) -> bool:
+        """Whether the search works its way down."""
+        return len(self.steps) > 1 and self.steps[1].action == "remove"
 
     @property
     def sizes(self) -> np.ndarray:

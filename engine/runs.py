@@ -86,8 +86,8 @@ class Run:
         notes = [*self.result.notes, *_notes_on_rows(self.resolved, self.data)]
         if isinstance(self.method, Reduction) and self.method.features:
             notes.append(
-                f"Only {count(len(self.method.features), 'feature')}: {listing(self.method.features)}. If they were "
-                "chosen with these labels, the labels look better separated here than they would on new rows."
+                f"Only {count(len(self.method.features), 'feature')}: {listing(self.method.features)}. Features that "
+                "were chosen with these labels separate them better here than they would on new rows."
             )
         if self.unverifiable:
             notes.append(f"The score cannot be verified. {self.unverifiable}")
@@ -99,6 +99,11 @@ def prepare(method: Method, data: Dataset) -> Method:
     if reason := method.check(data):
         raise InputError(reason)
     return method.resolve(data)
+
+
+def verifying_seconds(resolved: Method, data: Dataset) -> float:
+    """About how long `verify` takes, where that can be long."""
+    return nested.estimate(resolved, data, resolved.scoring(data)) if isinstance(resolved, Selector) else 0.0
 
 
 def execute(method: Method, source: Source, progress: Progress, previous: Embedding | None = None, **known: Any) -> Run:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import PurePath
 from typing import Any, Literal
 
 import numpy as np
@@ -22,7 +23,11 @@ class Format(Settings):
     decimal: Literal["point", "comma"] | None = setting(None, "Decimal mark", "Whether a half is 0.5 or 0,5.")
     encoding: str | None = setting(None, "Encoding", "The text encoding, such as utf-8 or cp1252.")
     header: int | None = setting(None, "Header row", "The line that names the columns, from 1; 0 for none.", low=0)
-    missing: tuple[str, ...] = setting((), "Missing values", "Further markers of a missing value, such as -200.")
+    missing: tuple[str, ...] = setting(
+        (),
+        "Missing values",
+        "Further markers of a missing value, such as -200; or for one column only, such as age=999.",
+    )
     sheet: str | None = setting(None, "Sheet", "The workbook's sheet.")
     transpose: bool = setting(False, "Features in rows", "Each row is a feature and each column a sample.")
     skip: tuple[str, ...] = setting((), "Not samples", "With features in rows, columns of the file to leave out.")
@@ -57,11 +62,11 @@ class Column:
 
 @dataclass(frozen=True)
 class Flag:
-    """A risk in the data. `remedy` names the fix, and `roles` is the source's roles with the fix made."""
+    """A risk in the data. `remedy` names the fix, and `fixed` is the source's roles or format with the fix made."""
 
     text: str
     remedy: str
-    roles: Roles
+    fixed: Roles | Format
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -112,6 +117,11 @@ class Source:
     @property
     def name(self) -> str:
         return self.contents.name
+
+    @property
+    def stem(self) -> str:
+        """The start of a suggested file name."""
+        return PurePath(self.name).name.partition(".")[0]
 
     def named(self, role: Role) -> list[str]:
         return [column.name for column in self.columns if column.role == role]

@@ -13,7 +13,9 @@ from engine.dataset import Dataset
 from engine.errors import InputError
 from engine.method import Method
 from engine.progress import Progress
+from engine.reading.samples import datasets
 from engine.runs import prepare
+from engine.scoring.models import MODELS
 
 
 class _Compilations(event.Listener):
@@ -39,6 +41,12 @@ def load_engine() -> None:
     """Import every method, and ready the kernels that the window's own thread calls."""
     catalog.methods()
     rasterize(Points(np.zeros((CROWD + 1, 2)), np.zeros((CROWD + 1, 3), np.uint8)), (-1, 1), (-1, 1), 4, 4, 1.0)
+
+
+def load_scikit_learn() -> None:
+    """Only the samples and the SVM need it, so the window need not wait for it."""
+    datasets()
+    MODELS["svm"].estimator("regression", 0)
 
 
 def warm(method: Method, like: Dataset | None, progress: Progress) -> None:

@@ -108,7 +108,7 @@ class Documents(QObject):
         if self.path and not anew:
             self._save(then, self.path)
         else:
-            name = Path(source.name).name.partition(".")[0] + project.SUFFIX
+            name = source.stem + project.SUFFIX
             ask_save(self._window, "Save project", name, partial(self._save, then))
 
     def after_asking(self, go_on: Callable[[], object]) -> None:
@@ -118,9 +118,11 @@ class Documents(QObject):
             return
         choices = QMessageBox.StandardButton
         text = f"Save {count(len(self._workspace.entries), 'run')} as a project first?"
+        text = f"Save the changes to {self.path.name} first?" if self.path else text
         question = QMessageBox(
             QMessageBox.Icon.NoIcon, "Unsaved runs", text, choices.Save | choices.Discard | choices.Cancel, self._window
         )
+        question.setTextFormat(Qt.TextFormat.PlainText)
         question.setInformativeText("What is not saved will have to be run again.")
         question.button(choices.Save).setText("&Save")
         question.button(choices.Discard).setText("&Discard")

@@ -9,8 +9,10 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QMenu, QWidget
 
-from engine.charts.kinds import Chart
-from engine.charts.maps import Look
+from engine.charts.coloring import Coloring
+from engine.charts.kinds import Chart, Panels, Plot
+from engine.charts.maps import Look, side_by_side
+from engine.charts.standard import captioned
 from engine.runs import Run
 from engine.words import count, shorten
 from engine.writing import exports
@@ -72,40 +74,52 @@ class Exporter(QObject):
             menu.addAction("Run a method to have something to export").setEnabled(False)
             return
         charts = {card: chart for card in page.findChildren(Card) if (chart := card.canvas.shown())}
-        for chart in (chart for card, chart in charts.items() if card.isVisible()):
+        figures = [chart for card, chart in charts.items() if card.isVisible()]
+        panes = [pane for pane in page.findChildren(MapPane) if pane.entry]
+        if beside := bool(self._workspace.beside):
+            figures.insert(0, side_by_side([chart for chart in figures if isinstance(chart, Plot)]))
+        for chart in figures:
             menu.addAction(f"Figure: {mnemonic_free(shorten(chart.title, 44))}…", partial(self.save_figure, chart))
-        pane = next((pane for pane in page.findChildren(MapPane) if pane.entry is entry), None)
-        view = (pane.coloring, pane.look) if pane else (None, Look(selected=self._workspace.lasso))
-        for section, found in groupby(exports.exports(run, *view), lambda export: export.section):
+        menu.addSeparator()
+        if beside:
+            for pane in panes:
+                self._offer(menu.addMenu(pane.run.method.title), pane.run, pane.coloring, pane.look, [])
+        else:
+            view = (panes[0].coloring, panes[0].look) if panes else (None, Look(selected=self._workspace.lasso))
+            self._offer(menu, run, *view, list(charts.values()))
+        ticked = self._ticked()
+        menu.addAction(f"Report of {count(len(ticked), 'ticked run') if ticked else 'this run'}…", self.save_report)
+
+    def _offer(self, menu: QMenu, run: Run, coloring: Coloring | None, look: Look, shown: list[Chart]) -> None:
+        for section, found in groupby(exports.exports(run, coloring, look), lambda export: export.section):
             menu.addSeparator()
             for export in found:
                 if export.name != exports.REPORT:
-                    menu.addAction(f"{export.title}…", partial(self._save, export.title, export.name, export.write))
+                    save = partial(self._save, export.title, _named(run, export.name), export.write)
+                    menu.addAction(f"{export.title}…", save)
             if section == "list":
                 menu.addAction("Copy as a Python list", partial(self._copy, repr(run.selected_names), "the list"))
         menu.addAction("Copy as command", partial(self._copy, command(run), "the command"))
         menu.addSeparator()
-        ticked = self._ticked()
-        menu.addAction(f"Report of {count(len(ticked), 'ticked run') if ticked else 'this run'}…", self.save_report)
-        seen = [] if self._workspace.beside else list(charts.values())
-        everything = partial(exports.save_all, run, coloring=view[0], look=view[1], shown=seen)
-        menu.addAction(
-            "Everything, to a folder…", partial(self._save, "Name a folder", f"{run.method.id()}-results", everything)
-        )
+        everything = partial(exports.save_all, run, coloring=coloring, look=look, shown=shown)
+        menu.addAction("Everything, to a folder…", partial(self._save, "Name a folder", _named(run, "all"), everything))
 
     def save_report(self) -> None:
         entry = self._workspace.current
         if runs := self._ticked() or ([entry.run] if entry and entry.run else []):
-            self._save("Report", exports.REPORT, partial(exports.save_report, runs))
+            self._save("Report", f"{runs[0].source.stem}-{exports.REPORT}", partial(exports.save_report, runs))
 
     def save_figure(self, chart: Chart) -> None:
-        dialog, source = FigureDialog(self._window, chart), self._workspace.source
-        assert source is not None
+        dialog, run = FigureDialog(self._window, chart), self._run_of(chart)
 
         def save() -> None:
             form = FIGURE_FORMATS[dialog.format.currentIndex()]
-            write = partial(exports.save_figure, chart, form, dialog.form.values(), source.contents)
-            self._save("Save figure", f"{chart.name}.{form}", write)
+            write = partial(exports.save_figure, captioned(chart, run), form, dialog.form.values(), run.source.contents)
+            self._save(
+                "Save figure",
+                f"{run.source.stem}-maps.{form}" if isinstance(chart, Panels) else _named(run, f"{chart.name}.{form}"),
+                write,
+            )
 
         dialog.accepted.connect(save)
         dialog.open()
@@ -115,8 +129,17 @@ class Exporter(QObject):
             QGuiApplication.clipboard().setImage(QImage.fromData(png))
             self.done.emit("Copied the figure")
 
-        size = FigureSize.fitting(chart, dpi=200)
+        chart, size = captioned(chart, self._run_of(chart)), FigureSize.fitting(chart, dpi=200)
         self._workspace.jobs.start(Job("Drawing the figure", lambda _: exports.figure_bytes(chart, "png", size), copy))
+
+    def _run_of(self, chart: Chart) -> Run:
+        """The run in view or, among maps side by side, the one whose layers these are."""
+        page = self._page()
+        assert page is not None
+        for pane in page.findChildren(MapPane):
+            if isinstance(chart, Plot) and pane.card.canvas.chart and pane.card.canvas.chart.layers is chart.layers:
+                return pane.run
+        return page.run
 
     def _ticked(self) -> list[Run]:
         return [entry.run for entry in self._workspace.entries if entry.ticked and entry.run]
@@ -133,3 +156,7 @@ class Exporter(QObject):
     def _copy(self, text: str, what: str) -> None:
         QGuiApplication.clipboard().setText(text)
         self.done.emit(f"Copied {what}")
+
+
+def _named(run: Run, name: str) -> str:
+    return f"{run.source.stem}-{run.method.id()}-{name}"

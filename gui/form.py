@@ -1,10 +1,19 @@
 """A form made from any settings class, by a table from a setting's type to its editor."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFormLayout,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QSpinBox,
+    QWidget,
+)
 
 from engine.errors import InputError
 from engine.settings import Setting, Settings
@@ -31,6 +40,7 @@ SPELLING = {
     " ": "space",
 }
 CAPTION_WIDTH = 86
+TICKS_SHOWN, ROW_HEIGHT = 7, 22
 
 
 class Editor(NamedTuple):
@@ -50,7 +60,7 @@ def spelled(value: Any) -> str:
     return SPELLING.get(value) or str(value).replace("_", " ").capitalize()
 
 
-def _choice(setting: Setting, changed: Callable[[], None], choices: Sequence[Any]) -> Editor:
+def _choice(setting: Setting, changed: Callable[[], None], choices: Collection[Any]) -> Editor:
     values = [None] * setting.optional + list(choices)
     widget = combo(
         setting.label, changed, (spelled(v) if setting.choices or setting.kind is bool else str(v) for v in values)
@@ -96,13 +106,37 @@ def _line(setting: Setting, changed: Callable[[], None]) -> Editor:
     )
 
 
+def _several(changed: Callable[[], None], titles: Mapping[str, str]) -> Editor:
+    widget = QListWidget()
+    widget.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    widget.setFixedHeight(TICKS_SHOWN * ROW_HEIGHT + 2)
+    items = {value: QListWidgetItem(title, widget) for value, title in titles.items()}
+    for item in items.values():
+        item.setSizeHint(QSize(0, ROW_HEIGHT))
+
+    def tick(values: tuple[str, ...]) -> None:
+        for value, item in items.items():
+            item.setCheckState(Qt.CheckState.Checked if value in values else Qt.CheckState.Unchecked)
+
+    def ticked() -> tuple[str, ...]:
+        if values := tuple(value for value, item in items.items() if item.checkState() == Qt.CheckState.Checked):
+            return values
+        raise InputError("Tick at least one.")
+
+    widget.itemChanged.connect(changed)
+    return Editor(widget, ticked, tick)
+
+
 class Form(QWidget):
-    """Shows the settings in `only`, or all. `choices` narrows or supplies the values of some."""
+    """Shows the settings in `only`, or all. `choices` narrows or supplies the values of some.
+
+    A list setting whose choices map values to titles gets a box to tick for each.
+    """
 
     changed = Signal()
 
     def __init__(
-        self, values: Settings, only: Sequence[str] = (), choices: Mapping[str, Sequence[str]] | None = None
+        self, values: Settings, only: Sequence[str] = (), choices: Mapping[str, Collection[str]] | None = None
     ) -> None:
         super().__init__()
         self._values = values
@@ -124,7 +158,11 @@ class Form(QWidget):
             editor.widget.installEventFilter(self)
             for widget in (caption, editor.widget):
                 widget.setToolTip(tip(setting.help))
-            (advanced if setting.advanced else basic).addRow(caption, editor.widget)
+            grid = advanced if setting.advanced else basic
+            if isinstance(editor.widget, QListWidget):  # it is the main thing, and needs the whole width
+                grid.insertRow(0, editor.widget)
+            else:
+                grid.addRow(caption, editor.widget)
         self._advanced = box(advanced)
         self.more = button("Advanced", lambda: self._unfold(self._advanced.isHidden()), style="link")
         self.setLayout(column(basic, self.more, self._advanced, self._problem, gap=6))
@@ -177,7 +215,9 @@ class Form(QWidget):
             event.ignore()
         return passing
 
-    def _editor(self, setting: Setting, choices: Sequence[str]) -> Editor:
+    def _editor(self, setting: Setting, choices: Collection[str]) -> Editor:
+        if isinstance(choices, Mapping):
+            return _several(self._edit, choices)
         if choices or (setting.kind is bool and setting.optional):
             return _choice(setting, self._edit, choices or (True, False))
         return {bool: _tick, int: _whole}.get(setting.kind, _line)(setting, self._edit)

@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QMainWindow
 
 from gui.widgets import label
 
+TITLE_BAR = QSize(0, 32)
+
 
 class Frame(QMainWindow):
     dropped = Signal(str)
@@ -18,7 +20,7 @@ class Frame(QMainWindow):
         self.may_close: Callable[[], bool] = lambda: True
         self.setWindowTitle("FeatureLens")
         self.setAcceptDrops(True)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1500, 900)))
+        self.resize((self.screen().availableSize() - TITLE_BAR).boundedTo(QSize(1500, 900)))
         if isinstance(geometry := QSettings().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
         waiting = label("Starting FeatureLens…", "soft")

@@ -72,7 +72,7 @@ def build_menus(window: "Window") -> None:
 
     run = bar.addMenu("&Run")
     with_data += [
-        _add(run, "&Find a method", window.methods.search.setFocus, "Ctrl+F"),
+        _add(run, "&Find a method", window.methods.start_search, "Ctrl+F"),
         _add(run, "&Run", window.parameters.run.click, "Ctrl+R"),
         _add(run, "&Compare", window.runs.compare.click, "Ctrl+M"),
     ]

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from engine.summaries.tables import cell_text
 from gui import theme
-from gui.widgets import tip
+from gui.widgets import search_box, tip
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
@@ -132,6 +132,26 @@ class FrameTable(QTableView):
         parts = map(selection.at, range(selection.count()))
         spans = [self.frames.rows[part.top() : part.bottom() + 1] for part in parts]
         return np.unique(np.concatenate([self.frames.rows[:0], *spans]))
+
+
+class SearchedTable(FrameTable):
+    """A table with a `search` box, which the owner places, that narrows it by one column."""
+
+    def __init__(self, name: str, model: FrameModel | None = None, widest: int = 220) -> None:
+        super().__init__(name, model, widest=widest)
+        self.search = search_box(f"Search the {name.lower()}", lambda _: self._narrow())
+        self.empty()
+
+    def show_searched(self, frame: pd.DataFrame, by: str, marked: np.ndarray | None = None) -> None:
+        self._content = frame, by, marked
+        self._narrow()
+
+    def empty(self) -> None:
+        self.show_searched(pd.DataFrame({"": []}), "")
+
+    def _narrow(self) -> None:
+        frame, by, marked = self._content
+        self.show_frame(frame, matching(frame[by], self.search.text()) if self.search.text() else None, marked)
 
 
 def matching(names: pd.Series, text: str) -> np.ndarray:

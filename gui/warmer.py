@@ -1,12 +1,13 @@
 """Readies the methods' kernels while the user is still looking at the data."""
 
+import gc
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer
 
 from engine import catalog
 from engine.method import Method
-from engine.warming import warm
+from engine.warming import load_scikit_learn, warm
 from gui.job import Job
 from gui.workspace import Workspace
 
@@ -20,9 +21,14 @@ class Warmer(QObject):
         self._waiting: list[type[Method]] = []
         self._timer = QTimer(self, interval=30)
         self._timer.timeout.connect(self._next)
-        workspace.source_changed.connect(self.begin)
+        workspace.source_changed.connect(self._begin)
 
-    def begin(self) -> None:
+    def start(self) -> None:
+        # What exists by then lasts, so later collections of garbage need not walk through it.
+        self._workspace.jobs.start(Job("", lambda _: load_scikit_learn(), lambda _: gc.freeze()))
+        self._begin()
+
+    def _begin(self) -> None:
         # Wrappers come first, since their default model takes longest to compile and verifies the others too.
         self._waiting = sorted(catalog.methods().values(), key=lambda method: method.family() != "wrappers")
         self._timer.start()

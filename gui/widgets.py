@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -18,6 +18,8 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QSlider,
+    QStyle,
     QVBoxLayout,
     QWidget,
 )
@@ -27,6 +29,7 @@ from gui import theme
 Widget = TypeVar("Widget", bound=QWidget)
 
 STRETCH = 1
+HANDLE = 14  # a slider's, as the style sheet has it
 Item = QWidget | QLayout | int | tuple[QWidget | QLayout, int]
 
 
@@ -90,6 +93,19 @@ class Elided(QLabel):
         text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
         with QPainter(self) as painter:
             painter.drawText(self.rect(), self.alignment(), text)
+
+
+class Slider(QSlider):
+    """It jumps to where it is clicked, where Qt's own moves a page."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setAccessibleName(name)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        place, span = round(event.position().x()) - HANDLE // 2, self.width() - HANDLE
+        self.setValue(QStyle.sliderValueFromPosition(self.minimum(), self.maximum(), place, span))
+        super().mousePressEvent(event)
 
 
 def button(text: str, clicked: Callable[[], object] | None = None, icon: str = "", style: str = "") -> QPushButton:

@@ -51,7 +51,7 @@ class Window(QWidget):
             self.documents.open(location)
         self.recovery.offer(self.notice, self.documents)
         self.result.prepare_pages()
-        Warmer(self, self.workspace).begin()
+        Warmer(self, self.workspace).start()
 
     def _lay_out(self) -> None:
         def side(*panels: QWidget | tuple[QWidget, int]) -> QWidget:
@@ -84,22 +84,33 @@ class Window(QWidget):
         self.workspace.failed.connect(self.notice.show_fault)
         self.dataset.columns_asked.connect(lambda: self.result.turn_to(ColumnsPage))
         self.dataset.preview_asked.connect(self.documents.preview)
+        self.dataset.reread_asked.connect(self.documents.reread)
+        self.result.copied.connect(self.status.tell)
         self.result.page_made.connect(self.exporter.watch)
         self.result.page_of(ColumnsPage).reread_asked.connect(self.documents.reread)
         self.exporter.done.connect(self.status.tell)
         self.documents.saved.connect(self.status.tell)
-        self.documents.saved.connect(self._show_workbench)
+        for change in (
+            self.workspace.source_changed,
+            self.workspace.listed,
+            self.workspace.updated,
+            self.documents.saved,
+        ):
+            change.connect(lambda: self._name_window())
         self.frame.dropped.connect(self.documents.open)
         self.frame.may_close = self._may_close
         self.frame.closed.connect(self._close)
 
     def _show_workbench(self) -> None:
-        assert self.workspace.source is not None
-        path = self.documents.path
-        self.frame.setWindowTitle(f"{path.name if path else self.workspace.source.name} – FeatureLens")
         if self._screens.currentIndex() == 0:
             self._screens.setCurrentIndex(1)
             self.methods.search.setFocus()
+
+    def _name_window(self) -> None:
+        if source := self.workspace.source:
+            path = self.documents.path
+            name = path.name + "*" * self.documents.at_stake() if path else source.name
+            self.frame.setWindowTitle(f"{name} – FeatureLens")
 
     def _may_close(self) -> bool:
         if any(job.writes for job in self.workspace.jobs.running):

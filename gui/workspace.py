@@ -49,13 +49,15 @@ class Plan:
 
     resolved: Method | None = None
     seconds: float = 0.0
+    verifying: float = 0.0
     workload: str = ""
     obstacle: str = ""
 
     @property
     def text(self) -> str:
         time = "under a second" if self.seconds < 1 else f"about {duration(self.seconds)}"
-        return self.obstacle or ", ".join(filter(None, [self.workload, time]))
+        later = f"then {duration(self.verifying)} to verify" if self.verifying > CHEAP_SECONDS else ""
+        return self.obstacle or ", ".join(filter(None, [self.workload, time, later]))
 
 
 class Workspace(QObject):
@@ -149,8 +151,9 @@ class Workspace(QObject):
         method = method or self.method
         assert method is not None and self.source is not None
         try:
-            resolved = runs.prepare(method, self.source.data)
-            return Plan(resolved, resolved.estimate(self.source.data), resolved.workload(self.source.data))
+            resolved = runs.prepare(method, data := self.source.data)
+            verifying = runs.verifying_seconds(resolved, data)
+            return Plan(resolved, resolved.estimate(data), verifying, resolved.workload(data))
         except InputError as error:
             return Plan(obstacle=str(error))
 

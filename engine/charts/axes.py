@@ -67,9 +67,13 @@ def bar_chart(bars: Sequence[Bar], label: str, *, from_zero: bool = True, around
     base = 0.0 if from_zero else low - (0.2 * (high - low) or 0.1 * abs(low))
     base = max(base, 0.0) if low >= 0 else base
     limits = (min(base, low), max(base, high) if max(base, high) > min(base, low) else base + 1)
-    first = max(0, min(around + 4, len(bars)) - BARS_SHOWN)
-    window = (first, min(len(bars), first + BARS_SHOWN))
+    window = bars_window(len(bars), around)
     return Bars(axis=Axis(label, limits=limits), bars=tuple(bars), base=base, window=window, **parts)
+
+
+def bars_window(bars: int, around: int) -> tuple[int, int]:
+    first = max(0, min(around + 4, bars) - BARS_SHOWN)
+    return first, min(bars, first + BARS_SHOWN)
 
 
 def equalized(x: Limits, y: Limits, aspect: float) -> tuple[Limits, Limits]:

@@ -149,6 +149,13 @@ class Plot(Chart):
     spots: tuple[Spot, ...] = ()
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Panels(Chart):
+    """Maps side by side, two to a row, under one legend. The window shows each on a card of its own."""
+
+    plots: tuple[Plot, ...]
+
+
 @dataclass(frozen=True)
 class Bar:
     """`text` stands at its end, `tip` appears on hovering, and clicking picks `pick`."""

@@ -1,12 +1,28 @@
 """Charts of any map, and of an optimiser's course."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from engine.charts.axes import padded
 from engine.charts.coloring import Coloring
-from engine.charts.kinds import Arrows, Axis, Columns, Gallery, Guide, Key, Layer, Line, Plot, Points, Rings, Span, Spot
+from engine.charts.kinds import (
+    Arrows,
+    Axis,
+    Columns,
+    Gallery,
+    Guide,
+    Key,
+    Layer,
+    Line,
+    Panels,
+    Plot,
+    Points,
+    Rings,
+    Span,
+    Spot,
+)
 from engine.charts.palette import picture
 from engine.results import Affinities, Embedding, History, Map, Projection, Reconstructions
 from engine.runs import Run
@@ -64,6 +80,11 @@ def map_plot(run: Run, coloring: Coloring, look: Look) -> Plot:
         title += f", {result.history.unit.lower()} {result.history.iterations[int(look.frame)]:,}"
     x, y = (Axis(_axis_label(result, axis), limits=padded(xy[:, side])) for side, axis in enumerate(look.axes))
     return Plot(name="map", title=title, x=x, y=y, layers=tuple(layers), equal=True, legend=legend, ramp=coloring.ramp)
+
+
+def side_by_side(plots: Sequence[Plot]) -> Panels:
+    """For maps that are coloured alike."""
+    return Panels(name="maps", title="Maps", plots=tuple(plots), legend=plots[0].legend, ramp=plots[0].ramp)
 
 
 def loss_plot(history: History, frame: float | None = None) -> Plot:

@@ -4,7 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.charts.axes import bar_chart, curve_line, factor, score_label, scores_at, size_axis, without_origin
+from engine.charts.axes import (
+    bar_chart,
+    bars_window,
+    curve_line,
+    factor,
+    score_label,
+    scores_at,
+    size_axis,
+    without_origin,
+)
 from engine.charts.kinds import Axis, Bar, Bars, Guide, Key, Layer, Plot, Spot
 from engine.method import Selector
 from engine.results import Curve, Measure, Ranking, Step, SubsetPath, standard_error
@@ -70,10 +79,14 @@ def trace(run: Run, measure: Measure | None = None) -> Plot:
     return without_origin(plot, float(place(0))) if k and len(sizes) > 4 else plot
 
 
+def goes_by_model(path: SubsetPath) -> bool:
+    return path.measures[0].name in METRICS
+
+
 def criteria(run: Run) -> Plot | None:
     """For a search that goes by a criterion and not by a model's score: that criterion and its parts at each size."""
     path = run.selection
-    if not isinstance(path, SubsetPath) or path.measures[0].name in METRICS:
+    if not isinstance(path, SubsetPath) or goes_by_model(path):
         return None
     curves = [_own_curve(path, measure) for measure in path.measures]
     x, place = size_axis("Features kept", path.sizes[-1])
@@ -91,7 +104,10 @@ def criteria(run: Run) -> Plot | None:
         title=f"{listing([measure.noun for measure in path.measures[1:]]).capitalize()} at each step",
         x=x,
         y=Axis(f"Value {''.join(path.measures[0].label.partition('(')[1:])}"),
-        layers=tuple(curve_line(curve, place, color) for curve, color in zip(curves, colors, strict=False)),
+        layers=(
+            *(curve_line(curve, place, color) for curve, color in zip(curves, colors, strict=False)),
+            Guide(float(place(len(path.selected))), "ink", vertical=True, handle=True),
+        ),
         legend=tuple(
             Key(without_unit(c.measure.label), color, "line") for c, color in zip(curves, colors, strict=False)
         ),
@@ -109,19 +125,22 @@ def step_bars(run: Run) -> Bars:
     mixed = len(set(moves)) > 1
 
     moved: list[int] = []
-    bars, chosen = [], 0
+    bars: list[Bar] = []
+    chosen = 0
     for position, step in enumerate(path.steps):
         moved += step.features if step.action != "start" else []
         if measure.name not in step.scores or step.action == "start":
             continue
         # A step that was not scored is counted with the next one that was.
-        name = (
-            listing(run.data.names(moved), 3)
-            if step.action == "best" or len(moved) == 1
-            else count(len(moved), "feature")
-        )
+        names = run.data.names(moved)
+        name = tip = names[0] if len(names) == 1 else count(len(names), "feature")
+        if step.action == "best":
+            name, tip = (
+                _change(run.data.names(path.steps[position - 1].features) * bool(bars), names),
+                listing(names, 12),
+            )
         against = mixed and step.action != moves[0]
-        kept = position == path.chosen if step.action == "best" else (position <= path.chosen) == upward
+        kept = (position <= path.chosen) == upward
         mean = step.scores[measure.name].mean()
         bars.append(
             Bar(
@@ -129,7 +148,7 @@ def step_bars(run: Run) -> Bars:
                 value=factor(measure) * mean,
                 color="second" if against else "accent" if kept else "muted",
                 text=measure.text(mean),
-                tip=f"{name}\n{_scores(path, step)}",
+                tip=f"{tip}\n{_scores(path, step)}",
                 pick=position,
             )
         )
@@ -142,9 +161,13 @@ def step_bars(run: Run) -> Bars:
         bars[best] = replace(bars[best], star=True)
         legend.append(Key(f"{'Highest' if measure.higher_is_better else 'Lowest'} {measure.noun}", "second", "star"))
     title = "Best subset of each size" if "best" in moves else f"{'Added' if upward else 'Removed'} at each step"
-    return bar_chart(
+    label = score_label(measure)
+    if measure.name in METRICS:
+        label = f"Search's own {measure.noun}{label.removeprefix(without_unit(measure.label))}"
+        label += " after removal" * (not upward and not mixed)
+    chart = bar_chart(
         bars,
-        score_label(measure) + " after removal" * (not upward and not mixed and measure.name in METRICS),
+        label,
         from_zero=measure.name not in METRICS,
         around=chosen,
         name="steps",
@@ -153,6 +176,15 @@ def step_bars(run: Run) -> Bars:
         cut=chosen,
         legend=tuple(legend),
     )
+    left = run.data.names(path.subset(len(path.steps) - 1)[:MOST_BARS]) if path.removes and run.complete else []
+    shown = (*bars, *(Bar(name, chart.base, "accent", "never removed") for name in reversed(left)))
+    return replace(chart, bars=shown, window=bars_window(len(shown), chosen))
+
+
+def _change(before: list[str], after: list[str]) -> str:
+    """A subset by how it differs from the one of the size before, since its own names would not fit."""
+    changes = [f"+ {name}" for name in after if name not in before] + [f"− {n}" for n in before if n not in after]
+    return "  ".join(changes) if before else listing(after, 3)
 
 
 def chosen_step(run: Run) -> str:
@@ -162,8 +194,9 @@ def chosen_step(run: Run) -> str:
     step, measure = path.steps[path.chosen], path.measures[0]
     if step.action == "start":
         return f"The start, with {count(step.k, 'feature')}."
+    own = f"the search's own {measure.noun}: " * (measure.name in METRICS)
     verb = {"add": "added", "remove": "removed", "best": "holds"}[step.action]
-    score = f" ({measure.text(step.scores[measure.name].mean())})" if step.scores else ""
+    score = f" ({own}{measure.text(step.scores[measure.name].mean())})" if step.scores else ""
     losers = [
         f"{shorten(' + '.join(run.data.names(up.features)), 36)} ({measure.text(up.score)})"
         for up in step.runners_up[:3]

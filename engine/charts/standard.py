@@ -1,9 +1,11 @@
 """All the charts of a run as they first appear, for the report and for exports without a window."""
 
+from dataclasses import replace
+
 from engine.charts import features, maps, projection, selection
 from engine.charts.coloring import by_column
 from engine.charts.comparison import comparison_plot
-from engine.charts.kinds import Chart
+from engine.charts.kinds import Chart, Panels
 from engine.results import Comparison, Embedding, Projection, Ranking, Selection
 from engine.runs import Run
 
@@ -14,6 +16,12 @@ def standard_charts(run: Run) -> list[Chart]:
         return [comparison_plot(result)]
     charts = _of_selection(run) if isinstance(result, Selection) else _of_map(run)
     return [chart for chart in charts if chart is not None]
+
+
+def captioned(chart: Chart, run: Run) -> Chart:
+    """With the method and the data in its title, for a figure that leaves the window."""
+    named = isinstance(chart, Panels) or chart.title.startswith(run.method.title)
+    return replace(chart, title=" · ".join([chart.title, *[run.method.title] * (not named), run.source.name]))
 
 
 def _of_selection(run: Run) -> list[Chart | None]:

@@ -14,7 +14,7 @@ from engine.reading.columns import MOST_LEVELS
 from engine.reading.flags import find_flags
 from engine.reading.names import option
 from engine.reading.pixels import pixel_names
-from engine.reading.remarks import remarks
+from engine.reading.remarks import notes_on_values
 from engine.reading.roles import Variable, find_roles, guess_task
 from engine.source import Column, Contents, Roles, Source
 from engine.words import count, listing
@@ -57,7 +57,7 @@ def assign(contents: Contents, roles: Roles = GUESSED, progress: Progress | None
     progress.check()
     described = tuple(Column(name, v.type, found[name], _missing(v)) for name, v in variables.items())
     source = Source(contents=contents, roles=roles, columns=described, rows=rows, data=data)
-    return replace(source, notes=(*notes, *remarks(source)), flags=tuple(find_flags(source, variables)))
+    return replace(source, notes=(*notes, *notes_on_values(source)), flags=tuple(find_flags(source, variables)))
 
 
 def _features(features: list[Variable], contents: Contents) -> dict[str, Any]:

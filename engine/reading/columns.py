@@ -15,7 +15,7 @@ from engine.progress import Progress
 from engine.reading.categories import read_categories
 from engine.reading.dates import DATE, read_dates
 from engine.reading.floats import convert_wide_text, fits_floats, narrowed, typed_numbers
-from engine.reading.missing import Markers
+from engine.reading.missing import Markers, markers_by_column
 from engine.reading.names import option, quoted, says_id
 from engine.reading.numbers import CODE, Mark, Numbers, looks_like_number, read_numbers
 from engine.reading.table import Table, is_text
@@ -43,7 +43,7 @@ class Typed:
 def type_columns(table: Table, format: Format, progress: Progress) -> list[Typed]:
     """Also adds to the table's notes and questions, and to what was found."""
     reader = _Reader(table, format, progress)
-    free = [position for position, name in enumerate(table.names) if not reader.is_categorical(name)]
+    free = [position for position, name in enumerate(table.names) if not reader.is_special(name)]
     if format.decimal != "comma" and table.found.get("separator") != ";":  # or a point may be a mark of thousands
         convert_wide_text(table, free, reader.markers, progress)
     numbers = [position for position in free if fits_floats(table.columns[position])]
@@ -106,7 +106,7 @@ class _Reader:
     def __init__(self, table: Table, format: Format, progress: Progress) -> None:
         self.table, self.format, self.progress = table, format, progress
         self.numeric, self.categorical = set(format.numeric), set(format.categorical)
-        self.markers = Markers(format.missing)
+        self.markers, self.own_markers = markers_by_column(format.missing, set(table.names))
 
     def read(self, position: int, assumed: Mark = "point") -> Typed:
         self.progress.check()
@@ -117,15 +117,22 @@ class _Reader:
         if not chosen and (typed := self._few_words(column, name)):
             return typed
         trimmed = _trimmed(column).combine_chunks()
-        cells = self.markers.among_words(trimmed)
+        cells = self.markers_of(name).among_words(trimmed)
         if chosen:
             if (distinct := len(cells.unique())) > 50 * MOST_LEVELS:
                 raise InputError(f"{name} has {distinct:,} different values, too many for categories.")
             return _categories(cells, loosely=False)
-        figures = self.markers.among_numbers(trimmed)
+        figures = self.markers_of(name).among_numbers(trimmed)
         if figures.null_count == len(cells) and (cells.null_count == len(cells) or _only(cells, "NA")):
             return Typed("numeric", np.full(len(cells), np.nan))
         return self._numbers(figures, cells, name, assumed) or self._words(cells, figures, name)
+
+    def is_special(self, name: str) -> bool:
+        """Whether the column cannot be converted along with many others."""
+        return self.is_categorical(name) or name in self.own_markers
+
+    def markers_of(self, name: str) -> Markers:
+        return self.own_markers.get(name, self.markers)
 
     def is_categorical(self, name: str) -> bool:
         return name in self.categorical or (name in self.table.categorical and name not in self.numeric)
@@ -138,10 +145,10 @@ class _Reader:
             return None
         encoded = column.dictionary_encode().combine_chunks()
         trimmed = _trimmed(encoded.dictionary)
-        figures = self.markers.among_numbers(trimmed).drop_null()
+        figures = self.markers_of(name).among_numbers(trimmed).drop_null()
         if not 0 < len(figures) <= len(trimmed) <= MOST_LEVELS or not all(map(_is_word, figures.to_pylist())):
             return None
-        words = self.markers.among_words(trimmed).dictionary_encode()
+        words = self.markers_of(name).among_words(trimmed).dictionary_encode()
         return _categories(words.take(encoded.indices), loosely=not says_id(name))
 
     def _numbers(self, cells: pa.Array, words: pa.Array, name: str, assumed: Mark) -> Typed | None:
@@ -156,7 +163,7 @@ class _Reader:
         if not forced and not any(map(looks_like_number, sample)):
             return None
         numbers = read_numbers(cells, self.format.decimal or assumed, self.progress)
-        values = narrowed(self.markers.blank(np.array(numbers.values)))
+        values = narrowed(self.markers_of(name).blank(np.array(numbers.values)))
         if not forced and (_are_codes(cells, numbers, name) or not _mostly_numbers(cells, numbers)):
             return None
         units = sorted(numbers.units - {""})

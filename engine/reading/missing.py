@@ -1,7 +1,8 @@
 """What stands for a missing value."""
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Container, Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -38,6 +39,18 @@ class Markers:
         for sentinel in self._sentinels:
             values[values == sentinel] = np.nan
         return values
+
+
+def markers_by_column(missing: Iterable[str], names: Container[str]) -> tuple[Markers, dict[str, Markers]]:
+    """The markers of most columns, and those of each column that has its own, written as NAME=MARKER."""
+    common, own = [], defaultdict(list)
+    for entry in missing:
+        name, equals, marker = entry.rpartition("=")
+        if equals and name.strip() in names:
+            own[name.strip()].append(marker)
+        else:
+            common.append(entry)
+    return Markers(common), {name: Markers([*common, *markers]) for name, markers in own.items()}
 
 
 def _without(cells: pa.Array, markers: pa.Array) -> pa.Array:

@@ -91,7 +91,7 @@ def check_known(wanted: Iterable[str | None], known: Collection[str]) -> None:
 
 def option(name: str) -> str:
     """A field of `Format` as both the window and the command line call it."""
-    return f'the reading option "{Format.settings()[name].label}" (--{name})'
+    return f'the import option "{Format.settings()[name].label}" (--{name})'
 
 
 def quoted(text: str, most: int = 40) -> str:

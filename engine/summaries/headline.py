@@ -62,6 +62,7 @@ def _selection(run: Run) -> Headline:
     value = f"{'' if score.exact else 'about '}{measure.text(score.mean, score.se)}"
     detail, brief = _references(run, verification, measure), f"{k:,} · {measure.text(score.mean)}"
     if run.picked is not None:
+        brief = f"picked {brief}"
         detail += " You chose this size after seeing the curve, which flatters the score."
     elif (sizes := sorted(map(len, run.reruns[: verification.folds])))[0] != k or sizes[-1] != k:
         spread = f"{sizes[0]:,}" + f" to {sizes[-1]:,}" * (sizes[-1] > sizes[0])
@@ -93,10 +94,11 @@ def _comparison(run: Run, comparison: Comparison) -> Headline:
 
 def _map(run: Run) -> Headline:
     result, quality = run.result, run.quality
-    trust = kept = ""
+    trust = kept = brief = ""
     if quality:
         sample = f", judged on {len(quality.rows):,} rows" if len(quality.rows) < run.data.n_rows else ""
         kept = f"keeps {quality.neighbors_kept:.0%} of each row's {quality.neighbors} nearest neighbours"
+        brief = f"{quality.neighbors_kept:.0%} kept"
         trust = f"Trustworthiness {quality.trustworthiness:.3f}{sample}."
     if isinstance(result, Projection):
         held = result.shares.cumsum()
@@ -104,7 +106,7 @@ def _map(run: Run) -> Headline:
         text = f"{count(shown, 'component')} hold{'s' * (shown == 1)} {held[shown - 1]:.1%} of the variance"
         if held[shown - 1] < 0.95 <= held[-1]:
             text += f"; {np.searchsorted(held, 0.95) + 1:,} reach 95%"
-        return Headline(text, kept and f"The map of the first two {kept}. {trust}", f"{held[shown - 1]:.1%}")
+        return Headline(text, kept and f"The map of the first two {kept}. {trust}", brief)
 
     assert isinstance(result, Embedding)
     course = ""
@@ -114,8 +116,8 @@ def _map(run: Run) -> Headline:
         # Training may have gone on past the best iteration, which is the one that the map shows.
         at = min(int(np.searchsorted(history.loss_iterations, history.iterations[-1])), len(losses) - 1)
         value = f"{history.measure.noun} {history.measure.text(losses[at])}{which}"
-        course = f"{history.unit} {history.iterations[-1]:,}: {value}. "
+        course = f"After {count(history.iterations[-1], history.unit.lower())}: {value}. "
     rows = count(run.data.n_rows, "image" if run.data.image_shape else "row")
     if not quality:
         return Headline(f"A map of {rows}", course.strip())
-    return Headline(f"The map of {rows} {kept}", course + trust, f"{quality.neighbors_kept:.0%} kept")
+    return Headline(f"The map of {rows} {kept}", course + trust, brief)

@@ -137,11 +137,11 @@ def verify_projection(
 
 
 def estimate(method: Method, data: Dataset, scoring: Scoring) -> float:
-    """About how many seconds a resolved method and its verification take."""
+    """About how many seconds the verification of a resolved method takes."""
     fits = scoring.folds * (1 + min(scoring.folds, MAX_INNER_FOLDS) * _needs_inner_folds(method))
     sizes = size_grid(data.n_features if isinstance(method, Selector) else min(data.n_features, MAX_RANK))
     curve = sum(MODELS[scoring.model].predict_seconds(data.n_rows, size, len(data.classes)) for size in sizes)
-    return method.estimate(data) * (1 + 0.7 * fits) + fits * curve
+    return fits * (0.7 * method.estimate(data) + curve)
 
 
 def default_cut(curve: Curve) -> tuple[int, float]:

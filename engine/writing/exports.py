@@ -14,7 +14,7 @@ from engine.charts import projection
 from engine.charts.coloring import Coloring, by_column
 from engine.charts.kinds import Chart
 from engine.charts.maps import Look
-from engine.charts.standard import standard_charts
+from engine.charts.standard import captioned, standard_charts
 from engine.progress import Progress
 from engine.results import Comparison, Embedding, Projection, Ranking, Selection
 from engine.runs import Run
@@ -127,7 +127,7 @@ def save_all(
     writes = {export.name: export.write for export in exports(run, coloring, look)}
     for chart in (*standard_charts(run), *shown):
         for form in FIGURE_FORMATS:
-            writes[f"{chart.name}.{form}"] = partial(save_figure, chart, form, None, contents)
+            writes[f"{chart.name}.{form}"] = partial(save_figure, captioned(chart, run), form, None, contents)
     make_folder(folder, contents)
     for name in writes:
         protect((folder / name).resolve(), contents)

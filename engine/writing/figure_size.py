@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Self
 
-from engine.charts.kinds import Bars, Chart, Gallery, HeatMap, Plot
+from engine.charts.kinds import Bars, Chart, Gallery, HeatMap, Panels, Plot
 from engine.settings import Settings, setting
 
 CM = 1 / 2.54
@@ -32,7 +32,10 @@ class FigureSize(Settings):
         elif isinstance(chart, Gallery):
             columns = chart.columns or chart.fitting_columns(4, 3)
             tall, wide = chart.images[0].shape[:2]
-            height = 1.5 + math.ceil(len(chart.images) / columns) * (14.5 / columns * tall / wide + 0.5)
+            width = min(width, 3.5 + 4 * columns)
+            height = 1.5 + math.ceil(len(chart.images) / columns) * (min(14.5 / columns, 6) * tall / wide + 0.5)
+        elif isinstance(chart, Panels):
+            width, height = 22.0, 1 + 9 * math.ceil(len(chart.plots) / 2)
         longest = max((min(len(key.label), 70) + 6 for key in chart.legend), default=0)
         height += 0.5 * math.ceil(len(chart.legend) / max(1, int(width * 5.6 / max(longest, 1))))
         return cls(width=round(width, 1), height=round(min(max(height, 4), 60), 1), dpi=dpi)

@@ -20,7 +20,7 @@ from matplotlib.ft2font import FT2Font
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
-from engine.charts.kinds import Bars, Chart, Gallery, HeatMap, Key, Plot
+from engine.charts.kinds import Bars, Chart, Gallery, HeatMap, Key, Panels, Plot
 from engine.charts.palette import LIGHT, ramp_colors
 from engine.words import shorten
 from engine.writing.figure_size import CM, FigureSize
@@ -81,8 +81,8 @@ def figure_of(chart: Chart, size: FigureSize) -> Iterator[Figure]:
         if extra := _fonts_for(frozenset(text)):
             matplotlib.rcParams["font.family"] = [FONT, *extra]
             figure = _build(chart, size)
-        if isinstance(chart, Plot):
-            draw_points(figure, chart)
+        if isinstance(chart, Plot | Panels):
+            draw_points(figure, chart.plots if isinstance(chart, Panels) else [chart])
         yield figure
 
 
@@ -98,6 +98,11 @@ def _build(chart: Chart, size: FigureSize) -> Figure:
         draw_bars(figure.add_subplot(), chart)
     elif isinstance(chart, Plot):
         draw_plot(figure.add_subplot(), chart)
+    elif isinstance(chart, Panels):
+        for place, plot in enumerate(chart.plots, 1):
+            axes = figure.add_subplot(math.ceil(len(chart.plots) / 2), 2, place)
+            axes.set_title(plot.title, loc="left", fontsize=9)
+            draw_plot(axes, plot)
     if ramp := chart.ramp:
         colors = ScalarMappable(Normalize(*ramp.limits), ListedColormap(ramp_colors(ramp.name) / 255))
         bar: Any = figure.colorbar(colors, ax=figure.axes, label=textwrap.fill(ramp.label, 45), shrink=0.7, aspect=28)

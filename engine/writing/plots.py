@@ -1,6 +1,7 @@
 """Plots and bars on matplotlib's axes."""
 
 import textwrap
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -34,14 +35,21 @@ def draw_plot(axes: Axes, plot: Plot) -> None:
     axes.grid(not plot.equal)
 
 
-def draw_points(figure: Figure, plot: Plot) -> None:
-    axes = figure.axes[0]
-    if plot.equal:
+def draw_points(figure: Figure, plots: Sequence[Plot]) -> None:
+    """The plots are those of the figure's first axes."""
+    drawn = list(zip(figure.axes, plots, strict=False))
+    if plots[0].equal:
         for _ in range(2):  # new limits bring new tick labels, which move the axes a little
             figure.draw_without_rendering()
-            x, y = equalized(*fitted_limits(plot), axes.bbox.width / axes.bbox.height)
-            axes.set(xlim=x, ylim=y)
+            for axes, plot in drawn:
+                x, y = equalized(*fitted_limits(plot), axes.bbox.width / axes.bbox.height)
+                axes.set(xlim=x, ylim=y)
         figure.set_layout_engine("none")
+    for axes, plot in drawn:
+        _draw_clouds(axes, plot, figure.dpi)
+
+
+def _draw_clouds(axes: Axes, plot: Plot, dpi: float) -> None:
     x, y = axes.get_xlim(), axes.get_ylim()
     for points in (layer for layer in plot.layers if isinstance(layer, Points)):
         if len(points.xy) <= MOST_VECTOR_POINTS and points.images is None:
@@ -53,7 +61,7 @@ def draw_points(figure: Figure, plot: Plot) -> None:
             area = (2 * dot_radius(len(order)) * 72 / SCREEN_DPI) ** 2
             axes.scatter(points.xy[order, 0], points.xy[order, 1], area, colors, linewidths=0)
         else:
-            pixels = rasterize(points, x, y, int(axes.bbox.width), int(axes.bbox.height), figure.dpi / SCREEN_DPI)
+            pixels = rasterize(points, x, y, int(axes.bbox.width), int(axes.bbox.height), dpi / SCREEN_DPI)
             axes.imshow(on_white(pixels), extent=(*x, *y), aspect="auto", interpolation="none")
         axes.set(xlim=x, ylim=y)
 

@@ -10,11 +10,12 @@ from typing import Any
 
 import jinja2
 
+from engine.charts.selection import goes_by_model
 from engine.charts.standard import standard_charts
 from engine.comparison import Compare
 from engine.method import Selector
 from engine.progress import Progress
-from engine.results import Comparison, Map, Selection
+from engine.results import Comparison, Map, Selection, SubsetPath
 from engine.runs import Run
 from engine.scoring.models import MODELS
 from engine.settings import Settings
@@ -107,6 +108,7 @@ def _section(run: Run, papers: list[str], progress: Progress) -> dict[str, Any]:
         "stability": None if index is None else f"{in_words(index)} The index is {index:.2f}, where 1 is perfect.",
         "figures": figures,
         "tables": [{"rows": records(frame.head(MOST_ROWS)), "total": len(frame)} for frame in frames if len(frame)],
+        "own_scores": isinstance(run.result, SubsetPath) and goes_by_model(run.result),
         "settings": _labelled(run.resolved),
         "paragraph": _methods_paragraph(run, papers),
         "command": command(run),
@@ -136,12 +138,15 @@ def _methods_paragraph(run: Run, papers: list[str]) -> str:
             "encoding fitted on training rows only."
         )
         if run.verified or isinstance(method, Compare):
+            sized = run.picked is None and getattr(method, "k", None) is None
+            procedure = "whole procedure, with the choice of how many features to keep," if sized else "selection"
             sentences.append(
-                f"The reported score is from nested cross-validation{cite(NESTED_PAPER)}: the whole procedure, "
-                "with the choice of how many features to keep, was repeated on each outer training fold and scored on "
-                "the rows held out. Stability is the chance-corrected agreement between those repeats"
-                f"{cite(STABILITY_PAPER)}."
+                f"The reported score is from nested cross-validation{cite(NESTED_PAPER)}: the {procedure} was "
+                "repeated on each outer training fold and scored on the rows held out."
             )
+            if run.picked is not None:
+                sentences.append("The number of features was picked by hand afterwards, so the score is optimistic.")
+            sentences.append(f"Stability is the chance-corrected agreement between the repeats{cite(STABILITY_PAPER)}.")
     elif run.quality:
         sentences.append(
             f"Labels played no part in the fit. The map was judged by the {run.quality.neighbors} nearest neighbours "

@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QMenu, QStyledItemDelegate, QStyleOptionViewItem, 
 
 from engine.source import Format, Role, Roles, Source
 from gui import theme
-from gui.tables import FrameModel, FrameTable, Index, matching
-from gui.widgets import STRETCH, button, column, row, search_box, with_menu
+from gui.tables import FrameModel, FrameTable, Index, SearchedTable
+from gui.widgets import STRETCH, button, column, row, with_menu
 
 BINS = 24
 SAMPLE = 5000
@@ -49,40 +49,34 @@ class ColumnsTable(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._source: Source | None = None
-        self._frame = pd.DataFrame({"Column": []})
-        self.table, self.search = (
-            FrameTable("Columns", FrameModel(digits=3)),
-            search_box("Search the columns", lambda _: self._fill()),
-        )
+        self.table = SearchedTable("Columns", FrameModel(digits=3))
         self._histograms = _Histograms(self.table)
         self.table.setItemDelegateForColumn(SHAPE, self._histograms)
         self.table.horizontalHeader().setStretchLastSection(True)
         self.role = with_menu(button("Set role"), self._offer_roles)
         self.type = with_menu(button("Set type"), self._offer_types)
         self.table.selectionModel().selectionChanged.connect(self._enable)
+        self.table.frames.modelReset.connect(self._enable)
         self.table.doubleClicked.connect(lambda index: (self.type if index.column() == TYPE else self.role).showMenu())
-        self.setLayout(column(row((self.search, 1), STRETCH, self.role, self.type), self.table, gap=6))
+        self.setLayout(column(row((self.table.search, 1), STRETCH, self.role, self.type), self.table, gap=6))
 
     def show_source(self, source: Source) -> None:
         self._source, rows = source, max(len(source.contents.frame), 1)
         self._histograms.frame, self._histograms.known = source.contents.frame, {}
         cells = [(each.name, each.type, each.role, 100 * each.missing / rows, "") for each in source.columns]
-        self._frame = pd.DataFrame(cells, columns=["Column", "Type", "Role", "Missing (%)", "Values"])
-        self._fill()
+        frame = pd.DataFrame(cells, columns=["Column", "Type", "Role", "Missing (%)", "Values"], dtype=object)
+        self.table.show_searched(
+            frame.astype({"Missing (%)": float}), "Column", frame["Role"].isin(SINGLE_ROLES).to_numpy()
+        )
         for position, width in ((0, 220), (TYPE, 100), (ROLE, 80)):
             self.table.setColumnWidth(position, width)
-
-    def _fill(self) -> None:
-        special = self._frame["Role"].isin(SINGLE_ROLES).to_numpy()
-        self.table.show_frame(self._frame, matching(self._frame["Column"], self.search.text()), special)
-        self._enable()
 
     def _enable(self) -> None:
         for control in (self.role, self.type):
             control.setEnabled(self.table.selectionModel().hasSelection())
 
     def _chosen(self) -> list[str]:
-        return self._frame["Column"].iloc[self.table.chosen_rows()].tolist()
+        return self.table.frames.frame["Column"].iloc[self.table.chosen_rows()].tolist()
 
     def _offer_roles(self, menu: QMenu) -> None:
         source, names = self._source, self._chosen()

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QPushButton, QToolTip, QWidget
 
 from engine.charts.palette import class_color
 from engine.dataset import Dataset, Task
+from engine.source import Format, Roles
 from engine.words import count, shorten
 from gui import theme
 from gui.panels.columns import with_role
@@ -59,6 +60,7 @@ class TargetBars(QWidget):
 class DatasetPanel(QWidget):
     columns_asked = Signal()
     preview_asked = Signal()
+    reread_asked = Signal(object)
 
     def __init__(self, workspace: Workspace, opener: QPushButton) -> None:
         super().__init__()
@@ -114,7 +116,7 @@ class DatasetPanel(QWidget):
         self.preview.setVisible(not source.contents.location.startswith("sample:"))
         empty(self._flags)
         for flag in source.flags:
-            remedy = button(shorten(flag.remedy, 32), partial(self._workspace.set_roles, flag.roles), style="link")
+            remedy = button(shorten(flag.remedy, 32), partial(self._fix, flag.fixed), style="link")
             text = label(flag.text.partition(". ")[0].removesuffix(".") + ".", wrap=True)
             text.setToolTip(tip(flag.text))
             text.setFont(theme.small_font())
@@ -130,6 +132,12 @@ class DatasetPanel(QWidget):
 
     def _fit_flags(self) -> None:
         self._flags_area.setFixedHeight(min(max(self._flags.heightForWidth(self.width()), 0), FLAGS_HEIGHT))
+
+    def _fix(self, fixed: Roles | Format) -> None:
+        if isinstance(fixed, Roles):
+            self._workspace.set_roles(fixed)
+        else:
+            self.reread_asked.emit(fixed)
 
     def _set_target(self) -> None:
         source, name = self._workspace.source, self._targets[self.target.currentIndex()]

@@ -34,10 +34,17 @@ class MethodsPanel(QWidget):
         self.list.itemSelectionChanged.connect(self._choose)
         self.list.itemClicked.connect(lambda: self._choose() if workspace.beside else None)
         self.search.returnPressed.connect(self._choose_first)
-        self.setLayout(column(row(label("METHODS", "section"), (self.search, 1), gap=theme.MARGIN), self.list, gap=4))
+        self._none = label("No method matches.", "soft")
+        head = row(label("METHODS", "section"), (self.search, 1), gap=theme.MARGIN)
+        self.setLayout(column(head, self._none, self.list, gap=4))
+        self._none.hide()
         workspace.source_changed.connect(self._grey)
         workspace.source_changed.connect(self.search.clear)
         workspace.chosen.connect(self._follow)
+
+    def start_search(self) -> None:
+        self.search.setFocus()
+        self.search.selectAll()
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange:
@@ -60,6 +67,7 @@ class MethodsPanel(QWidget):
 
     def _choose_first(self) -> None:
         for item in [item for item in self.items.values() if not item.isHidden()][:1]:
+            self.search.clear()
             self.list.setCurrentItem(item)
 
     def _follow(self) -> None:
@@ -75,3 +83,4 @@ class MethodsPanel(QWidget):
             )
         for family, heading in self._headings.items():
             heading.setHidden(all(item.isHidden() for method, item in self.items.items() if method.family() == family))
+        self._none.setVisible(all(item.isHidden() for item in self.items.values()))

@@ -1,12 +1,12 @@
 """The chosen method's help, its form, and Run."""
 
+from collections.abc import Collection
 from functools import partial
 from itertools import pairwise
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from engine import catalog
-from engine.comparison import Compare, comparable
+from engine.comparison import Compare
 from engine.method import Method, Scored
 from engine.scoring.metrics import METRICS, metrics_for
 from engine.scoring.models import MODELS
@@ -41,7 +41,7 @@ class ParametersPanel(QWidget):
         summary, *details = method.help() if method else ["Click one in the list. A quick method runs at once."]
         self.summary.setText(summary)
         say(self.details, "\n\n".join(filter(None, [*details, method.paper() if method else ""])))
-        wanted = (type(method), source, method and self._choices(method))
+        wanted = (type(method), source, method and [list(values) for values in self._choices(method).values()])
         if wanted != self._built_for:
             self._built_for = wanted
             empty(self._place)
@@ -50,16 +50,16 @@ class ParametersPanel(QWidget):
             self.form.fill(method)
         self._plan()
 
-    def _choices(self, method: Method) -> dict[str, list[str]]:
+    def _choices(self, method: Method) -> dict[str, Collection[str]]:
         """Only the models and metrics that suit the target."""
         task = self._workspace.source.data.task if self._workspace.source else None
+        entrants: dict[str, Collection[str]] = {"methods": method.candidates()} if isinstance(method, Compare) else {}
         if not isinstance(method, Scored) or task is None:
-            return {}
-        unfit = {name for name, model in MODELS.items() if task not in model.tasks} | set(METRICS) - set(
-            metrics_for(task)
-        )
+            return entrants
+        unfit = {name for name, model in MODELS.items() if task not in model.tasks}
+        unfit |= set(METRICS) - set(metrics_for(task))
         declared = method.settings()
-        return {
+        return entrants | {
             name: [c for c in declared[name].choices if c not in unfit or c == getattr(method, name)]
             for name in ("model", "metric")
         }
@@ -86,10 +86,7 @@ class ParametersPanel(QWidget):
 
     def _browse(self, title: str, editor: Editor) -> None:
         assert self._workspace.source is not None
-        names = self._workspace.source.data.features
-        if isinstance(self._workspace.method, Compare):
-            names = tuple(id for id, method in catalog.methods().items() if comparable(method))
-        ask_names(self, title, names, editor.get(), editor.set)
+        ask_names(self, title, self._workspace.source.data.features, editor.get(), editor.set)
 
     def _edit(self) -> None:
         if self.form and (method := self.form.values()):

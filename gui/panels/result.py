@@ -1,5 +1,6 @@
 """The result area: the answer first, then the pages of the run in view."""
 
+import textwrap
 import time
 from functools import partial
 from typing import TypeVar
@@ -28,6 +29,7 @@ NOTE_LETTERS = 230
 
 class ResultPanel(QWidget):
     page_made = Signal(object)
+    copied = Signal(str)
 
     def __init__(self, workspace: Workspace, exporter: QPushButton) -> None:
         super().__init__()
@@ -149,7 +151,7 @@ class ResultPanel(QWidget):
         notes = " ".join(
             workspace.source.notes if workspace.method is None else run.notes if run and not workspace.beside else ()
         )
-        say(self.notes, notes if len(notes) <= NOTE_LETTERS else f"{notes[:NOTE_LETTERS]}… (hover for more)")
+        say(self.notes, textwrap.shorten(notes, NOTE_LETTERS, placeholder=" … (hover for more)"))
         self.notes.setToolTip(tip(notes))
         self.stale.setVisible(entry is not None and entry.method != workspace.method)
         self.verify.setVisible(bool(entry and entry.held and run and run.awaits_verification))
@@ -184,6 +186,7 @@ class ResultPanel(QWidget):
     def _copy(self) -> None:
         if self._run:
             QGuiApplication.clipboard().setText("\n".join(self._run.selected_names))
+            self.copied.emit(f"Copied {count(len(self._run.selected_names), 'name')}")
 
     def _offer_maps(self, menu: QMenu) -> None:
         names = tuple(self._run.selected_names) if self._run else ()

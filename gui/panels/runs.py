@@ -1,10 +1,13 @@
 """The list of runs. Ticked ones are compared, set side by side, or reported."""
 
+from collections.abc import Iterator
+
 from PySide6.QtCore import QEvent, QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from engine.comparison import Compare
+from engine.comparison import Compare, comparable
+from engine.method import Method
 from engine.results import Map
 from engine.summaries import headline
 from engine.words import shorten
@@ -34,8 +37,8 @@ class RunsPanel(QWidget):
         self.list.addAction(remove)
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.compare = button("Compare methods", self._compare, "git-compare-arrows")
-        self.beside = button("Side by side", lambda: workspace.show(self._maps()[0], self._maps()), "map")
-        self.setLayout(column(row(label("RUNS", "section"), STRETCH, self.compare), self.list, self.beside, gap=4))
+        self.beside = button("Side by side", self._set_beside, "map")
+        self.setLayout(column(row(label("RUNS", "section"), STRETCH, self.compare), self.beside, self.list, gap=4))
         workspace.listed.connect(self._rebuild)
         workspace.source_changed.connect(self._rebuild)
         workspace.chosen.connect(self._follow)
@@ -76,11 +79,7 @@ class RunsPanel(QWidget):
         ]
         lines += ["Made with other column roles. Click to go back to them."] * elsewhere
         with QSignalBlocker(self.list):
-            words = (
-                spelled(v) if isinstance(v, str) else text
-                for v, text in zip(method.changed().values(), changed, strict=True)
-            )
-            item.setText(0, " · ".join([method.title, *words]))
+            item.setText(0, " · ".join([method.title, *_changes(method), *["earlier roles"] * elsewhere]))
             item.setText(1, brief)
             item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
             item.setForeground(0, theme.color("muted" if elsewhere else "ink"))
@@ -113,13 +112,25 @@ class RunsPanel(QWidget):
         return [entry for entry in here if entry.run and isinstance(entry.run.result, Map)][:MOST_MAPS]
 
     def _contenders(self) -> list[Entry]:
-        return [entry for entry in self._ticked() if not isinstance(entry.method, Compare)]
+        return [entry for entry in self._ticked() if comparable(entry.method)]
 
     def _offer(self) -> None:
         ticked = len(self._contenders())
         self.compare.setText(f"Compare {ticked} ticked" if ticked > 1 else "Compare methods")
         self.beside.setVisible(len(self._maps()) > 1)
 
+    def _set_beside(self) -> None:
+        self._workspace.show(self._maps()[0], self._maps())
+
     def _compare(self) -> None:
         methods = [entry.method for entry in self._contenders()]
         self._workspace.propose(Compare.of(methods) if len(methods) > 1 else Compare())
+
+
+def _changes(method: Method) -> Iterator[str]:
+    """The settings that tell a run from one with the defaults, in few words."""
+    for name, value in method.changed().items():
+        if isinstance(value, tuple):
+            yield f"{len(value):,} {name}" if name in ("features", "methods") else f"{name} {len(value):,}"
+        else:
+            yield spelled(value) if isinstance(value, str) else f"{name}={method.settings()[name].format(value)}"

@@ -33,8 +33,9 @@ class BarsCanvas(Canvas[Bars]):
             self._scroll.setValue(chart.window[0])
         first, end = self._window()
         moved = before is None or before.cut != chart.cut
-        if moved and chart.cut and not first <= chart.cut <= end:
-            self._scroll.setValue(chart.cut - (end - first) * 2 // 3)
+        # The bars stay still under a user who is picking among them.
+        if moved and chart.cut and not (self.hasFocus() and first <= chart.cut <= end):
+            self._scroll.setValue(chart.cut - (end - first) * 3 // 4)
 
     def shown(self) -> Bars | None:
         """All the bars that fit a page, so that a short window does not cut the figure short."""

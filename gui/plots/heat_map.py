@@ -4,6 +4,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 
 from engine.charts.kinds import HeatMap
+from engine.charts.palette import LIGHT
 from gui.plots.canvas import CENTRE, RIGHT, Canvas, write
 
 
@@ -25,7 +26,10 @@ class HeatMapCanvas(Canvas[HeatMap]):
                 if row % (1 + int(14 / below.width())) == 0:
                     write(painter, QRectF(below.center().x() - 12, below.top(), 24, 16), str(row + 1), CENTRE, "soft")
                 for column, color in enumerate(self.chart.colors[row].tolist()):
-                    painter.fillRect(self._cell(row, column).adjusted(0, 0, -1, -1), QColor(*color))
+                    cell, value = first.translated(column * first.width(), 0), self.chart.values[row, column]
+                    painter.fillRect(cell.adjusted(0, 0, -1, -1), QColor(*color))
+                    if cell.width() >= 34 and cell.height() >= 14 and column != row:
+                        write(painter, cell, f"{value:z.2f}", CENTRE, LIGHT["paper" if abs(value) > 0.8 else "ink"])
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         text = ""

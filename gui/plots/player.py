@@ -4,11 +4,11 @@ import time
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
-from PySide6.QtWidgets import QSlider, QWidget
+from PySide6.QtWidgets import QWidget
 
 from engine.results import History
 from gui import theme
-from gui.widgets import label, named, row, tool
+from gui.widgets import Slider, label, row, tool
 
 SECONDS_PER_PLAY = 5
 SLOWEST = 12  # iterations a second
@@ -28,7 +28,7 @@ class Player(QWidget):
         self._timer = QTimer(self, interval=25, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._advance)
         self.play_button = tool("Play or pause", "play", self.toggle)
-        self.slider = named(QSlider(Qt.Orientation.Horizontal), "Iteration")
+        self.slider = Slider("Iteration")
         self.slider.valueChanged.connect(self.seek)
         self._place = label(style="soft")
         back = tool("Step back", "step-back", lambda: self.seek(int(np.ceil(self._position())) - 1))

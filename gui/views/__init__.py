@@ -2,15 +2,17 @@
 
 from engine.results import Comparison, Map, Selection
 from engine.runs import Run
-from gui.views import comparison, maps, projection, selection
+from gui.views import comparison, features, maps, projection, selection
 from gui.views.page import Page
 
 PAGES: dict[type, tuple[type[Page], ...]] = {
     Selection: (
         selection.PathPage,
         selection.RankingPage,
-        selection.PixelsPage,
-        selection.FeaturesPage,
+        selection.CriterionPage,
+        features.PixelsPage,
+        features.FeaturesPage,
+        features.CorrelationsPage,
         selection.StabilityPage,
     ),
     Map: (

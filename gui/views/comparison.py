@@ -11,9 +11,9 @@ from engine.summaries.tables import rank_table
 from engine.words import duration
 from gui.plots.card import Card
 from gui.plots.plot import PlotCanvas
-from gui.tables import ROW_HEIGHT, FrameTable, matching
+from gui.tables import ROW_HEIGHT, FrameTable, SearchedTable
 from gui.views.page import Page
-from gui.widgets import column, label, row, search_box
+from gui.widgets import column, label, row
 from gui.workspace import Workspace
 
 
@@ -63,24 +63,14 @@ class RanksPage(Page):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.table, self.search = (
-            FrameTable("Ranks by method"),
-            search_box("Search the features", lambda _: self._fill()),
-        )
-        self._frame = pd.DataFrame({"feature": []})
-        hint = label(
-            "The consensus is the mean rank. An empty cell: the method never took that feature.", "soft", wrap=True
-        )
-        self.setLayout(column(row((self.search, 1), (hint, 3)), self.table))
+        self.table = SearchedTable("Ranks by method")
+        hint = "The consensus is the mean rank. An empty cell: the method never took that feature."
+        self.setLayout(column(row((self.table.search, 1), (label(hint, "soft", wrap=True), 3)), self.table))
 
     def release(self) -> None:
         super().release()
-        self._fill(pd.DataFrame({"feature": []}))
+        self.table.empty()
 
     def refresh(self, fresh: bool) -> None:
         run = self.run
-        self.later(self.table, lambda: rank_table(run), self._fill)
-
-    def _fill(self, frame: pd.DataFrame | None = None) -> None:
-        self._frame = self._frame if frame is None else frame
-        self.table.show_frame(self._frame, matching(self._frame["feature"], self.search.text()))
+        self.later(self.table, lambda: rank_table(run), lambda frame: self.table.show_searched(frame, "feature"))

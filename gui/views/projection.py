@@ -1,8 +1,8 @@
 """The pages that only a linear map has."""
 
 import pandas as pd
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QSlider, QSpinBox
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QSpinBox
 
 from engine.charts import projection
 from engine.charts.coloring import by_column
@@ -16,7 +16,7 @@ from gui.plots.plot import PlotCanvas
 from gui.tables import FrameTable
 from gui.thumbnails import Thumbnails
 from gui.views.page import Page
-from gui.widgets import column, label, named, row
+from gui.widgets import Slider, column, label, named, row
 from gui.workspace import Workspace
 
 MOST_EIGENFACES = 400
@@ -40,12 +40,12 @@ class _RankPage(_ProjectionPage):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.slider = named(QSlider(Qt.Orientation.Horizontal), "Components")
-        self._box = named(QSpinBox(), "Components")
+        self.slider = Slider("Components shown")
+        self._box = named(QSpinBox(), "Components shown")
         self.slider.valueChanged.connect(self._box.setValue)
         self._box.valueChanged.connect(self.slider.setValue)
         self.slider.valueChanged.connect(self.redraw)
-        self.rank_row = row(label("Components", "soft"), (self.slider, 1), self._box)
+        self.rank_row = row(label("Components shown", "soft"), (self.slider, 1), self._box)
 
     def refresh(self, fresh: bool) -> None:
         if fresh:

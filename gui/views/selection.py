@@ -2,25 +2,22 @@
 
 import pandas as pd
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView
+from PySide6.QtWidgets import QHeaderView
 
-from engine.charts import features, selection
+from engine.charts import selection
 from engine.results import Measure, Ranking, SubsetPath
 from engine.runs import Run
 from engine.scoring.metrics import METRICS
-from engine.summaries import table
 from engine.summaries.figures import stability
 from engine.summaries.tables import stability_table
 from engine.verification.stability import in_words
 from engine.words import count, without_unit
 from gui.plots.bars import BarsCanvas
 from gui.plots.card import Card
-from gui.plots.gallery import GalleryCanvas
-from gui.plots.heat_map import HeatMapCanvas
 from gui.plots.plot import PlotCanvas
-from gui.tables import FrameTable, matching
+from gui.tables import FrameTable
 from gui.views.page import Page
-from gui.widgets import button, column, combo, label, row, search_box
+from gui.widgets import button, column, combo, label, row
 from gui.workspace import Workspace
 
 RESAMPLE_ROUNDS = 4
@@ -48,12 +45,10 @@ class PathPage(_ChoicePage):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.criteria, self.runners_up = Card(PlotCanvas()), label(style="soft", wrap=True)
-        self.criteria.canvas.picked.connect(workspace.pick)
+        self.runners_up = label(style="soft", wrap=True)
         self.runners_up.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.runners_up.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
-        plots = row((column((self.criteria, 1), (self.trace, 1)), 11), (self.bars, 9))
-        self.setLayout(column((plots, 1), self.runners_up, gap=4))
+        self.setLayout(column((row((self.trace, 11), (self.bars, 9)), 1), self.runners_up, gap=4))
 
     @classmethod
     def applies(cls, run: Run) -> bool:
@@ -67,11 +62,25 @@ class PathPage(_ChoicePage):
             self.measures.addItems([without_unit(measure.label) for measure in scores])
             self.measures.setVisible(len(scores) > 1)
         self.show_trace(scores[self.measures.currentIndex()] if scores else None)
-        criteria = selection.criteria(self.run)
-        self.criteria.setVisible(criteria is not None)
-        self.criteria.set_chart(criteria)
         self.bars.set_chart(selection.step_bars(self.run))
         self.runners_up.setText(selection.chosen_step(self.run))
+
+
+class CriterionPage(Page):
+    title = "Criterion"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.plot = Card(PlotCanvas())
+        self.plot.canvas.picked.connect(workspace.pick)
+        self.setLayout(row(self.plot))
+
+    @classmethod
+    def applies(cls, run: Run) -> bool:
+        return isinstance(run.result, SubsetPath) and not selection.goes_by_model(run.result)
+
+    def refresh(self, fresh: bool) -> None:
+        self.plot.set_chart(selection.criteria(self.run))
 
 
 class RankingPage(_ChoicePage):
@@ -89,71 +98,6 @@ class RankingPage(_ChoicePage):
     def refresh(self, fresh: bool) -> None:
         self.bars.set_chart(selection.ranking_bars(self.run))
         self.show_trace()
-
-
-class FeaturesPage(Page):
-    title = "Features"
-
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace)
-        self.table, self.search = (
-            FrameTable("Features", widest=150),
-            search_box("Search the features", lambda _: self._fill()),
-        )
-        self.distribution, self.heat_map = Card(PlotCanvas()), Card(HeatMapCanvas())
-        self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
-        self.table.selectionModel().currentRowChanged.connect(lambda index: self._focus(index.row()))
-        self._frame = pd.DataFrame({"feature": []})
-        self._feature: int | None = None
-        self.setLayout(
-            row((column(self.search, self.table), 9), (column((self.distribution, 1), (self.heat_map, 1)), 11))
-        )
-
-    def release(self) -> None:
-        super().release()
-        self._feature, self._frame = None, pd.DataFrame({"feature": []})
-        self.table.show_frame(self._frame)
-
-    def refresh(self, fresh: bool) -> None:
-        run, ranked = self.run, self.run.selection.ranked
-
-        def fill(frame: pd.DataFrame) -> None:
-            self._frame = frame
-            self._fill()
-
-        self.later(self.table, lambda: _compact(table(run)), fill)
-        if ranked:
-            self.draw_later(self.heat_map, features.heat_map, run.data, ranked)
-            feature = ranked[0] if self._feature is None else self._feature
-            self.draw_later(self.distribution, features.distribution, run.data, feature)
-
-    def _fill(self) -> None:
-        if self.entry:
-            names = self._frame["features" if "features" in self._frame else "feature"]
-            chosen = self._frame["feature"].isin(self.run.selected_names).to_numpy()
-            self.table.show_frame(self._frame, matching(names, self.search.text()), chosen)
-
-    def _focus(self, position: int) -> None:
-        name = self._frame["feature"].iloc[self.table.frames.rows[position]] if position >= 0 else None
-        if isinstance(name, str):
-            self._feature = self.run.data.features.index(name)
-            self.draw_later(self.distribution, features.distribution, self.run.data, self._feature)
-
-
-class PixelsPage(Page):
-    title = "Pixels"
-
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace)
-        self.pixels = Card(GalleryCanvas())
-        self.setLayout(row(self.pixels))
-
-    @classmethod
-    def applies(cls, run: Run) -> bool:
-        return run.data.image_shape is not None
-
-    def refresh(self, fresh: bool) -> None:
-        self.draw_later(self.pixels, features.pixel_maps, self.run)
 
 
 class StabilityPage(Page):
@@ -195,9 +139,3 @@ class StabilityPage(Page):
     def _fill(self, frame: pd.DataFrame) -> None:
         self.table.show_frame(frame.rename(columns={"feature": "Chosen feature", "substitutes": "Substitutes"}))
         self.table.setColumnWidth(1, 100)  # it then stretches to fill
-
-
-def _compact(frame: pd.DataFrame) -> pd.DataFrame:
-    """A narrow table has room only for its first columns, so the name and the score come early."""
-    first = [name for name in ("rank", "k", "features" if "features" in frame else "feature", "score") if name in frame]
-    return frame[[*first, *frame.columns.difference(first, sort=False)]]

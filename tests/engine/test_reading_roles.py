@@ -10,7 +10,7 @@ from sklearn.datasets import load_iris
 from engine.errors import InputError
 from engine.reading import assign, describe, open_source, read
 from engine.reading.samples import SAMPLES
-from engine.source import Roles
+from engine.source import Format, Roles
 from tests.data import public
 
 
@@ -144,7 +144,7 @@ def test_a_leak_is_flagged_and_its_remedy_removes_it(opened, random, kind):
     }[kind]
     source = opened(noise(random, 300) | {"after": leak, "target": y})
     (flag,) = source.flags
-    fixed = assign(source.contents, flag.roles)
+    fixed = assign(source.contents, flag.fixed)
     assert flag.remedy == "Ignore after" and not fixed.flags and "after" not in fixed.data.features
 
 
@@ -164,7 +164,7 @@ def test_repeated_subjects_are_flagged(opened, random, name, spell):
     labels = np.array([0, 1, 1, 0, 1, 0, 0, 1, 0, 1])[subjects]
     source = opened({name: [spell(subject) for subject in subjects]} | noise(random, 60) | {"label": labels})
     (flag,) = source.flags
-    grouped = assign(source.contents, flag.roles)
+    grouped = assign(source.contents, flag.fixed)
     assert grouped.data.groups.tolist() == subjects.tolist() and grouped.data.n_features == 3 and not grouped.flags
 
 
@@ -172,7 +172,7 @@ def test_duplicates_are_flagged_unless_chance_explains_them(opened, random):
     frame = pd.DataFrame(noise(random, 50) | {"label": [0, 1] * 25})
     source = opened(pd.concat([frame, frame[:4]]))
     (flag,) = source.flags
-    assert flag.text.startswith("4 rows") and assign(source.contents, flag.roles).rows.tolist() == list(range(50))
+    assert flag.text.startswith("4 rows") and assign(source.contents, flag.fixed).rows.tolist() == list(range(50))
     assert opened(dict(zip("abcy", random.integers(2, size=(4, 200)), strict=True))).flags == ()
 
 
@@ -236,7 +236,39 @@ def test_public_tables_open_as_they_are(name):
     *expected, note = PUBLIC[name]
     assert [*source.contents.frame.shape, source.data.target, len(source.data.classes)] == expected
     assert note in " ".join(describe(source)["notes"]) and not source.contents.questions
-    assert [flag.remedy for flag in source.flags] in ([], ["Drop duplicates"])
+    sentinels = {
+        "adult-train.csv": ["Read 99999 as missing there"],
+        "bank-additional.csv": ["Read 999 as missing there"],
+    }
+    assert [flag.remedy for flag in source.flags if flag.remedy != "Drop duplicates"] == sentinels.get(name, [])
+
+
+def test_a_marker_that_is_flagged_becomes_missing_in_its_own_column_only(tmp_path):
+    days, seconds = [999, 3, 999, 7, 999, 5], [120, 999, 2400, 60, 800, 1500]
+    pd.DataFrame({"age": [31.5] * 6, "days": days, "seconds": seconds, "y": [0, 1] * 3}).to_csv(
+        path := tmp_path / "calls.csv", index=False
+    )
+    (flag,) = (flag for flag in open_source(path).flags if "999" in flag.remedy)
+    source = open_source(path, flag.fixed)
+    assert source.values("days").isna().tolist() == [True, False] * 3 and source.values("seconds").tolist() == seconds
+    assert not any("999" in flag.remedy for flag in source.flags)
+
+
+def test_a_word_can_be_missing_in_one_column_only(tmp_path):
+    (path := tmp_path / "t.csv").write_text("a,b,c\n" + "none,none,x=y\nred,red,z\n" * 5)
+    source = open_source(path, Format(missing=("a=none", "x=y")))
+    assert [column.missing for column in source.columns] == [5, 0, 5]
+
+
+@pytest.mark.parametrize("words", [["yes", " Yes", "no.", "?", "NA"], ["a", "b", "12"], ["TRUE", "false"], ["", "NA"]])
+def test_a_long_column_of_words_reads_as_a_short_one_does(words, tmp_path):
+    def opened(times):
+        (path := tmp_path / f"{times}.csv").write_text("x,w\n" + "".join(f"1.5,{word}\n" for word in words) * times)
+        return read(path)
+
+    short, long = opened(50), opened(6000)
+    pd.testing.assert_series_equal(short.frame["w"], long.frame["w"][: len(short.frame)])
+    assert short.notes == long.notes
 
 
 @pytest.mark.parametrize("ignored", [(), ("a",), ("b",)])

@@ -236,7 +236,7 @@ def test_headers(save, text, names, first):
 )
 def test_doubts_name_the_option_that_settles_them(save, text, option):
     (question,) = read(save(text)).questions
-    assert "set the reading option" in question and f"(--{option})" in question
+    assert "set the import option" in question and f"(--{option})" in question
 
 
 def test_wide_text_is_converted_together(save):

@@ -127,6 +127,12 @@ def test_the_report_is_self_contained_and_escapes_names(forward):
     assert "featurelens run forward" in page and forward.method.paper().split()[0] in page and "scikit-learn" in page
 
 
+def test_the_report_says_who_chose_the_number_of_features(forward):
+    automatic, picked = (report([run], Progress()) for run in (forward, replace(forward, picked=3)))
+    assert "with the choice of how many" in automatic and "picked by hand" not in automatic
+    assert "with the choice of how many" not in picked and "picked by hand" in picked
+
+
 def test_exported_data_has_the_users_own_values_and_no_formula(forward, tmp_path):
     path = export(replace(forward, picked=3), "selected-data.csv", tmp_path / "data.csv")
     assert path.read_bytes().startswith(b"\xef\xbb\xbf")

@@ -4,10 +4,12 @@ from hypothesis import strategies as st
 from matplotlib.path import Path
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 from scipy.spatial.distance import cdist
 
 from engine.charts.kinds import Arrows
 from engine.runs import space
+from gui.dialogs import Dialog
 from gui.plots.plot import enclosed
 from tests.gui.driver import LEFT
 from tests.tables import image_folder
@@ -68,7 +70,7 @@ def test_the_player_plays_pauses_steps_scrubs_and_continues(churn):
     churn.wait(lambda: player.frame is None or player.frame > 2)
     churn.press("Play or pause")
     assert not player.playing
-    churn.press("Continue")
+    churn.press("Continue the run")
     churn.settle()
     assert churn.run.result.history.iterations[-1] == churn.run.method.iterations > 100 and churn.run.verified
     assert len(churn.workspace.entries) == 1
@@ -112,3 +114,29 @@ def test_any_images_are_rebuilt_as_the_slider_moves(user, tmp_path):
         name, error = page.gallery.canvas.chart.captions
         errors.append(float(error.split()[-1]))
     assert name == "s1/2.png" and errors[0] > errors[1] > errors[2] == 0
+
+
+def test_maps_side_by_side_export_as_one_figure_and_each_under_its_own_name(churn, tmp_path):
+    for id in ("pca", "isomap"):
+        churn.choose(id)
+        churn.tick(churn.workspace.current)
+    assert churn.window.runs.compare.text() == "Compare methods"
+    churn.press("Side by side")
+    churn.settle()
+    churn.menu(churn.window.export, "Figure: Maps")
+    dialog = churn.dialog(Dialog)
+    churn.select(dialog.format, "SVG")
+    churn.press("Save…", dialog)
+    churn.name_file(tmp_path / "maps.svg")
+    churn.settle()
+    assert all(text in (tmp_path / "maps.svg").read_text() for text in ("PCA: ", "Isomap: ", "churn.csv"))
+    (isomap,) = (action.menu() for action in churn.window.export.menu().actions() if action.text() == "Isomap")
+    next(action for action in isomap.actions() if action.text() == "Copy as command").trigger()
+    assert QApplication.clipboard().text().startswith("featurelens run isomap")
+
+
+def test_a_click_on_a_slider_goes_there(churn):
+    churn.compute("tsne", iterations="300")
+    slider = churn.page.player.slider
+    QTest.mouseClick(slider, LEFT, pos=slider.rect().center())
+    assert abs(churn.page.player.frame - 150) <= 2

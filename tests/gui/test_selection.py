@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from engine import catalog
+from engine.comparison import Compare
 from gui.dialogs import Dialog
 from gui.tables import FrameTable
 from tests.gui.driver import LEFT
@@ -31,9 +32,8 @@ def test_additions_start_at_the_bottom_and_removals_at_the_top(churn, id, first_
     canvas = churn.page.bars.canvas
     assert (canvas.bar_area(0).top() > canvas.bar_area(1).top()) == first_is_lowest
     (star,) = (bar for bar in canvas.chart.bars if bar.star)
-    assert star.value == max(bar.value for bar in canvas.chart.bars) and canvas.chart.axis.label.startswith(
-        "Accuracy (%)"
-    )
+    assert star.value == max(bar.value for bar in canvas.chart.bars)
+    assert canvas.chart.axis.label.startswith("Search's own accuracy (%)")
 
 
 def test_a_click_on_a_step_chooses_it_and_shows_its_runners_up(churn):
@@ -69,11 +69,55 @@ def test_the_table_searches_and_sorts_and_a_row_shows_its_distribution(churn):
     churn.settle()
     page.table.sortByColumn(1, Qt.SortOrder.AscendingOrder)
     assert [page.table.model().index(row, 1).data() for row in range(4)] == ["calls", "noise", "plan", "spend"]
-    churn.type(page.search, "PLA")
+    churn.type(page.table.search, "PLA")
     QTest.mouseClick(page.table.viewport(), LEFT, pos=page.table.visualRect(page.table.model().index(0, 1)).center())
     churn.settle()
     assert page.table.model().rowCount() == 1 and page.distribution.canvas.chart.title == "plan by class"
+    page = churn.turn("Correlations")
+    churn.settle()
     assert len(page.heat_map.canvas.chart.names) == 4
+
+
+def test_an_elimination_shows_its_last_survivor_and_lists_the_best_first(churn):
+    churn.choose("svm_rfe")
+    churn.workspace.pick(1)
+    churn.settle()
+    ranked = churn.run.data.names(churn.run.result.ranked)
+    assert [bar.name for bar in churn.page.bars.canvas.chart.bars[::-1]] == ranked
+    assert churn.run.selected_names == ranked[:3]
+    assert churn.window.runs.items[churn.workspace.current].text(1).startswith("picked 3")
+    page = churn.turn("Features")
+    churn.settle()
+    assert page.table.frames.frame["feature"][:4].tolist() == ranked
+
+
+def test_a_criterion_has_a_page_of_its_own(churn):
+    churn.choose("mrmr")
+    canvas = churn.turn("Criterion").plot.canvas
+    assert [key.label for key in canvas.chart.legend] == ["Relevance − redundancy", "Relevance", "Redundancy"]
+    churn.click_plot(canvas, 4, np.mean(canvas.view.viewRange()[1]))
+    assert len(churn.run.selected_names) == 4
+
+
+def test_a_second_search_starts_afresh(churn):
+    search = churn.window.methods.search
+    for name, title in (("isomap", "Isomap"), ("lasso", "Lasso")):
+        QTest.keyClicks(search, name + "\r")
+        assert churn.workspace.method.title == title
+
+
+def test_the_methods_to_compare_are_ticked_by_their_titles(churn):
+    churn.workspace.propose(Compare(methods=("lasso", "forward floating=true")))
+    ticks = churn.window.parameters.form.editors["methods"].widget
+    assert [ticks.item(at).text() for at in range(3)] == [
+        "Lasso",
+        "Forward selection (floating=true)",
+        "Mutual information",
+    ]
+    for at, methods in ((2, 3), (0, 2), (1, 1)):
+        QTest.mouseClick(ticks.viewport(), LEFT, pos=ticks.visualItemRect(ticks.item(at)).topLeft() + QPoint(11, 11))
+        assert len(churn.workspace.method.methods) == methods
+    assert churn.workspace.method.methods == ("mutual_information",)
 
 
 def test_more_resamples_steady_the_stability_and_leave_the_score(churn):
@@ -120,7 +164,8 @@ def test_a_method_that_cannot_run_says_why(user):
 def test_a_long_run_shows_its_estimate_and_waits(churn, monkeypatch):
     monkeypatch.setattr(catalog.find("exhaustive"), "estimate", lambda self, data: 40.0)
     churn.choose("exhaustive")
-    assert churn.headline == "Ready to run: 15 subsets, about 40 s" and not churn.workspace.entries
+    assert churn.headline == "Ready to run: 15 subsets, about 40 s, then 2 min to verify"
+    assert not churn.workspace.entries
 
 
 def test_ticked_runs_are_compared(churn):

@@ -1,0 +1,92 @@
+"""The pages that show the features behind a ranking or a subset path."""
+
+import pandas as pd
+from PySide6.QtWidgets import QAbstractItemView
+
+from engine.charts import features
+from engine.results import SubsetPath
+from engine.runs import Run
+from engine.summaries import table
+from gui.plots.card import Card
+from gui.plots.gallery import GalleryCanvas
+from gui.plots.heat_map import HeatMapCanvas
+from gui.plots.plot import PlotCanvas
+from gui.tables import SearchedTable
+from gui.views.page import Page
+from gui.widgets import column, row
+from gui.workspace import Workspace
+
+
+class FeaturesPage(Page):
+    title = "Features"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.table, self.distribution = SearchedTable("Features", widest=150), Card(PlotCanvas())
+        self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.table.selectionModel().currentRowChanged.connect(lambda index: self._focus(index.row()))
+        self._feature: int | None = None
+        self.setLayout(row((column(self.table.search, self.table), 1), (self.distribution, 1)))
+
+    def release(self) -> None:
+        super().release()
+        self._feature = None
+        self.table.empty()
+
+    def refresh(self, fresh: bool) -> None:
+        run, ranked = self.run, self.run.selection.ranked
+
+        def fill(frame: pd.DataFrame) -> None:
+            chosen = frame["feature"].isin(run.selected_names).to_numpy()
+            self.table.show_searched(frame, "features" if "features" in frame else "feature", chosen)
+
+        self.later(self.table, lambda: _best_first(run), fill)
+        if ranked:
+            feature = ranked[0] if self._feature is None else self._feature
+            self.draw_later(self.distribution, features.distribution, run.data, feature)
+
+    def _focus(self, position: int) -> None:
+        frames = self.table.frames
+        name = frames.frame["feature"].iloc[frames.rows[position]] if position >= 0 else None
+        if isinstance(name, str):
+            self._feature = self.run.data.features.index(name)
+            self.draw_later(self.distribution, features.distribution, self.run.data, self._feature)
+
+
+class CorrelationsPage(Page):
+    title = "Correlations"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.heat_map = Card(HeatMapCanvas())
+        self.setLayout(row(self.heat_map))
+
+    def refresh(self, fresh: bool) -> None:
+        if ranked := self.run.selection.ranked:
+            self.draw_later(self.heat_map, features.heat_map, self.run.data, ranked)
+
+
+class PixelsPage(Page):
+    title = "Pixels"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.pixels = Card(GalleryCanvas())
+        self.setLayout(row(self.pixels))
+
+    @classmethod
+    def applies(cls, run: Run) -> bool:
+        return run.data.image_shape is not None
+
+    def refresh(self, fresh: bool) -> None:
+        self.draw_later(self.pixels, features.pixel_maps, self.run)
+
+
+def _best_first(run: Run) -> pd.DataFrame:
+    """The run's table. A narrow view has room only for its first columns, so the name and the score come early."""
+    frame, path = table(run), run.result
+    if isinstance(path, SubsetPath) and path.removes:
+        left = pd.DataFrame({"feature": run.data.names(path.subset(len(path.steps) - 1)), "action": "keep"})
+        frame = pd.concat([left, frame[::-1]], ignore_index=True).astype({"step": "Int64", "k": "Int64"})
+    first = [name for name in ("rank", "k", "features" if "features" in frame else "feature", "score") if name in frame]
+    return frame[[*first, *frame.columns.difference(first, sort=False)]]
