@@ -60,6 +60,14 @@ class Dataset:
         return self.y.astype(np.intp) if self.classes else np.array(self.y)
 
     @cached_property
+    def n_labelled(self) -> int:
+        return 0 if self.y is None else self.n_rows - int(np.count_nonzero(np.isnan(self.y)))
+
+    @cached_property
+    def target_varies(self) -> bool:
+        return self.y is not None and bool(_varies(self.y))
+
+    @cached_property
     def class_counts(self) -> np.ndarray:
         """Rows in each class; empty without classes."""
         if self.y is None or not self.classes:
@@ -80,7 +88,7 @@ class Dataset:
     @cached_property
     def varies(self) -> np.ndarray:
         """For each feature, whether it holds two different values. Missing counts as a value of a text feature."""
-        varies = np.fmax.reduce(self.X, axis=0, initial=-np.inf) > np.fmin.reduce(self.X, axis=0, initial=np.inf)
+        varies = _varies(self.X)
         for feature in self.levels:
             varies[feature] |= 0 < np.isnan(self.X[:, feature]).sum() < self.n_rows
         return varies
@@ -118,5 +126,8 @@ class Dataset:
     def labelled(self) -> "Dataset":
         """Without the rows that lack a target."""
         assert self.y is not None
-        known = ~np.isnan(self.y)
-        return self if known.all() else self.with_rows(np.flatnonzero(known))
+        return self if self.n_labelled == self.n_rows else self.with_rows(np.flatnonzero(~np.isnan(self.y)))
+
+
+def _varies(values: np.ndarray) -> np.ndarray:
+    return np.fmax.reduce(values, axis=0, initial=-np.inf) > np.fmin.reduce(values, axis=0, initial=np.inf)

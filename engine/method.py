@@ -119,10 +119,9 @@ class Selector(Scored):
     def check(self, data: Dataset) -> str | None:
         if data.y is None:
             return "This method needs a target; choose the column to predict."
-        known = data.y[~np.isnan(data.y)]
-        if len(known) < 6:
-            return f"Only {count(len(known), 'row')} with a target is too few to cross-validate; at least 6 are needed."
-        if known.min() == known.max():
+        if (rows := data.n_labelled) < 6:
+            return f"Only {count(rows, 'row')} with a target is too few to cross-validate; at least 6 are needed."
+        if not data.target_varies:
             return f"The target {data.target} has only one value; choose another column."
         if data.classes and (data.class_counts > 1).sum() < 2:
             single = [name for name, rows in zip(data.classes, data.class_counts, strict=True) if rows == 1]

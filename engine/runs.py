@@ -152,7 +152,7 @@ def _notes_on_rows(method: Method, data: Dataset) -> list[str]:
     if not isinstance(method, Scored) or data.y is None:
         return []
     notes = []
-    if unlabelled := int(np.isnan(data.y).sum()):
+    if unlabelled := data.n_rows - data.n_labelled:
         notes.append(f"Left out of scoring for lack of a target: {count(unlabelled, 'row')}.")
     if small := [name for name, rows in zip(data.classes, data.class_counts, strict=True) if 0 < rows < method.folds]:
         which = "Class" if len(small) == 1 else "Classes"

@@ -1,6 +1,6 @@
 """A table of a data frame, which stays quick however many rows or columns it has."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,15 +9,23 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from engine.summaries.tables import cell_text
 from gui import theme
-from gui.widgets import search_box, tip
+from gui.widgets import LEFT, RIGHT, search_box, tip
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 ROOT = QModelIndex()
 ROW_HEIGHT = 24
 FITTED_COLUMNS = 16
-# Qt asks about every role of every cell that it paints, and plain integers are the quickest to turn away.
-_ANSWERED = {role.value for role in (Role.DisplayRole, Role.ToolTipRole, Role.TextAlignmentRole, Role.BackgroundRole)}
+# Qt asks about every role of every cell that it paints, and plain integers are the quickest to compare.
+_TEXT, _TIP, _ALIGNMENT, _FILL = map(
+    int, (Role.DisplayRole, Role.ToolTipRole, Role.TextAlignmentRole, Role.BackgroundRole)
+)
+
+
+class _Column(NamedTuple):
+    series: pd.Series
+    cells: Any
+    alignment: Qt.AlignmentFlag
 
 
 class FrameModel(QAbstractTableModel):
@@ -30,60 +38,58 @@ class FrameModel(QAbstractTableModel):
         self.marked: np.ndarray | None = None
         self._digits = digits
         self._among = self.rows
-        self._columns: dict[int, pd.Series] = {}
+        self._columns: dict[int, _Column] = {}
+        self._names: list[str] = []
         self._order: tuple[int, Qt.SortOrder] = (-1, Qt.SortOrder.AscendingOrder)
 
     def set_frame(self, frame: pd.DataFrame, rows: np.ndarray | None = None, marked: np.ndarray | None = None) -> None:
         self.beginResetModel()
         self.frame, self.marked, self._columns = frame, marked, {}
+        self._names = frame.columns.astype("str").tolist()
         self.rows = self._among = np.arange(len(frame)) if rows is None else rows
         column, order = self._order
         if 0 <= column < frame.shape[1]:
-            values = self.column(column).iloc[self.rows].reset_index(drop=True)
+            values = self.column(column).series.iloc[self.rows].reset_index(drop=True)
             ascending = order == Qt.SortOrder.AscendingOrder
             self.rows = self.rows[values.sort_values(ascending=ascending, kind="stable").index]
         self.endResetModel()
 
-    def column(self, position: int) -> pd.Series:
+    def column(self, position: int) -> _Column:
         if position not in self._columns:
-            self._columns[position] = self.frame.iloc[:, position]
+            series = self.frame.iloc[:, position]
+            self._columns[position] = _Column(series, series.array, RIGHT if series.dtype.kind in "iuf" else LEFT)
         return self._columns[position]
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.rows)
 
     def columnCount(self, parent: Index = ROOT) -> int:
-        return self.frame.shape[1]
+        return len(self._names)
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        if role not in _ANSWERED:
-            return None
-        if role in (Role.DisplayRole, Role.ToolTipRole):
-            text = cell_text(self.column(index.column()).iloc[self.rows[index.row()]], self._digits)
-            return text if role == Role.DisplayRole else tip(text) if len(text) > 12 else None
-        if role == Role.TextAlignmentRole:
-            return self._alignment(index.column())
-        if role == Role.BackgroundRole and self.marked is not None and self.marked[self.rows[index.row()]]:
+        if role in (_TEXT, _TIP):
+            text = cell_text(self.column(index.column()).cells[self.rows[index.row()]], self._digits)
+            return text if role == _TEXT else tip(text) if len(text) > 12 else None
+        if role == _ALIGNMENT:
+            return self.column(index.column()).alignment
+        if role == _FILL and self.marked is not None and self.marked[self.rows[index.row()]]:
             return theme.color("accent", 0.1)
         return None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        if orientation == Qt.Orientation.Vertical:
-            return str(self.rows[section] + 1) if role == Role.DisplayRole and section < len(self.rows) else None
-        if section >= self.frame.shape[1]:
+        if role not in (_TEXT, _TIP, _ALIGNMENT):
             return None
-        if role == Role.TextAlignmentRole:
-            return self._alignment(section)
-        name = str(self.frame.columns[section])
-        return name if role == Role.DisplayRole else tip(name) if role == Role.ToolTipRole else None
+        if orientation == Qt.Orientation.Vertical:
+            return str(self.rows[section] + 1) if role == _TEXT and section < len(self.rows) else None
+        if section >= len(self._names):
+            return None
+        if role == _ALIGNMENT:
+            return self.column(section).alignment
+        return self._names[section] if role == _TEXT else tip(self._names[section])
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         self._order = (column, order)
         self.set_frame(self.frame, self._among, self.marked)
-
-    def _alignment(self, position: int) -> Qt.AlignmentFlag:
-        numeric = self.column(position).dtype.kind in "iuf"
-        return (Qt.AlignmentFlag.AlignRight if numeric else Qt.AlignmentFlag.AlignLeft) | Qt.AlignmentFlag.AlignVCenter
 
 
 class FrameTable(QTableView):

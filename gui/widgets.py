@@ -28,6 +28,9 @@ from gui import theme
 
 Widget = TypeVar("Widget", bound=QWidget)
 
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+CENTRE = Qt.AlignmentFlag.AlignCenter
 STRETCH = 1
 HANDLE = 14  # a slider's, as the style sheet has it
 Item = QWidget | QLayout | int | tuple[QWidget | QLayout, int]

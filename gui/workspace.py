@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from engine import runs
 from engine.comparison import Compare
+from engine.dataset import Dataset
 from engine.errors import InputError
 from engine.method import Method, Resumable
 from engine.reading import assign
@@ -53,6 +54,14 @@ class Plan:
     workload: str = ""
     obstacle: str = ""
 
+    @classmethod
+    def of(cls, method: Method, data: Dataset) -> "Plan":
+        try:
+            resolved = runs.prepare(method, data)
+        except InputError as error:
+            return cls(obstacle=str(error))
+        return cls(resolved, resolved.estimate(data), runs.verifying_seconds(resolved, data), resolved.workload(data))
+
     @property
     def text(self) -> str:
         time = "under a second" if self.seconds < 1 else f"about {duration(self.seconds)}"
@@ -81,6 +90,7 @@ class Workspace(QObject):
         self.lasso: np.ndarray | None = None
         self.assigning: Job | None = None
         self._drafts: dict[type[Method], Method] = {}
+        self._plans: dict[Method, Plan] = {}
 
     def adopt(self, source: Source, saved: Sequence[Run] = ()) -> None:
         """Start afresh with other data."""
@@ -150,12 +160,9 @@ class Workspace(QObject):
     def plan(self, method: Method | None = None) -> Plan:
         method = method or self.method
         assert method is not None and self.source is not None
-        try:
-            resolved = runs.prepare(method, data := self.source.data)
-            verifying = runs.verifying_seconds(resolved, data)
-            return Plan(resolved, resolved.estimate(data), verifying, resolved.workload(data))
-        except InputError as error:
-            return Plan(obstacle=str(error))
+        if method not in self._plans:  # one click asks several times
+            self._plans[method] = Plan.of(method, self.source.data)
+        return self._plans[method]
 
     def run(self, casual: bool = False) -> None:
         if self.method is None or self.source is None or self.plan().obstacle:
@@ -266,7 +273,7 @@ class Workspace(QObject):
         self.jobs.stop_all()
 
     def _use(self, source: Source) -> None:
-        self.source, self.lasso = source, None
+        self.source, self.lasso, self._plans = source, None, {}
         self.source_changed.emit()
 
     def _assigned(self, job: Job) -> None:

@@ -61,7 +61,7 @@ class Wrapper(Selector):
             return f"A feature cannot be both included and excluded; take {listing(both)} off one list."
         if self.k is not None and self.k < self.n_forced:
             return f"{self.n_forced} features are always included, which is more than k; raise k or include fewer."
-        if not len(available) and not self.include:
+        if not available.any() and not self.include:
             return "Every feature that varies is excluded; exclude fewer."
         resolved = self.resolve(data)
         return resolved.refusal(data) if resolved.work(data) > MOST_WORK else None
@@ -83,7 +83,7 @@ class Wrapper(Selector):
         return len(set(self.include))
 
     def n_free(self, data: Dataset) -> int:
-        return min(len(self._available(data)), self.screen or data.n_features)
+        return min(int(np.count_nonzero(self._available(data))), self.screen or data.n_features)
 
     def calls_work(
         self,
@@ -106,7 +106,7 @@ class Wrapper(Selector):
 
     def pool(self, data: Dataset, progress: Progress) -> Pool:
         """Screening is part of the run, so that verification repeats it without the rows that it tests on."""
-        forced, free = data.positions(self.include), self._available(data)
+        forced, free = data.positions(self.include), np.flatnonzero(self._available(data))
         notes = []
         if constant := [name for name in data.names(np.flatnonzero(~data.varies)) if name not in self.include]:
             notes.append(f"Left out because of having the same value in all rows: {listing(constant)}.")
@@ -137,4 +137,4 @@ class Wrapper(Selector):
     def _available(self, data: Dataset) -> np.ndarray:
         available = data.varies.copy()
         available[list(data.positions(self.include + self.exclude))] = False
-        return np.flatnonzero(available)
+        return available

@@ -53,7 +53,7 @@ def assign(contents: Contents, roles: Roles = GUESSED, progress: Progress | None
         notes.append(f"Dropped {count(data.n_rows - len(rows), 'duplicate row')}.")
         data = data.with_rows(rows)
     # Cached now, on the worker's thread, so that the window never waits for them.
-    parallel_map(lambda name: getattr(data, name), ("copies", "varies", "class_counts"))
+    parallel_map(lambda name: getattr(data, name), ("copies", "varies", "class_counts", "target_varies"))
     progress.check()
     described = tuple(Column(name, v.type, found[name], _missing(v)) for name, v in variables.items())
     source = Source(contents=contents, roles=roles, columns=described, rows=rows, data=data)

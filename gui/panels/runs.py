@@ -14,7 +14,7 @@ from engine.words import shorten
 from gui import theme
 from gui.form import spelled
 from gui.views.maps import MOST_MAPS
-from gui.widgets import STRETCH, button, column, label, named, row, tip
+from gui.widgets import RIGHT, STRETCH, button, column, label, named, row, tip
 from gui.workspace import Entry, Workspace
 
 
@@ -81,7 +81,7 @@ class RunsPanel(QWidget):
         with QSignalBlocker(self.list):
             item.setText(0, " · ".join([method.title, *_changes(method), *["earlier roles"] * elsewhere]))
             item.setText(1, brief)
-            item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            item.setTextAlignment(1, RIGHT)
             item.setForeground(0, theme.color("muted" if elsewhere else "ink"))
             item.setForeground(
                 1, theme.color("muted" if elsewhere else "warning" if answer and answer.warning else "soft")

@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QScrollBar
 from engine.charts.axes import tick_step, tick_text
 from engine.charts.kinds import Bar, Bars
 from gui import theme
-from gui.plots.canvas import CENTRE, LEFT, RIGHT, Canvas, write
+from gui.plots.canvas import Canvas, write
+from gui.widgets import CENTRE, LEFT, RIGHT
 
 AXIS_HEIGHT = 36
 THINNEST, THICKEST = 11.0, 30.0

@@ -12,10 +12,6 @@ from gui.widgets import tip
 
 Kind = TypeVar("Kind", bound=Chart)
 
-LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-CENTRE = Qt.AlignmentFlag.AlignCenter
-
 
 class Canvas(QWidget, Generic[Kind]):
     picked = Signal(int)

@@ -6,8 +6,9 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 
 from engine.charts.kinds import Gallery
-from gui.plots.canvas import CENTRE, Canvas, write
+from gui.plots.canvas import Canvas, write
 from gui.plots.pictures import enlarged
+from gui.widgets import CENTRE
 
 CAPTION = 18
 GAP = 6

@@ -5,7 +5,8 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 
 from engine.charts.kinds import HeatMap
 from engine.charts.palette import LIGHT
-from gui.plots.canvas import CENTRE, RIGHT, Canvas, write
+from gui.plots.canvas import Canvas, write
+from gui.widgets import CENTRE, RIGHT
 
 
 class HeatMapCanvas(Canvas[HeatMap]):

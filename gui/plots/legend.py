@@ -8,9 +8,9 @@ from engine.charts.kinds import Key, Ramp
 from engine.charts.palette import ramp_colors
 from engine.summaries.tables import cell_text
 from gui import theme
-from gui.plots.canvas import CENTRE, LEFT, RIGHT, write
+from gui.plots.canvas import write
 from gui.plots.pictures import to_image
-from gui.widgets import tip
+from gui.widgets import CENTRE, LEFT, RIGHT, tip
 
 LINE = 17
 MARK = 18

@@ -1,5 +1,6 @@
 """The pages that show the features behind a ranking or a subset path."""
 
+import numpy as np
 import pandas as pd
 from PySide6.QtWidgets import QAbstractItemView
 
@@ -36,11 +37,12 @@ class FeaturesPage(Page):
     def refresh(self, fresh: bool) -> None:
         run, ranked = self.run, self.run.selection.ranked
 
-        def fill(frame: pd.DataFrame) -> None:
-            chosen = frame["feature"].isin(run.selected_names).to_numpy()
-            self.table.show_searched(frame, "features" if "features" in frame else "feature", chosen)
+        def prepare() -> tuple[pd.DataFrame, str, np.ndarray]:
+            frame = _best_first(run)
+            chosen = frame["feature"].astype(object).isin(run.selected_names).to_numpy()
+            return frame, "features" if "features" in frame else "feature", chosen
 
-        self.later(self.table, lambda: _best_first(run), fill)
+        self.later(self.table, prepare, lambda prepared: self.table.show_searched(*prepared))
         if ranked:
             feature = ranked[0] if self._feature is None else self._feature
             self.draw_later(self.distribution, features.distribution, run.data, feature)

@@ -2,7 +2,6 @@
 
 import pandas as pd
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHeaderView
 
 from engine.charts import selection
 from engine.results import Measure, Ranking, SubsetPath
@@ -110,7 +109,7 @@ class StabilityPage(Page):
         self.table = FrameTable("Substitutes")
         self.table.horizontalHeader().setStretchLastSection(True)
         self.table.setWordWrap(True)
-        self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.table.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().lineSpacing() + 6)
         hint = label(
             "A substitute correlates with a chosen feature at 0.7 or more, and may do as well.", "soft", wrap=True
         )

@@ -128,7 +128,8 @@ def test_the_report_is_self_contained_and_escapes_names(forward):
 
 
 def test_the_report_says_who_chose_the_number_of_features(forward):
-    automatic, picked = (report([run], Progress()) for run in (forward, replace(forward, picked=3)))
+    free = verified(method("forward"), forward.source)
+    automatic, picked = (report([run], Progress()) for run in (free, replace(free, picked=3)))
     assert "with the choice of how many" in automatic and "picked by hand" not in automatic
     assert "with the choice of how many" not in picked and "picked by hand" in picked
 

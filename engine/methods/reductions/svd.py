@@ -55,7 +55,7 @@ class Svd(Scored, LinearReduction):
             return replace(result, notes=(*result.notes, f"The ranks were not scored. {error}"))
 
     def _scored(self, data: Dataset, result: Projection, progress: Progress) -> Projection:
-        if len(np.unique(data.labels)) < 2:
+        if not data.target_varies:
             raise InputError(f"The target {data.target} has fewer than two values; choose another column.")
         limit = min(len(result.loadings), self.components or DEFAULT_RANKS)
         if limit < len(result.loadings):
