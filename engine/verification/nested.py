@@ -10,11 +10,12 @@ from engine.bases.wrapper import Wrapper
 from engine.dataset import Dataset
 from engine.errors import InputError
 from engine.method import Method, Projector, Selector
-from engine.numerics.threads import abreast, parallel_map
+from engine.numerics.threads import CORES, abreast, parallel_map
 from engine.progress import Progress
 from engine.results import Curve, Measure, Selection, Verification, standard_error
 from engine.scoring.folds import Split, split
 from engine.scoring.models import MODELS
+from engine.scoring.preparation import model_columns
 from engine.scoring.ranks import rank_curve, size_grid
 from engine.scoring.stopping import within_one_se
 from engine.scoring.validation import CrossValidation, Scoring
@@ -139,9 +140,11 @@ def verify_projection(
 def estimate(method: Method, data: Dataset, scoring: Scoring) -> float:
     """About how many seconds the verification of a resolved method takes."""
     fits = scoring.folds * (1 + min(scoring.folds, MAX_INNER_FOLDS) * _needs_inner_folds(method))
-    sizes = size_grid(data.n_features if isinstance(method, Selector) else min(data.n_features, MAX_RANK))
-    curve = sum(MODELS[scoring.model].predict_seconds(data.n_rows, size, len(data.classes)) for size in sizes)
-    return fits * (0.7 * method.estimate(data) + curve)
+    largest = data.n_features if isinstance(method, Selector) and not isinstance(method, Wrapper) else MAX_RANK
+    width = model_columns(data) / data.n_features if isinstance(method, Selector) else 1
+    model, sizes = MODELS[scoring.model], size_grid(min(data.n_features, largest))
+    curve = sum(model.predict_seconds(data.n_rows, size * width, len(data.classes)) for size in sizes)
+    return fits * (0.7 * method.estimate(data) + (5e-9 * data.X.size + curve) / min(CORES, scoring.folds))
 
 
 def default_cut(curve: Curve) -> tuple[int, float]:

@@ -1,29 +1,51 @@
 """Tables of several shapes, in which a few correlated, skewed features drive the target."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
-# Rows, features, classes (0 for a numeric target), and whether it has text and gaps.
+
+class Shape(NamedTuple):
+    """`classes` is 0 for a numeric target. A `mixed` table has text and gaps. Numbers have so many decimal `places`."""
+
+    rows: int
+    features: int
+    classes: int = 2
+    mixed: bool = False
+    places: int = 4
+
+    @property
+    def title(self):
+        classes = {2: "", 0: "numeric target"}.get(self.classes, f"{self.classes} classes")
+        places = {4: "", 0: "whole numbers"}.get(self.places, "full precision")
+        return ", ".join(filter(None, [f"{self.rows:,} × {self.features:,}", classes, "mixed" * self.mixed, places]))
+
+
 SHAPES = {
-    "small": (300, 20, 2, False),
-    "tall": (1_000_000, 30, 2, False),
-    "wide": (100, 20_000, 2, False),
-    "40 classes": (4000, 60, 40, False),
-    "mixed": (20_000, 40, 3, True),
-    "numeric target": (5000, 80, 0, True),
-    "tall / 10": (100_000, 30, 2, False),
-    "wide / 10": (100, 2000, 2, False),
+    "small": Shape(300, 20),
+    "tall / 10": Shape(100_000, 30),
+    "tall": Shape(1_000_000, 30),
+    "tall precise": Shape(1_000_000, 30, places=17),
+    "tall mixed": Shape(1_000_000, 30, mixed=True),
+    "wide / 10": Shape(100, 2000),
+    "wide": Shape(100, 20_000),
+    "wide precise": Shape(100, 20_000, places=17),
+    "wide whole": Shape(100, 20_000, places=0),
+    "40 classes": Shape(4000, 60, 40),
+    "mixed": Shape(20_000, 40, 3, mixed=True),
+    "numeric target": Shape(5000, 80, 0, mixed=True),
 }
 
 
 def frame(shape):
-    rows, features, classes, mixed = SHAPES[shape]
+    rows, features, classes, mixed, places = SHAPES[shape]
     random = np.random.default_rng(1)
     X = random.normal(size=(features, rows)).T
     X[:, 1:8] += 0.6 * X[:, :7]
     scores = X[:, :8] @ random.normal(size=(8, max(classes, 1))) + random.gumbel(size=(rows, max(classes, 1)))
     X[:, ::5] = np.exp(X[:, ::5] / 2)
-    table = pd.DataFrame(X.round(4, out=X), copy=False).add_prefix("x")
+    table = pd.DataFrame(X.round(places, out=X) + 0.0, copy=False).add_prefix("x")
     for position, name in enumerate(table.columns if mixed else ()):
         if position % 4 == 2:
             table[name] = pd.qcut(table[name], 3 + position % 11, labels=False).map("level {}".format)

@@ -3,6 +3,7 @@
 import warnings
 
 import numpy as np
+from joblib import Parallel, delayed
 from sklearn import (
     decomposition,
     ensemble,
@@ -16,6 +17,7 @@ from sklearn import (
 )
 from sklearn.model_selection import cross_val_score
 from sklearn.neural_network import MLPRegressor
+from sklearn.pipeline import make_pipeline
 
 warnings.simplefilter("ignore")
 
@@ -105,6 +107,18 @@ def forest(X, y, jobs, trial, *, permute):
 
 def pca(X, y, jobs, trial):
     return decomposition.PCA().fit_transform(X)[:, :2]
+
+
+def svd(X, y, jobs, trial, *, folds):
+    """The accuracy at each rank. Each fold is decomposed once, as a careful notebook would."""
+
+    def score(train, test):
+        projection = make_pipeline(preprocessing.StandardScaler(), decomposition.PCA()).fit(X[train])
+        A, B = projection.transform(X[train]), projection.transform(X[test])
+        ranks = range(1, 3 if trial else X.shape[1] + 1)
+        return [linear_model.LogisticRegression().fit(A[:, :k], y[train]).score(B[:, :k], y[test]) for k in ranks]
+
+    return np.mean(Parallel(jobs)(delayed(score)(*rows) for rows in folds), axis=0)
 
 
 def graph_map(X, y, jobs, trial, *, name, neighbors):

@@ -80,9 +80,8 @@ def search(id, name, model, k, metric="log_loss", folds=5):
         loss = method.scoring(data).measure.loss(scores).mean(axis=1)
         shared = len(set(result.selected) & set(theirs))
         ours, peer = scores.mean(axis=1)
-        return loss[0] <= loss[1] + scores[1].std(
-            ddof=1
-        ) / folds**0.5, f"{shared} of {k} same; {ours:.4f} against {peer:.4f}"
+        as_good = loss[0] <= loss[1] + scores[1].std(ddof=1) / folds**0.5
+        return as_good, f"{shared} of {k} same; {ours:.4f} against {peer:.4f}"
 
     return Race(method, data, rivals, check)
 
@@ -112,11 +111,22 @@ def kernel_pca():
     return mapping("kernel_pca", digits(5000), partial(peers.kernel_pca, gamma=gamma), gamma=gamma)
 
 
+def svd():
+    data = table("segmentation.csv")
+
+    def check(result, theirs):
+        ours = result.rank_scores.mean
+        worst = abs(ours - theirs[: len(ours)]).max()
+        return worst < 0.005, f"accuracy within {worst:.4f} at every rank"
+
+    peer = partial(peers.svd, folds=[*map(tuple, split(data, 5, 0))])
+    return Race(catalog.find("svd")(), data, {"scikit-learn": peer}, check)
+
+
 def autoencoder():
     def check(result, theirs):
-        return result.figures[
-            "held_out_error"
-        ] <= 1.05 * theirs, f"error {result.figures['held_out_error']:.4f} against {theirs:.4f}"
+        error = result.figures["held_out_error"]
+        return error <= 1.05 * theirs, f"error {error:.4f} against {theirs:.4f}"
 
     peer = partial(peers.autoencoder, layers=(128, 32, 2, 32, 128), epochs=60)
     return Race(
@@ -217,6 +227,7 @@ RACES = [
         lambda: ranking("forest_permutation", table(SATELLITE), partial(peers.forest, permute=True), 10, 3),
     ),
     ("PCA, all components: ORL faces", 4, lambda: mapping("pca", table("orl_faces"), peers.pca)),
+    ("SVD, scored at each rank: segmentation", 2, svd),
     ("Kernel PCA: 5,000 digits", 1.5, kernel_pca),
     ("LLE: 5,000 digits", 1.5, lambda: graph_map("lle", "LocallyLinearEmbedding")),
     ("Isomap: 5,000 digits", 3, lambda: graph_map("isomap", "Isomap")),

@@ -27,8 +27,8 @@ def measure(path, small):
 def main(only):
     heading("Table", "FeatureLens", "pandas", "Ratio of times", "Memory taken")
     with tempfile.TemporaryDirectory() as name:
-        for shape in ("tall / 10", "tall", "wide / 10", "wide"):
+        for shape in (shape for shape in SHAPES if shape.startswith(("tall", "wide"))):
             if re.search(only, shape):
                 with fresh_process() as process:
                     cells = process.submit(measure, written(shape, Path(name)), written("small", Path(name))).result()
-                line("{:,} × {:,}".format(*SHAPES[shape]), *cells)
+                line(SHAPES[shape].title, *cells)

@@ -1,5 +1,6 @@
 """Every method with default settings on tables of several shapes: its time, and the estimate that the user is shown."""
 
+import os
 import re
 import tempfile
 import threading
@@ -14,53 +15,59 @@ from engine.warming import warm
 from tests.benchmarks.generated import SHAPES, written
 from tests.benchmarks.measuring import fresh_process, heading, line, peak_megabytes, seconds, timed
 
-PATIENCE = 10  # seconds, after which the rest is worked out from the share that was done
+PATIENCE = float(os.environ.get("PATIENCE", 20))  # seconds
+COLUMNS = ("small", "tall / 10", "tall", "wide / 10", "wide", "40 classes", "mixed", "numeric target")
+VERIFIED = ("correlation", "lasso", "forest_impurity", "forward", "pca")
 
 
-def patiently(work):
+def patiently(work, estimate):
+    """A cell of the table, and the work's value. Past PATIENCE, the time is worked out from the share done."""
     progress = Progress()
     timer = threading.Timer(PATIENCE, progress.stop)
     timer.start()
     try:
-        return *timed(work, progress), ""
+        (time, value), rough = timed(work, progress), ""
     except Stopped:
-        return PATIENCE / max(progress.status.fraction, 1e-3), None, "~"
+        time, value, rough = PATIENCE / max(progress.status.fraction, 1e-3), None, "~"
     finally:
         timer.cancel()
+    off = estimate and max(time, estimate) > 2 and not 1 / 3 <= estimate / time <= 3
+    return rough + seconds(time) + (f" († {seconds(estimate)})" if off else ""), value
 
 
 def measure(method, path, verify):
+    """The cells of a run and of its verification, and the peak memory."""
     source = open_source(path)
     try:
-        estimate = runs.prepare(method, source.data).estimate(source.data)
+        resolved = runs.prepare(method, source.data)
     except InputError:
-        return ["refused", "", "", ""]
-    if estimate < 3:
+        return "refused", "", 0
+    if (estimate := resolved.estimate(source.data)) < 1:
         runs.execute(method, source, Progress())
     else:
         warm(method, source.data, Progress())
-    time, run, rough = patiently(lambda progress: runs.execute(method, source, progress))
-    checking = ""
+    running, run = patiently(lambda progress: runs.execute(method, source, progress), estimate)
+    verifying = ""
     if verify and run and run.awaits_verification:
-        check_time, _, check_rough = patiently(lambda progress: runs.verify(run, progress))
-        checking = check_rough + seconds(check_time)
-    wrong = max(time, estimate) > 1 and not 1 / 3 <= estimate / time <= 3
-    return [
-        rough + seconds(time),
-        seconds(estimate) + (" (off)" if wrong else ""),
-        checking,
-        f"{peak_megabytes():.0f} MB",
-    ]
+        estimate = runs.verifying_seconds(resolved, source.data)
+        verifying, _ = patiently(lambda progress: runs.verify(run, progress), estimate)
+    return running, verifying, peak_megabytes()
 
 
 def main(only):
     methods = {id: kind() for id, kind in catalog.methods().items()} | {"compare": Compare()}
     methods |= {f"forward {model}": catalog.find("forward")(model=model) for model in ("lda", "knn", "tree", "svm")}
-    heading("Data: method", "Time", "Estimate", "Verifying", "Peak memory")
+    heading("Method", *(SHAPES[shape].title for shape in COLUMNS))
+    peaks = dict.fromkeys(COLUMNS, (0, ""))
     with tempfile.TemporaryDirectory() as folder:
-        for shape in SHAPES:
-            for id, method in methods.items():
-                if re.search(only, name := f"{shape}: {id}"):
-                    with fresh_process("engine.comparison") as process:
-                        verify = id in ("correlation", "forward", "pca")
-                        line(name, *process.submit(measure, method, written(shape, Path(folder)), verify).result())
+        for id, method in methods.items():
+            cells = {}
+            for shape in (shape for shape in COLUMNS if re.search(only, f"{shape}: {id}")):
+                with fresh_process("engine.comparison") as process:
+                    job = process.submit(measure, method, written(shape, Path(folder)), id in VERIFIED)
+                    *cells[shape], peak = job.result()
+                peaks[shape] = max(peaks[shape], (peak, id))
+            for part, name in enumerate((f"`{id}`", "and verifying it")):
+                if any(pair[part] for pair in cells.values()):
+                    line(name, *(cells[shape][part] if shape in cells else "" for shape in COLUMNS))
+    line("Highest peak memory", *(f"{peak:.0f} MB (`{id}`)" if id else "" for peak, id in peaks.values()))

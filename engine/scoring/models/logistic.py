@@ -41,11 +41,17 @@ class Logistic(Model):
 
     @classmethod
     def seconds(cls, rows: int, columns: float, classes: int, removing: bool = False) -> float:
-        outputs, passes = (1, 6) if classes <= 2 else (classes, min(4 * classes - 2, 22))
+        outputs, passes = _outputs_and_passes(classes)
         side = min(rows, columns)
         # Candidates need a Hessian of their own only where the classes nearly separate, which many rows make rare.
         hessian = 0 if removing else 0.7 * outputs * min(rows, 5000) * side**2
         return 2e-6 + 7e-11 * (passes * pass_cost(rows, side, outputs) + hessian) + 1.2e-8 * rows * (columns - side)
+
+    @classmethod
+    def predict_seconds(cls, rows: int, columns: float, classes: int) -> float:
+        outputs, passes = _outputs_and_passes(classes)
+        side = min(rows, columns)
+        return 3e-4 + 8e-11 * (passes * pass_cost(rows, side, outputs) + outputs * side**3 + rows * side * columns)
 
     def predict(self, subset: Subset) -> np.ndarray:
         problem, used, _ = self._problem(subset, ())
@@ -128,3 +134,7 @@ class Logistic(Model):
             widths = self._widths[list(subset)]
             firsts = np.repeat(firsts - np.cumsum(widths) + widths, widths) + np.arange(widths.sum())
         return np.concatenate([[0], firsts])
+
+
+def _outputs_and_passes(classes: int) -> tuple[int, int]:
+    return (1, 6) if classes <= 2 else (classes, min(4 * classes - 2, 22))
