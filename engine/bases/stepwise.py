@@ -1,6 +1,7 @@
 """What forward selection and backward elimination share."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
@@ -69,15 +70,23 @@ class Stepwise(Wrapper):
             floating=self.floating,
         )
         done = np.cumsum([0, *self._step_work(data)])
-        furthest = 0
-        for path in Search(self.validation(data, progress), route).paths():
+        validation, furthest = self.validation(data, progress), 0
+
+        def fraction(steps: float) -> float:
+            return float(np.interp(steps, np.arange(len(done)), done) / (done[-1] or 1))
+
+        def advance(steps: int, text: str, share: float) -> None:
+            progress.report(fraction(steps + share), text)
+
+        for path in Search(validation, route).paths():
             path = replace(path, notes=pool.notes)
             first = path.steps[0].k
             furthest = max(furthest, abs(path.steps[-1].k - first))
             steps = abs(route.last_size - first)
-            fraction = done[min(furthest, len(done) - 1)] / (done[-1] or 1)
             text = f"Step {min(furthest + 1, steps):,}" + (f" of {steps:,}" if self.stop in ("auto", "k") else "")
-            progress.report(float(fraction), text, path)
+            progress.report(fraction(furthest), text, path)
+            if not self.floating:  # whose steps back would make the bar go back too
+                validation.on_slow = partial(advance, furthest, text)
         return path
 
     def _last_size(self, free: int) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from engine.numerics.threads import CORES, Item, Value, parallel_map
 
 WAVE_SECONDS = 0.15
+MOST_EACH = 32  # items for each core, since a wave holds all their values
 
 
 def waves(function: Callable[[Item], Value], items: Sequence[Item]) -> Iterator[tuple[int, list[Value]]]:
@@ -16,5 +17,5 @@ def waves(function: Callable[[Item], Value], items: Sequence[Item]) -> Iterator[
         values = parallel_map(function, items[done : done + each * CORES])
         seconds = time.perf_counter() - start
         done += len(values)
-        each = max(1, int(each * WAVE_SECONDS / max(seconds, WAVE_SECONDS / 16)))
+        each = min(max(1, int(each * WAVE_SECONDS / max(seconds, WAVE_SECONDS / 16))), MOST_EACH)
         yield done, values

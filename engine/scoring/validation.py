@@ -1,5 +1,6 @@
 """Cross-validated scores of subsets, on folds that are the same for every candidate."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from engine.scoring.metrics import METRICS
 from engine.scoring.models import MODELS
 from engine.scoring.models.base import Family, Model
 
+SLOW_SECONDS = 0.5
 Predict = Callable[[Model], Iterable[np.ndarray]]
 
 
@@ -49,6 +51,7 @@ class CrossValidation:
         splits: Sequence[Split] | None = None,
     ) -> None:
         self._progress = progress
+        self.on_slow: Callable[[float], None] | None = None  # is told the share done of a call that takes long
         self._names = tuple(dict.fromkeys([scoring.metric, *also]))
         self.measures = tuple(METRICS[name] for name in self._names)
         self._models = parallel_map(
@@ -80,11 +83,16 @@ class CrossValidation:
     def _score(self, candidates: int, predict: Predict) -> np.ndarray:
         scores = np.empty((candidates, len(self._names), len(self._models)))
 
+        shares, start = np.zeros(len(self._models)), time.monotonic()
+
         def score_fold(position: int, model: Model) -> Iterator[bool]:
             done = 0
             for batch in self._batches(model, candidates, predict):
                 scores[done : done + len(batch), :, position] = batch
                 done += len(batch)
+                shares[position] = done / candidates
+                if self.on_slow and time.monotonic() > start + SLOW_SECONDS:
+                    self.on_slow(float(shares.mean()))
                 yield True
 
         _share_out([score_fold(position, model) for position, model in enumerate(self._models)])

@@ -142,7 +142,7 @@ def estimate(method: Method, data: Dataset, scoring: Scoring) -> float:
     fits = scoring.folds * (1 + min(scoring.folds, MAX_INNER_FOLDS) * _needs_inner_folds(method))
     largest = data.n_features if isinstance(method, Selector) and not isinstance(method, Wrapper) else MAX_RANK
     width = model_columns(data) / data.n_features if isinstance(method, Selector) else 1
-    model, sizes = MODELS[scoring.model], size_grid(min(data.n_features, largest))
+    model, sizes = MODELS[scoring.model], _scored_sizes(np.arange(min(data.n_features, largest) + 1))[1:]
     curve = sum(model.predict_seconds(data.n_rows, size * width, len(data.classes)) for size in sizes)
     return fits * (0.7 * method.estimate(data) + (5e-9 * data.X.size + curve) / min(CORES, scoring.folds))
 
@@ -169,10 +169,14 @@ def _inner_splits(train: Dataset, scoring: Scoring) -> list[Split]:
     return split(train, min(scoring.folds, MAX_INNER_FOLDS), scoring.seed)
 
 
+def _scored_sizes(sizes: np.ndarray) -> np.ndarray:
+    if len(sizes) <= ALL_SIZES_UP_TO:
+        return sizes
+    return np.unique(sizes[np.searchsorted(sizes, [0, *size_grid(sizes[-1])])])
+
+
 def _score_sizes(selection: Selection, validation: CrossValidation) -> SizeScores:
-    sizes = selection.sizes
-    if len(sizes) > ALL_SIZES_UP_TO:
-        sizes = np.unique(sizes[np.searchsorted(sizes, [0, *size_grid(sizes[-1])])])
+    sizes = _scored_sizes(selection.sizes)
     return SizeScores(selection, sizes, validation.subsets(selection.subsets(sizes.tolist()))[:, 0, 0])
 
 

@@ -144,3 +144,11 @@ def test_without_a_display_the_user_gets_a_sentence():
     }
     done = subprocess.run([sys.executable, MAIN], capture_output=True, text=True, env=environment)
     assert done.returncode == 2 and done.stderr.startswith("There is no display") and done.stderr.count("\n") == 1
+
+
+def test_a_run_waits_for_no_library_that_it_does_not_use(tmp_path):
+    script = "import sys; from engine import cli; cli.main(sys.argv[1:]); print(*sys.modules)"
+    (path := tmp_path / "t.csv").write_text("a,b,y\n" + "".join(f"{i % 7},{i % 5},{i % 2}\n" for i in range(35)))
+    words = [sys.executable, "-c", script, "run", "correlation", path]
+    loaded = subprocess.run(words, cwd=Path(cli.__file__).parents[1], capture_output=True, text=True).stdout.split()
+    assert "engine.verification.nested" in loaded and not {"sklearn", "scipy.stats", "matplotlib"} & set(loaded)

@@ -37,6 +37,14 @@ def moves(path):
     return [(step.action, *step.features) for step in path.steps[1:]]
 
 
+@pytest.fixture(autouse=True, scope="module")
+def steps_never_slow():
+    """Or the number of reports would depend on the clock."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(validation, "SLOW_SECONDS", np.inf)
+        yield
+
+
 class Recorder(Progress):
     def __init__(self, stop_after=None):
         super().__init__()
@@ -134,6 +142,13 @@ def test_forced_features_stay_and_excluded_ones_never_come(forward, floating, k,
         held = path.subset(position)
         assert 1 in held and 2 not in held and len(held) == step.k
     assert len(path.selected) == min(k, 6) and bool(path.notes) == (k == 7)
+
+
+def test_a_slow_step_moves_the_bar_before_it_ends(monkeypatch):
+    monkeypatch.setattr(validation, "SLOW_SECONDS", 0)
+    data, progress = graded(12), Recorder()
+    Forward(k=1).resolve(data).run(data, progress)
+    assert any(0 < fraction < 1 for fraction, _ in progress.seen)
 
 
 def test_each_step_is_reported_with_its_choice_and_runners_up():

@@ -53,7 +53,7 @@ class LeastSquares(Model):
 
     @classmethod
     def seconds(cls, rows: int, columns: float, classes: int, removing: bool = False) -> float:
-        return 3e-6 + rows * (5e-10 * max(classes, 1) + 1e-11 * columns)
+        return 1.5e-6 + rows * (5e-10 * max(classes, 1) + 1e-11 * columns)
 
     @classmethod
     def parent_seconds(cls, rows: int, columns: float, classes: int) -> float:
