@@ -36,7 +36,9 @@ def preview(id: str) -> Image.Image:
     across = round(WIDTH / (HEIGHT / lines * shape[1] / shape[0]))
     images = [picture(row, shape) for row in X[np.arange(lines * across) * (1 if lines > 1 else 41)]]
     sheet = np.vstack([np.hstack(images[line * across : (line + 1) * across]) for line in range(lines)])
-    return Image.fromarray(sheet).resize((WIDTH, HEIGHT), Image.Resampling.BICUBIC)
+    return Image.fromarray(sheet).resize(
+        (WIDTH, HEIGHT), Image.Resampling.NEAREST if lines > 1 else Image.Resampling.BICUBIC
+    )
 
 
 def screenshots() -> None:

@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from engine.dataset import Dataset
 from engine.errors import InputError
@@ -12,15 +11,16 @@ from engine.numerics.threads import blocks, parallel_map
 from engine.progress import Progress
 from engine.reading.columns import MOST_LEVELS
 from engine.reading.flags import find_flags
+from engine.reading.limits import TALL
 from engine.reading.names import option
 from engine.reading.pixels import pixel_names
 from engine.reading.remarks import notes_on_values
-from engine.reading.roles import Variable, find_roles, guess_task
+from engine.reading.roles import find_roles, guess_task
+from engine.reading.variables import Variable, variables_of
 from engine.source import Column, Contents, Roles, Source
 from engine.words import count, listing
 
 GUESSED = Roles()
-_TALL = 20_000
 _NO_LABEL = ("NA", "N.A.", "n.a.", ".")  # as R, SAS and Stata write it
 _REGIONS = {"EU", "EMEA", "APAC", "LATAM"}  # beside these, NA is North America
 
@@ -28,8 +28,7 @@ _REGIONS = {"EU", "EMEA", "APAC", "LATAM"}  # beside these, NA is North America
 def assign(contents: Contents, roles: Roles = GUESSED, progress: Progress | None = None) -> Source:
     """Give each column its role, guessing what `roles` leaves open. The file is not read again."""
     progress = progress or Progress()
-    columns = zip(contents.frame.items(), contents.types, strict=True)
-    variables = {name: Variable(name, type, series) for (name, series), type in columns}
+    variables = variables_of(contents)
     progress.check()
     notes = list(contents.notes)
     found = find_roles(contents, variables, roles, notes)
@@ -55,7 +54,7 @@ def assign(contents: Contents, roles: Roles = GUESSED, progress: Progress | None
     # Cached now, on the worker's thread, so that the window never waits for them.
     parallel_map(lambda name: getattr(data, name), ("copies", "varies", "class_counts", "target_varies"))
     progress.check()
-    described = tuple(Column(name, v.type, found[name], _missing(v)) for name, v in variables.items())
+    described = tuple(Column(name, v.type, found[name], v.missing) for name, v in variables.items())
     source = Source(contents=contents, roles=roles, columns=described, rows=rows, data=data)
     return replace(source, notes=(*notes, *notes_on_values(source)), flags=tuple(find_flags(source, variables)))
 
@@ -68,7 +67,7 @@ def _features(features: list[Variable], contents: Contents) -> dict[str, Any]:
             "image_shape": contents.image_shape,
         }
     names = tuple(feature.name for feature in features)
-    if len(contents.frame) > _TALL and (shared := _shared(features)) is not None:
+    if len(contents.frame) > TALL and (shared := _shared(features)) is not None:
         return {"X": shared, "features": names}
     X = np.empty((len(contents.frame), len(features)), order="F")
     levels = {j: _levels(feature) for j, feature in enumerate(features) if feature.type in ("categorical", "text")}
@@ -123,7 +122,7 @@ def _without_markers(target: Variable, contents: Contents, notes: list[str]) -> 
         f"{listing([repr(marker) for marker in markers])} in {name} was taken as a missing label; "
         f"if it is a class, list the column in {option('categorical')}."
     )
-    return replace(target, series=target.series.mask(target.series.isin(markers)))
+    return replace(target, values=target.series.mask(target.series.isin(markers)).array)
 
 
 def _target(target: Variable, roles: Roles) -> dict[str, Any]:
@@ -141,7 +140,7 @@ def _target(target: Variable, roles: Roles) -> dict[str, Any]:
 
 
 def _groups(group: Variable) -> np.ndarray:
-    if missing := _missing(group):
+    if missing := group.missing:
         raise InputError(
             f"{group.name} is missing in {count(missing, 'row')}, so it cannot keep a group's rows together; "
             "fill it in on every row."
@@ -154,12 +153,6 @@ def _times(time: Variable) -> np.ndarray:
         raise InputError(
             f"{time.name} holds neither numbers nor dates such as 2024-01-31, so it cannot order the rows."
         )
-    if missing := _missing(time):
+    if missing := time.missing:
         raise InputError(f"{time.name} is missing in {count(missing, 'row')}, so it cannot order the rows; fill it in.")
     return np.array(time.numbers, float)
-
-
-def _missing(variable: Variable) -> int:
-    return int(
-        np.count_nonzero(np.isnan(variable.numbers) if variable.type == "numeric" else pd.isna(variable.series.array))
-    )

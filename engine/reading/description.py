@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from engine.reading.variables import Variable, variables_of
 from engine.source import Column, Source
 
 
@@ -20,12 +20,12 @@ def describe(source: Source) -> dict[str, Any]:
     }
     if data.image_shape:
         return description | {"image_shape": list(data.image_shape)}
-    columns = zip(source.columns, contents.frame.items(), strict=True)
-    return description | {"columns": [_column(column, series) for column, (_, series) in columns]}
+    variables = variables_of(contents)
+    return description | {"columns": [_column(column, variables[column.name]) for column in source.columns]}
 
 
-def _column(column: Column, series: pd.Series) -> dict[str, Any]:
+def _column(column: Column, variable: Variable) -> dict[str, Any]:
     if column.type != "numeric":
-        return vars(column) | {"levels": series.nunique()}
-    known = series.dropna().to_numpy(float)
+        return vars(column) | {"levels": variable.distinct}
+    known = variable.numbers[~np.isnan(variable.numbers)]
     return vars(column) | {"mean": float(np.sum(known / len(known))) if len(known) else None}

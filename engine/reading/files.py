@@ -24,6 +24,7 @@ from engine.reading.delimited import read_delimited
 from engine.reading.folders import labels_inside
 from engine.reading.images import read_images
 from engine.reading.labels import join_labels
+from engine.reading.limits import TALL
 from engine.reading.names import check_known, option, unique_names
 from engine.reading.table import Table, drop_other_rows
 from engine.reading.text import survey
@@ -81,7 +82,8 @@ def _read(path: Path, format: Format, progress: Progress) -> Contents:
     pa.default_memory_pool().release_unused()
     # Stray separators at the ends of lines make columns that have neither a name nor a value.
     kept = [j for j, column in enumerate(typed) if j not in unnamed or not pd.isna(column.values).all()]
-    frame = pd.DataFrame({table.names[j]: typed[j].values for j in kept}, index=pd.RangeIndex(rows), copy=False)
+    # A copy joins the columns into a few blocks, which makes all later work on a wide table quicker.
+    frame = pd.DataFrame({table.names[j]: typed[j].values for j in kept}, pd.RangeIndex(rows), copy=rows <= TALL)
     return Contents(
         name=path.name or str(path),
         location=str(path),

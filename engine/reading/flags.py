@@ -9,7 +9,8 @@ from scipy.special import gammaln
 
 from engine.dataset import Dataset
 from engine.numerics.threads import blocks, parallel_map
-from engine.reading.roles import FEWEST_SUBJECTS, Variable
+from engine.reading.roles import FEWEST_SUBJECTS
+from engine.reading.variables import Variable
 from engine.source import Flag, Source
 from engine.words import count, listing
 

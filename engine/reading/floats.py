@@ -9,13 +9,13 @@ import pyarrow.compute as pc
 
 from engine.numerics.threads import blocks, parallel_map
 from engine.progress import Progress
+from engine.reading.limits import TALL
 from engine.reading.missing import Markers
 from engine.reading.names import says_id
 from engine.reading.numbers import CODE, PLAIN
 from engine.reading.table import Table, is_text
 
 _EXACT = 2**53  # floats hold whole numbers up to here
-_TALL = 20_000
 _FLOAT, _TEXT = pa.float64(), pa.large_string()
 
 
@@ -43,7 +43,7 @@ def typed_numbers(
 
     def fill(part: slice) -> None:
         floats = [column if column.type == _FLOAT else column.cast(_FLOAT, safe=False) for column in columns[part]]
-        if table.n_rows > _TALL:  # whole chunks copy far quicker than a batch turns into a tensor
+        if table.n_rows > TALL:  # whole chunks copy far quicker than a batch turns into a tensor
             for target, column in zip(matrix[part], floats, strict=True):
                 progress.check()
                 markers.blank(np.concatenate([chunk.to_numpy(False) for chunk in column.chunks], out=target))

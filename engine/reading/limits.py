@@ -14,6 +14,8 @@ IMAGE_PIXELS = 150_000_000  # of one image file
 # A cell is held three times at the peak: as parsed, as the user's value and as a feature.
 BYTES_PER_CELL = 24
 
+TALL = 20_000  # rows; beyond this, a copy of the table costs more than a step for each column
+
 
 def check_table(rows: int, columns: int) -> None:
     for size, limit, unit in ((rows, ROWS, "rows"), (columns, COLUMNS, "columns"), (rows * columns, CELLS, "cells")):

@@ -32,6 +32,7 @@ def words(name: str) -> tuple[str, ...]:
     return tuple(word.lower() for word in _WORD.findall(name))
 
 
+@lru_cache(limits.COLUMNS)
 def says_id(name: str) -> bool:
     last = "".join(words(name)[-1:])
     return last in _ID_WORDS or bool(_GLUED_ID.fullmatch(last))

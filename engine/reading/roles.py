@@ -2,16 +2,14 @@
 
 import math
 import re
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from engine.dataset import Task
 from engine.errors import InputError
-from engine.reading.names import check_known, says_key, says_subject, words
-from engine.source import ColumnType, Contents, Role, Roles
+from engine.reading.names import check_known, says_key, words
+from engine.reading.variables import Variable
+from engine.source import Contents, Role, Roles
 from engine.words import listing
 
 MOST_FEATURE_LEVELS = 200
@@ -27,46 +25,6 @@ _TARGET_WORDS = (
 _WEAK_TARGET_WORDS = {"price", "saleprice", "quality", "status", "group", "condition", "type", "subtype", "category"}
 _COVARIATE_WORDS = {"batch", "sex", "gender", "age", "replicate", "rep", "plate", "lane", "run", "site", "split"}
 _CHOOSE = "choose another target (--target) if that is wrong"
-
-
-@dataclass(frozen=True, eq=False)
-class Variable:
-    """A column of the contents, with the facts about it that guesses need."""
-
-    name: str
-    type: ColumnType
-    series: pd.Series
-
-    @cached_property
-    def coded(self) -> tuple[np.ndarray, pd.Index]:
-        """The position of each row's value among the different values, or -1; and those values, in order."""
-        return pd.factorize(self.series, sort=True)
-
-    @cached_property
-    def counts(self) -> np.ndarray:
-        return np.bincount(self.coded[0] + 1, minlength=1)[1:]
-
-    @cached_property
-    def distinct(self) -> int:
-        return self.series.nunique() if self.type == "text" else len(self.counts)
-
-    @cached_property
-    def numbers(self) -> np.ndarray:
-        """Of a column of numbers or dates, without a copy where possible. Dates count days."""
-        if self.type == "date":
-            return ((self.series - pd.Timestamp(0).as_unit("s")) / pd.Timedelta(days=1)).to_numpy(float)
-        values = self.series.values  # not an array where it holds true and false with gaps
-        return values if isinstance(values, np.ndarray) else self.series.to_numpy(float, na_value=np.nan)
-
-    @cached_property
-    def is_whole(self) -> bool:
-        if self.type != "numeric":
-            return False
-        return self.numbers.dtype.kind in "iub" or not (self.numbers[0] % 1 > 0 or (self.numbers % 1 > 0).any())
-
-    @property
-    def names_subjects(self) -> bool:
-        return says_subject(self.name) and (self.type in ("text", "categorical") or self.is_whole)
 
 
 def find_roles(contents: Contents, variables: dict[str, Variable], roles: Roles, notes: list[str]) -> dict[str, Role]:
@@ -124,7 +82,7 @@ def _unfit(variable: Variable, position: int) -> str | None:
 
 
 def _is_id(variable: Variable, position: int) -> bool:
-    rows = variable.series.size
+    rows = len(variable.values)
     if variable.names_subjects:
         return variable.distinct >= min(FEWEST_SUBJECTS, rows)
     if says_key(variable.name) or variable.type != "numeric":

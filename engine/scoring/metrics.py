@@ -32,7 +32,6 @@ _BY_TASK: dict[Task, tuple[Measure, ...]] = {
 }
 METRICS = {measure.name: measure for measures in _BY_TASK.values() for measure in measures}
 FLOOR = float(np.finfo(float).eps)  # scikit-learn clips probabilities here too
-LOG_FLOOR = float(np.log(FLOOR))
 CHUNK = 512
 
 
