@@ -25,6 +25,7 @@ class Dataset:
     groups       an integer per row; rows that share one stay on one side of every split.
     times        a number per row; folds then train on the past and test on the future.
     image_shape  (height, width) or (height, width, 3) where a row, reshaped, is an image.
+    one_unit     whether the features share a unit, so that their spreads can be compared.
     """
 
     X: np.ndarray
@@ -36,6 +37,7 @@ class Dataset:
     groups: np.ndarray | None = None
     times: np.ndarray | None = None
     image_shape: tuple[int, ...] | None = None
+    one_unit: bool = False
 
     def __post_init__(self) -> None:
         # Every other layout, and a read-only array, would compile its own version of each kernel.

@@ -173,7 +173,7 @@ class Reduction(Method):
         return super().check(data)
 
     def resolve(self, data: Dataset) -> Self:
-        standardize = data.image_shape is None if self.standardize is None else self.standardize
+        standardize = not (data.image_shape or data.one_unit) if self.standardize is None else self.standardize
         return replace(super().resolve(data), standardize=standardize)
 
     def encoder(self, data: Dataset, rows: np.ndarray | None = None) -> Encoder:

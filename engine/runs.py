@@ -84,6 +84,8 @@ class Run:
     @property
     def notes(self) -> tuple[str, ...]:
         notes = [*self.result.notes, *_notes_on_rows(self.resolved, self.data)]
+        if isinstance(self.method, Reduction):
+            notes += _notes_on_columns(self.source, set(self.method.features))
         if isinstance(self.method, Reduction) and self.method.features:
             notes.append(
                 f"Only {count(len(self.method.features), 'feature')}: {listing(self.method.features)}. Features that "
@@ -146,6 +148,17 @@ def space(run: Run) -> np.ndarray:
     """What a reduction started from: the space in which a row's true neighbours lie."""
     assert isinstance(run.resolved, Reduction)
     return run.resolved.encoder(run.data).columns(dtype=run.data.X.dtype.type)
+
+
+def _notes_on_columns(source: Source, only: set[str]) -> list[str]:
+    """How the features of a map became plain numbers."""
+    used = [column for column in source.columns if column.role == "feature" and (not only or column.name in only)]
+    notes = []
+    if texts := [column.name for column in used if column.type in ("categorical", "text")]:
+        notes.append(f"Text became a column for each of its values: {listing(texts, 3)}.")
+    if gaps := [column.name for column in used if column.missing and column.type == "numeric"]:
+        notes.append(f"The mean stands in for missing numbers: {listing(gaps, 3)}.")
+    return notes
 
 
 def _notes_on_rows(method: Method, data: Dataset) -> list[str]:

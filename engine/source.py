@@ -77,6 +77,7 @@ class Contents:
     frame      one column per entry of `types`: numeric as numbers, categorical as pandas categories, date as datetimes,
                text as strings. For images it holds only what is known about them, such as file and class.
     pixels     images × pixels, as `Dataset.X` holds them.
+    one_unit   whether the columns are known to share a unit.
     target     the column that the file itself offers as the target, if it does; an empty name for none.
     labels     the columns that came from a labels file.
     format     what the user asked for, with an absolute path; `detected` has what was found filled in.
@@ -89,6 +90,7 @@ class Contents:
     types: tuple[ColumnType, ...]
     pixels: np.ndarray | None = None
     image_shape: tuple[int, ...] | None = None
+    one_unit: bool = False
     target: str | None = None
     labels: tuple[str, ...] = ()
     format: Format = field(default_factory=Format)
@@ -139,6 +141,9 @@ class Source:
         """A name for each row of `data`: the id column's value, or the row's number from 1."""
         names = self.named("id")
         return self.values(self.roles.id or names[0]) if names else pd.Series(self.rows + 1)
+
+    def row_name(self, row: int) -> str:
+        return str(self.ids.iloc[row]) if self.named("id") else f"Row {self.ids.iloc[row]}"
 
     @cached_property
     def targets(self) -> "pd.Series[Any]":

@@ -1,7 +1,8 @@
 """Counts, lists and durations as they read in a sentence."""
 
+import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -38,3 +39,22 @@ def shorten(text: str, most: int) -> str:
         )
     tail = (most - 1) // 3
     return text if len(text) <= most else f"{text[: most - 1 - tail]}…{text[len(text) - tail :]}"
+
+
+def fitting(names: Sequence[str], fits: Callable[[str], bool]) -> list[str]:
+    """The names; or, unless all fit, without the long start and end that they share, so that what differs is seen."""
+    start = _shared_start(names)
+    end = _shared_start([name[len(start) :][::-1] for name in names])
+    shown = list(names)
+    # Cuts fall between words. The last shared word says what the rest is, so it goes last.
+    for kept in (r"[^\W_]+[\W_]*[^\W_]*$", r"[^\W_]*$") if max(len(start), len(end)) >= 8 else ():
+        if len(set(names)) < 2 or all(map(fits, shown)):
+            break
+        before, after = len(re.sub(kept, "", start)), len(re.sub(r"[^\W_]*$", "", end))
+        shown = ["…" * (before > 0) + name[before : len(name) - after] + "…" * (after > 0) for name in names]
+    return shown
+
+
+def _shared_start(texts: Sequence[str]) -> str:
+    first, last = min(texts, default=""), max(texts, default="")
+    return first[: next((at for at, (a, b) in enumerate(zip(first, last, strict=False)) if a != b), len(first))]

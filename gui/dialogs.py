@@ -58,6 +58,7 @@ def ask_names(
 ) -> None:
     dialog, table = Dialog(parent, title, "Choose"), FrameTable(title)
     frame, picked, filling = pd.DataFrame({"Name": names}), np.isin(names, chosen), [False]
+    tally = label(style="soft")
     table.setSelectionMode(QAbstractItemView.SelectionMode.MultiSelection)
     table.horizontalHeader().setStretchLastSection(True)
     table.setSortingEnabled(False)
@@ -74,11 +75,13 @@ def ask_names(
     def remember() -> None:
         if not filling[0]:
             picked[table.frames.rows] = np.isin(table.frames.rows, table.chosen_rows())
+        tally.setText(f"{picked.sum():,} chosen. Click a name to choose it, or to drop it.")
 
     narrow("")
+    remember()
     table.selectionModel().selectionChanged.connect(remember)
-    content = column(label("Click a name to choose it, or to drop it.", "soft"), search_box("Search", narrow), table)
-    dialog.fill(content, button("None", table.clearSelection))
+    content = column(tally, search_box("Search", narrow), table)
+    dialog.fill(content, button("All", table.selectAll), button("None", table.clearSelection))
     dialog.accepted.connect(lambda: then(tuple(frame["Name"][picked])))
     dialog.resize(380, 480)
     dialog.open()

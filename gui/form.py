@@ -197,7 +197,7 @@ class Form(QWidget):
         for name, editor in self.editors.items():
             setting, value = self._values.settings()[name], resolved and getattr(resolved, name)
             if setting.kind is tuple:
-                editor.hint(setting.format(value or ()))
+                editor.hint("a, b, …")
             elif setting.optional:
                 try:
                     automatic = editor.get() is None and value is not None

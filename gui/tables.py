@@ -8,6 +8,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from engine.summaries.tables import cell_text
+from engine.words import fitting
 from gui import theme
 from gui.widgets import LEFT, RIGHT, search_box, tip
 
@@ -36,6 +37,7 @@ class FrameModel(QAbstractTableModel):
         self.frame = pd.DataFrame()
         self.rows = np.zeros(0, np.intp)
         self.marked: np.ndarray | None = None
+        self.short: dict[int, list[str]] = {}  # by column, texts to show in place of its own
         self._digits = digits
         self._among = self.rows
         self._columns: dict[int, _Column] = {}
@@ -69,6 +71,8 @@ class FrameModel(QAbstractTableModel):
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         if role in (_TEXT, _TIP):
             text = cell_text(self.column(index.column()).cells[self.rows[index.row()]], self._digits)
+            if role == _TEXT and index.column() in self.short:
+                return self.short[index.column()][self.rows[index.row()]]
             return text if role == _TEXT else tip(text) if len(text) > 12 else None
         if role == _ALIGNMENT:
             return self.column(index.column()).alignment
@@ -150,6 +154,8 @@ class SearchedTable(FrameTable):
 
     def show_searched(self, frame: pd.DataFrame, by: str, marked: np.ndarray | None = None) -> None:
         self._content = frame, by, marked
+        names = [name if isinstance(name, str) else cell_text(name) for name in frame[by].tolist()]
+        self.frames.short = {list(frame.columns).index(by): fitting(names, lambda name: 7 * len(name) <= self._widest)}
         self._narrow()
 
     def empty(self) -> None:

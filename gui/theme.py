@@ -52,9 +52,9 @@ def logo() -> QIcon:
     return QIcon(str(RESOURCES / "featurelens.svg"))
 
 
-def small_font() -> QFont:
+def small_font(pixels: int = 11) -> QFont:
     font = QApplication.font()
-    font.setPixelSize(11)
+    font.setPixelSize(pixels)
     return font
 
 

@@ -1,7 +1,9 @@
 """Small widgets and layouts in the house style. Text is always plain, since any of it may be the user's."""
 
 import html
+import re
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
@@ -48,6 +50,11 @@ def named(widget: Widget, name: str) -> Widget:
     """The widget, with the name that a screen reader gives it."""
     widget.setAccessibleName(name)
     return widget
+
+
+def without_flags(advice: str) -> str:
+    """The engine's advice names a control and then its flag, which only the command line needs."""
+    return re.sub(r" \(--[a-z-]+\)", "", advice)
 
 
 def mnemonic_free(text: str) -> str:
@@ -115,10 +122,10 @@ def button(text: str, clicked: Callable[[], object] | None = None, icon: str = "
     widget = QPushButton(mnemonic_free(text))
     widget.setObjectName(style)
     widget.setAccessibleName(text)
-    widget.setAutoDefault(False)
+    widget.setAutoDefault(True)  # so that Enter presses it
     if icon:
         widget.setIcon(theme.icon(icon))
-        widget.setIconSize(QSize(18, 14))  # the extra width keeps the text off the icon
+        widget.setIconSize(QSize(22, 14))  # the extra width keeps the text off the icon
     if clicked:
         widget.clicked.connect(lambda: clicked())
     return widget
@@ -197,6 +204,15 @@ def scrolling(content: QWidget) -> QScrollArea:
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(content)
     return area
+
+
+def chain_focus(*widgets: QWidget) -> None:
+    """Let Tab go from the first to each of the others in turn. New widgets would come last in the window."""
+    stops = [widgets[0], *(widget for widget in widgets[1:] if widget.focusPolicy() & Qt.FocusPolicy.TabFocus)]
+    for before, after in pairwise(
+        stop for stop in stops if not stop.focusProxy() and stop.window() is stops[0].window()
+    ):
+        QWidget.setTabOrder(before, after)
 
 
 def empty(layout: QLayout) -> None:

@@ -39,7 +39,7 @@ class Window(QWidget):
         self.start_screen = StartScreen(self.documents)
         self.dataset = DatasetPanel(workspace, with_menu(button("Open"), partial(fill_open_menu, self.documents)))
         self.methods, self.result = MethodsPanel(workspace), ResultPanel(workspace, self.export)
-        self.parameters, self.runs = ParametersPanel(workspace), RunsPanel(workspace)
+        self.parameters, self.runs = ParametersPanel(workspace, self.result.map_these), RunsPanel(workspace)
         self._leaving = False
         self._lay_out()
         self._wire()

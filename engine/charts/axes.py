@@ -57,15 +57,15 @@ def padded(values: np.ndarray, share: float = 0.05) -> Limits:
     return low - margin, high + margin
 
 
-def bar_chart(bars: Sequence[Bar], label: str, *, from_zero: bool = True, around: int = 0, **parts: Any) -> Bars:
+def bar_chart(bars: Sequence[Bar], label: str, *, base: float | None = 0.0, around: int = 0, **parts: Any) -> Bars:
     """Bars on an axis that fits them, scrolled so that bar number `around` shows.
 
-    Scores that differ by little are not drawn `from_zero`, but from just below the lowest.
+    Without a `base`, they start just below the lowest.
     """
     ends = np.array([bar.value + side * bar.error for bar in bars for side in (-1, 1)] or [0.0])
     low, high = float(ends.min()), float(ends.max())
-    base = 0.0 if from_zero else low - (0.2 * (high - low) or 0.1 * abs(low))
-    base = max(base, 0.0) if low >= 0 else base
+    if base is None:
+        base = max(low - (0.2 * (high - low) or 0.1 * abs(low)), 0.0 if low >= 0 else -np.inf)
     limits = (min(base, low), max(base, high) if max(base, high) > min(base, low) else base + 1)
     window = bars_window(len(bars), around)
     return Bars(axis=Axis(label, limits=limits), bars=tuple(bars), base=base, window=window, **parts)
@@ -101,7 +101,7 @@ def fitted_limits(plot: Plot) -> tuple[Limits, Limits]:
 
 
 def without_origin(plot: Plot, origin: float) -> Plot:
-    """The plot with its y axis fitted to sizes above 0, whose far lower score would flatten the rest of each curve."""
+    """The plot with its y axis fitted to sizes past `origin`, whose far lower score would flatten the rest."""
     layers = list(plot.layers)
     for position, layer in enumerate(layers):
         if isinstance(layer, Line) and layer.band is not None:

@@ -19,7 +19,7 @@ def comparison_plot(comparison: Comparison) -> Plot:
     for position, contender in enumerate(contenders):
         line = replace(curve_line(contender.curve, place, class_color(position)), shade=0.45 / (len(contenders) + 1))
         chosen = [place(contender.k), np.interp(place(contender.k), line.x, line.y)]
-        layers += [line, Rings(np.array([chosen]), line.color)]
+        layers += [line, Rings(np.array([chosen]), line.color, filled=True)]
         legend.append(Key(contender.title, line.color, "line"))
     spots = []
     for size in sizes.tolist():
@@ -31,7 +31,9 @@ def comparison_plot(comparison: Comparison) -> Plot:
         x=x,
         y=Axis(score_label(measure)),
         layers=tuple(layers),
-        legend=(*legend, Key("All features", "soft", "dash"), Key("Its choice of k", "soft", "ring")),
+        legend=(*legend, Key("All features", "soft", "dash"), Key("Its choice of k", "soft")),
         spots=tuple(spots),
     )
-    return without_origin(plot, float(place(0))) if contenders else plot
+    # The first few sizes score far lower, and would flatten the part in which the methods are told apart.
+    skipped = min([2, *(contender.k - 1 for contender in contenders)])
+    return without_origin(plot, float(place(max(skipped, 0)))) if contenders else plot

@@ -71,7 +71,8 @@ def pixel_maps(run: Run) -> Gallery:
     marked = picture(run.data.X.mean(axis=0), shape)
     chosen = np.zeros(run.data.n_features, bool)
     chosen[list(selection.selected)] = True
-    marked[chosen.reshape(*shape[:2], -1).any(axis=2)] = rgb(LIGHT["second"])
+    tinted = chosen.reshape(*shape[:2], -1).any(axis=2)
+    marked[tinted] = 0.35 * marked[tinted] + 0.65 * rgb(LIGHT["second"])
     images, captions, ramp = [marked], ["Chosen pixels on the mean image"], None
     if isinstance(selection, Ranking):
         scores = selection.scores.reshape(*shape[:2], -1).mean(axis=2)

@@ -175,7 +175,7 @@ class Bars(Chart):
     """Horizontal bars from `base`, the first at the top or, if `upward`, at the bottom.
 
     The axis's limits cover the bars, but leave no room for their texts. A line stands after the first `cut` bars.
-    `window` is the first bar shown and the one after the last.
+    `window` is the first bar shown and the one after the last. A view that `follows` scrolls to keep the cut in sight.
     """
 
     axis: Axis
@@ -184,6 +184,7 @@ class Bars(Chart):
     base: float = 0.0
     upward: bool = False
     cut: int | None = None
+    follows: bool = True
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -83,13 +83,16 @@ def loading_bars(projection: Projection, component: int) -> Bars:
 
 
 def axes_plot(projection: Projection, coloring: Coloring, selected: np.ndarray | None = None) -> Plot | None:
-    """Data of two columns in its own units, with both axes drawn two deviations long."""
+    """Data of two columns as the method saw it, with both axes drawn two deviations long."""
     if projection.loadings.shape != (2, 2):
         return None
-    xy = projection.reconstruct(np.arange(len(projection.coordinates)), 2)
-    tips = projection.centre + projection.scale * 2 * projection.coordinates.std(axis=0)[:, None] * projection.loadings
-    arrows = Arrows(projection.centre, tips, ("First axis", "Second axis"))
-    x, y = (Axis(projection.columns[side], limits=padded(np.append(xy[:, side], tips[:, side]))) for side in (0, 1))
+    # In their own units, the axes of standardised columns would not be at right angles.
+    scaled = bool((projection.scale != 1).any())
+    centre, unit = (np.zeros(2), " (standardised)") if scaled else (projection.centre, "")
+    xy = centre + projection.coordinates @ projection.loadings
+    tips = centre + 2 * projection.coordinates.std(axis=0)[:, None] * projection.loadings
+    arrows = Arrows(centre, tips, ("First axis", "Second axis"))
+    x, y = (Axis(projection.columns[j] + unit, limits=padded(np.append(xy[:, j], tips[:, j]))) for j in (0, 1))
     spans = [float(np.ptp(xy[:, side])) for side in (0, 1)]
     return Plot(
         name="axes",
@@ -135,6 +138,6 @@ def reconstructions(run: Run, rows: Sequence[int], k: int) -> Gallery:
         name="reconstructions",
         title=f"Rebuilt from {count(k, 'component')}, with {held:.1%} of the variance",
         images=tuple(picture(image, shape) for image in (*originals, *rebuilt)),
-        captions=(*(str(run.source.ids.iloc[row]) for row in rows), *(f"RMS error {error:.1f}" for error in errors)),
+        captions=(*(run.source.row_name(row) for row in rows), *(f"RMS error {error:.1f}" for error in errors)),
         columns=len(rows),
     )

@@ -162,13 +162,16 @@ def step_bars(run: Run) -> Bars:
         legend.append(Key(f"{'Highest' if measure.higher_is_better else 'Lowest'} {measure.noun}", "second", "star"))
     title = "Best subset of each size" if "best" in moves else f"{'Added' if upward else 'Removed'} at each step"
     label = score_label(measure)
-    if measure.name in METRICS:
+    base: float | None = 0.0
+    if measure.name in METRICS:  # a bar's length is then the gain over no features, where the path has that score
+        empty = (step.scores[measure.name] for step in path.steps if not step.k and measure.name in step.scores)
+        base = next((factor(measure) * scores.mean() for scores in empty), None)
         label = f"Search's own {measure.noun}{label.removeprefix(without_unit(measure.label))}"
-        label += " after removal" * (not upward and not mixed)
+        label += "" if mixed or "best" in moves else " after adding" if upward else " after removal"
     chart = bar_chart(
         bars,
         label,
-        from_zero=measure.name not in METRICS,
+        base=base,
         around=chosen,
         name="steps",
         title=title,
@@ -199,7 +202,7 @@ def chosen_step(run: Run) -> str:
     score = f" ({own}{measure.text(step.scores[measure.name].mean())})" if step.scores else ""
     losers = [
         f"{shorten(' + '.join(run.data.names(up.features)), 36)} ({measure.text(up.score)})"
-        for up in step.runners_up[:3]
+        for up in step.runners_up[: 2 if step.action == "best" else 3]
     ]
     return f"Step {path.chosen} {verb} {shorten(listing(run.data.names(step.features)), 60)}{score}." + (
         f" Runners-up: {', '.join(losers)}." if losers else ""
@@ -226,6 +229,7 @@ def ranking_bars(run: Run) -> Bars:
         name="ranking",
         title="Features, best first" if len(bars) == len(ranking.order) else f"The best {len(bars)} features",
         cut=ranking.k if ranking.k <= len(bars) else None,
+        follows=run.picked is not None,
         legend=() if ranking.errors is None else (Key("± SE", "ink", "line"),),
     )
 

@@ -45,7 +45,7 @@ def assign(contents: Contents, roles: Roles = GUESSED, progress: Progress | None
         parts["groups"] = _groups(single["group"])
     if "time" in single:
         parts["times"] = _times(single["time"])
-    data = Dataset(**parts)
+    data = Dataset(**parts, one_unit=contents.one_unit)
     rows = np.arange(data.n_rows)
     if roles.drop_duplicates:
         rows = np.flatnonzero(data.copies == rows)

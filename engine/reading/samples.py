@@ -108,5 +108,6 @@ def read_sample(name: str) -> Contents:
         types=tuple("categorical" if dtype == "category" else "numeric" for dtype in frame.dtypes),
         pixels=None if images is None else pixel_rows(images),
         image_shape=None if images is None else images.shape[1:],
+        one_unit=name == "gaussian",
         target="" if name == "gaussian" else frame.columns[-1],
     )

@@ -10,7 +10,8 @@ from engine.runs import Run
 from engine.source import Source
 from engine.summaries.tables import contenders, records
 from engine.verification.nested import beats_chance
-from engine.verification.stability import stability_index
+from engine.verification.stability import in_words, stability_index
+from engine.words import count
 
 
 class HonestScore(NamedTuple):
@@ -40,6 +41,13 @@ def honest_score(run: Run) -> HonestScore | None:
 
 def stability(run: Run) -> float | None:
     return stability_index(run.reruns, run.data.n_features) if len(run.reruns) > 1 else None
+
+
+def stability_verdict(run: Run) -> str:
+    if (index := stability(run)) is None:
+        return ""
+    verdict = in_words(index, len(run.selected_names) / run.data.n_features)
+    return f"{verdict} The index over {count(len(run.reruns), 'rerun')} is {index:.2f}; 1 is perfect and 0 is chance."
 
 
 def remarks(source: Source) -> list[str]:

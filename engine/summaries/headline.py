@@ -12,6 +12,8 @@ from engine.summaries.figures import honest_score
 from engine.verification.nested import beats_chance
 from engine.words import count, listing
 
+WEAK = 0.1  # of the way from no features to a perfect score
+
 
 class Headline(NamedTuple):
     """`brief` is a few characters for a list of runs. A `warning` headline is bad news."""
@@ -56,7 +58,9 @@ def _selection(run: Run) -> Headline:
             detail = "A search is verified only once it has run to its end."
         elif run.selection.provisional and run.picked is None:
             detail = "How many to keep is provisional until verification chooses."
-        return Headline(f"{size}: the score is not verified{'' if run.unverifiable else ' yet'}", detail, f"k = {k:,}")
+        return Headline(
+            f"{size}: the score is not verified{'' if run.unverifiable else ' yet'}", detail, "not verified"
+        )
 
     measure = verification.curve.measure
     value = f"{'' if score.exact else 'about '}{measure.text(score.mean, score.se)}"
@@ -72,6 +76,9 @@ def _selection(run: Run) -> Headline:
         return Headline(
             f"No better than chance: {measure.noun} {value} on unseen rows, with {size}", detail, brief, True
         )
+    nothing, perfect = verification.no_features.mean(), float(measure.higher_is_better)
+    if abs(score.mean - nothing) < WEAK * abs(perfect - nothing):
+        detail += _hint(run)
     return Headline(f"{size}: {measure.noun} {value} on unseen rows", detail, brief)
 
 
@@ -86,7 +93,7 @@ def _comparison(run: Run, comparison: Comparison) -> Headline:
         text = f"No method is better than chance: the best has {measure.noun} {measure.text(mean, se)} on unseen rows"
         return Headline(text, detail + _hint(run), measure.text(mean), True)
     if close := [c.title for c in contenders if c is not best and abs(c.honest.mean() - mean) <= se]:
-        detail += f" Within one standard error of it: {listing(close)}."
+        detail += f" Within one standard error of the leader: {listing(close)}."
     size = count(best.k, "component" if best.stability is None else "feature")
     text = f"{best.title} leads with {size}: {measure.noun} {measure.text(mean, se)} on unseen rows"
     return Headline(text, detail, measure.text(mean))
@@ -98,13 +105,13 @@ def _map(run: Run) -> Headline:
     if quality:
         sample = f", judged on {len(quality.rows):,} rows" if len(quality.rows) < run.data.n_rows else ""
         kept = f"keeps {quality.neighbors_kept:.0%} of each row's {quality.neighbors} nearest neighbours"
-        brief = f"{quality.neighbors_kept:.0%} kept"
+        brief = f"{quality.neighbors_kept:.0%} neighbours"
         trust = f"Trustworthiness {quality.trustworthiness:.3f}{sample}."
     if isinstance(result, Projection):
         held = result.shares.cumsum()
-        shown = min(2, len(held))
+        shown = 2 if len(held) > 2 else 1
         text = f"{count(shown, 'component')} hold{'s' * (shown == 1)} {held[shown - 1]:.1%} of the variance"
-        if held[shown - 1] < 0.95 <= held[-1]:
+        if held[shown - 1] < 0.95 <= held[-1] and len(held) > 2:
             text += f"; {np.searchsorted(held, 0.95) + 1:,} reach 95%"
         return Headline(text, kept and f"The map of the first two {kept}. {trust}", brief)
 

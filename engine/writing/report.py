@@ -21,9 +21,8 @@ from engine.scoring.models import MODELS
 from engine.settings import Settings
 from engine.source import Source
 from engine.summaries import headline, remarks, table
-from engine.summaries.figures import stability
+from engine.summaries.figures import stability_verdict
 from engine.summaries.tables import cell_text, contenders, rank_table, records
-from engine.verification.stability import in_words
 from engine.version import VERSION
 from engine.words import count, listing
 from engine.writing.figure_size import FigureSize
@@ -98,14 +97,13 @@ def _section(run: Run, papers: list[str], progress: Progress) -> dict[str, Any]:
         frames = [contenders(run.result), rank_table(run)]
     else:
         frames = [] if isinstance(run.result, Map) else [table(run)]
-    index = stability(run)
     return {
         "title": run.method.title,
         "target": run.data.target,
         "headline": headline(run),
         "notes": [*run.notes, *["The run was stopped before its end."] * (not run.complete)],
         "selected": run.selected_names if isinstance(run.result, Selection) else None,
-        "stability": None if index is None else f"{in_words(index)} The index is {index:.2f}, where 1 is perfect.",
+        "stability": stability_verdict(run),
         "figures": figures,
         "tables": [{"rows": records(frame.head(MOST_ROWS)), "total": len(frame)} for frame in frames if len(frame)],
         "own_scores": isinstance(run.result, SubsetPath) and goes_by_model(run.result),

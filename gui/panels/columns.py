@@ -68,7 +68,9 @@ class ColumnsTable(QWidget):
         self.table.show_searched(
             frame.astype({"Missing (%)": float}), "Column", frame["Role"].isin(SINGLE_ROLES).to_numpy()
         )
-        for position, width in ((0, 220), (TYPE, 100), (ROLE, 80)):
+        longest = max((each.name for each in source.columns[:200]), key=len, default="")
+        names = min(max(self.fontMetrics().horizontalAdvance(longest) + 24, 220), 360)
+        for position, width in ((0, names), (TYPE, 100), (ROLE, 80)):
             self.table.setColumnWidth(position, width)
 
     def _enable(self) -> None:

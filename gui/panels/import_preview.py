@@ -20,7 +20,7 @@ from gui.job import Job, Jobs
 from gui.panels.columns import ColumnsTable
 from gui.tables import FrameModel, FrameTable
 from gui.thumbnails import Thumbnails
-from gui.widgets import STRETCH, box, column, label, named, row, say, scrolling
+from gui.widgets import STRETCH, box, column, label, named, row, say, scrolling, without_flags
 
 IMAGE_SETTINGS = ("size", "color", "labels")
 TEXT_SETTINGS = ("separator", "encoding")
@@ -133,8 +133,8 @@ class ImportPreview(Dialog):
         self.confirm.setEnabled(True)
         target = f"target {data.target}" if data.target else "no target"
         self.status.setText(f"{count(data.n_rows, 'row')}, {count(data.n_features, 'feature')}, {target}")
-        say(self.problem, "\n".join(source.contents.questions))
-        say(self._notes, "\n\n".join(source.notes))
+        say(self.problem, without_flags("\n".join(source.contents.questions)))
+        say(self._notes, without_flags("\n\n".join(source.notes)))
         self.rows.setVisible(not data.image_shape)
         self._thumbnails.setVisible(bool(data.image_shape))
         self.rows.show_frame(source.contents.frame)
@@ -145,7 +145,7 @@ class ImportPreview(Dialog):
 
     def _fail(self, fault: Fault) -> None:
         self.status.setText("It cannot be read this way")
-        say(self.problem, fault.text)
+        say(self.problem, without_flags(fault.text))
         self.rows.show_frame(pd.DataFrame())
         if self._tabs.isTabVisible(2) and self.source is None:
             self._tabs.setCurrentIndex(2)

@@ -1,6 +1,7 @@
 """The list of methods. One that cannot run on this data is greyed, and says why."""
 
 from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from engine import catalog
@@ -34,6 +35,7 @@ class MethodsPanel(QWidget):
         self.list.itemSelectionChanged.connect(self._choose)
         self.list.itemClicked.connect(lambda: self._choose() if workspace.beside else None)
         self.search.returnPressed.connect(self._choose_first)
+        QShortcut(Qt.Key.Key_Down, self.search, self.list.setFocus, context=Qt.ShortcutContext.WidgetShortcut)
         self._none = label("No method matches.", "soft")
         head = row(label("METHODS", "section"), (self.search, 1), gap=theme.MARGIN)
         self.setLayout(column(head, self._none, self.list, gap=4))

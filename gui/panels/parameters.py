@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from functools import partial
-from itertools import pairwise
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
@@ -13,14 +12,15 @@ from engine.scoring.models import MODELS
 from gui import theme
 from gui.dialogs import ask_names
 from gui.form import Editor, Form
-from gui.widgets import STRETCH, box, button, column, empty, label, row, say, scrolling
+from gui.widgets import STRETCH, box, button, chain_focus, column, empty, label, row, say, scrolling
 from gui.workspace import Workspace
 
 
 class ParametersPanel(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, before: QWidget) -> None:
+        """Tab leads into the form from the widget `before`."""
         super().__init__()
-        self._workspace = workspace
+        self._workspace, self._before = workspace, before
         self.form: Form | None = None
         self._built_for: object = None
         self.title, self.summary = label(style="title", wrap=True), label(wrap=True)
@@ -80,8 +80,7 @@ class ParametersPanel(QWidget):
             *(editor.widget for editor in form.editors.values() if editor.widget not in order),
             self.run,
         ]
-        for before, after in pairwise([self.run.previousInFocusChain() or self, *order]):
-            self.setTabOrder(before, after)  # new widgets would otherwise come last in the window
+        chain_focus(self._before, *order)
         return form
 
     def _browse(self, title: str, editor: Editor) -> None:

@@ -19,7 +19,21 @@ from gui.views import PAGES, pages_for
 from gui.views.data import ColumnsPage, RowsPage
 from gui.views.maps import SideBySidePage
 from gui.views.page import BlankPage, Page
-from gui.widgets import Elided, box, button, column, label, named, restyle, row, say, tip, with_menu
+from gui.widgets import (
+    Elided,
+    box,
+    button,
+    chain_focus,
+    column,
+    label,
+    named,
+    restyle,
+    row,
+    say,
+    tip,
+    with_menu,
+    without_flags,
+)
 from gui.workspace import Entry, Workspace
 
 SomePage = TypeVar("SomePage", bound=Page)
@@ -74,6 +88,7 @@ class ResultPanel(QWidget):
         if kind not in self._pages:
             self._pages[kind] = kind(self._workspace)
             self._stack.addWidget(self._pages[kind])
+            chain_focus(self.verify, *self._pages[kind].findChildren(QWidget))
             self.page_made.emit(self._pages[kind])
         page = self._pages[kind]
         assert isinstance(page, kind)
@@ -151,6 +166,7 @@ class ResultPanel(QWidget):
         notes = " ".join(
             workspace.source.notes if workspace.method is None else run.notes if run and not workspace.beside else ()
         )
+        notes = without_flags(notes)
         say(self.notes, textwrap.shorten(notes, NOTE_LETTERS, placeholder=" … (hover for more)"))
         self.notes.setToolTip(tip(notes))
         self.stale.setVisible(entry is not None and entry.method != workspace.method)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
 from engine.warming import compiling
 from engine.words import duration
 from gui.faults import Fault, log_file
-from gui.widgets import Elided, box, button, label, named, row, tool
+from gui.widgets import Elided, box, button, label, named, row, tool, without_flags
 from gui.workspace import Workspace
 
 STEPS = 1000
@@ -81,7 +81,7 @@ class Notice(QFrame):
         act: Callable[[], object] | None = None,
         declined: Callable[[], object] | None = None,
     ) -> None:
-        self.text.setText(text)
+        self.text.setText(without_flags(text))
         self.action.setText(verb)
         self.action.setAccessibleName(verb)
         self.action.setVisible(act is not None)

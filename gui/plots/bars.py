@@ -10,12 +10,14 @@ from PySide6.QtWidgets import QScrollBar
 
 from engine.charts.axes import tick_step, tick_text
 from engine.charts.kinds import Bar, Bars
+from engine.words import fitting
 from gui import theme
 from gui.plots.canvas import Canvas, write
 from gui.widgets import CENTRE, LEFT, RIGHT
 
 AXIS_HEIGHT = 36
-THINNEST, THICKEST = 11.0, 30.0
+NAME_SHARE = 0.48
+THINNEST, THICKEST = 11.0, 40.0
 
 
 class BarsCanvas(Canvas[Bars]):
@@ -35,8 +37,8 @@ class BarsCanvas(Canvas[Bars]):
         first, end = self._window()
         moved = before is None or before.cut != chart.cut
         # The bars stay still under a user who is picking among them.
-        if moved and chart.cut and not (self.hasFocus() and first <= chart.cut <= end):
-            self._scroll.setValue(chart.cut - (end - first) * 3 // 4)
+        if moved and chart.cut and chart.follows and not (self.hasFocus() and first <= chart.cut <= end):
+            self._scroll.setValue(chart.cut - (end - first) * (3 if chart.upward else 1) // 4)
 
     def shown(self) -> Bars | None:
         """All the bars that fit a page, so that a short window does not cut the figure short."""
@@ -85,7 +87,8 @@ class BarsCanvas(Canvas[Bars]):
             return
         first, end = self._window()
         measure, width = self.fontMetrics().horizontalAdvance, self.bar_area(0).width()
-        left = min(max((measure(bar.name) for bar in chart.bars[first:end]), default=0) + 10, 0.42 * width)
+        names = fitting([bar.name for bar in chart.bars], lambda name: measure(name) + 10 <= NAME_SHARE * width)
+        left = min(max(map(measure, names[first:end]), default=0) + 10, NAME_SHARE * width)
         right = width - max((measure(bar.text) + 16 * bar.star for bar in chart.bars[first:end]), default=0) - 8
         (low, high), bottom = chart.axis.limits or (0, 1), self.height() - AXIS_HEIGHT
 
@@ -100,9 +103,11 @@ class BarsCanvas(Canvas[Bars]):
                 write(painter, QRectF(across(tick) - 40, bottom + 2, 80, 14), text, CENTRE, "soft")
             write(painter, QRectF(0, bottom + 18, width, 16), chart.axis.label, CENTRE, "soft")
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if self._row_height() < 13:  # or the names would touch
+                painter.setFont(theme.small_font(10))
             for position, bar in enumerate(chart.bars[first:end], first):
                 area = self.bar_area(position)
-                write(painter, QRectF(0, area.top(), left - 8, area.height()), bar.name, RIGHT)
+                write(painter, QRectF(0, area.top(), left - 8, area.height()), names[position], RIGHT)
                 ends = (
                     across(value) for value in (chart.base, bar.value, bar.value - bar.error, bar.value + bar.error)
                 )
@@ -115,8 +120,8 @@ class BarsCanvas(Canvas[Bars]):
 
     def _row_height(self) -> float:
         """All bars where they can be read at that height, and otherwise roomier ones that scroll."""
-        fitting = (self.height() - AXIS_HEIGHT) / max(len(self.chart.bars) if self.chart else 1, 1)
-        return min(fitting, THICKEST) if fitting >= THINNEST else 17.0
+        even = (self.height() - AXIS_HEIGHT) / max(len(self.chart.bars) if self.chart else 1, 1)
+        return min(even, THICKEST) if even >= THINNEST else 16.0
 
     def _rows(self) -> int:
         return int((self.height() - AXIS_HEIGHT) / self._row_height() + 1e-6)
@@ -149,7 +154,7 @@ def _paint_bar(painter: QPainter, bar: Bar, area: QRectF, base: float, tip: floa
 
 
 def _ticks(low: float, high: float, most: float) -> list[tuple[float, str]]:
-    step = tick_step(high - low, min(most, 8))
+    step = tick_step(high - low, min(max(most, 4), 8))
     return [
         (n * step, tick_text(n * step, step)) for n in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)
     ]

@@ -5,6 +5,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 
 from engine.charts.kinds import HeatMap
 from engine.charts.palette import LIGHT
+from engine.words import fitting
 from gui.plots.canvas import Canvas, write
 from gui.widgets import CENTRE, RIGHT
 
@@ -16,7 +17,9 @@ class HeatMapCanvas(Canvas[HeatMap]):
         if not self.chart or not self.chart.names:
             return
         with QPainter(self) as painter:
-            for row, name in enumerate(self.chart.names):
+            room = self._cell(0, 0).left() - 24
+            names = fitting(self.chart.names, lambda name: self.fontMetrics().horizontalAdvance(name) <= room)
+            for row, name in enumerate(names):
                 first = self._cell(row, 0)
                 if row % (1 + int(10 / first.height())) == 0:
                     write(painter, QRectF(0, first.top(), first.left() - 24, first.height()), name, RIGHT)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from engine.charts.kinds import Key, Ramp
 from engine.charts.palette import ramp_colors
 from engine.summaries.tables import cell_text
+from engine.words import fitting
 from gui import theme
 from gui.plots.canvas import write
 from gui.plots.pictures import to_image
@@ -23,6 +24,7 @@ class Legend(QWidget):
         self.keys: tuple[Key, ...] = ()
         self.ramp: Ramp | None = None
         self._places: list[QRectF] = []
+        self._labels: list[str] = []
         self.setFont(theme.small_font())
         self.setMouseTracking(True)
         self.setFixedHeight(0)
@@ -51,7 +53,7 @@ class Legend(QWidget):
                     write(painter, place, f"{len(self.keys) - at} more", LEFT, "soft")
                     break
                 _paint_mark(painter, key, QPointF(place.left() + 7, place.center().y()))
-                write(painter, place.adjusted(MARK, 0, 0, 0), key.label, LEFT, "soft")
+                write(painter, place.adjusted(MARK, 0, 0, 0), self._labels[at], LEFT, "soft")
 
     def _is_rest(self, position: int) -> bool:
         return position == len(self._places) - 1 < len(self.keys) - 1
@@ -59,7 +61,10 @@ class Legend(QWidget):
     def arrange(self) -> None:
         """With many entries, long names give way first; hovering shows them whole."""
         top = LINE if self.ramp else 0
-        widths = [self.fontMetrics().horizontalAdvance(key.label) + MARK + 2 for key in self.keys]
+        measure = self.fontMetrics().horizontalAdvance
+        room = max(70, self.width() * 2 // max(len(self.keys), 1))
+        self._labels = fitting([key.label for key in self.keys], lambda name: measure(name) <= room)
+        widths = [measure(name) + MARK + 2 for name in self._labels]
         most = min(MOST_LINES, max(2, (self.parentWidget() or self).height() // (3 * LINE) - 1))
         for widest in (self.width(), 220, 150, 100, 70):
             self._places, x, line = [], 0, 0
@@ -77,7 +82,9 @@ class Legend(QWidget):
 
     def _paint_ramp(self, painter: QPainter, ramp: Ramp) -> None:
         measure = self.fontMetrics().horizontalAdvance
-        low, high = (cell_text(float(limit), 3) for limit in ramp.limits)
+        low, high = (
+            f"{limit:,.0f}" if 1e4 <= abs(limit) < 1e12 else cell_text(float(limit), 3) for limit in ramp.limits
+        )
         ends = measure(low) + measure(high) + 24
         x = min(measure(ramp.label) + 2, self.width() - ends - 60)
         write(painter, QRectF(0, 0, x, LINE), ramp.label, LEFT, "soft")

@@ -187,6 +187,7 @@ class PlotCanvas(Canvas[Plot]):
             )
             if text != self._axes[side].labelText:
                 self._axes[side].setLabel(text, **{"color": theme.color("soft").name(), "font-size": "11px"})
+                self._axes[side].resizeEvent()  # which centres the label
 
     def _points(self) -> Points | None:
         return next((layer for layer in self.chart.layers if isinstance(layer, Points)), None) if self.chart else None

@@ -2,11 +2,11 @@
 
 import pandas as pd
 from PySide6.QtCore import QModelIndex
-from PySide6.QtWidgets import QAbstractItemView
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView
 
 from engine.charts.comparison import comparison_plot
 from engine.comparison import Compare
-from engine.results import Comparison, standard_error
+from engine.results import Comparison, Contender, Measure, standard_error
 from engine.summaries.tables import rank_table
 from engine.words import duration
 from gui.plots.card import Card
@@ -23,7 +23,7 @@ class CurvesPage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.curves, self.table = Card(PlotCanvas()), FrameTable("Methods")
-        self.table.horizontalHeader().setStretchLastSection(True)
+        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.table.setSortingEnabled(False)
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.activated.connect(self._open)
@@ -42,19 +42,10 @@ class CurvesPage(Page):
         self.curves.set_chart(comparison_plot(comparison))
         losses = [measure.loss(contender.honest.mean()) for contender in comparison.contenders]
         self._order = sorted(range(len(losses)), key=losses.__getitem__)
-        rows = [
-            (
-                c.title,
-                c.k,
-                measure.text(c.honest.mean(), float(standard_error(c.honest))),
-                c.stability,
-                duration(c.seconds),
-            )
-            for c in map(comparison.contenders.__getitem__, self._order)
-        ]
-        frame = pd.DataFrame(rows, columns=["Method", "k", "Score on unseen rows", "Stability", "Time"])
-        self.table.show_frame(frame.astype({"Stability": float}).round(2))
-        self.table.resizeColumnsToContents()
+        rows = [_cells(comparison.contenders[position], measure) for position in self._order]
+        self.table.show_frame(pd.DataFrame(rows, columns=["Method", "Score on unseen rows", "k", "Stability", "Time"]))
+        self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
+        self.table.horizontalHeader().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
         self.table.setFixedHeight(ROW_HEIGHT * min(len(rows), 6) + self.table.horizontalHeader().height() + 2)
 
 
@@ -74,3 +65,9 @@ class RanksPage(Page):
     def refresh(self, fresh: bool) -> None:
         run = self.run
         self.later(self.table, lambda: rank_table(run), lambda frame: self.table.show_searched(frame, "feature"))
+
+
+def _cells(contender: Contender, measure: Measure) -> tuple[str, ...]:
+    score = measure.text(contender.honest.mean(), float(standard_error(contender.honest)))
+    stability = "" if contender.stability is None else f"{contender.stability:.2f}"
+    return contender.title, score, f"{contender.k:,}", stability, duration(contender.seconds)

@@ -9,7 +9,7 @@ from gui.panels.columns import ColumnsTable
 from gui.tables import FrameModel, FrameTable
 from gui.thumbnails import Thumbnails
 from gui.views.page import Page
-from gui.widgets import STRETCH, box, button, column, label, row, say, scrolling
+from gui.widgets import STRETCH, box, button, column, label, row, say, scrolling, without_flags
 from gui.workspace import Entry, Workspace
 
 
@@ -79,5 +79,5 @@ class ColumnsPage(_SourcePage):
     def fill(self, source: Source, lasso: np.ndarray | None) -> None:
         self.columns.show_source(source)
         notes = [*source.contents.questions, *source.notes]
-        say(self.notes, "\n".join(f"•  {note}" for note in notes))
+        say(self.notes, "\n".join(f"•  {without_flags(note)}" for note in notes))
         self._notes.setFixedHeight(min(self.notes.heightForWidth(640), 110) if notes else 0)

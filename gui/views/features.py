@@ -27,7 +27,7 @@ class FeaturesPage(Page):
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.selectionModel().currentRowChanged.connect(lambda index: self._focus(index.row()))
         self._feature: int | None = None
-        self.setLayout(row((column(self.table.search, self.table), 1), (self.distribution, 1)))
+        self.setLayout(row((column(self.table.search, self.table), 4), (self.distribution, 3)))
 
     def release(self) -> None:
         super().release()
@@ -91,4 +91,6 @@ def _best_first(run: Run) -> pd.DataFrame:
         left = pd.DataFrame({"feature": run.data.names(path.subset(len(path.steps) - 1)), "action": "keep"})
         frame = pd.concat([left, frame[::-1]], ignore_index=True).astype({"step": "Int64", "k": "Int64"})
     first = [name for name in ("rank", "k", "features" if "features" in frame else "feature", "score") if name in frame]
-    return frame[[*first, *frame.columns.difference(first, sort=False)]]
+    last = [name for name in ("se", "step") if name in frame]
+    frame = frame[[*first, *frame.columns.difference(first + last, sort=False), *last]]
+    return frame.rename(columns=lambda name: name.replace("_", " "))

@@ -117,5 +117,4 @@ def _row_markup(source: Source, row: int) -> str:
         for name, text in cells
     )
     image = inline(enlarged(picture(data.X[row], data.image_shape), 112)) if data.image_shape else ""
-    name = f"Row {source.ids.iloc[row]}" if not source.named("id") else str(source.ids.iloc[row])
-    return f"<b>{html.escape(name)}</b><table style='white-space:pre'>{lines}</table>{image}"
+    return f"<b>{html.escape(source.row_name(row))}</b><table style='white-space:pre'>{lines}</table>{image}"

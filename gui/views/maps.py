@@ -37,8 +37,8 @@ class MapPage(Page):
         self.apart, self.apart_images = Card(BarsCanvas()), Card(GalleryCanvas())
         self.axes = [named(QSpinBox(minimum=1, prefix=f"{side}: "), f"Component on {side}") for side in "xy"]
         self.biplot = tool("Biplot: draw the features as arrows", "move-up-right", self._draw, toggles=True)
-        self.further = button("Continue the run", workspace.resume)
-        self.further.setToolTip("Optimise the map for more iterations")
+        self.further = button("More iterations", workspace.resume)
+        self.further.setToolTip("Continue optimising the map from where the run ended")
         self.selected = label(style="soft")
         self.ask = button("What sets these apart?", self._explain)
         self._lassoed = box(

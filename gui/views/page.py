@@ -56,6 +56,8 @@ class Page(QWidget):
         self._slots.setdefault(place, Latest(self.workspace.jobs)).request(work, show)
 
     def draw_later(self, card: Card[Any], build: Callable[..., Any], *arguments: Any) -> None:
+        if card.canvas.chart is None:
+            card.set_chart(None, "Drawing…")
         self.later(card, lambda: build(*arguments), card.set_chart)
 
 

@@ -129,7 +129,7 @@ class ApproximationPage(_RankPage):
         run, held = self.run, min(self.projection.explained_variance_ratio[:k].sum(), 1)
         self.verdict.setText(
             f"The first rows rebuilt at rank {k:,}, in their own units. Over all rows this keeps {held:.1%} of the "
-            f"variance, for a relative error of {(1 - held) ** 0.5:.1%}."
+            f"variance, so a value is typically off by {(1 - held) ** 0.5:.0%} of a standard deviation."
         )
         self.later(self.table, lambda: approximation(run, k, ROWS_APPROXIMATED), self.table.show_frame)
 
@@ -139,10 +139,20 @@ class SpectrumPage(_RankPage):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.spectrum, self.scores, self.loadings = Card(PlotCanvas()), Card(PlotCanvas()), Card(BarsCanvas())
+        self.component = named(QSpinBox(minimum=1), "The component whose loadings are shown")
+        self.component.valueChanged.connect(self.redraw)
+        self.spectrum, self.scores = Card(PlotCanvas()), Card(PlotCanvas())
+        self.loadings = Card(BarsCanvas(), self.component)
         self.spectrum.canvas.picked.connect(self.slider.setValue)
         plots = row((column((self.spectrum, 1), (self.scores, 1)), 11), (self.loadings, 9))
         self.setLayout(column((plots, 1), self.rank_row))
+
+    def refresh(self, fresh: bool) -> None:
+        if fresh:
+            with QSignalBlocker(self.component):
+                self.component.setMaximum(len(self.projection.loadings))
+                self.component.setValue(1)
+        super().refresh(fresh)
 
     def draw(self, k: int) -> None:
         result = self.projection
@@ -150,7 +160,7 @@ class SpectrumPage(_RankPage):
         self.scores.setVisible(result.rank_scores is not None)
         self.scores.set_chart(projection.rank_plot(result.rank_scores) if result.rank_scores else None)
         self.loadings.setVisible(not projection.has_images(self.run))
-        self.loadings.set_chart(projection.loading_bars(result, k - 1))
+        self.loadings.set_chart(projection.loading_bars(result, self.component.value() - 1))
 
 
 class AxesPage(_ProjectionPage):

@@ -2,21 +2,21 @@
 
 import pandas as pd
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHeaderView
 
 from engine.charts import selection
 from engine.results import Measure, Ranking, SubsetPath
 from engine.runs import Run
 from engine.scoring.metrics import METRICS
-from engine.summaries.figures import stability
+from engine.summaries.figures import stability_verdict
 from engine.summaries.tables import stability_table
-from engine.verification.stability import in_words
-from engine.words import count, without_unit
+from engine.words import without_unit
 from gui.plots.bars import BarsCanvas
 from gui.plots.card import Card
 from gui.plots.plot import PlotCanvas
 from gui.tables import FrameTable
 from gui.views.page import Page
-from gui.widgets import button, column, combo, label, row
+from gui.widgets import button, column, combo, label, row, tip
 from gui.workspace import Workspace
 
 RESAMPLE_ROUNDS = 4
@@ -63,6 +63,7 @@ class PathPage(_ChoicePage):
         self.show_trace(scores[self.measures.currentIndex()] if scores else None)
         self.bars.set_chart(selection.step_bars(self.run))
         self.runners_up.setText(selection.chosen_step(self.run))
+        self.runners_up.setToolTip(tip(self.runners_up.text()))
 
 
 class CriterionPage(Page):
@@ -109,7 +110,7 @@ class StabilityPage(Page):
         self.table = FrameTable("Substitutes")
         self.table.horizontalHeader().setStretchLastSection(True)
         self.table.setWordWrap(True)
-        self.table.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().lineSpacing() + 6)
+        self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         hint = label(
             "A substitute correlates with a chosen feature at 0.7 or more, and may do as well.", "soft", wrap=True
         )
@@ -122,19 +123,15 @@ class StabilityPage(Page):
         self.table.show_frame(pd.DataFrame())
 
     def refresh(self, fresh: bool) -> None:
-        run, index = self.run, stability(self.run)
+        run = self.run
         self.more.setEnabled(run.verified and self.entry is not None and not self.entry.verifying)
-        self.verdict.setText("")
-        if index is not None:
-            reruns = count(len(run.reruns), "rerun")
-            self.verdict.setText(
-                f"{in_words(index)} The index over {reruns} is {index:.2f}; 1 is perfect and 0 is chance."
-            )
+        self.verdict.setText(stability_verdict(run))
         self.bars.set_chart(
             selection.stability_bars(run) if run.nested else None, "Stability appears here as verification goes."
         )
         self.later(self.table, lambda: stability_table(run).filter(["feature", "substitutes"]), self._fill)
 
     def _fill(self, frame: pd.DataFrame) -> None:
+        frame = frame.assign(substitutes=frame["substitutes"].replace("", "none"))
         self.table.show_frame(frame.rename(columns={"feature": "Chosen feature", "substitutes": "Substitutes"}))
         self.table.setColumnWidth(1, 100)  # it then stretches to fill

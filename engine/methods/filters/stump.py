@@ -45,7 +45,7 @@ class Stump(Selector):
 
     metric: Literal["balanced_accuracy", "error_rate", "precision", "recall", "f1"] = setting(  # type: ignore[assignment]
         "balanced_accuracy",
-        "Metric",
+        "Rule's score",
         "How a rule is scored. For error rate it is fitted to make the fewest errors; else both sides count equally.",
     )
 

@@ -85,7 +85,7 @@ class Exhaustive(Wrapper):
             total = comb(len(pool.free), size)
             for tried, best in _search(validation, pool, size, int(total * ROUND_WORK / work[position])):
                 text = f"Size {best.k}: {tried:,} of {count(total, 'subset')}"
-                unfinished = f"Only {tried:,} of the {total:,} subsets of size {best.k} were tried."
+                unfinished = f"Only {tried:,} of the {total:,} subsets of size {best.k} have been tried."
                 path = self._path(
                     [*steps, best], validation, (*pool.notes, unfinished) if tried < total else pool.notes
                 )
