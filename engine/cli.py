@@ -19,7 +19,7 @@ from tqdm import tqdm
 from engine import catalog, runs
 from engine.comparison import SHARED, Compare, assignments, entry, parse_entry
 from engine.errors import OUT_OF_MEMORY, InputError
-from engine.method import Method
+from engine.method import Method, Selector
 from engine.progress import Progress
 from engine.reading import describe, open_source
 from engine.results import Comparison, Map, Selection
@@ -125,6 +125,8 @@ def _inspect(options: argparse.Namespace) -> None:
 
 def _run(options: argparse.Namespace) -> None:
     method = catalog.find(options.method).parse(assignments(options.set))
+    if options.pick is not None and not isinstance(method, Selector):
+        raise InputError(f"{method.title} chooses no features, so there is nothing to pick; leave out --pick.")
     _execute(method, options, verify=not options.no_verify, pick=options.pick)
 
 
@@ -169,8 +171,8 @@ def _execute(method: Method, options: argparse.Namespace, verify: bool = True, p
         warm(method, source.data, Progress())  # loading compiled code is start-up, not the method's own time
     with _shown() as progress:
         run = runs.execute(method, source, progress)
-    if pick is not None:
-        if not isinstance(run.result, Selection) or not 0 <= pick <= run.result.last_place:
+    if pick is not None and isinstance(run.result, Selection):
+        if not 0 <= pick <= run.result.last_place:
             raise InputError(
                 f"There is no rank or step {pick} to pick; see the table that the run prints without --pick."
             )

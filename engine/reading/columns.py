@@ -1,5 +1,6 @@
 """What type each column has: numbers, categories, dates or free text."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,7 +14,7 @@ from engine.errors import InputError
 from engine.numerics.threads import blocks, parallel_map
 from engine.progress import Progress
 from engine.reading.categories import read_categories
-from engine.reading.dates import DATE, read_dates
+from engine.reading.dates import looks_like_date, read_dates
 from engine.reading.floats import convert_wide_text, fits_floats, narrowed, typed_numbers
 from engine.reading.missing import Markers, markers_by_column
 from engine.reading.names import option, quoted, says_id
@@ -24,6 +25,8 @@ from engine.words import listing
 
 MOST_LEVELS = 1000
 _SPACE = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
+_LIMIT = r"^[<>≤≥]=? ?(-?[0-9][0-9.,]*)$"  # beyond what an instrument can measure
+_MAGNITUDES = {"k", "m", "b", "bn", "mn", "mio", "thousand", "million", "billion"}
 _POINT: frozenset[Mark] = frozenset(["point"])
 _TRUTH = pa.array(["false", "true"])
 
@@ -63,6 +66,8 @@ def type_columns(table: Table, format: Format, progress: Progress) -> list[Typed
     list(spread(lambda task: task(), (read_others, read_numbers_at_once)))
     typed = [found[position] for position in range(len(table.names))]
     _settle_decimal_mark(typed, reader)
+    if table.found["decimal"] == "comma" and re.search(r"(^|,)-?\d+,\d+(,|$)", ",".join(format.missing)):
+        table.questions.append(f"A comma in {option('missing')} parts two markers; write a fraction with a point.")
     for sentences, kind in ((table.notes, "note"), (table.questions, "question")):
         named = defaultdict(list)
         for name, column in zip(table.names, typed, strict=True):
@@ -154,7 +159,8 @@ class _Reader:
     def _numbers(self, cells: pa.Array, words: pa.Array, name: str, assumed: Mark) -> Typed | None:
         forced = name in self.numeric
         filled = cells.drop_null()
-        sample = filled.take(np.arange(0, len(filled), len(filled) // 40 + 1)).to_pylist()
+        # Steps of the golden ratio, since even steps could meet only the blank of each run of replicates.
+        sample = filled.take((np.arange(min(len(filled), 40)) * 0.618034 % 1 * len(filled)).astype(int)).to_pylist()
         if sample and all(cell.lower() in ("true", "false") for cell in sample):
             truth = pc.index_in(pc.utf8_lower(cells), _TRUTH)
             if truth.null_count == cells.null_count:
@@ -163,22 +169,32 @@ class _Reader:
         if not forced and not any(map(looks_like_number, sample)):
             return None
         numbers = read_numbers(cells, self.format.decimal or assumed, self.progress)
+        limited = next(filter(re.compile(_LIMIT).match, numbers.strays), "")
+        if limited := limited * (len(pd.unique(numbers.values)) > 10):  # among fewer, <18 is the name of a band
+            cells = pc.replace_substring_regex(cells, _LIMIT, r"\1")
+            numbers = read_numbers(cells, self.format.decimal or assumed, self.progress)
         values = narrowed(self.markers_of(name).blank(np.array(numbers.values)))
         if not forced and (_are_codes(cells, numbers, name) or not _mostly_numbers(cells, numbers)):
             return None
-        units = sorted(numbers.units - {""})
+        # A bare number has the unit of the others, unless theirs may be a magnitude: 850 beside 4.9 K.
+        scaled = any(unit.lower() in _MAGNITUDES and unit != "m" for unit in numbers.units)
+        units = sorted(numbers.units if scaled else numbers.units - {""})
         kinds = {unit.removesuffix("s") if len(unit) > 2 else unit for unit in units}  # 1 day, 2 days
         if len(kinds) > 1 and not forced:
             # Without their units 10 mg and 10 ug would be one value. Very many units are streets or the like.
             typed = self._words(words, cells, name)
             if len(kinds) > 5 or len(cells.unique()) <= 20:
                 return typed
+            found = listing([unit or "none" for unit in units])
             question = (
-                f"The units in {{}} differ ({listing(units)}), so the values were not read as numbers; convert them "
+                f"The units in {{}} differ ({found}), so the values were not read as numbers; convert them "
                 f"to one unit, or list the column in {option('numeric')} to leave the units off."
             )
             return replace(typed, note="", question=question)
-        note = f"The {quoted(units[0])} beside the numbers in {{}} was left off." if units else ""
+        note = f"The {quoted(units[-1])} beside the numbers in {{}} was left off." if units else ""
+        note += f" Values such as {quoted(limited)} in {'it' if note else '{}'} were read as their limit." * bool(
+            limited
+        )
         question = ""
         if numbers.strays:
             examples = listing([quoted(stray, 20) for stray in numbers.strays[:100]], 3)
@@ -190,7 +206,7 @@ class _Reader:
         elif len(kinds) > 1 or numbers.units == {"", "%"}:
             question = "The numbers in {} do not all have the same unit; the units were left off and nothing converted."
         note, question = (question or note, "") if forced else (note, question)
-        return Typed("numeric", values, numbers.marks, numbers.doubt, note, question)
+        return Typed("numeric", values, numbers.marks, numbers.doubt, note.strip(), question)
 
     def _words(self, cells: pa.Array, figures: pa.Array, name: str) -> Typed:
         if figures.null_count < len(figures) and (found := read_dates(figures, self.progress)):
@@ -202,7 +218,8 @@ class _Reader:
             return Typed("text", pd.array(cells, dtype="str"))
         typed = _categories(cells, loosely=not says_id(name))
         levels = typed.values.categories
-        if not typed.note and not says_id(name) and 2 * sum(map(looks_like_number, levels)) > len(levels):
+        amounts = sum(looks_like_number(level.rstrip("KkMB") if len(levels) > 20 else level) for level in levels)
+        if not typed.note and not says_id(name) and 2 * amounts > len(levels):
             note = "Read {} as categories, since not all values are plain numbers"
             return replace(typed, note=f"{note}; for numbers, list the column in {option('numeric')}.")
         return typed
@@ -213,7 +230,7 @@ def _trimmed(cells: pa.Array | pa.ChunkedArray) -> Any:
 
 
 def _is_word(cell: str) -> bool:
-    return not (looks_like_number(cell) or DATE.fullmatch(cell) or cell.lower() in ("true", "false"))
+    return not (looks_like_number(cell) or looks_like_date(cell) or cell.lower() in ("true", "false"))
 
 
 def _only(cells: pa.Array, value: str) -> bool:

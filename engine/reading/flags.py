@@ -10,12 +10,12 @@ from scipy.special import gammaln
 from engine.dataset import Dataset
 from engine.numerics.threads import blocks, parallel_map
 from engine.reading.roles import FEWEST_SUBJECTS
+from engine.reading.sentinels import suspect_markers
 from engine.reading.variables import Variable
 from engine.source import Flag, Source
 from engine.words import count, listing
 
 _MOST_FLAGS = 3  # of a kind
-_SENTINELS = (999, 9999, 99999, 999999, -9, -99, -200, -999, -9999, -99999)
 _FALSE_ALARM = 0.001  # the odds of a flag on a table of noise
 _SURE, _SUSPECT = 0.02, 0.2  # disorder: 0.2 is a copy of a two-class target with one label in twenty flipped
 
@@ -52,26 +52,14 @@ def find_flags(source: Source, variables: dict[str, Variable]) -> Iterator[Flag]
             replace(roles, drop_duplicates=True),
         )
     format = source.contents.format
-    for value in () if data.image_shape else _SENTINELS:
-        if features := _holding_apart(data, value):
-            yield Flag(
-                f"{value} lies far from the other values of {listing(features)}, and may stand for no value. It is "
-                "now used as a number.",
-                f"Read {value} as missing there",
-                replace(format, missing=(*format.missing, *(f"{name}={value}" for name in features))),
-            )
-
-
-def _holding_apart(data: Dataset, value: float) -> list[str]:
-    """The features in which `value` recurs and is further from the rest than half of their range."""
-    sample = data.X[:: data.n_rows // 2000 + 1]
-    found = []
-    for feature in np.flatnonzero((sample == value).sum(axis=0) >= 2)[:200]:
-        column = data.X[:, feature]
-        rest = column[(column != value) & ~np.isnan(column)]
-        if len(rest) and feature not in data.levels and max(value - rest.max(), rest.min() - value) > np.ptp(rest) / 2:
-            found.append(data.features[feature])
-    return found
+    for markers, features in list(suspect_markers(data).items())[:_MOST_FLAGS]:
+        entries = (f"{name}={marker}" for name in features for marker in markers)
+        yield Flag(
+            f"{listing(markers)} lie{'s' * (len(markers) == 1)} far from the other values of {listing(features)}, and "
+            "may stand for no value. Methods now take it for a measurement.",
+            f"Read {listing(markers)} as missing there",
+            replace(format, missing=(*format.missing, *entries)),
+        )
 
 
 def _count_copies(source: Source) -> int:

@@ -137,7 +137,8 @@ def _by_position(cells: list[list[str]], rows: int, has_header: bool, ours: list
     if stray and ours:
         raise InputError(
             f"No id in the labels file, such as {quoted(stray)}, names a sample, such as "
-            f"{quoted(_texts(table.columns[ours[0]])[0])}; make the ids agree, or check {option('header')}."
+            f"{quoted(_texts(table.columns[ours[0]])[0])}; make the ids agree, or check "
+            f"{option('transpose')} and the header row."
         )
     # A first label that recurs is no header, and one that does not, among few classes, is no label.
     times = Counter(cells[-1])

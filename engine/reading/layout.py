@@ -63,6 +63,9 @@ def find_layout(head: list[Row], format: Format) -> Layout:
     ):
         below.append(head[start])
         start += 1
+    # Under a header of several rows, pandas names the first column on a line of its own.
+    index = head[start].cell(0) if below and start + 1 < len(head) and shape.names_index(head[start]) else ""
+    start += bool(index)
     if start == len(head):
         raise InputError(f"The file has a header and no rows of data; export it again, or set {option('header')} to 0.")
 
@@ -70,6 +73,7 @@ def find_layout(head: list[Row], format: Format) -> Layout:
     if header:
         layout.names = _names(header, layout, shape.width)
         _complete(layout.names, [row for row in above[-1:] if row.line == header.line - 1], below, shape.width)
+        layout.names[0] = index or layout.names[0]
     else:
         layout.notes.append("There is no header, so columns are named by their position.")
     if not header and above and shape.width == 2 and all(row.cell(1).isdigit() for row in layout.body):

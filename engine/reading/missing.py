@@ -1,12 +1,14 @@
 """What stands for a missing value."""
 
 import re
-from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from engine.errors import InputError
+from engine.reading.names import check_known, option, quoted
 
 _ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
 MISSING = frozenset(("", "?", "N/A", "n/a", "NaN", "nan", "NAN", "NULL", "null", "<NA>", "\\N", *_ERRORS))
@@ -21,7 +23,9 @@ class Markers:
     """The usual markers and the user's own."""
 
     def __init__(self, own: Iterable[str]) -> None:
-        own = {marker.strip() for marker in own}
+        own = {
+            case(marker.strip()) for marker in own for case in (str, str.lower, str.upper, str.capitalize, str.title)
+        }
         self._words, self._numbers = (pa.array(sorted(usual | own)) for usual in (MISSING, MISSING_NUMBER))
         self._sentinels = [float(m.replace(",", ".")) for m in own if re.fullmatch(r"[-+]?\d+([.,]\d*)?", m)]
 
@@ -41,13 +45,20 @@ class Markers:
         return values
 
 
-def markers_by_column(missing: Iterable[str], names: Container[str]) -> tuple[Markers, dict[str, Markers]]:
+def markers_by_column(missing: Iterable[str], names: Collection[str]) -> tuple[Markers, dict[str, Markers]]:
     """The markers of most columns, and those of each column that has its own, written as NAME=MARKER."""
-    common, own = [], defaultdict(list)
+    common: list[str] = []
+    own: dict[str, list[str]] = {}
     for entry in missing:
-        name, equals, marker = entry.rpartition("=")
-        if equals and name.strip() in names:
-            own[name.strip()].append(marker)
+        name, _, marker = map(str.strip, entry.rpartition("="))
+        if name in names or any(map(str.isalnum, name)):
+            check_known([name], names)
+            own.setdefault(name, []).append(marker)
+        elif own:
+            raise InputError(
+                f"In {option('missing')}, {quoted(entry)} follows a marker for one column; write "
+                f"{list(own)[-1]}={entry} for that column, or put it first for all. Write fractions with a point."
+            )
         else:
             common.append(entry)
     return Markers(common), {name: Markers([*common, *markers]) for name, markers in own.items()}

@@ -80,6 +80,9 @@ class Shape:
         names_more = any(row.cell(j) and not header.cell(j) for j in self.judged[1:] if len(header.cells) == self.width)
         return names_more and any(not row.cell(j) and all(other.cell(j) for other in self.rows) for j in self.judged)
 
+    def names_index(self, row: Row) -> bool:
+        return row.filled == 1 < self.filled and len(row.cells) == self.width and _kind(row.cell(0)) < 0
+
     def is_data(self, row: Row) -> bool:
         numbers, words = self.tally(row)
         return row.filled >= self.filled and (numbers > words or not words) and not self.is_title(row)

@@ -21,7 +21,13 @@ from engine.reading.rows import Row
 from engine.source import Format
 from engine.words import count, listing
 
-_STATISTIC = r"(grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|median|std|stdev|sd|sem|min|max|count|n"
+_STATISTIC = (
+    r"(grand |sub)?totals?|sum|mean|average|avg|median|std|stdev|sd|sem|min|max|count|n|"
+    # as spreadsheets in other languages write them
+    r"(gesamt)?(summe|ergebnis)|(ins)?gesamt|mittelwert|durchschnitt|total (général|general|geral)|somme|moyenne|"
+    r"totale( complessivo)?|(eind)?totaal|gemiddelde|suma|promedio|razem|"
+    r"итого|общий итог|всего|合計|総計|合计|总计|平均"
+)
 _SUMMARY = re.compile(rf"(?i)({_STATISTIC})(\W+({_STATISTIC}))?\W*")  # also Mean ± SD and Mean (SD)
 _SPREAD = re.compile(r"[-0-9.,]+ ?(±|\+/-|\() ?[0-9.,]+\)?")
 _NOTHING = pa.array(sorted(MISSING_NUMBER - {"None", "none", "unknown", "Unknown", "-"}))
@@ -155,8 +161,9 @@ def _closing_label(table: Table, position: int) -> str:
     cells = table.row(position)
     words = [(column, cell) for column, cell in enumerate(cells) if cell and not looks_like_number(cell)]
     words = [(column, cell) for column, cell in words if cell not in MISSING_NUMBER and not _SPREAD.fullmatch(cell)]
-    if not words and _sums_the_rest(table, position, cells):
-        return ", ".join(filter(None, cells))
+    numbers = ["" if (column, cell) in words else cell for column, cell in enumerate(cells)]
+    if len(words) <= 1 and _sums_the_rest(table, position, numbers):
+        return words[0][1] if words else ", ".join(filter(None, cells))
     if len(words) != 1 or len(cells) == 1:
         return ""
     column, label = words[0]

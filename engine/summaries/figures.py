@@ -9,7 +9,7 @@ from engine.results import Comparison, Embedding, Projection, Selection, SubsetP
 from engine.runs import Run
 from engine.source import Source
 from engine.summaries.tables import contenders, records
-from engine.verification.nested import beats_chance
+from engine.verification.chance import beats_chance
 from engine.verification.stability import in_words, stability_index
 from engine.words import count
 
@@ -33,7 +33,7 @@ def honest_score(run: Run) -> HonestScore | None:
         if not curve.sizes[0] <= k <= curve.sizes[-1]:
             return None
         scores = np.array([np.interp(k, curve.sizes, fold) for fold in curve.scores.T])
-    better = beats_chance(curve.measure, scores, verification.no_features)
+    better = beats_chance(curve.measure, scores, verification.no_features, run.data.class_counts)
     return HonestScore(
         float(scores.mean()), float(standard_error(scores)), better, run.picked is None or k in curve.sizes
     )

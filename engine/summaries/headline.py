@@ -9,7 +9,7 @@ from engine.results import Comparison, Embedding, Measure, Projection, Selection
 from engine.runs import Run
 from engine.scoring.models import LINEAR_MODELS, MODELS
 from engine.summaries.figures import honest_score
-from engine.verification.nested import beats_chance
+from engine.verification.chance import beats_chance
 from engine.words import count, listing
 
 WEAK = 0.1  # of the way from no features to a perfect score
@@ -89,7 +89,7 @@ def _comparison(run: Run, comparison: Comparison) -> Headline:
         return Headline("No method has been scored yet", detail)
     best = min(contenders, key=lambda contender: measure.loss(contender.honest.mean()))
     mean, se = best.honest.mean(), float(standard_error(best.honest))
-    if not beats_chance(measure, best.honest, comparison.no_features):
+    if not beats_chance(measure, best.honest, comparison.no_features, run.data.class_counts):
         text = f"No method is better than chance: the best has {measure.noun} {measure.text(mean, se)} on unseen rows"
         return Headline(text, detail + _hint(run), measure.text(mean), True)
     if close := [c.title for c in contenders if c is not best and abs(c.honest.mean() - mean) <= se]:

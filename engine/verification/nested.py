@@ -12,7 +12,7 @@ from engine.errors import InputError
 from engine.method import Method, Projector, Selector
 from engine.numerics.threads import CORES, abreast, parallel_map
 from engine.progress import Progress
-from engine.results import Curve, Measure, Selection, Verification, standard_error
+from engine.results import Curve, Selection, Verification
 from engine.scoring.folds import Split, split
 from engine.scoring.models import MODELS
 from engine.scoring.preparation import model_columns
@@ -152,12 +152,6 @@ def default_cut(curve: Curve) -> tuple[int, float]:
     some = curve.sizes > 0
     position, line = within_one_se(Curve(curve.measure, curve.sizes[some], curve.scores[some]))
     return int(curve.sizes[some][position]), line
-
-
-def beats_chance(measure: Measure, scores: np.ndarray, no_features: np.ndarray) -> bool:
-    """Whether the gain over no features, fold by fold, is more than two of its standard errors."""
-    gain = measure.loss(no_features) - measure.loss(scores)
-    return bool(gain.mean() > 2 * standard_error(gain) + 1e-12)
 
 
 def _needs_inner_folds(method: Method) -> bool:

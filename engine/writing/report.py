@@ -13,7 +13,7 @@ import jinja2
 from engine.charts.selection import goes_by_model
 from engine.charts.standard import standard_charts
 from engine.comparison import Compare
-from engine.method import Selector
+from engine.method import Scored, Selector
 from engine.progress import Progress
 from engine.results import Comparison, Map, Selection, SubsetPath
 from engine.runs import Run
@@ -135,6 +135,8 @@ def _methods_paragraph(run: Run, papers: list[str]) -> str:
             f"{scoring.folds}-fold cross-validation (seed {scoring.seed}), with imputation, scaling and one-hot "
             "encoding fitted on training rows only."
         )
+        for each in (each for each in used if isinstance(each, Scored) and each.model not in (None, scoring.model)):
+            sentences.append(f"One run of {each.title} used {MODELS[each.scoring(data).model].title} instead.")
         if run.verified or isinstance(method, Compare):
             sized = run.picked is None and getattr(method, "k", None) is None
             procedure = "whole procedure, with the choice of how many features to keep," if sized else "selection"

@@ -7,7 +7,7 @@ from sklearn import metrics as oracle
 
 from engine.progress import Progress
 from engine.scoring.folds import Split
-from engine.scoring.metrics import LOG_FLOOR, default_metric, metrics_for, score
+from engine.scoring.metrics import FLOOR, default_metric, metrics_for, score
 from engine.scoring.validation import CrossValidation, Scoring
 from tests.data import dataset
 
@@ -47,7 +47,7 @@ def test_amount_metrics_equal_scikit_learns(offset, unit, rows):
 
 def test_certain_mistakes_have_a_finite_loss():
     predictions = np.tile([[1e9], [0.0]], (1, 1, 100))
-    assert score(["log_loss"], np.ones(100, np.intp), predictions)[0, 0] == pytest.approx(-LOG_FLOOR)
+    assert score(["log_loss"], np.ones(100, np.intp), predictions)[0, 0] == pytest.approx(-np.log(FLOOR))
 
 
 def test_a_dominant_class_makes_log_loss_the_default():

@@ -254,9 +254,25 @@ def test_a_marker_that_is_flagged_becomes_missing_in_its_own_column_only(tmp_pat
     assert not any("999" in flag.remedy for flag in source.flags)
 
 
+@pytest.mark.parametrize(
+    ("usual", "codes", "flagged"),
+    [
+        (range(15, 26), [-999.9], True),
+        (range(1, 6), [98, 99], True),
+        (range(900), [65535], True),
+        (range(80), [99], False),
+    ],
+)
+def test_usual_codes_are_flagged_where_they_stand_apart(usual, codes, flagged, tmp_path):
+    column = [*usual, *codes * 3]
+    pd.DataFrame({"x": np.arange(len(column)) + 0.5, "v": column}).to_csv(tmp_path / "t.csv", index=False)
+    flags = open_source(tmp_path / "t.csv", roles=Roles(target="")).flags
+    assert [flag.fixed.missing for flag in flags] == [tuple(f"v={code}" for code in codes)] * flagged
+
+
 def test_a_word_can_be_missing_in_one_column_only(tmp_path):
-    (path := tmp_path / "t.csv").write_text("a,b,c\n" + "none,none,x=y\nred,red,z\n" * 5)
-    source = open_source(path, Format(missing=("a=none", "x=y")))
+    (path := tmp_path / "t.csv").write_text("a,b,c\n" + "None,none,<=5\nred,red,z\n" * 5)
+    source = open_source(path, Format(missing=("<=5", "a=none")))
     assert [column.missing for column in source.columns] == [5, 0, 5]
 
 

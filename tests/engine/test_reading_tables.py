@@ -142,6 +142,52 @@ def test_a_stray_word_among_numbers_is_asked_about(save):
     assert contents.frame["x"].isna().sum() == 1 and "'<0.5'" in contents.questions[0]
 
 
+@pytest.mark.parametrize("every", [2, 5, 6])
+def test_measurements_beyond_a_limit_are_read_as_the_limit(save, every):
+    cells = [f"{n / 7 + 1:.2f}" if n % every else "<0.5" for n in range(200)] + [">200"]
+    contents = read(save("crp,y\n" + "".join(f"{cell},a\n" for cell in cells)))
+    assert values(contents)["crp"] == [float(cell.lstrip("<>")) for cell in cells]
+    assert "'<0.5' in crp were read as their limit" in contents.notes[0] and not contents.questions
+
+
+def test_a_magnitude_is_never_left_off_some_numbers_only(save):
+    contents = read(save("x,volume\n" + "".join(f"1.5,{n}.5 K\n2.5,{800 + n}\n" for n in range(30))))
+    assert contents.types[1] != "numeric" and "units in volume differ (none and K)" in contents.questions[0]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [("Jan-16", "Apr-16"), ("1/2016", "4/2016"), ("2016Q1", "2016Q2"), ("Q1 2016", "Q2 2016"), ("2016-01", "2016-04")],
+)
+def test_months_and_quarters_are_dates(save, cells):
+    contents = read(save("x,period\n" + "".join(f"1.5,{cell}\n" for cell in cells)))
+    assert contents.frame["period"].tolist() == [pd.Timestamp("2016-01-01"), pd.Timestamp("2016-04-01")]
+
+
+@pytest.mark.parametrize("last", ["Gesamtergebnis,,24", "Total général,,24", "合計,,24", "Yhteensä,21,24"])
+def test_a_total_in_another_language_is_no_row_of_data(save, last):
+    contents = read(save("name,a,b\n" + "".join(f"n{n},{n},{n}.5\n" for n in range(1, 7)) + last))
+    assert len(contents.frame) == 6 and last.partition(",")[0] in contents.notes[0]
+
+
+def test_the_line_on_which_pandas_names_its_index_is_part_of_the_header(save):
+    days = "".join(f"2024-01-{n:02},{n}.5,{n}.25\n" for n in range(1, 20))
+    contents = read(save("Price,Close,Open\nTicker,ABC,ABC\nDate,,\n" + days))
+    assert (list(contents.frame), contents.types[0], len(contents.frame)) == (["Date", "Close", "Open"], "date", 19)
+
+
+@pytest.mark.parametrize(
+    ("missing", "cause"), [(("mass=98", "99"), "write mass=99"), (("Mass=99",), "nearest is 'mass'")]
+)
+def test_a_marker_that_may_be_for_another_column_is_refused(save, missing, cause):
+    with pytest.raises(InputError, match=cause):
+        read(save(CLEAN), Format(missing=missing))
+
+
+def test_a_marker_with_a_decimal_comma_is_asked_about(save):
+    assert "fraction with a point" in read(save("a;b\n1,5;9\n-99,9;2\n"), Format(missing=("-99", "9"))).questions[0]
+
+
 def test_different_units_are_never_merged(save):
     for cells in (["10 mg", "10 ug", "5 mg"], ["1 low", "1 high", "2 low"]):
         contents = read(save("x,dose\n" + "".join(f"1.5,{cell}\n" for cell in cells * 4)))

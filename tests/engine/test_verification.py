@@ -21,6 +21,7 @@ from engine.scoring.folds import split
 from engine.source import Roles
 from engine.summaries import headline, summary
 from engine.verification import nested
+from engine.verification.chance import beats_chance
 from engine.verification.stability import stability_index, substitutes
 from tests.data import dataset, public
 from tests.tables import customers, saved, verified
@@ -177,3 +178,20 @@ def test_on_cell2cell_forward_selection_beats_svd_until_they_meet():
     forward, svd = (dict(zip(c.curve.sizes.tolist(), c.curve.mean, strict=True)) for c in result.contenders)
     assert all(forward[k] < svd[k] - 0.002 for k in range(1, 10))
     assert forward[10] == pytest.approx(svd[10], abs=3e-4) and forward[11] == pytest.approx(svd[11], abs=1e-6)
+
+
+def test_noise_on_few_rows_is_seldom_called_better_than_chance():
+    called = 0
+    for seed in range(40):
+        data = dataset(np.random.default_rng(seed).normal(size=(24, 10)), np.arange(24) % 2)
+        found = verify("correlation", data, k=2)
+        called += beats_chance(found.curve.measure, found.honest, found.no_features, data.class_counts)
+    assert called <= 4
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "balanced_accuracy", "f1", "roc_auc", "log_loss"])
+def test_a_real_signal_on_few_rows_is_called_better_than_chance(metric):
+    y = np.arange(40) % 2
+    data = dataset(np.random.default_rng(0).normal(size=(40, 10)) + 2.5 * np.outer(y, np.arange(10) == 3), y)
+    found = verify("correlation", data, metric=metric)
+    assert beats_chance(found.curve.measure, found.honest, found.no_features, data.class_counts)
