@@ -66,7 +66,7 @@ def find_roles(contents: Contents, variables: dict[str, Variable], roles: Roles,
 
 def _unfit(variable: Variable, position: int) -> str | None:
     """Why the column should not be a feature, if it should not."""
-    if variable.type == "date":
+    if variable.type == "date" or _counts_days(variable):
         return "dates"
     if variable.type == "numeric" and not variable.is_whole:
         return None
@@ -79,6 +79,13 @@ def _unfit(variable: Variable, position: int) -> str | None:
     if variable.type == "categorical" and variable.distinct > MOST_FEATURE_LEVELS and not _target_rank(variable.name):
         return f"having over {MOST_FEATURE_LEVELS} categories"
     return None
+
+
+def _counts_days(variable: Variable) -> bool:
+    """Whether it holds dates from 1968 to 2064 that a spreadsheet wrote as its own serial numbers."""
+    if variable.type != "numeric" or "date" not in words(variable.name):
+        return False
+    return bool(25_000 < np.fmin.reduce(variable.numbers) <= np.fmax.reduce(variable.numbers) < 60_000)
 
 
 def _is_id(variable: Variable, position: int) -> bool:

@@ -270,6 +270,12 @@ def test_usual_codes_are_flagged_where_they_stand_apart(usual, codes, flagged, t
     assert [flag.fixed.missing for flag in flags] == [tuple(f"v={code}" for code in codes)] * flagged
 
 
+def test_dates_that_a_spreadsheet_wrote_as_numbers_are_set_aside(tmp_path):
+    days = [45352, 45360, 45352, 45400]
+    pd.DataFrame({"visit date": days, "income": days, "y": [0, 1] * 2}).to_csv(tmp_path / "t.csv", index=False)
+    assert open_source(tmp_path / "t.csv").data.features == ("income",)
+
+
 def test_a_word_can_be_missing_in_one_column_only(tmp_path):
     (path := tmp_path / "t.csv").write_text("a,b,c\n" + "None,none,<=5\nred,red,z\n" * 5)
     source = open_source(path, Format(missing=("<=5", "a=none")))
