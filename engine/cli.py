@@ -31,6 +31,7 @@ from engine.version import VERSION
 from engine.warming import warm
 from engine.words import count, duration, listing
 from engine.writing import exports
+from engine.writing.document import write_document
 from engine.writing.files import make_folder
 from engine.writing.repeating import flag, flags
 from engine.writing.spreadsheets import write_csv
@@ -192,7 +193,7 @@ def _execute(method: Method, options: argparse.Namespace, verify: bool = True, p
     if isinstance(run.result, Comparison):
         _tell(contenders(run.result).map(cell_text).to_string(index=False))
     if options.json:
-        print(json.dumps(exports.document(run), allow_nan=False))
+        write_document(run, sys.stdout.buffer, Progress())
     else:
         write_csv(table(run), sys.stdout.buffer, Progress())
 

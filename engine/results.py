@@ -56,11 +56,11 @@ class Curve:
     sizes: np.ndarray
     scores: np.ndarray
 
-    @property
+    @cached_property
     def mean(self) -> np.ndarray:
         return self.scores.mean(axis=1)
 
-    @property
+    @cached_property
     def se(self) -> np.ndarray:
         return standard_error(self.scores)
 

@@ -43,6 +43,8 @@ def shorten(text: str, most: int) -> str:
 
 def fitting(names: Sequence[str], fits: Callable[[str], bool]) -> list[str]:
     """The names; or, unless all fit, without the long start and end that they share, so that what differs is seen."""
+    if all(map(fits, names)):
+        return list(names)
     start = _shared_start(names)
     end = _shared_start([name[len(start) :][::-1] for name in names])
     shown = list(names)

@@ -1,11 +1,16 @@
 """Generated tables and image folders on the disk, and runs on them."""
 
+import io
+import json
+
 import numpy as np
 import pandas as pd
+import pytest
 from PIL import Image
 
 from engine import runs
 from engine.progress import Progress
+from engine.writing.document import write_document
 
 AWKWARD = ["=1+1", "<b>x</b>", "$a_b$", "../x", 'a, "b"']
 
@@ -50,3 +55,9 @@ def image_folder(folder, classes=3, each=8, side=12, color=False):
 def verified(method, source):
     run = runs.execute(method, source, Progress())
     return runs.verify(run, Progress()) if run.awaits_verification else run
+
+
+def document(run):
+    """What `--json` prints, read back."""
+    write_document(run, file := io.BytesIO(), Progress())
+    return json.loads(file.getvalue(), parse_constant=pytest.fail)

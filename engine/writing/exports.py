@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,8 +19,9 @@ from engine.progress import Progress
 from engine.results import Comparison, Embedding, Projection, Ranking, Selection
 from engine.runs import Run
 from engine.source import Contents
-from engine.summaries import remarks, summary, table, tables
+from engine.summaries import table, tables
 from engine.writing import spreadsheets
+from engine.writing.document import write_document
 from engine.writing.figure_size import FIGURE_FORMATS, FigureSize
 from engine.writing.files import make_folder, protect, replacing
 from engine.writing.repeating import command, script
@@ -38,18 +39,6 @@ class Export:
     title: str
     name: str
     write: Write
-
-
-def document(run: Run) -> dict[str, Any]:
-    """What `--json` prints."""
-    return {
-        "method": run.method.id(),
-        "settings": asdict(run.resolved),
-        "seconds": run.seconds,
-        "notes": [*remarks(run.source), *run.notes],
-        "summary": summary(run),
-        "table": tables.records(table(run)),
-    }
 
 
 def exports(run: Run, coloring: Coloring | None = None, look: Look | None = None) -> list[Export]:
@@ -108,7 +97,7 @@ def exports(run: Run, coloring: Coloring | None = None, look: Look | None = None
             found.append(Export("animation", f"Animation ({title})", f"animation.{form}", write))
     return [
         *found,
-        text("repeat", "Result and settings (JSON)", "result.json", lambda: _json(document(run))),
+        Export("repeat", "Result and settings (JSON)", "result.json", partial(_save_document, run)),
         text("repeat", "Command that repeats it (text)", "command.txt", lambda: command(run) + "\n"),
         Export("repeat", "Report (HTML)", REPORT, partial(save_report, [run])),
     ]
@@ -167,6 +156,11 @@ def _save_animation(run: Run, coloring: Coloring | None, look: Look, form: str, 
     with replacing(path, run.source.contents) as file:
         write_animation(run, coloring or by_column(run.source, run.data.target), look, file, form, progress)
         progress.check()
+
+
+def _save_document(run: Run, path: Path, progress: Progress) -> None:
+    with replacing(path, run.source.contents) as file:
+        write_document(run, file, progress)
 
 
 def _save_script(run: Run, path: Path, progress: Progress) -> None:

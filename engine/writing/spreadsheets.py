@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from engine.numerics.threads import blocks
+from engine.numerics.waves import waves
 from engine.progress import Progress
 from engine.source import Contents, Source
 from engine.writing.files import replacing
@@ -40,11 +41,16 @@ def write_csv(frame: pd.DataFrame, file: BinaryIO, progress: Progress) -> None:
     quoted = any(pc.any(pc.match_substring_regex(column, '[",;\t\r\n]')).as_py() for column in texts)
     options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="needed" if quoted else "none")
     table = pa.table(columns, names=names)
-    for rows in blocks(len(frame), CELLS_PER_BATCH // len(names)):
-        progress.report(rows.start / len(frame), "Writing the table")
+
+    def spell(rows: slice) -> pa.Buffer:
         batch = pa.BufferOutputStream()
         pyarrow.csv.write_csv(table[rows], batch, options)
-        file.write(batch.getvalue())
+        return batch.getvalue()
+
+    batches = blocks(len(frame), CELLS_PER_BATCH // len(names))
+    for done, texts in waves(spell, batches):
+        progress.report(done / len(batches), "Writing the table")
+        file.writelines(texts)
 
 
 def selected_data(source: Source, features: tuple[int, ...]) -> pd.DataFrame:

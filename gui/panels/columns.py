@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
-from PySide6.QtCore import QRectF, Signal
+from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QMenu, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
@@ -36,10 +36,13 @@ class _Histograms(QStyledItemDelegate):
         if position not in self.known:
             self.known[position] = _counts(self.frame.iloc[:, position].iloc[:: 1 + len(self.frame) // SAMPLE].dropna())
         counts, area = self.known[position], QRectF(option.rect).adjusted(8, 4, -8, -4)
-        color, width = theme.color("accent"), min(area.width(), 150) / max(len(counts), 6)
-        for at, share in enumerate(counts / counts.max(initial=1)):
-            height = max(share * area.height(), share > 0)
-            painter.fillRect(QRectF(area.left() + at * width, area.bottom() - height, width - 1, height), color)
+        left, bottom, width = area.left(), area.bottom(), min(area.width(), 150) / max(len(counts), 6)
+        heights = np.maximum(counts / counts.max(initial=1) * area.height(), counts > 0).tolist()
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme.color("accent"))
+        painter.drawRects(
+            [QRectF(left + at * width, bottom - tall, width - 1, tall) for at, tall in enumerate(heights)]
+        )
 
 
 class ColumnsTable(QWidget):
@@ -57,17 +60,15 @@ class ColumnsTable(QWidget):
         self.type = with_menu(button("Set type"), self._offer_types)
         self.table.selectionModel().selectionChanged.connect(self._enable)
         self.table.frames.modelReset.connect(self._enable)
+        self._enable()
         self.table.doubleClicked.connect(lambda index: (self.type if index.column() == TYPE else self.role).showMenu())
         self.setLayout(column(row((self.table.search, 1), STRETCH, self.role, self.type), self.table, gap=6))
 
-    def show_source(self, source: Source) -> None:
-        self._source, rows = source, max(len(source.contents.frame), 1)
+    def show_source(self, source: Source, frame: pd.DataFrame) -> None:
+        """`frame` is the source's `overview`, which takes a while on wide data."""
+        self._source = source
         self._histograms.frame, self._histograms.known = source.contents.frame, {}
-        cells = [(each.name, each.type, each.role, 100 * each.missing / rows, "") for each in source.columns]
-        frame = pd.DataFrame(cells, columns=["Column", "Type", "Role", "Missing (%)", "Values"], dtype=object)
-        self.table.show_searched(
-            frame.astype({"Missing (%)": float}), "Column", frame["Role"].isin(SINGLE_ROLES).to_numpy()
-        )
+        self.table.show_searched(frame, "Column", frame["Role"].isin(SINGLE_ROLES).to_numpy())
         longest = max((each.name for each in source.columns[:200]), key=len, default="")
         names = min(max(self.fontMetrics().horizontalAdvance(longest) + 24, 220), 360)
         for position, width in ((0, names), (TYPE, 100), (ROLE, 80)):
@@ -92,6 +93,12 @@ class ColumnsTable(QWidget):
         assert source is not None
         for kind in ("numeric", "categorical"):
             menu.addAction(kind.capitalize(), partial(self.format_changed.emit, with_type(source, names, kind)))
+
+
+def overview(source: Source) -> pd.DataFrame:
+    rows = max(len(source.contents.frame), 1)
+    cells = [(each.name, each.type, each.role, 100 * each.missing / rows, "") for each in source.columns]
+    return pd.DataFrame(cells, columns=["Column", "Type", "Role", "Missing (%)", "Values"])
 
 
 def with_role(source: Source, names: list[str], role: Role) -> Roles:

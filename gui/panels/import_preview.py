@@ -17,7 +17,7 @@ from gui.dialogs import Dialog, ask_file
 from gui.faults import Fault
 from gui.form import Form
 from gui.job import Job, Jobs
-from gui.panels.columns import ColumnsTable
+from gui.panels.columns import ColumnsTable, overview
 from gui.tables import FrameModel, FrameTable
 from gui.thumbnails import Thumbnails
 from gui.widgets import STRETCH, box, column, label, named, row, say, scrolling, without_flags
@@ -139,7 +139,7 @@ class ImportPreview(Dialog):
         self._thumbnails.setVisible(bool(data.image_shape))
         self.rows.show_frame(source.contents.frame)
         self._thumbnails.show_source(source)
-        self.columns.show_source(source)
+        self.columns.show_source(source, overview(source))
         if self.form:
             self.form.show_resolved(source.contents.detected)
 

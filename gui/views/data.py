@@ -1,11 +1,13 @@
 """The pages that show the data itself, with or without a run."""
 
+from functools import partial
+
 import numpy as np
 from PySide6.QtCore import Signal
 
 from engine.source import Source
 from engine.words import count
-from gui.panels.columns import ColumnsTable
+from gui.panels.columns import ColumnsTable, overview
 from gui.tables import FrameModel, FrameTable
 from gui.thumbnails import Thumbnails
 from gui.views.page import Page
@@ -77,7 +79,7 @@ class ColumnsPage(_SourcePage):
         self.setLayout(column((self.columns, 1), self._notes))
 
     def fill(self, source: Source, lasso: np.ndarray | None) -> None:
-        self.columns.show_source(source)
+        self.later(self.columns, partial(overview, source), partial(self.columns.show_source, source))
         notes = [*source.contents.questions, *source.notes]
         say(self.notes, "\n".join(f"•  {without_flags(note)}" for note in notes))
         self._notes.setFixedHeight(min(self.notes.heightForWidth(640), 110) if notes else 0)

@@ -20,6 +20,7 @@ from gui.widgets import button, column, combo, label, row, tip
 from gui.workspace import Workspace
 
 RESAMPLE_ROUNDS = 4
+MANY_BARS = 100
 
 
 class _ChoicePage(Page):
@@ -96,7 +97,10 @@ class RankingPage(_ChoicePage):
         return isinstance(run.result, Ranking)
 
     def refresh(self, fresh: bool) -> None:
-        self.bars.set_chart(selection.ranking_bars(self.run))
+        if self.run.data.n_features > MANY_BARS:
+            self.draw_later(self.bars, selection.ranking_bars, self.run)
+        else:  # at once, so that they keep up with the keys
+            self.bars.set_chart(selection.ranking_bars(self.run))
         self.show_trace()
 
 

@@ -19,7 +19,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from engine import catalog
+from engine import catalog, runs
 from engine.charts import maps, selection
 from engine.charts.coloring import by_column
 from engine.charts.standard import standard_charts
@@ -38,7 +38,7 @@ from engine.writing.figures import render
 from engine.writing.files import replacing
 from engine.writing.report import report
 from engine.writing.spreadsheets import write_csv
-from tests.tables import AWKWARD, awkward, customers, image_folder, saved, verified
+from tests.tables import AWKWARD, awkward, customers, document, image_folder, saved, verified
 
 ROOT = Path(__file__).parents[2]
 
@@ -132,6 +132,16 @@ def test_the_report_says_who_chose_the_number_of_features(forward):
     automatic, picked = (report([run], Progress()) for run in (free, replace(free, picked=3)))
     assert "with the choice of how many" in automatic and "picked by hand" not in automatic
     assert "with the choice of how many" not in picked and "picked by hand" in picked
+
+
+def test_json_holds_every_number_exactly_and_any_label(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(700, 100)).round(1)).add_prefix('"x')
+    frame.assign(day=pd.date_range("2020-01-01", periods=700)).to_csv(tmp_path / "t.csv", index=False)
+    run = runs.execute(method("pca"), open_source(tmp_path / "t.csv", roles=Roles(id="day", target="")), Progress())
+    run.result.coordinates[0, :4] = 1, -0.0, 1e-300, 1e22
+    rows = document(run)["table"]
+    assert [list(row.values())[2:] for row in rows] == run.result.coordinates.tolist()
+    assert (rows[0]["id"], rows[0]["label"], type(rows[0]["dim1"])) == ("2020-01-01 00:00:00", None, float)
 
 
 def test_exported_data_has_the_users_own_values_and_no_formula(forward, tmp_path):
@@ -244,7 +254,7 @@ def test_a_project_opens_after_its_source_has_gone_with_each_runs_own_roles(tmp_
     opened = project.load(tmp_path / "p.featurelens", Progress())
     assert opened.source is opened.runs[1].source and opened.source.roles == second.roles
     pd.testing.assert_frame_equal(opened.source.contents.frame, first.contents.frame)
-    assert [exports.document(run) for run in opened.runs] == [exports.document(run) for run in made]
+    assert [document(run) for run in opened.runs] == [document(run) for run in made]
 
 
 def test_a_project_keeps_images(images, tmp_path):
@@ -299,6 +309,6 @@ def test_a_project_with_any_byte_damaged_opens_unchanged_or_says_so(forward, tmp
     for place in random.integers(0, len(whole), 80):
         path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x55]) + (whole[place + 1 :] if place % 9 else b""))
         try:
-            assert exports.document(project.load(path, Progress()).runs[0]) == exports.document(forward)
+            assert document(project.load(path, Progress()).runs[0]) == document(forward)
         except InputError as error:
             assert "p.featurelens" in str(error)

@@ -17,6 +17,7 @@ def costly(churn, monkeypatch):
 
 
 def set_column(user, columns, name, button, choice):
+    user.settle()
     user.type(columns.table.search, name)
     table = columns.table
     QTest.mouseClick(table.viewport(), LEFT, pos=table.visualRect(table.model().index(0, 0)).center())
