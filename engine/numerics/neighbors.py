@@ -20,6 +20,7 @@ from engine.numerics.threads import blocks, kernel, parallel_map
 from engine.progress import Progress
 
 PRODUCTS_PER_CHECK = 500_000_000
+QUERY_CELLS = 3_000_000  # of the queries that one thread holds copies of
 RUN = 32  # bounds that are tested together, without a branch for each
 LEAF = 8 * RUN
 
@@ -44,6 +45,7 @@ def nearest(
     reusable = queries is None and len(tree.rows) == len(X)
     groups = tree.leaves if reusable else _split(asked, np.arange(len(asked)), tree.leaf_size, progress)
 
+    groups = [rows[part] for rows in groups for part in blocks(len(rows), max(QUERY_CELLS // X.shape[1], 16))]
     indices, distances = np.empty((len(asked), k), np.intp), np.empty((len(asked), k))
     finished = itertools.count(1)
 

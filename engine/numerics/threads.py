@@ -58,11 +58,14 @@ def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> li
                 waiting.clear()
                 raise
 
-    helpers = [_pool.submit(work) for _ in range(min(CORES, len(waiting)) - 1)]
+    # A cancelled helper stays in a busy pool's queue, where it must not keep the function's arrays alive.
+    offered = [work]
+    helpers = [_pool.submit(lambda: offered[0]()) for _ in range(min(CORES, len(waiting)) - 1)]
     try:
         work()
     finally:
         errors = [helper.exception() for helper in helpers if not helper.cancel()]
+        offered.clear()
     for error in filter(None, errors):
         raise error
     return values

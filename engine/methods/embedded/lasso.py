@@ -57,7 +57,7 @@ class Lasso(Selector):
         if not data.classes and not data.levels:
             return 0.001 + 5e-5 * entries + 1e-10 * data.X.size * (100 + entries)
         points, weights = 20 + min(entries, 30 + entries / 6), outputs * min(entries, data.n_rows) / 2
-        return points * (0.002 + 4e-10 * data.X.size * (2 + outputs / 2) + 1e-8 * (data.n_rows + 1000) * weights)
+        return points * (0.002 + 4e-10 * data.X.size * (2 + outputs / 2) + 7e-9 * (data.n_rows + 1000) * weights)
 
     def run(self, data: Dataset, progress: Progress) -> Ranking:
         assert self.entries

@@ -25,7 +25,7 @@ class Svm(Model):
 
     @classmethod
     def seconds(cls, rows: int, columns: float, classes: int, removing: bool = False) -> float:
-        return 2e-3 + 2e-5 * classes**2 + rows**2 * (1e-8 + 1e-10 * columns)
+        return 2e-3 + 1.5e-4 * classes**2 + rows**2 * (1e-8 + 1e-10 * columns)
 
     def predict(self, subset: Subset) -> np.ndarray:
         from scipy.spatial.distance import cdist
