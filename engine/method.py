@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.dataset import Dataset
 from engine.progress import Progress
-from engine.results import Embedding, Map, Measure, Ranking, Result, Selection
+from engine.results import Embedding, Map, Measure, Ranking, Result, Selection, Subset
 from engine.scoring.metrics import MetricName, default_metric, metrics_for
 from engine.scoring.models import MODELS, ModelName
 from engine.scoring.preparation import Encoder
@@ -130,6 +130,10 @@ class Selector(Scored):
 
     @abstractmethod
     def run(self, data: Dataset, progress: Progress) -> Selection: ...
+
+    def allowed(self, data: Dataset) -> Subset:
+        """The features that it may choose, which together are what its choice is measured against."""
+        return tuple(range(data.n_features))
 
     def ranking(
         self,

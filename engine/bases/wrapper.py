@@ -82,6 +82,9 @@ class Wrapper(Selector):
     def n_forced(self) -> int:
         return len(set(self.include))
 
+    def allowed(self, data: Dataset) -> Subset:
+        return tuple(np.delete(np.arange(data.n_features), data.positions(self.exclude)).tolist())
+
     def n_free(self, data: Dataset) -> int:
         return min(int(np.count_nonzero(self._available(data))), self.screen or data.n_features)
 

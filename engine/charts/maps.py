@@ -84,7 +84,9 @@ def map_plot(run: Run, coloring: Coloring, look: Look) -> Plot:
 
 def side_by_side(plots: Sequence[Plot]) -> Panels:
     """For maps that are coloured alike."""
-    return Panels(name="maps", title="Maps", plots=tuple(plots), legend=plots[0].legend, ramp=plots[0].ramp)
+    return Panels(
+        name="maps", title="Maps side by side", plots=tuple(plots), legend=plots[0].legend, ramp=plots[0].ramp
+    )
 
 
 def loss_plot(history: History, frame: float | None = None) -> Plot:

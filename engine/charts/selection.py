@@ -230,7 +230,7 @@ def ranking_bars(run: Run) -> Bars:
         title="Features, best first" if len(bars) == len(ranking.order) else f"The best {len(bars)} features",
         cut=ranking.k if ranking.k <= len(bars) else None,
         follows=run.picked is not None,
-        legend=() if ranking.errors is None else (Key("± SE", "ink", "line"),),
+        legend=(Key("Kept", "accent", "box"), *[Key("± SE", "ink", "line")] * (ranking.errors is not None)),
     )
 
 

@@ -10,7 +10,7 @@ from engine.runs import Run
 from engine.source import Source
 from engine.summaries.tables import contenders, records
 from engine.verification.chance import beats_chance
-from engine.verification.stability import in_words, stability_index
+from engine.verification.stability import frequencies, in_words, stability_index
 from engine.words import count
 
 
@@ -46,7 +46,8 @@ def stability(run: Run) -> float | None:
 def stability_verdict(run: Run) -> str:
     if (index := stability(run)) is None:
         return ""
-    verdict = in_words(index, len(run.selected_names) / run.data.n_features)
+    shares = frequencies(run.reruns, run.data.n_features)[list(run.selection.selected)]
+    verdict = in_words(index, shares.sum() / max(len(shares), 1))
     return f"{verdict} The index over {count(len(run.reruns), 'rerun')} is {index:.2f}; 1 is perfect and 0 is chance."
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.method import Scored
+from engine.method import Scored, Selector
 from engine.results import Comparison, Embedding, Measure, Projection, Selection, Verification, standard_error
 from engine.runs import Run
 from engine.scoring.models import LINEAR_MODELS, MODELS
@@ -32,9 +32,11 @@ def headline(run: Run) -> Headline:
 
 def _references(run: Run, scores: Comparison | Verification, measure: Measure) -> str:
     assert isinstance(run.resolved, Scored)
+    number = len(run.resolved.allowed(run.data)) if isinstance(run.resolved, Selector) else run.data.n_features
+    allowed = " allowed" if number < run.data.n_features else ""
     return (
         f"Model: {MODELS[run.resolved.scoring(run.data).model].title}. "
-        f"With all {run.data.n_features:,}: {measure.text(scores.all_features.mean())}. "
+        f"With all {number:,}{allowed}: {measure.text(scores.all_features.mean())}. "
         f"With none: {measure.text(scores.no_features.mean())}."
     )
 

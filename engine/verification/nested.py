@@ -59,7 +59,7 @@ def verify(
         selection = fit(method, data.with_rows(rows.train), scoring, part.part(0, 0.9))
         validation = CrossValidation(data, scoring, part, splits=[rows])
         scored = _score_sizes(selection, validation)
-        return scored, validation.subsets([tuple(range(data.n_features)), (), selection.selected])[:, 0, 0]
+        return scored, validation.subsets([method.allowed(data), (), selection.selected])[:, 0, 0]
 
     done = len(state.honest)
     for scored, (everything, nothing, honest) in _each(judge, data, splits, progress, "Fold", done):

@@ -28,12 +28,12 @@ def stability_index(subsets: Sequence[Subset], n_features: int) -> float:
     return float(1 - variance / by_chance) if by_chance else 1.0
 
 
-def in_words(index: float, kept: float) -> str:
-    """`kept` is the share of all features that the result holds."""
+def in_words(index: float, recurrence: float) -> str:
+    """`recurrence` is the mean share of the reruns that chose each of the result's features."""
     if index >= 0.75:
         return "Stable: other rows would give much the same features."
-    if kept >= 0.7:
-        return "Most features are kept every time; which are left out changes with the rows."
+    if recurrence >= 0.85:
+        return "The chosen features recur in most reruns, which differ in what else they keep."
     if index >= 0.4:
         return "Fairly stable: some features recur, and the rest change with the rows."
     return "Unstable: other rows would give mostly different features."

@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from functools import partial
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engine.comparison import Compare
@@ -30,10 +32,18 @@ class ParametersPanel(QWidget):
         self._place = column()
         content = column(column(self.title, self.summary, gap=4), self._place, self.details, STRETCH, gap=theme.MARGIN)
         content.setContentsMargins(0, 0, 4, 0)
-        self.setLayout(column((scrolling(box(content)), 1), row(self.run, (self.estimate, 1))))
+        self._area = scrolling(box(content))
+        self.setLayout(column((self._area, 1), row(self.run, (self.estimate, 1))))
         workspace.chosen.connect(self._refresh)
         workspace.edited.connect(self._plan)
         self._refresh()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter in a field runs the method."""
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.run.click()
+        else:
+            super().keyPressEvent(event)
 
     def _refresh(self) -> None:
         method, source = self._workspace.method, self._workspace.source
@@ -45,6 +55,7 @@ class ParametersPanel(QWidget):
         if wanted != self._built_for:
             self._built_for = wanted
             empty(self._place)
+            self._area.verticalScrollBar().setValue(0)
             self.form = self._build(method) if method else None
         elif self.form and method:
             self.form.fill(method)

@@ -13,7 +13,7 @@ from gui.plots.card import Card
 from gui.plots.plot import PlotCanvas
 from gui.tables import ROW_HEIGHT, FrameTable, SearchedTable
 from gui.views.page import Page
-from gui.widgets import column, label, row
+from gui.widgets import Elided, column, label, row
 from gui.workspace import Workspace
 
 
@@ -28,7 +28,10 @@ class CurvesPage(Page):
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.activated.connect(self._open)
         self._order: list[int] = []
-        hint = label("Double-click a method, or press Enter on it, to see and export its features.", "soft")
+        hint = Elided(
+            "In the table each fold chooses its own k, unlike on a curve. Double-click a method for its features.",
+            "soft",
+        )
         self.setLayout(column((self.curves, 1), self.table, hint, gap=6))
 
     def _open(self, index: QModelIndex) -> None:

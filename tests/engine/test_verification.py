@@ -22,7 +22,7 @@ from engine.source import Roles
 from engine.summaries import headline, summary
 from engine.verification import nested
 from engine.verification.chance import beats_chance
-from engine.verification.stability import stability_index, substitutes
+from engine.verification.stability import in_words, stability_index, substitutes
 from tests.data import dataset, public
 from tests.tables import customers, saved, verified
 
@@ -195,3 +195,7 @@ def test_a_real_signal_on_few_rows_is_called_better_than_chance(metric):
     data = dataset(np.random.default_rng(0).normal(size=(40, 10)) + 2.5 * np.outer(y, np.arange(10) == 3), y)
     found = verify("correlation", data, metric=metric)
     assert beats_chance(found.curve.measure, found.honest, found.no_features, data.class_counts)
+
+
+def test_features_that_recur_are_not_called_unstable_for_what_else_the_reruns_keep():
+    assert "recur in most" in in_words(0.3, 0.9) and in_words(0.3, 0.5).startswith("Unstable")

@@ -149,8 +149,10 @@ def test_a_feature_can_be_kept_out_from_a_list(churn):
     names = dialog.findChild(FrameTable)
     QTest.mouseClick(names.viewport(), LEFT, pos=names.visualRect(names.model().index(0, 0)).center())
     churn.press("Choose", dialog)
-    churn.start()
+    QTest.keyClick(churn.window.parameters.form.editors["exclude"].widget, Qt.Key.Key_Return)
     churn.settle()
+    assert "With all 3 allowed" in churn.window.result.detail.text()
+    assert churn.run.nested.all_features == pytest.approx(churn.run.nested.curve.scores[-1])
     assert churn.run.method.exclude == ("spend",) and "spend" not in churn.run.selected_names
 
 
