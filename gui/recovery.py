@@ -67,20 +67,24 @@ class Recovery(QObject):
         )
 
     def discard(self) -> None:
+        if folder := self._let_go():
+            _remove(folder, Progress())
+
+    def _let_go(self) -> Path | None:
         self._workspace.jobs.stop(self._job)
         self._timer.stop()
         if self._folder and self._lock:
             self._lock.unlock()
-            shutil.rmtree(self._folder, ignore_errors=True)
+        folder, self._kept = self._folder, {}
         self._folder = self._lock = self._contents = None
-        self._kept = {}
+        return folder
 
     def _keep(self) -> None:
         workspace = self._workspace
         if self._job in workspace.jobs.running or workspace.source is None:
             return
-        if self._contents is not workspace.source.contents:
-            self.discard()
+        if self._contents is not workspace.source.contents and (folder := self._let_go()):
+            workspace.jobs.start(Job("", partial(_remove, folder), writes=True))
         for entry in [entry for entry in self._kept if entry not in workspace.entries]:
             workspace.jobs.start(Job("", partial(_remove, self._kept.pop(entry)[0])))
         for entry in workspace.entries:
@@ -135,8 +139,11 @@ def _save(run: Run, path: Path, progress: Progress) -> None:
 
 
 def _remove(path: Path, progress: Progress) -> None:
-    """In a worker, since freeing a large file can take a tenth of a second."""
-    path.unlink(missing_ok=True)
+    """For a worker, since freeing a large file can take a tenth of a second."""
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def _root() -> Path:

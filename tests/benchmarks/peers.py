@@ -18,6 +18,7 @@ from sklearn import (
 from sklearn.model_selection import cross_val_score
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 warnings.simplefilter("ignore")
 
@@ -113,10 +114,11 @@ def svd(X, y, jobs, trial, *, folds):
     """The accuracy at each rank. Each fold is decomposed once, as a careful notebook would."""
 
     def score(train, test):
-        projection = make_pipeline(preprocessing.StandardScaler(), decomposition.PCA()).fit(X[train])
+        projection = make_pipeline(StandardScaler(), decomposition.PCA(), StandardScaler()).fit(X[train])
         A, B = projection.transform(X[train]), projection.transform(X[test])
         ranks = range(1, 3 if trial else X.shape[1] + 1)
-        return [linear_model.LogisticRegression().fit(A[:, :k], y[train]).score(B[:, :k], y[test]) for k in ranks]
+        model = linear_model.LogisticRegression(solver="newton-cholesky")  # quicker here than the default
+        return [model.fit(A[:, :k], y[train]).score(B[:, :k], y[test]) for k in ranks]
 
     return np.mean(Parallel(jobs)(delayed(score)(*rows) for rows in folds), axis=0)
 

@@ -154,9 +154,13 @@ def tsne(rows):
     return Race(catalog.find("tsne")(standardize=False), data, {"openTSNE": peers.open_tsne}, check)
 
 
-def lasso():
-    genes = table("prostate_ge.csv.gz").X
-    data = dataset(genes[:, 1:], genes[:, 0], regression=True)
+def lasso(rows=None):
+    if rows:
+        X = np.random.default_rng(0).normal(size=(rows, 20_000))
+        data = dataset(X, X[:, :30] @ np.linspace(1, 0.1, 30) + np.sin(np.arange(rows)), regression=True)
+    else:
+        genes = table("prostate_ge.csv.gz").X
+        data = dataset(genes[:, 1:], genes[:, 0], regression=True)
     # Features also leave the path, so the peer gets the fewest steps in which 50 enter.
     steps = next(n for n in range(50, 500) if len(peers.lasso(data.X, data.y, 1, False, steps=n)) >= 50)
     return ranking("lasso", data, partial(peers.lasso, steps=steps), 50, 50, entries=50)
@@ -215,6 +219,7 @@ RACES = [
     ),
     ("ReliefF: Madelon", 2, lambda: ranking("relief", table(MADELON), peers.relief, 20, 20, "fast-select")),
     ("Lasso: one prostate gene from the rest, 50 entries", 2, lasso),
+    ("Lasso: generated, 1,000 × 20,000, 50 entries", 2, lambda: lasso(1000)),
     ("Tree: satellite", 2, lambda: ranking("tree", table(SATELLITE), peers.one_tree, 5, 4, prune=False, leaf=1)),
     (
         "Forest impurity: satellite, 200 trees",
