@@ -35,7 +35,7 @@ def in_words(index: float, recurrence: float) -> str:
     if recurrence >= 0.85:
         return "The chosen features recur in most reruns, which differ in what else they keep."
     if index >= 0.4:
-        return "Fairly stable: some features recur, and the rest change with the rows."
+        return "Partly stable: some features recur, and the rest change with the rows."
     return "Unstable: other rows would give mostly different features."
 
 

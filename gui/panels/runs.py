@@ -24,6 +24,7 @@ class RunsPanel(QWidget):
         self._workspace = workspace
         self.items: dict[Entry, QTreeWidgetItem] = {}
         self.list = named(QTreeWidget(columnCount=2), "Runs")
+        self.list.setToolTip("Tick runs to compare them, to set maps side by side, or to report them")
         self.list.setHeaderHidden(True)
         self.list.setRootIsDecorated(False)
         self.list.header().setStretchLastSection(False)

@@ -38,10 +38,10 @@ def test_the_readme_installs_the_libraries_that_the_error_message_names():
 
 def test_the_example_method_is_one_file(tmp_path, monkeypatch, capsys):
     (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "architecture.md").read_text("utf-8"), re.DOTALL)
-    (tmp_path / "spread.py").write_text(example)
+    (tmp_path / "explained.py").write_text(example)
     monkeypatch.setattr(filters, "__path__", [*filters.__path__, str(tmp_path)])
     monkeypatch.setattr(catalog, "_modules", catalog._modules.__wrapped__)
-    assert cli.main(["run", "spread", "sample:wine", "--set", "tail=10"]) == 0
+    assert cli.main(["run", "explained", "sample:wine", "--set", "least=0.3"]) == 0
     out, err = capsys.readouterr()
-    assert out.splitlines()[1].startswith("1,proline") and "on unseen rows" in err
-    del sys.modules["engine.methods.filters.spread"]
+    assert out.splitlines()[1].startswith("1,flavanoids") and "on unseen rows" in err
+    del sys.modules["engine.methods.filters.explained"]
