@@ -10,14 +10,15 @@ from PySide6.QtWidgets import QApplication
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
-from engine.charts.axes import padded
-from engine.charts.coloring import by_column
-from engine.charts.kinds import Points
-from engine.charts.palette import picture
-from engine.charts.raster import rasterize
-from engine.reading import open_source
-from engine.reading.samples import PREFIX, SAMPLES
-from gui import app, documents, theme
+from featurelens.data.reading import open_source
+from featurelens.data.reading.samples import PREFIX, SAMPLES
+from featurelens.presenting.charts.axes import padded
+from featurelens.presenting.charts.coloring import by_column
+from featurelens.presenting.charts.kinds import Points
+from featurelens.presenting.charts.palette import picture
+from featurelens.presenting.charts.raster import rasterize
+from featurelens_gui import app, documents, theme
+from featurelens_resources import RESOURCES
 from tests.gui.driver import Driver
 
 PICTURES = Path(__file__).with_name("pictures")
@@ -71,7 +72,7 @@ def screenshots() -> None:
 
 if __name__ == "__main__":
     for sample in SAMPLES:
-        preview(sample).save(theme.RESOURCES / "samples" / f"{sample}.png", optimize=True)
+        preview(sample).save(RESOURCES / "samples" / f"{sample}.png", optimize=True)
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(XDG_CONFIG_HOME=home, XDG_DATA_HOME=home, QT_QPA_PLATFORM="offscreen")
         documents.REAL_SECONDS = float("inf")

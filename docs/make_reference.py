@@ -4,9 +4,10 @@ import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 
-from engine import catalog
-from engine.method import Reduction, Selector
-from engine.settings import Setting
+from featurelens.base.settings import Setting
+from featurelens.methods import catalog
+from featurelens.methods.reductions.shared.reduction import Reduction
+from featurelens.methods.selector import Selector
 
 PAGE = Path(__file__).with_name("methods.md")
 INTRODUCTION = """\

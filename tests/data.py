@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from engine.dataset import Dataset
-from engine.progress import Progress
+from featurelens.base.progress import Progress
+from featurelens.data.dataset import Dataset
 
 
 def dataset(X, y=None, *, regression=False, **parts):

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from engine import runs
-from engine.progress import Progress
-from engine.writing.document import write_document
+from featurelens.base.progress import Progress
+from featurelens.runs import running
+from featurelens.writing.document import write_document
 
 AWKWARD = ["=1+1", "<b>x</b>", "$a_b$", "../x", 'a, "b"']
 
@@ -53,8 +53,8 @@ def image_folder(folder, classes=3, each=8, side=12, color=False):
 
 
 def verified(method, source):
-    run = runs.execute(method, source, Progress())
-    return runs.verify(run, Progress()) if run.awaits_verification else run
+    run = running.execute(method, source, Progress())
+    return running.verify(run, Progress()) if run.awaits_verification else run
 
 
 def document(run):

@@ -7,12 +7,13 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from engine import catalog, runs
-from engine.charts.standard import standard_charts
-from engine.progress import Progress
-from engine.reading import open_source
-from engine.writing import exports, project
-from engine.writing.figure_size import FIGURE_FORMATS
+from featurelens.base.progress import Progress
+from featurelens.data.reading import open_source
+from featurelens.methods import catalog
+from featurelens.presenting.charts.standard import standard_charts
+from featurelens.runs import running
+from featurelens.writing import exports, project
+from featurelens.writing.figure_size import FIGURE_FORMATS
 from tests.benchmarks.generated import SHAPES, written
 from tests.benchmarks.measuring import heading, line, seconds, timed
 
@@ -31,8 +32,8 @@ def export_times(path, out):
     """The slowest of a ranking, a projection and an autoencoder's map, for each export that any of them has."""
     source, slowest = open_source(path), {}
     for id, settings in (("correlation", {"k": 10}), ("pca", {}), ("autoencoder", {"iterations": 3})):
-        run = runs.execute(catalog.find(id)(**settings), source, Progress())
-        run = runs.verify(run, Progress()) if id == "correlation" else run
+        run = running.execute(catalog.find(id)(**settings), source, Progress())
+        run = running.verify(run, Progress()) if id == "correlation" else run
         writes = [(export.title, export.name, export.write) for export in exports.exports(run)]
         writes.append(("Project", "project", partial(project.save, project.Project(source, [run]))))
         for chart in standard_charts(run):

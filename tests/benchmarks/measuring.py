@@ -1,4 +1,4 @@
-"""Timing, memory and tables. It imports nothing of the engine, which would limit a peer's BLAS to one thread."""
+"""Timing, memory and tables."""
 
 import multiprocessing
 import re

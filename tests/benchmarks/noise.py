@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from engine import catalog
-from engine.progress import Progress
-from engine.runs import prepare
-from engine.scoring.validation import CrossValidation
-from engine.verification import nested
+from featurelens.base.progress import Progress
+from featurelens.methods import catalog
+from featurelens.runs import nested
+from featurelens.runs.running import prepare
+from featurelens.scoring.validation import CrossValidation
 from tests.benchmarks.measuring import heading, line
 from tests.data import dataset
 

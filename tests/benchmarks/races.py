@@ -16,15 +16,15 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from engine import catalog
-from engine.numerics.threads import CORES
-from engine.progress import Progress
-from engine.reading import open_source
-from engine.runs import prepare
-from engine.scoring.folds import split
-from engine.scoring.models.tree import LEAVES
-from engine.scoring.validation import CrossValidation
-from engine.source import Roles
+from featurelens.base.progress import Progress
+from featurelens.base.threads import CORES
+from featurelens.data.reading import open_source
+from featurelens.data.source import Roles
+from featurelens.methods import catalog
+from featurelens.models.tree import LEAVES
+from featurelens.runs.running import prepare
+from featurelens.scoring.splits import split
+from featurelens.scoring.validation import CrossValidation
 from tests.benchmarks import peers, sides
 from tests.benchmarks.measuring import fresh_process, heading, line, peak_megabytes, seconds
 from tests.data import dataset

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from engine.reading import open_source
+from featurelens.data.reading import open_source
 from tests.benchmarks.generated import SHAPES, written
 from tests.benchmarks.measuring import fresh_process, heading, line, peak_megabytes, seconds, timed
 

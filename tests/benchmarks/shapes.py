@@ -6,12 +6,14 @@ import tempfile
 import threading
 from pathlib import Path
 
-from engine import catalog, runs
-from engine.comparison import Compare
-from engine.errors import InputError, Stopped
-from engine.progress import Progress
-from engine.reading import open_source
-from engine.warming import warm
+from featurelens.base.errors import InputError, Stopped
+from featurelens.base.progress import Progress
+from featurelens.base.threads import one_blas_thread
+from featurelens.data.reading import open_source
+from featurelens.methods import catalog
+from featurelens.presenting.warming import warm
+from featurelens.runs import running
+from featurelens.runs.comparison import Compare
 from tests.benchmarks.generated import SHAPES, written
 from tests.benchmarks.measuring import fresh_process, heading, line, peak_megabytes, seconds, timed
 
@@ -37,21 +39,22 @@ def patiently(work, estimate):
 
 def measure(method, path, verify):
     """The cells of a run and of its verification, and the peak memory."""
+    one_blas_thread()
     source = open_source(path)
     try:
-        resolved = runs.prepare(method, source.data)
+        resolved = running.prepare(method, source.data)
     except InputError:
         return "refused", "", 0
     if (estimate := resolved.estimate(source.data)) < 1:
-        runs.execute(method, source, Progress())
+        running.execute(method, source, Progress())
     else:
         warm(method, source.data, Progress())
-    running, run = patiently(lambda progress: runs.execute(method, source, progress), estimate)
+    searching, run = patiently(lambda progress: running.execute(method, source, progress), estimate)
     verifying = ""
     if verify and run and run.awaits_verification:
-        estimate = runs.verifying_seconds(resolved, source.data)
-        verifying, _ = patiently(lambda progress: runs.verify(run, progress), estimate)
-    return running, verifying, peak_megabytes()
+        estimate = running.verifying_seconds(resolved, source.data)
+        verifying, _ = patiently(lambda progress: running.verify(run, progress), estimate)
+    return searching, verifying, peak_megabytes()
 
 
 def main(only):
@@ -63,7 +66,7 @@ def main(only):
         for id, method in methods.items():
             cells = {}
             for shape in (shape for shape in COLUMNS if re.search(only, f"{shape}: {id}")):
-                with fresh_process("engine.comparison") as process:
+                with fresh_process("featurelens.runs.comparison") as process:
                     job = process.submit(measure, method, written(shape, Path(folder)), id in VERIFIED)
                     *cells[shape], peak = job.result()
                 peaks[shape] = max(peaks[shape], (peak, id))

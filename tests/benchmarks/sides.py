@@ -7,10 +7,12 @@ def ours(method, data):
     """Returns only what the check needs, since a whole history is slow to pass between processes."""
     from dataclasses import replace
 
-    from engine.progress import Progress
-    from engine.results import Embedding
-    from engine.runs import prepare
+    from featurelens.base.progress import Progress
+    from featurelens.base.threads import one_blas_thread
+    from featurelens.methods.reductions.shared.maps import Embedding
+    from featurelens.runs.running import prepare
 
+    one_blas_thread()
     seconds, result = timed(lambda: prepare(method, data).run(data, Progress()))
     return seconds, replace(result, history=None, state={}) if isinstance(result, Embedding) else result
 

@@ -13,12 +13,12 @@ from pathlib import Path
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from engine import catalog
-from engine.reading.samples import SAMPLES
-from engine.writing import exports, project
-from gui import app, documents
-from gui.job import Job
-from gui.plots.layers import CloudItem
+from featurelens.data.reading.samples import SAMPLES
+from featurelens.methods import catalog
+from featurelens.writing import exports, project
+from featurelens_gui import app, documents
+from featurelens_gui.job import Job
+from featurelens_gui.plots.layers import CloudItem
 from tests.benchmarks.generated import written
 from tests.benchmarks.measuring import heading, line, peak_megabytes, seconds
 from tests.gui.driver import Driver
@@ -26,7 +26,7 @@ from tests.gui.driver import Driver
 # The real launcher, which says when it first paints, when its start screen is ready, and when it has a result.
 LAUNCH = """
 import os, sys, time
-from gui import app, frame
+from featurelens_gui import app, frame
 from PySide6.QtCore import QTimer
 def say(what):
     print(what, time.time() - float(sys.argv[1]), flush=True)
@@ -42,7 +42,7 @@ def wait(stage=0):
         window.documents.open("sample:wine")
         stage = 1
     elif stage == 1 and window.workspace.source:
-        window.workspace.choose(sys.modules["engine.catalog"].find("forward"))
+        window.workspace.choose(sys.modules["featurelens.methods.catalog"].find("forward"))
         stage = 2
     elif stage == 2 and window.workspace.current.run and window.workspace.current.run.complete:
         say("result")

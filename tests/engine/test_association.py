@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.stats.contingency import association, crosstab
 
-from engine.progress import Progress
-from engine.scoring.association import correlations, relevance
+from featurelens.base.progress import Progress
+from featurelens.data.association import correlations, relevance
 from tests.data import dataset
 
 

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_digits
 
-from engine.errors import Stopped
-from engine.methods.reductions import autoencoder
-from engine.methods.reductions.autoencoder import Autoencoder
-from engine.numerics.network import LEAK, OUTPUT, Network
-from engine.progress import Progress
+from featurelens.base.errors import Stopped
+from featurelens.base.progress import Progress
+from featurelens.methods.reductions import autoencoder
+from featurelens.methods.reductions.autoencoder import Autoencoder
+from featurelens.numerics.network import LEAK, OUTPUT, Network
 from tests.data import dataset, run
 
 DIGITS = dataset(load_digits().data / 16, image_shape=(8, 8))

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.charts import raster
-from engine.charts.axes import equalized, tick_step, tick_text
-from engine.charts.kinds import Points
-from engine.charts.palette import class_color
+from featurelens.presenting.charts import raster
+from featurelens.presenting.charts.axes import equalized, tick_step, tick_text
+from featurelens.presenting.charts.kinds import Points
+from featurelens.presenting.charts.palette import class_color
 
 
 def drawn(xy, colors, **parts):

@@ -9,7 +9,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from engine import catalog, cli
+from featurelens import cli
+from featurelens.methods import catalog
 from tests.tables import customers, saved
 
 MAIN = Path(__file__).parents[2] / "main.py"
@@ -134,7 +135,7 @@ def test_the_command_line_imports_no_qt():
     done = subprocess.run(
         [sys.executable, "-X", "importtime", MAIN, "methods"], capture_output=True, text=True, check=True
     )
-    assert "engine.catalog" in done.stderr and "PySide6" not in done.stderr
+    assert "featurelens.methods.catalog" in done.stderr and "PySide6" not in done.stderr
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
@@ -147,8 +148,8 @@ def test_without_a_display_the_user_gets_a_sentence():
 
 
 def test_a_run_waits_for_no_library_that_it_does_not_use(tmp_path):
-    script = "import sys; from engine import cli; cli.main(sys.argv[1:]); print(*sys.modules)"
+    script = "import sys; from featurelens import cli; cli.main(sys.argv[1:]); print(*sys.modules)"
     (path := tmp_path / "t.csv").write_text("a,b,y\n" + "".join(f"{i % 7},{i % 5},{i % 2}\n" for i in range(35)))
     words = [sys.executable, "-c", script, "run", "correlation", path]
     loaded = subprocess.run(words, cwd=Path(cli.__file__).parents[1], capture_output=True, text=True).stdout.split()
-    assert "engine.verification.nested" in loaded and not {"sklearn", "scipy.stats", "matplotlib"} & set(loaded)
+    assert "featurelens.runs.nested" in loaded and not {"sklearn", "scipy.stats", "matplotlib"} & set(loaded)

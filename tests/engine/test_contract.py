@@ -8,18 +8,21 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from engine import catalog, cli, runs
-from engine.charts.standard import standard_charts
-from engine.comparison import Compare
-from engine.errors import InputError, Stopped
-from engine.method import Selector
-from engine.progress import Progress
-from engine.reading import open_source
-from engine.results import Map, Selection
-from engine.source import Roles
-from engine.summaries import headline, table
-from engine.writing import project
-from engine.writing.repeating import command
+from featurelens import cli
+from featurelens.base.errors import InputError, Stopped
+from featurelens.base.progress import Progress
+from featurelens.data.reading import open_source
+from featurelens.data.source import Roles
+from featurelens.methods import catalog
+from featurelens.methods.reductions.shared.maps import Map
+from featurelens.methods.selector import Selector
+from featurelens.presenting.charts.standard import standard_charts
+from featurelens.presenting.summaries import headline, table
+from featurelens.runs import running
+from featurelens.runs.comparison import Compare
+from featurelens.scoring.selections import Selection
+from featurelens.writing import project
+from featurelens.writing.repeating import command
 from tests.tables import customers, document, image_folder, saved, verified
 
 every_method = pytest.mark.parametrize("kind", catalog.methods().values(), ids=catalog.methods())
@@ -54,7 +57,7 @@ def test_it_is_documented(kind):
 @every_method
 def test_defaults_find_the_signal_and_leave_the_input_alone(kind, source):
     before = source.data.X.copy()
-    run = runs.execute(kind(), source, Progress())
+    run = running.execute(kind(), source, Progress())
     np.testing.assert_array_equal(source.data.X, before)
     assert run.resolved.estimate(source.data) > 0
     if isinstance(run.result, Selection):
@@ -102,11 +105,11 @@ def test_stop_works_and_any_partial_result_can_be_shown(kind, source):
     for reports in range(6):
         progress = Impatient(reports)
         try:
-            run = runs.execute(quick(kind), source, progress)
+            run = running.execute(quick(kind), source, progress)
         except Stopped:
             if (partial := progress.status.partial) is not None:
-                resolved = runs.prepare(quick(kind), source.data)
-                run = runs.Run(source=source, method=quick(kind), resolved=resolved, result=partial, complete=False)
+                resolved = running.prepare(quick(kind), source.data)
+                run = running.Run(source=source, method=quick(kind), resolved=resolved, result=partial, complete=False)
                 assert standard_charts(run) and headline(run).text and len(table(run))
         else:
             assert reports > 0

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from docs.make_reference import PAGE, reference
-from engine import catalog, cli
-from engine.methods import filters
-from gui.display import DEBIAN_PACKAGES
+from featurelens import cli
+from featurelens.methods import catalog, filters
+from featurelens_gui.display import DEBIAN_PACKAGES
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -44,4 +44,4 @@ def test_the_example_method_is_one_file(tmp_path, monkeypatch, capsys):
     assert cli.main(["run", "explained", "sample:wine", "--set", "least=0.3"]) == 0
     out, err = capsys.readouterr()
     assert out.splitlines()[1].startswith("1,flavanoids") and "on unseen rows" in err
-    del sys.modules["engine.methods.filters.explained"]
+    del sys.modules["featurelens.methods.filters.explained"]

@@ -10,13 +10,13 @@ from sklearn.metrics.cluster import contingency_matrix, expected_mutual_informat
 from sklearn.model_selection import cross_val_score
 from sklearn.tree import DecisionTreeClassifier
 
-from engine.methods.filters.correlation import Correlation
-from engine.methods.filters.mrmr import Mrmr
-from engine.methods.filters.mutual_information import MutualInformation
-from engine.methods.filters.stump import Stump
-from engine.numerics.information import bin_codes
-from engine.numerics.ranks import mean_ranks
-from engine.scoring.folds import split
+from featurelens.methods.filters.correlation import Correlation
+from featurelens.methods.filters.mrmr import Mrmr
+from featurelens.methods.filters.mutual_information import MutualInformation
+from featurelens.methods.filters.stump import Stump
+from featurelens.numerics.information import bin_codes
+from featurelens.numerics.ranks import mean_ranks
+from featurelens.scoring.splits import split
 from tests.data import dataset, run
 
 COLUMNS = arrays(float, (2, 30), elements=st.integers(-20, 20).map(float) | st.just(np.nan))

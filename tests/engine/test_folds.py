@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from sklearn.model_selection import KFold, StratifiedKFold
 
-from engine.errors import InputError
-from engine.numerics.copies import first_copies
-from engine.scoring.folds import split
+from featurelens.base.errors import InputError
+from featurelens.numerics.copies import first_copies
+from featurelens.scoring.splits import split
 from tests.data import dataset
 
 

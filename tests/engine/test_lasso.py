@@ -8,10 +8,10 @@ from sklearn.datasets import load_diabetes, load_wine
 from sklearn.linear_model import LogisticRegression, lars_path
 from sklearn.preprocessing import scale
 
-from engine.methods.embedded.lasso import Lasso
-from engine.numerics import group_lasso, proximal
-from engine.numerics.proximal import GroupLasso
-from engine.reading import open_source
+from featurelens.data.reading import open_source
+from featurelens.methods.embedded.lasso import Lasso
+from featurelens.numerics import group_lasso, proximal
+from featurelens.numerics.proximal import GroupLasso
 from tests.data import dataset, public, run
 
 

@@ -7,22 +7,26 @@ from hypothesis import strategies as st
 from sklearn.datasets import load_wine
 from sklearn.linear_model import LogisticRegression
 
-from engine.errors import Stopped
-from engine.numerics import logistic as solver
-from engine.progress import Progress
-from engine.reading import open_source
-from engine.scoring.fold import Fold
-from engine.scoring.folds import split
-from engine.scoring.models import logistic
-from engine.scoring.models.base import Model
-from engine.scoring.models.logistic import Logistic
-from engine.scoring.validation import CrossValidation, Scoring
+from featurelens.base.errors import Stopped
+from featurelens.base.progress import Progress
+from featurelens.data.reading import open_source
+from featurelens.models import logistic
+from featurelens.models.base import Model
+from featurelens.models.fold import Fold
+from featurelens.models.logistic import Logistic
+from featurelens.numerics import logistic as solver
+from featurelens.scoring.splits import split
+from featurelens.scoring.validation import CrossValidation, Scoring, score_fold
 from tests.data import dataset, public
+from tests.oracles import refit
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(line search|Line Search).*")
 
 
 class Oracle(Model):
+    fit = None
+    predict = refit
+
     @classmethod
     def estimator(cls, task, seed):
         return LogisticRegression(solver="newton-cg", tol=1e-11, max_iter=1000)
@@ -35,7 +39,7 @@ def models(data):
 
 def losses(model, call, *arguments):
     batches = [model.predict(*arguments)[None]] if call == "predict" else getattr(model, call)(*arguments)
-    return np.concatenate([model.fold.score(["log_loss"], batch)[:, 0] for batch in batches])
+    return np.concatenate([score_fold(model.fold, ["log_loss"], batch)[:, 0] for batch in batches])
 
 
 def assert_agree(pair, *call):

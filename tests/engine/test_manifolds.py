@@ -13,16 +13,16 @@ from sklearn.decomposition import KernelPCA
 from sklearn.manifold import Isomap as IsomapOracle
 from sklearn.manifold import LocallyLinearEmbedding, SpectralEmbedding
 
-from engine.errors import InputError
-from engine.methods.reductions.eigenmaps import Eigenmaps
-from engine.methods.reductions.isomap import Isomap
-from engine.methods.reductions.kernel_pca import KernelPca
-from engine.methods.reductions.lle import Lle
-from engine.numerics import decomposition
-from engine.numerics.elimination import sparse_rim
-from engine.numerics.graphs import neighbor_graph, path_lengths
-from engine.numerics.layout import side_by_side
-from engine.progress import Progress
+from featurelens.base.errors import InputError
+from featurelens.base.progress import Progress
+from featurelens.methods.reductions.eigenmaps import Eigenmaps
+from featurelens.methods.reductions.isomap import Isomap
+from featurelens.methods.reductions.kernel_pca import KernelPca
+from featurelens.methods.reductions.lle import Lle
+from featurelens.numerics import decomposition
+from featurelens.numerics.elimination import sparse_rim
+from featurelens.numerics.graphs import neighbor_graph, path_lengths
+from featurelens.numerics.layout import side_by_side
 from tests.data import dataset, run
 
 GRAPH_METHODS = [Isomap, Lle, Eigenmaps]

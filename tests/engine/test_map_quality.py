@@ -7,10 +7,10 @@ from scipy.spatial.distance import cdist
 from sklearn.manifold import trustworthiness
 from sklearn.neighbors import NearestNeighbors
 
-from engine.errors import Stopped
-from engine.progress import Progress
-from engine.verification import map_quality as module
-from engine.verification.map_quality import map_quality, true_neighbors
+from featurelens.base.errors import Stopped
+from featurelens.base.progress import Progress
+from featurelens.runs import map_quality as module
+from featurelens.runs.map_quality import map_quality, true_neighbors
 
 
 def space_and_map(rows, dtype=np.float64):

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 from sklearn import metrics as oracle
 
-from engine.progress import Progress
-from engine.scoring.folds import Split
-from engine.scoring.metrics import FLOOR, default_metric, metrics_for, score
-from engine.scoring.validation import CrossValidation, Scoring
+from featurelens.base.progress import Progress
+from featurelens.models.fold import Split
+from featurelens.scoring.metrics import FLOOR, default_metric, metrics_for, score
+from featurelens.scoring.validation import CrossValidation, Scoring
 from tests.data import dataset
 
 

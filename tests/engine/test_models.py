@@ -1,4 +1,4 @@
-"""The fast models against the generic scorer, which refits scikit-learn's estimator for every candidate."""
+"""The fast models against scikit-learn's estimators, refitted for every candidate."""
 
 import numpy as np
 import pytest
@@ -8,12 +8,13 @@ from scipy.special import softmax
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils import all_estimators
 
-from engine.progress import Progress
-from engine.scoring.fold import Fold
-from engine.scoring.folds import split
-from engine.scoring.models import MODELS, Model, least_squares
-from engine.scoring.validation import CrossValidation, Scoring
+from featurelens.base.progress import Progress
+from featurelens.models import MODELS, least_squares
+from featurelens.models.fold import Fold
+from featurelens.scoring.splits import split
+from featurelens.scoring.validation import CrossValidation, Scoring
 from tests.data import dataset
+from tests.oracles import refit
 
 TEXT, OTHER_TEXT, GAPS, TWIN, SUM, CONSTANT = range(4, 10)
 
@@ -57,7 +58,7 @@ def test_least_squares_models_agree_with_scikit_learn(name, classes, subset, kep
     monkeypatch.setattr(least_squares, "KEPT_COLUMNS", kept_columns)
     monkeypatch.setattr(least_squares, "BATCH_CELLS", 200)
     model = first_fold(name, mixed(classes))
-    assert_agrees(model, subset, [f for f in range(10) if f not in subset], lambda s: Model.predict(model, s))
+    assert_agrees(model, subset, [f for f in range(10) if f not in subset], lambda s: refit(model, s))
 
 
 @pytest.mark.parametrize("name", ["linear", "lda"])
@@ -65,7 +66,7 @@ def test_more_columns_than_rows(name):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(24, 40))
     model = first_fold(name, dataset(X, X[:, 0] if name == "linear" else X[:, 0] > 0, regression=name == "linear"))
-    assert_agrees(model, tuple(range(30)), range(30, 40), lambda s: Model.predict(model, s), 1e-5)
+    assert_agrees(model, tuple(range(30)), range(30, 40), lambda s: refit(model, s), 1e-5)
 
 
 def test_lda_uses_a_column_that_separates_the_classes_perfectly():
@@ -79,14 +80,14 @@ def test_lda_uses_a_column_that_separates_the_classes_perfectly():
 @pytest.mark.parametrize("subset", [(3, 1), (TEXT, 0, TWIN, 1, OTHER_TEXT, CONSTANT)])
 def test_other_models_agree_with_scikit_learn(name, classes, subset):
     model = first_fold(name, mixed(classes))
-    assert_agrees(model, subset, [f for f in range(10) if f not in subset], lambda s: Model.predict(model, s))
+    assert_agrees(model, subset, [f for f in range(10) if f not in subset], lambda s: refit(model, s))
 
 
 @pytest.mark.parametrize("classes", [0, 2, 3])
 @pytest.mark.parametrize("feature", [0, 1, GAPS, CONSTANT])
 def test_a_tree_of_one_feature_agrees_with_scikit_learn(classes, feature):
     model = first_fold("tree", mixed(classes, rows=1200))
-    assert_agrees(model, (), [feature], lambda s: Model.predict(model, s))
+    assert_agrees(model, (), [feature], lambda s: refit(model, s))
 
 
 @pytest.mark.parametrize("classes", [0, 2, 3])
@@ -127,8 +128,8 @@ def test_nested_subsets_are_each_solved_to_the_optimum(classes):
     model = first_fold("logistic", mixed(classes, rows=6000))
     order = (0, GAPS, 1, TEXT, TWIN, 2, SUM, CONSTANT, OTHER_TEXT, 3)
     subsets = [tuple(sorted(order[:k])) for k in (1, 2, 3, 4, 4, 5, 6, 7, 8, 9, 10)]
-    for subset, found in zip(subsets, model.predict_each(subsets), strict=True):
-        expected = Model.predict(model, subset) if len(subset) > 8 or classes < 20 else model.predict(subset)
+    for subset, found in zip(subsets, map(model.held_out, model.fit_each(subsets)), strict=True):
+        expected = refit(model, subset) if len(subset) > 8 or classes < 20 else model.predict(subset)
         np.testing.assert_allclose(softmax(found, axis=0), softmax(expected, axis=0), rtol=0, atol=1e-5)
 
 

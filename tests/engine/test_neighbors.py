@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.spatial.distance import cdist
 
-from engine.errors import Stopped
-from engine.numerics.neighbors import nearest
-from engine.progress import Progress
+from featurelens.base.errors import Stopped
+from featurelens.base.progress import Progress
+from featurelens.numerics.neighbors import nearest
 
 
 def assert_exact(X, k, queries=None):

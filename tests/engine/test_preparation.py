@@ -6,7 +6,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from engine.scoring.preparation import MAX_LEVELS, MIN_LEVEL_ROWS, Encoder
+from featurelens.data.preparation import MAX_LEVELS, MIN_LEVEL_ROWS, Preparation
 from tests.data import dataset
 
 
@@ -17,7 +17,7 @@ def test_numbers_are_imputed_and_scaled_by_the_training_rows(standardize):
     X[rng.random(X.shape) < 0.2] = X[0, 0] = np.nan
     X[:, 2], X[:40, 3] = 0.1, np.nan
     oracle = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler(with_std=standardize)).fit(X[:40])
-    found = Encoder(dataset(X), np.arange(40), standardize).columns([3, 0, 2, 1], np.arange(60))
+    found = Preparation.fit(dataset(X), np.arange(40), standardize).only([3, 0, 2, 1]).apply(X)
     np.testing.assert_allclose(found, oracle.transform(X)[:, [3, 0, 2, 1]], atol=1e-12)
 
 
@@ -33,17 +33,18 @@ def test_text_is_scikit_learns_one_hot_encoding_centred(levels, rows, gaps, seed
         sparse_output=False,
     )
     expected = oracle.fit(X[:rows]).transform(X)
-    encoder = Encoder(dataset(X, levels={0: tuple(map(str, range(levels)))}), np.arange(rows))
-    np.testing.assert_allclose(encoder.columns(rows=np.arange(len(X))), expected - expected[:rows].mean(0), atol=1e-12)
+    preparation = Preparation.fit(dataset(X, levels={0: tuple(map(str, range(levels)))}), np.arange(rows))
+    np.testing.assert_allclose(preparation.apply(X), expected - expected[:rows].mean(0), atol=1e-12)
 
 
 @pytest.mark.parametrize(("offset", "unit"), [(1e9, 1), (0, 1e-9), (0, 1e200)])
 def test_the_units_of_a_number_do_not_matter(offset, unit):
     X = np.random.default_rng(0).integers(100, size=(30, 2))
-    np.testing.assert_allclose(Encoder(dataset(offset + unit * X)).columns(), (X - X.mean(0)) / X.std(0), atol=1e-7)
+    data = dataset(offset + unit * X)
+    np.testing.assert_allclose(Preparation.fit(data).apply(data.X), (X - X.mean(0)) / X.std(0), atol=1e-7)
 
 
 def test_columns_are_named_for_their_levels():
     text = [0] * 5 + [1] * 5 + [2, 3] + [np.nan] * 5
-    encoder = Encoder(dataset(np.c_[text, range(17)], levels={0: tuple("abcd")}))
-    assert encoder.column_names() == ("f1 = a", "f1 = b", "f1 = (missing)", "f1 = (other)", "f2")
+    data = dataset(np.c_[text, range(17)], levels={0: tuple("abcd")})
+    assert Preparation.fit(data).column_names(data) == ("f1 = a", "f1 = b", "f1 = (missing)", "f1 = (other)", "f2")

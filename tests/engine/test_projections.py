@@ -9,15 +9,15 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from engine.bases import projecting
-from engine.errors import InputError
-from engine.methods.reductions.pca import Pca
-from engine.methods.reductions.svd import Svd
-from engine.numerics import decomposition
-from engine.numerics.decomposition import largest_eigenpairs, principal_axes
-from engine.progress import Progress
-from engine.reading import open_source
-from engine.scoring.ranks import size_grid
+from featurelens.base.errors import InputError
+from featurelens.base.progress import Progress
+from featurelens.data.reading import open_source
+from featurelens.methods.reductions.pca import Pca
+from featurelens.methods.reductions.shared import projecting
+from featurelens.methods.reductions.svd import Svd
+from featurelens.numerics import decomposition
+from featurelens.numerics.decomposition import largest_eigenpairs, principal_axes
+from featurelens.scoring.rank_curves import size_grid
 from tests.data import dataset, public, run
 
 

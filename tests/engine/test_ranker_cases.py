@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from engine.catalog import find
-from engine.numerics import threads, waves
-from engine.progress import Progress
-from engine.results import Ranking
+from featurelens.base import threads, waves
+from featurelens.base.progress import Progress
+from featurelens.methods.catalog import find
+from featurelens.scoring.selections import Ranking
 from tests.data import dataset, run
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from engine.errors import InputError
-from engine.reading import describe, limits, open_source
-from engine.source import Format
+from featurelens.base.errors import InputError
+from featurelens.data.contents import Format
+from featurelens.data.reading import describe, limits, open_source
 from tests.data import public
 
 

@@ -3,9 +3,9 @@
 import pandas as pd
 import pytest
 
-from engine.errors import InputError
-from engine.reading import open_source, read
-from engine.source import Format
+from featurelens.base.errors import InputError
+from featurelens.data.contents import Format
+from featurelens.data.reading import open_source, read
 
 
 @pytest.fixture

@@ -7,10 +7,11 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
 
-from engine.errors import InputError
-from engine.reading import assign, describe, open_source, read
-from engine.reading.samples import SAMPLES
-from engine.source import Format, Roles
+from featurelens.base.errors import InputError
+from featurelens.data.contents import Format
+from featurelens.data.reading import assign, describe, open_source, read
+from featurelens.data.reading.samples import SAMPLES
+from featurelens.data.source import Roles
 from tests.data import public
 
 

@@ -15,10 +15,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.errors import InputError, Stopped
-from engine.progress import Progress
-from engine.reading import describe, first_lines, limits, open_source, read, sheets
-from engine.source import Format, Roles
+from featurelens.base.errors import InputError, Stopped
+from featurelens.base.progress import Progress
+from featurelens.data.contents import Format
+from featurelens.data.reading import describe, first_lines, limits, open_source, read, sheets
+from featurelens.data.source import Roles
 
 CLEAN = "mass,height,kind\n1.5,20,a\n2.5,30,b\n-3.25,10,a\n4,40,b\n"
 VALUES = {"mass": [1.5, 2.5, -3.25, 4], "height": [20, 30, 10, 40], "kind": ["a", "b", "a", "b"]}

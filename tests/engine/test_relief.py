@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from engine.methods.embedded.relief import Relief
-from engine.reading import open_source
+from featurelens.data.reading import open_source
+from featurelens.methods.embedded.relief import Relief
 from tests.data import dataset, public, run
 
 MADELON = "29 49 65 106 129 154 242 282 319 337 339 379 434 443 452 454 456 473 476 494"

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.errors import InputError
-from engine.settings import Settings, setting
+from featurelens.base.errors import InputError
+from featurelens.base.settings import Settings, setting
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from engine.results import Curve
-from engine.scoring.choice import leaders
-from engine.scoring.metrics import METRICS
-from engine.scoring.stopping import is_worthwhile, within_one_se
+from featurelens.scoring.choice import leaders
+from featurelens.scoring.measures import Curve
+from featurelens.scoring.metrics import METRICS
+from featurelens.scoring.stopping import is_worthwhile, within_one_se
 
 ACCURACY, LOG_LOSS = METRICS["accuracy"], METRICS["log_loss"]
 

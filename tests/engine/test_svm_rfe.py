@@ -8,13 +8,13 @@ from sklearn.feature_selection import RFE
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC, SVR
 
-from engine.methods.embedded import svm_rfe
-from engine.methods.embedded.svm_rfe import SvmRfe
-from engine.numerics.svm import for_amounts, for_classes
-from engine.numerics.svm_dual import DualEliminator
-from engine.numerics.svm_primal import PrimalEliminator
-from engine.progress import Progress
-from engine.scoring.validation import CrossValidation
+from featurelens.base.progress import Progress
+from featurelens.methods.embedded import svm_rfe
+from featurelens.methods.embedded.svm_rfe import SvmRfe
+from featurelens.numerics.svm import for_amounts, for_classes
+from featurelens.numerics.svm_dual import DualEliminator
+from featurelens.numerics.svm_primal import PrimalEliminator
+from featurelens.scoring.validation import CrossValidation
 from tests.data import dataset, run
 
 

@@ -5,7 +5,7 @@ import weakref
 
 import numpy as np
 
-from engine.numerics import threads
+from featurelens.base import threads
 
 
 def test_work_done_while_the_pool_is_busy_leaves_nothing_behind():

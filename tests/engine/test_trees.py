@@ -6,12 +6,12 @@ from hypothesis.extra.numpy import arrays
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from engine.bases.forest import Candidates
-from engine.methods.embedded.forest_impurity import ForestImpurity
-from engine.methods.embedded.forest_permutation import ForestPermutation
-from engine.methods.embedded.tree import DecisionTree
-from engine.numerics import trees
-from engine.progress import Progress
+from featurelens.base.progress import Progress
+from featurelens.methods.embedded.forest_impurity import ForestImpurity
+from featurelens.methods.embedded.forest_permutation import ForestPermutation
+from featurelens.methods.embedded.shared.forest import Candidates
+from featurelens.methods.embedded.tree import DecisionTree
+from featurelens.numerics import trees
 from tests.data import dataset, run
 
 

@@ -9,12 +9,12 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE as ExactTSNE
 from sklearn.manifold import trustworthiness
 
-from engine.errors import InputError, Stopped
-from engine.methods.reductions import tsne
-from engine.methods.reductions.tsne import TSNE
-from engine.numerics import threads
-from engine.progress import Progress
-from engine.verification.map_quality import map_quality
+from featurelens.base import threads
+from featurelens.base.errors import InputError, Stopped
+from featurelens.base.progress import Progress
+from featurelens.methods.reductions import tsne
+from featurelens.methods.reductions.tsne import TSNE
+from featurelens.runs.map_quality import map_quality
 from tests.data import dataset, public, run
 
 DIGITS = load_digits().data

@@ -8,11 +8,11 @@ from scipy.spatial.distance import squareform
 from sklearn.manifold._t_sne import _joint_probabilities_nn, _kl_divergence
 from sklearn.neighbors import kneighbors_graph
 
-from engine.numerics.tsne.affinities import joint_probabilities
-from engine.numerics.tsne.descent import LONGEST_STEP, Descent
-from engine.numerics.tsne.objective import Objective
-from engine.numerics.tsne.repulsion import repulsion_tasks
-from engine.progress import Progress
+from featurelens.base.progress import Progress
+from featurelens.numerics.tsne.affinities import joint_probabilities
+from featurelens.numerics.tsne.descent import LONGEST_STEP, Descent
+from featurelens.numerics.tsne.objective import Objective
+from featurelens.numerics.tsne.repulsion import repulsion_tasks
 
 
 def clusters(rows, columns):

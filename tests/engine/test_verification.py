@@ -11,24 +11,24 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from engine import catalog, runs
-from engine.comparison import Compare, consensus
-from engine.errors import InputError, Stopped
-from engine.progress import Progress
-from engine.reading import open_source
-from engine.results import Comparison, Contender
-from engine.scoring.folds import split
-from engine.source import Roles
-from engine.summaries import headline, summary
-from engine.verification import nested
-from engine.verification.chance import beats_chance
-from engine.verification.stability import in_words, stability_index, substitutes
+from featurelens.base.errors import InputError, Stopped
+from featurelens.base.progress import Progress
+from featurelens.data.reading import open_source
+from featurelens.data.source import Roles
+from featurelens.methods import catalog
+from featurelens.presenting.summaries import headline, summary
+from featurelens.runs import nested, running
+from featurelens.runs.chance import beats_chance
+from featurelens.runs.comparison import Compare, consensus
+from featurelens.runs.records import Comparison, Contender
+from featurelens.runs.stability import in_words, stability_index, substitutes
+from featurelens.scoring.splits import split
 from tests.data import dataset, public
 from tests.tables import customers, saved, verified
 
 
 def verify(id, data, progress=None, previous=None, **settings):
-    method = runs.prepare(catalog.find(id)(**settings), data)
+    method = running.prepare(catalog.find(id)(**settings), data)
     return nested.verify(method, data, method.scoring(data), progress or Progress(), previous)
 
 
@@ -104,7 +104,7 @@ def test_subjects_stay_on_one_side_of_every_split(tmp_path, monkeypatch):
         return splits
 
     monkeypatch.setattr(nested, "split", watched)
-    run = runs.verify(verified(method, open_source(path, roles=Roles(group="subject"))), Progress(), rounds=1)
+    run = running.verify(verified(method, open_source(path, roles=Roles(group="subject"))), Progress(), rounds=1)
     assert len(seen) > 60 and not any(seen)
     assert not summary(run)["better_than_chance"]
 
@@ -127,9 +127,9 @@ def test_a_stopped_verification_goes_on_to_the_same_end():
 
 def test_a_ranking_is_cut_by_the_one_se_rule_unless_the_user_picks(tmp_path):
     source = open_source(saved(customers(300), tmp_path))
-    unverified = runs.execute(catalog.find("correlation")(metric="log_loss"), source, Progress())
+    unverified = running.execute(catalog.find("correlation")(metric="log_loss"), source, Progress())
     assert "not verified yet" in headline(unverified).text and summary(unverified)["honest_score"] is None
-    run = runs.verify(unverified, Progress())
+    run = running.verify(unverified, Progress())
     assert set(run.selected_names) == {"spend", "calls", "plan"}
     picked = replace(run, picked=1)
     assert picked.selected_names == ["spend"]
@@ -169,7 +169,7 @@ def test_the_consensus_is_the_mean_rank_with_unranked_features_tied_last():
 
 def test_a_map_that_cannot_place_new_rows_is_not_compared():
     with pytest.raises(InputError, match="t-SNE cannot place new rows"):
-        runs.prepare(Compare(methods=("forward", "tsne")), dataset(*signal()))
+        running.prepare(Compare(methods=("forward", "tsne")), dataset(*signal()))
 
 
 def test_on_cell2cell_forward_selection_beats_svd_until_they_meet():

@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.words import fitting
+from featurelens.base.words import fitting
 
 
 def test_names_that_do_not_fit_lose_what_they_share():

@@ -10,16 +10,16 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from engine.errors import Stopped
-from engine.methods.wrappers import exhaustive
-from engine.methods.wrappers.backward import Backward
-from engine.methods.wrappers.exhaustive import Exhaustive
-from engine.methods.wrappers.forward import Forward
-from engine.progress import Progress
-from engine.reading import open_source
-from engine.scoring import validation
-from engine.scoring.folds import split
-from engine.scoring.models import base
+from featurelens.base.errors import Stopped
+from featurelens.base.progress import Progress
+from featurelens.data.reading import open_source
+from featurelens.methods.wrappers import exhaustive
+from featurelens.methods.wrappers.backward import Backward
+from featurelens.methods.wrappers.exhaustive import Exhaustive
+from featurelens.methods.wrappers.forward import Forward
+from featurelens.models import base
+from featurelens.scoring import validation
+from featurelens.scoring.splits import split
 from tests.data import dataset, public, run
 
 

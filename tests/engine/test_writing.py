@@ -19,25 +19,25 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from engine import catalog, runs
-from engine.charts import maps, selection
-from engine.charts.coloring import by_column
-from engine.charts.standard import standard_charts
-from engine.comparison import Compare
-from engine.errors import InputError
-from engine.progress import Progress
-from engine.reading import assign, open_source
-from engine.scoring.fold import Fold
-from engine.scoring.folds import Split
-from engine.scoring.models import MODELS
-from engine.source import Roles
-from engine.summaries import summary, table
-from engine.writing import exports, project
-from engine.writing.figure_size import FigureSize
-from engine.writing.figures import render
-from engine.writing.files import replacing
-from engine.writing.report import report
-from engine.writing.spreadsheets import write_csv
+from featurelens.base.errors import InputError
+from featurelens.base.progress import Progress
+from featurelens.data.reading import assign, open_source
+from featurelens.data.source import Roles
+from featurelens.methods import catalog
+from featurelens.models import MODELS
+from featurelens.models.fold import Fold, Split
+from featurelens.presenting.charts import maps, selection
+from featurelens.presenting.charts.coloring import by_column
+from featurelens.presenting.charts.standard import standard_charts
+from featurelens.presenting.summaries import summary, table
+from featurelens.runs import running
+from featurelens.runs.comparison import Compare
+from featurelens.writing import exports, project
+from featurelens.writing.drawing import render
+from featurelens.writing.figure_size import FigureSize
+from featurelens.writing.files import replacing
+from featurelens.writing.report import report
+from featurelens.writing.spreadsheets import write_csv
 from tests.tables import AWKWARD, awkward, customers, document, image_folder, saved, verified
 
 ROOT = Path(__file__).parents[2]
@@ -137,7 +137,7 @@ def test_the_report_says_who_chose_the_number_of_features(forward):
 def test_json_holds_every_number_exactly_and_any_label(tmp_path):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(700, 100)).round(1)).add_prefix('"x')
     frame.assign(day=pd.date_range("2020-01-01", periods=700)).to_csv(tmp_path / "t.csv", index=False)
-    run = runs.execute(method("pca"), open_source(tmp_path / "t.csv", roles=Roles(id="day", target="")), Progress())
+    run = running.execute(method("pca"), open_source(tmp_path / "t.csv", roles=Roles(id="day", target="")), Progress())
     run.result.coordinates[0, :4] = 1, -0.0, 1e-300, 1e22
     rows = document(run)["table"]
     assert [list(row.values())[2:] for row in rows] == run.result.coordinates.tolist()
@@ -219,8 +219,8 @@ def test_a_kill_in_mid_write_leaves_the_old_file_whole(tmp_path):
     (tmp_path / "old.txt").write_text("old")
     script = """if True:
         import os, pathlib, sys
-        from engine.source import Contents
-        from engine.writing.files import replacing
+        from featurelens.data.contents import Contents
+        from featurelens.writing.files import replacing
         with replacing(pathlib.Path(sys.argv[1]), Contents(name="", location="", frame=None, types=())) as file:
             file.write(b"new" * 99999)
             os.kill(os.getpid(), 9)

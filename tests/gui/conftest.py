@@ -4,7 +4,7 @@ import threading
 import pytest
 from PySide6.QtCore import QSettings
 
-from gui import app, documents, faults, recovery, theme
+from featurelens_gui import app, documents, faults, recovery, theme
 from tests.gui.driver import Driver
 from tests.tables import customers, saved
 

@@ -6,9 +6,9 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QPushButton
 
-from engine import catalog
-from gui.frame import Frame
-from gui.window import Window
+from featurelens.methods import catalog
+from featurelens_gui.frame import Frame
+from featurelens_gui.window import Window
 
 LEFT = Qt.MouseButton.LeftButton
 NO_KEYS = Qt.KeyboardModifier.NoModifier

@@ -2,8 +2,8 @@ import pytest
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox
 
-from gui import documents, recovery
-from gui.panels.import_preview import ImportPreview
+from featurelens_gui import documents, recovery
+from featurelens_gui.panels.import_preview import ImportPreview
 from tests.gui.driver import LEFT
 from tests.tables import customers, saved
 

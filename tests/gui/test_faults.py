@@ -16,9 +16,9 @@ from PySide6.QtWidgets import (
     QSpinBox,
 )
 
-from engine import catalog
-from gui import faults, theme
-from gui.plots.card import Card
+from featurelens.methods import catalog
+from featurelens_gui import faults, theme
+from featurelens_gui.plots.card import Card
 from tests.gui.driver import LEFT
 from tests.tables import awkward, customers, image_folder, saved
 

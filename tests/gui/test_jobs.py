@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from gui.exporting import FigureDialog
+from featurelens_gui.exporting import FigureDialog
 from tests.tables import customers, image_folder, saved
 
 

@@ -7,10 +7,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from scipy.spatial.distance import cdist
 
-from engine.charts.kinds import Arrows
-from engine.runs import space
-from gui.dialogs import Dialog
-from gui.plots.plot import enclosed
+from featurelens.presenting.charts.kinds import Arrows
+from featurelens.runs.running import space
+from featurelens_gui.dialogs import Dialog
+from featurelens_gui.plots.plot import enclosed
 from tests.gui.driver import LEFT
 from tests.tables import image_folder
 

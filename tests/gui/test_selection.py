@@ -4,10 +4,10 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from engine import catalog
-from engine.comparison import Compare
-from gui.dialogs import Dialog
-from gui.tables import FrameTable
+from featurelens.methods import catalog
+from featurelens.runs.comparison import Compare
+from featurelens_gui.dialogs import Dialog
+from featurelens_gui.tables import FrameTable
 from tests.gui.driver import LEFT
 
 

@@ -1,1 +1,0 @@
-"""Base classes that several methods share."""

@@ -1,0 +1,88 @@
+"""One thread pool, and the decorator for the compiled kernels that run on it.
+
+Kernels are serial and release the GIL; callers spread fixed blocks over the pool. Sums then do not depend on the number
+of cores, and two jobs can run at once, which numba's own `parallel=True` does not survive under every threading layer.
+"""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numba
+import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the limit on threads covers it too)
+from threadpoolctl import threadpool_limits
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+COPY_BUDGET = 200_000_000
+
+_pool = ThreadPoolExecutor(CORES, thread_name_prefix="engine")
+
+
+def one_blas_thread() -> threadpool_limits:
+    """Limit BLAS from now on or, in a `with` statement, until its end.
+
+    The pool supplies the parallelism. BLAS threads would compete with it and change the order of sums.
+    """
+    return threadpool_limits(1, user_api="blas")
+
+
+def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Compile with numba: `@kernel` or `@kernel(fastmath=True)`.
+
+    A kernel may call only kernels of its own file, because numba's cache misses changes to any other.
+    """
+    if function is None:
+        return lambda function: kernel(function, **options)
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
+    try:
+        return numba.njit(cache=True, **options)(function)
+    except RuntimeError:  # no cache folder is writable
+        return numba.njit(**options)(function)
+
+
+def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
+    """`function` of each item, in order, on all cores.
+
+    The calling thread works too, so nested calls cannot deadlock and a pool that is busy delays nobody.
+    """
+    waiting = list(enumerate(items))[::-1]
+    values: list[Any] = [None] * len(waiting)
+
+    def work() -> None:
+        while True:
+            try:
+                position, item = waiting.pop()
+            except IndexError:
+                return
+            try:
+                values[position] = function(item)
+            except BaseException:
+                waiting.clear()
+                raise
+
+    # A cancelled helper stays in a busy pool's queue, where it must not keep the function's arrays alive.
+    offered = [work]
+    helpers = [_pool.submit(lambda: offered[0]()) for _ in range(min(CORES, len(waiting)) - 1)]
+    try:
+        work()
+    finally:
+        errors = [helper.exception() for helper in helpers if not helper.cancel()]
+        offered.clear()
+    for error in filter(None, errors):
+        raise error
+    return values
+
+
+def blocks(length: int, size: int) -> list[slice]:
+    """Consecutive slices of at most `size` that cover `length`."""
+    size = max(1, size)
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def concurrent_batches(tasks: int, nbytes: int, fewest: int = 1) -> list[slice]:
+    """Batches of tasks to run side by side, where each copies this many bytes: on large data, `fewest`."""
+    return blocks(tasks, min(CORES, max(fewest, COPY_BUDGET // max(nbytes, 1))))

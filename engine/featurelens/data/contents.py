@@ -1,0 +1,64 @@
+"""A file as it was read: the user's own values, before its columns have roles."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from featurelens.base.settings import Settings, setting
+
+ColumnType = Literal["numeric", "categorical", "date", "text"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Format(Settings):
+    """How bytes become a table or pixels. Changing any of it means reading the file again."""
+
+    separator: str | None = setting(None, "Separator", "The character between cells, or tab or space.")
+    decimal: Literal["point", "comma"] | None = setting(None, "Decimal mark", "Whether a half is 0.5 or 0,5.")
+    encoding: str | None = setting(None, "Encoding", "The text encoding, such as utf-8 or cp1252.")
+    header: int | None = setting(None, "Header row", "The line that names the columns, from 1; 0 for none.", low=0)
+    missing: tuple[str, ...] = setting(
+        (),
+        "Missing values",
+        "Further markers of a missing value, such as -200; or for one column only, such as age=999.",
+    )
+    sheet: str | None = setting(None, "Sheet", "The workbook's sheet.")
+    transpose: bool = setting(False, "Features in rows", "Each row is a feature and each column a sample.")
+    skip: tuple[str, ...] = setting((), "Not samples", "With features in rows, columns of the file to leave out.")
+    labels: str | None = setting(None, "Labels file", "A second file with the label of each sample or image.")
+    numeric: tuple[str, ...] = setting((), "Numbers", "Columns to read as numbers.")
+    categorical: tuple[str, ...] = setting((), "Categories", "Columns to read as categories.")
+    size: int | None = setting(None, "Image size", "The longer side of the images, in pixels.", low=2, high=4096)
+    color: Literal["grey", "rgb"] | None = setting(None, "Colour", "Whether images are read in grey or in colour.")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Contents:
+    """What a file holds, before columns have roles.
+
+    location   the absolute path, or sample:NAME.
+    frame      one column per entry of `types`: numeric as numbers, categorical as pandas categories, date as datetimes,
+               text as strings. For images it holds only what is known about them, such as file and class.
+    pixels     images × pixels, as `Dataset.X` holds them.
+    one_unit   whether the columns are known to share a unit.
+    target     the column that the file itself offers as the target, if it does; an empty name for none.
+    labels     the columns that came from a labels file.
+    format     what the user asked for, with an absolute path; `detected` has what was found filled in.
+    questions  what was ambiguous, each a sentence. The window opens the import preview for them.
+    """
+
+    name: str
+    location: str
+    frame: pd.DataFrame
+    types: tuple[ColumnType, ...]
+    pixels: np.ndarray | None = None
+    image_shape: tuple[int, ...] | None = None
+    one_unit: bool = False
+    target: str | None = None
+    labels: tuple[str, ...] = ()
+    format: Format = field(default_factory=Format)
+    detected: Format = field(default_factory=Format)
+    notes: tuple[str, ...] = ()
+    questions: tuple[str, ...] = ()

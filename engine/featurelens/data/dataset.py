@@ -1,0 +1,136 @@
+"""The numbers that methods work on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from featurelens.base.errors import InputError
+from featurelens.base.words import listing
+from featurelens.numerics.copies import unexplained_copies
+
+Task = Literal["classification", "regression"]
+Subset = tuple[int, ...]  # features, by position
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Dataset:
+    """Rows in the file's order. A feature is one column of the user's file, or one pixel. Nobody writes to the arrays.
+
+    X            rows × features, column-major, NaN where missing and never infinite. float64 for tables; float32 from
+                 0 to 1 for pixels. A text feature holds the positions of its values in `levels`.
+    levels       the values of each text feature, by the feature's position.
+    y            float64, NaN where missing: the numeric target, or positions in `classes`.
+    groups       an integer per row; rows that share one stay on one side of every split.
+    times        a number per row; folds then train on the past and test on the future.
+    image_shape  (height, width) or (height, width, 3) where a row, reshaped, is an image.
+    one_unit     whether the features share a unit, so that their spreads can be compared.
+    """
+
+    X: np.ndarray
+    features: tuple[str, ...]
+    levels: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+    target: str | None = None
+    y: np.ndarray | None = None
+    classes: tuple[str, ...] = ()
+    groups: np.ndarray | None = None
+    times: np.ndarray | None = None
+    image_shape: tuple[int, ...] | None = None
+    one_unit: bool = False
+
+    def __post_init__(self) -> None:
+        # Every other layout, and a read-only array, would compile its own version of each kernel.
+        object.__setattr__(self, "X", np.require(self.X, requirements=["F", "W"]))
+
+    @property
+    def n_rows(self) -> int:
+        return self.X.shape[0]
+
+    @property
+    def n_features(self) -> int:
+        return self.X.shape[1]
+
+    @property
+    def task(self) -> Task | None:
+        return None if self.y is None else "classification" if self.classes else "regression"
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """The target of a dataset whose rows all have one: integer class positions, or numbers."""
+        assert self.y is not None and not np.isnan(self.y).any(), "call labelled() first"
+        return self.y.astype(np.intp) if self.classes else np.array(self.y)
+
+    @cached_property
+    def n_labelled(self) -> int:
+        return 0 if self.y is None else self.n_rows - int(np.count_nonzero(np.isnan(self.y)))
+
+    @cached_property
+    def target_varies(self) -> bool:
+        return self.y is not None and bool(_varies(self.y))
+
+    @cached_property
+    def class_counts(self) -> np.ndarray:
+        """Rows in each class; empty without classes."""
+        if self.y is None or not self.classes:
+            return np.zeros(0, np.intp)
+        return np.bincount(self.y[~np.isnan(self.y)].astype(np.intp), minlength=len(self.classes))
+
+    @property
+    def rarer_class(self) -> int:
+        """Of two classes, the one that F1 and a one-threshold rule are about: the rarer, or the second of equals."""
+        return int(len(self.classes) != 2 or self.class_counts[1] <= self.class_counts[0])
+
+    @cached_property
+    def is_text(self) -> np.ndarray:
+        text = np.zeros(self.n_features, bool)
+        text[list(self.levels)] = True
+        return text
+
+    @cached_property
+    def varies(self) -> np.ndarray:
+        """For each feature, whether it holds two different values. Missing counts as a value of a text feature."""
+        varies = _varies(self.X)
+        for feature in self.levels:
+            varies[feature] |= 0 < np.isnan(self.X[:, feature]).sum() < self.n_rows
+        return varies
+
+    @cached_property
+    def copies(self) -> np.ndarray:
+        """For each row, the first of its exact copies that chance cannot explain, or else the row itself."""
+        return unexplained_copies(self.X, np.zeros(self.n_rows) if self.y is None else np.array(self.y))
+
+    def units(self) -> np.ndarray:
+        """Numbers from 0 for the sets of rows that no split may part: groups, or else a row and its copies."""
+        return np.unique(self.copies if self.groups is None else self.groups, return_inverse=True)[1]
+
+    def names(self, features: Sequence[int] | np.ndarray) -> list[str]:
+        return [self.features[feature] for feature in features]
+
+    def positions(self, names: Sequence[str]) -> tuple[int, ...]:
+        """Where the named features are, each once."""
+        known = {name: position for position, name in enumerate(self.features)} if names else {}
+        if unknown := [repr(name) for name in names if name not in known]:
+            raise InputError(f"There is no feature named {listing(unknown)}; check the spelling and the column's role.")
+        return tuple(known[name] for name in dict.fromkeys(names))
+
+    def with_rows(self, rows: np.ndarray) -> "Dataset":
+        """Only these rows. Classes keep their positions, so some may have no rows."""
+        parts = {name: part[rows] for name in ("y", "groups", "times") if (part := getattr(self, name)) is not None}
+        return replace(self, X=self.X.T.take(rows, axis=1).T, **parts)
+
+    def with_features(self, features: Sequence[int] | np.ndarray) -> "Dataset":
+        """Only these features, in this order. Rows are then no longer images."""
+        levels = {new: self.levels[old] for new, old in enumerate(features) if old in self.levels}
+        X = self.X.T.take(np.asarray(features, np.intp), axis=0).T
+        return replace(self, X=X, features=tuple(self.names(features)), levels=levels, image_shape=None)
+
+    def labelled(self) -> "Dataset":
+        """Without the rows that lack a target."""
+        assert self.y is not None
+        return self if self.n_labelled == self.n_rows else self.with_rows(np.flatnonzero(~np.isnan(self.y)))
+
+
+def _varies(values: np.ndarray) -> np.ndarray:
+    return np.fmax.reduce(values, axis=0, initial=-np.inf) > np.fmin.reduce(values, axis=0, initial=np.inf)

@@ -1,0 +1,235 @@
+"""Features as a model sees them: imputed, centred, scaled and one-hot encoded, all fitted on training rows only."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from featurelens.base.threads import kernel
+from featurelens.data.dataset import Dataset
+
+MIN_LEVEL_ROWS = 5
+MAX_LEVELS = 30
+FURTHEST = 1e15  # in deviations; a wild value in a test row must not overflow a model's float32 arithmetic
+
+Features = Sequence[int] | np.ndarray
+
+
+def pool_levels(codes: np.ndarray, n_levels: int) -> np.ndarray:
+    """A position from 0 for each level of a text feature and, last, for missing. Rare levels share the last position.
+
+    A level that `codes` lacks joins the rare ones, or gets -1 where there are none. This is scikit-learn's
+    OneHotEncoder(min_frequency=MIN_LEVEL_ROWS, max_categories=MAX_LEVELS, handle_unknown="infrequent_if_exist").
+    """
+    counts = np.bincount(np.fmin(codes, n_levels).astype(np.intp), minlength=n_levels + 1)
+    common = counts >= MIN_LEVEL_ROWS
+    common[np.argsort(counts, kind="stable")[: -(MAX_LEVELS - 1)]] = False
+    rare = common.sum() if counts[~common].any() else -1
+    return np.where(common, np.cumsum(common) - 1, rare)
+
+
+def model_columns(data: Dataset) -> int:
+    """About how many columns all features become, without encoding anything."""
+    return data.n_features + sum(min(len(levels), MAX_LEVELS) - 1 for levels in data.levels.values())
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Preparation:
+    """How some features become model columns, as learned from training rows. It holds none of those rows.
+
+    A number is one column: centred, scaled, and 0 (the mean) where missing. A text feature is one centred 0/1 column
+    per pooled level.
+
+    features       which columns of a dataset's X it reads. A feature's `place` is its position in this array.
+    widths         how many columns each feature becomes.
+    centre, scale  per column; a column's input is `centre + scale * column`.
+    limit          no column goes further from 0.
+    pools          each text feature's `pool_levels`, end to end, and `pool_sizes` their lengths: 0 for a number.
+    """
+
+    features: np.ndarray
+    widths: np.ndarray
+    centre: np.ndarray
+    scale: np.ndarray
+    limit: float
+    pools: np.ndarray
+    pool_sizes: np.ndarray
+
+    @classmethod
+    def fit(cls, data: Dataset, rows: np.ndarray | None = None, standardize: bool = True) -> "Preparation":
+        """For all the features, from these rows: by default all. Without `standardize`, numbers are only centred."""
+        rows = np.arange(data.n_rows) if rows is None else rows
+        pools = {f: pool_levels(data.X[rows, f], len(data.levels[f])) for f in sorted(data.levels)}
+        widths, pool_sizes = np.ones(data.n_features, np.intp), np.zeros(data.n_features, np.intp)
+        for feature, pool in pools.items():
+            widths[feature], pool_sizes[feature] = pool.max() + 1, len(pool)
+        mean, deviation = _moments(data.X.T, rows)
+        scaled = standardize & (deviation > 0) & ~data.is_text
+        centre, starts = np.repeat(mean, widths), _starts(widths)
+        for feature, pool in pools.items():
+            codes = _pooled(pool, data.X[rows, feature])
+            centre[starts[feature] : starts[feature + 1]] = np.bincount(codes) / len(rows)
+        return cls(
+            features=np.arange(data.n_features),
+            widths=widths,
+            centre=centre,
+            scale=np.repeat(np.where(scaled, deviation, 1.0), widths),
+            limit=FURTHEST if standardize else np.inf,
+            pools=np.concatenate([np.zeros(0, np.intp), *pools.values()]),
+            pool_sizes=pool_sizes,
+        )
+
+    def apply(
+        self, X: np.ndarray, rows: np.ndarray | None = None, dtype: type = np.float64, places: Features | None = None
+    ) -> np.ndarray:
+        """Rows × columns, column-major, for `rows` of an X that is coded as the dataset's was: by default all.
+
+        With `places`, only those features' columns, in that order.
+        """
+        rows = np.arange(len(X)) if rows is None else rows
+        places = np.arange(len(self.features)) if places is None else np.ascontiguousarray(places, np.intp)
+        out: np.ndarray = np.empty((self.widths[places].sum(), len(rows)), dtype)
+        self._fill(out, X, rows, places)
+        return out.T
+
+    def design(self, X: np.ndarray, rows: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """Columns × rows, as a linear model needs them: all ones for the intercept, then the features' columns."""
+        table = np.empty((1 + self.widths[places].sum(), len(rows)))
+        table[0] = 1
+        self._fill(table[1:], X, rows, places)
+        return table
+
+    def only(self, places: Features) -> "Preparation":
+        """The same preparation of some of its features, in this order."""
+        places = np.asarray(places, np.intp)
+        columns = self.columns_of(places)
+        return replace(
+            self,
+            features=self.features[places],
+            widths=self.widths[places],
+            centre=self.centre[columns],
+            scale=self.scale[columns],
+            pools=self.pools[spans(self._pool_starts[places], self.pool_sizes[places])],
+            pool_sizes=self.pool_sizes[places],
+        )
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """The feature at a place owns the columns `starts[place]` to `starts[place + 1]`."""
+        return _starts(self.widths)
+
+    @property
+    def is_text(self) -> np.ndarray:
+        return self.pool_sizes > 0
+
+    def columns_of(self, places: Features) -> np.ndarray:
+        places = np.asarray(places, np.intp)
+        if len(self.centre) == len(self.features):
+            return places
+        return spans(self.starts[places], self.widths[places])
+
+    def codes(self, X: np.ndarray, rows: np.ndarray, place: int) -> np.ndarray:
+        """Which of a text feature's columns is on in each row; -1 where none is."""
+        return _pooled(self._pool(place), X[rows, self.features[place]])
+
+    def column_names(self, data: Dataset) -> tuple[str, ...]:
+        names = []
+        for place, feature in enumerate(self.features.tolist()):
+            name = data.features[feature]
+            if feature not in data.levels:
+                names.append(name)
+                continue
+            levels = (*data.levels[feature], "(missing)")
+            for position in range(self.widths[place]):
+                members = np.flatnonzero(self._pool(place) == position)
+                names.append(f"{name} = {levels[members[0]] if len(members) == 1 else '(other)'}")
+        return tuple(names)
+
+    @cached_property
+    def _pool_starts(self) -> np.ndarray:
+        return _starts(self.pool_sizes)
+
+    def _pool(self, place: int) -> np.ndarray:
+        return self.pools[self._pool_starts[place] : self._pool_starts[place + 1]]
+
+    def _fill(self, out: np.ndarray, X: np.ndarray, rows: np.ndarray, places: np.ndarray) -> None:
+        scaling, pools = (self.centre, self.scale, self.limit), (self._pool_starts, self.pools)
+        _encode(X.T, self.features, places, rows, self.starts, *scaling, *pools, out)
+
+
+def spans(firsts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The positions of several runs, end to end: [4, 5, 0] for the firsts [4, 0] and the lengths [2, 1]."""
+    offsets = np.cumsum(lengths) - lengths
+    return np.arange(lengths.sum()) + np.repeat(firsts - offsets, lengths)
+
+
+def _starts(lengths: np.ndarray) -> np.ndarray:
+    return np.concatenate([[0], np.cumsum(lengths)])
+
+
+def _pooled(pool: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return pool[np.fmin(values, len(pool) - 1).astype(np.intp)]
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _moments(columns: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's mean, and its deviation once the mean stands in for missing values."""
+    mean, deviation = np.zeros(len(columns)), np.zeros(len(columns))
+    for j in range(len(columns)):
+        column = columns[j]
+        # Sums of differences from one value stay exact for a constant, and precise for values near 1e9.
+        origin = np.nan
+        for row in rows:
+            origin = np.float64(column[row])
+            if origin == origin:
+                break
+        for unit in (1.0, 2.0**-520):  # the second is for values whose squares overflow
+            known, total, squares = 0, 0.0, 0.0
+            for i in range(len(rows)):
+                difference = (column[np.uintp(rows[i])] - origin) * unit
+                known += difference == difference
+                difference = difference if difference == difference else 0.0
+                total += difference
+                squares += difference * difference
+            if squares < np.inf:
+                break
+        if known:
+            shift = total / known
+            mean[j] = origin + shift / unit
+            deviation[j] = np.sqrt(max(squares - total * shift, 0.0) / len(rows)) / unit
+    return mean, deviation
+
+
+@kernel
+def _encode(
+    columns: np.ndarray,
+    features: np.ndarray,
+    places: np.ndarray,
+    rows: np.ndarray,
+    starts: np.ndarray,
+    centre: np.ndarray,
+    scale: np.ndarray,
+    limit: float,
+    pool_starts: np.ndarray,
+    pools: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    filled = 0
+    for place in places:
+        column, first, width = columns[features[place]], starts[place], starts[place + 1] - starts[place]
+        pool = pools[pool_starts[place] : pool_starts[place + 1]]
+        if len(pool):
+            for level in range(width):
+                out[filled + level].fill(-centre[first + level])
+            for i in range(len(rows)):
+                value = column[rows[i]]
+                level = pool[int(value) if value == value else -1]
+                if level >= 0:
+                    out[filled + level, i] = 1 - centre[first + level]
+        else:
+            target, mean, factor = out[filled], centre[first], 1 / scale[first]
+            for i in range(len(rows)):
+                value = column[np.uintp(rows[i])]
+                target[i] = min(max((value - mean) * factor, -limit), limit) if value == value else 0.0
+        filled += width

@@ -1,0 +1,1 @@
+"""The last stage: what may mislead in the data as it was read."""

@@ -1,0 +1,98 @@
+"""Excel and OpenDocument workbooks."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from python_calamine import CalamineSheet, CalamineWorkbook, MergedCellsNotSupported, SheetTypeEnum, SheetVisibleEnum
+
+from featurelens.base.errors import InputError
+from featurelens.base.progress import Progress
+from featurelens.base.words import listing
+from featurelens.data.contents import Format
+from featurelens.data.reading import limits
+from featurelens.data.reading.layout.rows import Row
+from featurelens.data.reading.table import Table, table_of_rows
+
+Merge = tuple[tuple[int, int], tuple[int, int]]  # the row and column of its first and last cell
+
+_EXTENT = re.compile(rb'<dimension ref="[A-Z]+[0-9]+:([A-Z]+)([0-9]+)"')
+
+
+def sheet_names(path: Path) -> list[str]:
+    """The visible sheets first."""
+    with _open(path) as workbook:
+        sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    return [sheet.name for sheet in sorted(sheets, key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)]
+
+
+def read_workbook(path: Path, format: Format, progress: Progress) -> Table:
+    names = sheet_names(path)
+    if not names or (format.sheet and format.sheet not in names):
+        raise InputError(f"There is no sheet {format.sheet or ''!r}; the workbook has {listing(names, 20) or 'none'}.")
+    progress.report(0, "Reading the workbook")
+    with _open(path) as workbook:
+        # A cover sheet or a page of remarks seldom has two columns.
+        sheets = (_load(workbook, name) for name in ([format.sheet] if format.sheet else names))
+        found = next((each for each in sheets if min(each[0].height, each[0].width) > 1), None)
+        sheet, merges = found or _load(workbook, format.sheet or names[0])
+    limits.check_table(sheet.height, sheet.width)
+    table = table_of_rows(_rows(sheet, merges, progress), format)
+    table.found["sheet"] = sheet.name
+    if len(names) > 1 and not format.sheet:
+        others = listing([repr(name) for name in names if name != sheet.name])
+        table.notes.insert(0, f"Read the sheet {sheet.name!r}; the workbook also has {others}.")
+    return table
+
+
+def _open(path: Path) -> CalamineWorkbook:
+    if zipfile.is_zipfile(path):
+        _check_size(path)
+    with path.open("rb") as stream:  # given a path, calamine would go by the extension
+        return CalamineWorkbook.from_filelike(stream)
+
+
+def _load(workbook: CalamineWorkbook, name: str) -> tuple[CalamineSheet, list[Merge]]:
+    try:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # in OpenDocument
+        return workbook.get_sheet_by_name(name, load_merged_cells=False), []
+    return sheet, sheet.merged_cell_ranges
+
+
+def _check_size(path: Path) -> None:
+    """Calamine holds a sheet's whole rectangle, however few cells are filled."""
+    with zipfile.ZipFile(path) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+        limits.check_file(size)
+        limits.check_memory(2 * size)
+        for name in archive.namelist():
+            with archive.open(name) as member:
+                if extent := _EXTENT.search(member.read(4096)):
+                    columns = sum((letter - 64) * 26**place for place, letter in enumerate(extent[1][::-1]))
+                    limits.check_memory(32 * columns * int(extent[2]), "delete the sheet's unused rows and columns")
+
+
+def _rows(sheet: CalamineSheet, merges: list[Merge], progress: Progress) -> Iterator[Row]:
+    """A cell that is merged down several rows gives its value to each."""
+    if not sheet.end:
+        return
+    waiting = sorted(merges, reverse=True)
+    ends: dict[int, int] = {}  # by column, the last row of its latest merged cell
+    above: list[str] = []
+    for number, values in enumerate(sheet.iter_rows()):
+        progress.report(number / (sheet.end[0] + 1), "Reading the workbook")
+        cells = [_text(value) for value in values]
+        while waiting and waiting[-1][0][0] < number:
+            (_, column), (last, _) = waiting.pop()
+            ends[column - sheet.end[1] - 1] = last  # from the right, as rows may lack the empty columns on the left
+        for column, last in ends.items():
+            if number <= last and -min(len(cells), len(above)) <= column < 0:
+                cells[column] = above[column]
+        yield Row(number + 1, above := cells)
+
+
+def _text(cell: Any) -> str:
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

@@ -1,0 +1,1 @@
+"""The second stage: which cells are names, which are data, and which way the table lies."""

@@ -1,0 +1,1 @@
+"""The fourth stage: the part that each column plays."""

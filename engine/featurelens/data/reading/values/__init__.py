@@ -1,0 +1,1 @@
+"""The third stage: the type and the values of each column."""

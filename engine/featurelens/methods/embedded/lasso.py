@@ -1,0 +1,124 @@
+"""The order in which features enter the lasso path."""
+
+import time
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from featurelens.base.progress import Progress
+from featurelens.base.settings import setting
+from featurelens.base.words import count
+from featurelens.data.dataset import Dataset
+from featurelens.data.preparation import Preparation
+from featurelens.methods.selector import Selector
+from featurelens.numerics import group_lasso, lars
+from featurelens.numerics.proximal import GroupLasso
+from featurelens.scoring.measures import Measure
+from featurelens.scoring.selections import Ranking
+
+PENALTY = Measure("penalty", "Penalty at entry (λ)")
+# Where the path ends, as a share of the first penalty. Classes that are fitted all but perfectly have nothing to add.
+FLOOR, CLASS_FLOOR, WIDE_CLASS_FLOOR = 1e-5, 1e-4, 1e-2
+REPORT_SECONDS = 0.05
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lasso(Selector):
+    """Ranks features by how early they enter a linear model as its L1 penalty is relaxed.
+
+    Good for finding a few features that work together in a linear model, also among thousands. Of several that say the
+    same, it takes one and holds the others back, so a low rank does not mean that a feature is useless. Amounts use
+    least squares and classes logistic regression, on standardised features and a standardised target. A feature enters
+    with all its levels and for all classes at once. Those that have not entered when the path ends score 0, and follow
+    in order of how close they came.
+
+    Paper: Tibshirani (1996). Regression shrinkage and selection via the lasso. Journal of the Royal Statistical
+    Society, Series B.
+    """
+
+    title = "Lasso"
+    position = 20
+
+    entries: int | None = setting(
+        None,
+        "Features to follow",
+        "The path ends once this many have entered: 200, or 50 on large data with several classes.",
+        low=1,
+        advanced=True,
+    )
+
+    def resolve(self, data: Dataset) -> Self:
+        heavy = len(data.classes) > 2 and data.n_rows * len(data.classes) > 10_000
+        return replace(super().resolve(data), entries=max(self.entries or (50 if heavy else 200), self.k or 1))
+
+    def estimate(self, data: Dataset) -> float:
+        assert self.entries
+        entries, outputs = min(self.entries, data.n_features), len(data.classes) if len(data.classes) > 2 else 1
+        if not data.classes and not data.levels:
+            return 0.001 + 5e-5 * entries + 1e-10 * data.X.size * (100 + entries)
+        points, weights = 20 + min(entries, 30 + entries / 6), outputs * min(entries, data.n_rows) / 2
+        return points * (0.002 + 4e-10 * data.X.size * (2 + outputs / 2) + 7e-9 * (data.n_rows + 1000) * weights)
+
+    def run(self, data: Dataset, progress: Progress) -> Ranking:
+        assert self.entries
+        most = min(self.entries, data.n_features)
+        progress.report(0, "Standardising")
+        preparation = Preparation.fit(data)
+        table = _table(data, preparation, np.arange(data.n_features))
+        progress.check()
+        distinct, twin = _distinct(table[1:], preparation.starts)
+        if len(distinct) < data.n_features:
+            table = _table(data, preparation, distinct)
+        floor = FLOOR if not data.classes else WIDE_CLASS_FLOOR if len(table) > data.n_rows else CLASS_FLOOR
+        classes, y = np.unique(data.labels, return_inverse=True) if data.classes else ((), _standard(data.labels))
+
+        shown = time.monotonic()
+
+        def rank(penalties: np.ndarray, pulls: np.ndarray) -> Ranking:
+            scores = np.where(data.varies, penalties[twin], 0)
+            order = np.lexsort((-abs(pulls[twin]), -scores))
+            notes: tuple[str, ...] = ()
+            if (entered := int(np.count_nonzero(scores))) < data.varies.sum():
+                notes = (f"The path ended with {count(entered, 'feature')}; the rest follow by how close they came.",)
+            return self.ranking(data, PENALTY, scores, loss=np.argsort(order), notes=notes)
+
+        def report(penalties: np.ndarray, pulls: np.ndarray) -> None:
+            nonlocal shown
+            progress.check()
+            if time.monotonic() > shown + REPORT_SECONDS and pulls.any():  # sorting can cost more than a step
+                shown, entered = time.monotonic(), int(np.count_nonzero(penalties))
+                progress.report(entered / most, f"{count(entered, 'feature')} in the model", rank(penalties, pulls))
+
+        if data.classes or len(table) > len(distinct) + 1:
+            starts = np.append(0, np.cumsum(preparation.widths[distinct]))
+            problem = GroupLasso(table, starts, y, len(classes), progress.check)
+            penalties, pulls = group_lasso.entry_penalties(problem, floor, most, report)
+        else:
+            penalties, pulls = lars.entry_penalties(table[1:], y, floor, most, report)
+        return rank(penalties, pulls)
+
+
+def _standard(y: np.ndarray) -> np.ndarray:
+    return (y - y.mean()) / y.std()
+
+
+def _distinct(columns: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first of each set of twins, and each feature's place among those. The lasso cannot tell twins apart.
+
+    Twins, whatever their sign or the order of their levels, have projections of the same length on random directions.
+    """
+    probes = np.random.default_rng(0).normal(size=(2, columns.shape[1])) / np.sqrt(columns.shape[1])
+    a, b = (np.sqrt(np.add.reduceat((columns @ probe) ** 2, starts[:-1])).round(9) for probe in probes)
+    _, firsts, twin = np.unique(a + 1j * b, return_index=True, return_inverse=True)
+    return np.sort(firsts), np.argsort(np.argsort(firsts))[twin]
+
+
+def _table(data: Dataset, preparation: Preparation, features: np.ndarray) -> np.ndarray:
+    """Ones, then the columns. A text feature's have a total variance of 1, so that many levels give no advantage."""
+    table = preparation.design(data.X, np.arange(data.n_rows), features)
+    ends = np.cumsum(preparation.widths[features]) + 1
+    for place in np.flatnonzero(data.is_text[features]):
+        block = table[ends[place] - preparation.widths[features[place]] : ends[place]]
+        block /= np.sqrt(np.vdot(block, block) / block.shape[1]) or 1
+    return table

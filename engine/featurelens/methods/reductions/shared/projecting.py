@@ -1,0 +1,98 @@
+"""The rows as a reduction sees them, and what the linear reductions share."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from featurelens.base.errors import InputError
+from featurelens.base.progress import Progress
+from featurelens.base.settings import setting
+from featurelens.base.stoppable import stoppable
+from featurelens.base.words import count
+from featurelens.data.dataset import Dataset
+from featurelens.data.preparation import Preparation, model_columns
+from featurelens.methods.reductions.shared.maps import Projection
+from featurelens.methods.reductions.shared.reduction import Projector, Reduction
+from featurelens.numerics.decomposition import axes_seconds, is_dense, principal_axes
+from featurelens.numerics.products import product, sum_of_squares
+from featurelens.scoring.measures import Measure
+
+VARIANCE = Measure("variance", "Variance")
+MOST_COORDINATES = 10_000_000
+FEW_COMPONENTS = 50
+MOST_ITERATED = 500
+
+
+def points(method: Reduction, data: Dataset, progress: Progress) -> tuple[np.ndarray, Preparation]:
+    """The rows in the space that a method reduces, and the preparation that put them there."""
+    progress.report(0, "Preparing the rows")
+    preparation = stoppable(lambda: method.preparation(data), progress)
+    X = _columns(preparation, data, None, progress)
+    if not any(column.any() for column in X.T):
+        raise InputError("Nothing varies once rare text values are pooled; choose other features.")
+    return X, preparation
+
+
+def _columns(preparation: Preparation, data: Dataset, rows: np.ndarray | None, progress: Progress) -> np.ndarray:
+    """Pixels stay in single precision."""
+    return stoppable(lambda: preparation.apply(data.X, rows, data.X.dtype.type), progress)
+
+
+def width(method: Reduction, data: Dataset) -> int:
+    """About how many columns `points` has, without encoding anything."""
+    return len(method.features) or model_columns(data)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinearReduction(Reduction, Projector):
+    """A projection onto the principal axes."""
+
+    components: int | None = setting(
+        None, "Components", "How many components to keep: by default all, unless the data is very large.", low=1
+    )
+
+    def estimate(self, data: Dataset) -> float:
+        shape = data.n_rows, width(self, data)
+        return 0.002 + axes_seconds(*shape, self.rank(*shape))
+
+    def project(self, data: Dataset, train: np.ndarray, rank: int, progress: Progress) -> np.ndarray:
+        preparation = stoppable(lambda: self.preparation(data, train), progress)
+        _, axes = principal_axes(_columns(preparation, data, train, progress), rank, progress)
+        return product(_columns(preparation, data, None, progress), axes.T, progress)
+
+    def rank(self, rows: int, columns: int) -> int:
+        """The most components to keep."""
+        side = min(rows, columns)
+        if is_dense(side, 1):
+            return min(side, self.components or max(FEW_COMPONENTS, MOST_COORDINATES // rows))
+        return min(self.components or FEW_COMPONENTS, MOST_ITERATED)
+
+    def projection(self, data: Dataset, progress: Progress) -> Projection:
+        """The principal components, with their variances as the spectrum."""
+        X, preparation = points(self, data, progress)
+        side, rank = min(X.shape), self.rank(*X.shape)
+        complete = is_dense(side, rank)
+        values, axes = principal_axes(X, side if complete else rank, progress.part(0, 0.8))
+        axes = axes[:rank].copy() if rank < len(axes) else axes
+        progress.report(0.8, "Placing the rows")
+        total = (values**2).sum() if complete else sum_of_squares(X)
+        shares = values**2 / total
+        kept = count(len(axes), "component")
+        notes = []
+        if self.components and len(axes) < self.components:
+            reason = "the data has no more" if len(axes) < rank or rank == side else "the most for data this large"
+            notes.append(f"Kept {kept} instead of {self.components:,}: {reason}.")
+        elif not self.components and (len(axes) < len(values) or (not complete and len(axes) == rank)):
+            notes.append(f"The data is large, so only the first {kept} were kept; set Components for more.")
+        return Projection(
+            coordinates=product(X, axes.T, progress),
+            columns=preparation.column_names(data),
+            centre=preparation.centre,
+            scale=preparation.scale,
+            loadings=axes,
+            measure=VARIANCE,
+            spectrum=values**2 / (len(X) - 1),
+            shares=shares,
+            explained_variance_ratio=shares[: len(axes)],
+            notes=tuple(notes),
+        )

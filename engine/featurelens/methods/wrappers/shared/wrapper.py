@@ -1,0 +1,144 @@
+"""What the methods that search through subsets share: their settings, the features open to them, and their cost."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from featurelens.base.errors import InputError
+from featurelens.base.progress import Progress
+from featurelens.base.settings import setting
+from featurelens.base.threads import CORES
+from featurelens.base.words import count, listing
+from featurelens.data.dataset import Dataset, Subset
+from featurelens.data.preparation import model_columns
+from featurelens.methods.selector import Selector
+from featurelens.models import MODELS
+from featurelens.scoring.screening import shortlist
+from featurelens.scoring.validation import CrossValidation
+
+# Work is counted in seconds of one core, so that no default depends on the computer.
+QUICK_WORK = 15
+SLOW_WORK = 200
+MOST_WORK = 2 * 3600
+
+SCREEN_SIZES = (2000, 1000, 500, 200, 100, 50, 30)
+WIDE = 50
+
+
+class Pool(NamedTuple):
+    """The features that a search always holds, and those among which it chooses, in column order."""
+
+    forced: Subset
+    free: Subset
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wrapper(Selector):
+    """A selector that scores many subsets with the model itself."""
+
+    chooses_size = True
+
+    include: tuple[str, ...] = setting((), "Always include", "Features that every subset holds.", advanced=True)
+    exclude: tuple[str, ...] = setting((), "Never include", "Features that no subset holds.", advanced=True)
+    screen: int | None = setting(
+        None,
+        "Screen to",
+        "Search only this many features, related to the target and unlike each other; 0 searches all.",
+        low=0,
+        advanced=True,
+    )
+
+    def check(self, data: Dataset) -> str | None:
+        if reason := super().check(data):
+            return reason
+        try:
+            available = self._available(data)
+        except InputError as error:
+            return str(error)
+        if both := [name for name in self.include if name in self.exclude]:
+            return f"A feature cannot be both included and excluded; take {listing(both)} off one list."
+        if self.k is not None and self.k < self.n_forced:
+            return f"{self.n_forced} features are always included, which is more than k; raise k or include fewer."
+        if not available.any() and not self.include:
+            return "Every feature that varies is excluded; exclude fewer."
+        resolved = self.resolve(data)
+        return resolved.refusal(data) if resolved.work(data) > MOST_WORK else None
+
+    @abstractmethod
+    def work(self, data: Dataset) -> float:
+        """About how many seconds the search would take on one core."""
+
+    @abstractmethod
+    def refusal(self, data: Dataset) -> str:
+        """Why the search is too long, and what to try."""
+
+    def estimate(self, data: Dataset) -> float:
+        preparing = data.X.size * (4e-9 * self.folds + 1e-7 * bool(self.screen))
+        return 0.01 + (preparing + self.work(data)) / min(CORES, self.folds)
+
+    @property
+    def n_forced(self) -> int:
+        return len(set(self.include))
+
+    def allowed(self, data: Dataset) -> Subset:
+        return tuple(np.delete(np.arange(data.n_features), data.positions(self.exclude)).tolist())
+
+    def n_free(self, data: Dataset) -> int:
+        return min(int(np.count_nonzero(self._available(data))), self.screen or data.n_features)
+
+    def calls_work(
+        self,
+        data: Dataset,
+        sizes: np.ndarray,
+        parents: np.ndarray | int,
+        candidates: np.ndarray,
+        removing: bool = False,
+    ) -> np.ndarray:
+        """For each size, the work of scoring so many candidates of that size, from so many parents, on all folds."""
+        model = MODELS[self.scoring(data).model]
+        width = model_columns(data) / data.n_features
+        # Costs are smooth in the size, and asking for thousands would make `check` slow.
+        asked = np.unique(np.geomspace(1, sizes.max(initial=1), 16).round())
+        shapes = [(data.n_rows, size * width, len(data.classes)) for size in asked.tolist()]
+        per_parent = np.interp(sizes, asked, [model.parent_seconds(*shape) for shape in shapes])
+        per_candidate = np.interp(sizes, asked, [model.seconds(*shape, removing) for shape in shapes])
+        # A text candidate costs more than a number, though not in proportion to its columns.
+        return self.folds * (parents * per_parent + candidates * per_candidate * width**0.2)
+
+    def pool(self, data: Dataset, progress: Progress) -> Pool:
+        """Screening is part of the run, so that verification repeats it without the rows that it tests on."""
+        forced, free = data.positions(self.include), np.flatnonzero(self._available(data))
+        notes = []
+        if constant := [name for name in data.names(np.flatnonzero(~data.varies)) if name not in self.include]:
+            notes.append(f"Left out because of having the same value in all rows: {listing(constant)}.")
+        if self.screen and self.screen < len(free):
+            notes.append(
+                f"Only {self.screen:,} of {len(free):,} features were searched, picked for their own relation to the "
+                "target, so those that matter only together may be missed; a screen setting of 0 searches all."
+            )
+            free = shortlist(data, free, self.screen, progress.part(0, 0, "Screening features"))
+        if self.k is not None and self.k > len(forced) + len(free):
+            notes.append(f"k was lowered from {self.k:,} to the {count(len(forced) + len(free), 'feature')} available.")
+        return Pool(forced, tuple(free.tolist()), tuple(notes))
+
+    def validation(self, data: Dataset, progress: Progress) -> CrossValidation:
+        return CrossValidation(data, self.scoring(data), progress, ("accuracy", "log_loss") if data.classes else ())
+
+    def screened(self, data: Dataset) -> Self:
+        """With `screen` decided: off, unless the data is wide and the whole search would take minutes."""
+        if self.screen is not None:
+            return self
+        free = self.n_free(data)
+        if free <= WIDE or self.work(data) <= SLOW_WORK:
+            return replace(self, screen=0)
+        options = [replace(self, screen=size) for size in SCREEN_SIZES if (self.k or 0) < size < free]
+        quick = (option for option in options if option.work(data) <= QUICK_WORK)
+        return next(quick, options[-1] if options else replace(self, screen=0))
+
+    def _available(self, data: Dataset) -> np.ndarray:
+        available = data.varies.copy()
+        available[list(data.positions(self.include + self.exclude))] = False
+        return available

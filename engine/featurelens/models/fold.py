@@ -1,0 +1,59 @@
+"""One split, prepared for a model."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from featurelens.data.dataset import Dataset
+from featurelens.data.preparation import Features, Preparation
+from featurelens.models.predictor import ConstantPredictor
+
+
+class Split(NamedTuple):
+    """Positions of rows."""
+
+    train: np.ndarray
+    test: np.ndarray
+
+
+class Fold:
+    """A model sees only the classes that the training rows hold, numbered from 0; `n_classes` is 0 for amounts."""
+
+    def __init__(self, data: Dataset, split: Split) -> None:
+        self.data, self.split = data, split
+        self.y_train, self.y_test = data.labels[split.train], data.labels[split.test]
+        self.n_classes = 0
+        if data.classes:
+            seen = np.bincount(self.y_train, minlength=len(data.classes)) > 0
+            self.classes, self.n_classes = np.flatnonzero(seen), int(seen.sum())
+            self.y_train = (np.cumsum(seen) - 1)[self.y_train]
+
+    @cached_property
+    def preparation(self) -> Preparation:
+        return Preparation.fit(self.data, self.split.train)
+
+    def columns(self, features: Features, rows: np.ndarray, dtype: type = np.float64) -> np.ndarray:
+        return self.preparation.apply(self.data.X, rows, dtype, features)
+
+    def train(self, features: Features) -> np.ndarray:
+        return self.columns(features, self.split.train)
+
+    def test(self, features: Features) -> np.ndarray:
+        return self.columns(features, self.split.test)
+
+    def baseline(self) -> ConstantPredictor:
+        outputs = np.log(np.bincount(self.y_train)) if self.n_classes else np.array([self.y_train.mean()])
+        return ConstantPredictor(outputs=outputs)
+
+    def with_all_classes(self, predictions: np.ndarray) -> np.ndarray:
+        """Candidates × outputs × rows, with an output for each class of the data.
+
+        A class that training never saw gets about one row's worth of probability, so its log-loss stays modest.
+        """
+        if self.n_classes == len(self.data.classes):
+            return predictions
+        unseen = predictions.max(axis=1, keepdims=True) - np.log(len(self.y_train) + 1)
+        widened = np.repeat(unseen, len(self.data.classes), axis=1)
+        widened[:, self.classes] = predictions
+        return widened

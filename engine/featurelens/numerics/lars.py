@@ -1,0 +1,142 @@
+"""The exact lasso path of least squares, by least-angle regression."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from featurelens.base.threads import blocks, kernel
+
+DEPENDENT = 1e-10  # a column with less of its variance left by the active ones cannot join them
+
+
+def entry_penalties(
+    columns: np.ndarray, y: np.ndarray, floor: float, most: int, report: Callable[[np.ndarray, np.ndarray], None]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's penalty at first entry, 0 if it has none, and the size of its gradient where the path ends.
+
+    `columns` is columns × rows; they and `y` are centred. The path ends once `most` have entered, or at `floor` times
+    the first penalty. `report` gets the penalties and gradients so far.
+    """
+    d, n = columns.shape
+    gram, entries = None, np.zeros(d)
+    if d <= min(n, 8 * most):
+        gram = np.zeros((d, d))
+        for part in blocks(n, 10**9 // d**2 + 200):
+            report(entries, entries)
+            gram += columns[:, part] @ columns[:, part].T / n
+    pulls, barred = columns @ y / n, np.zeros(d, bool)
+    joining = int(np.abs(pulls).argmax())
+    penalty = abs(pulls[joining])
+    end, size, most = floor * penalty, 0, min(most, d)
+    active, weights = np.zeros(most, np.intp), np.zeros(most)
+    held, root = np.empty((most, n if gram is None else d)), np.zeros((most, most))  # rootᵀ root inverts their Gram
+    residuals, doubts, longest = y.copy(), np.zeros(d), np.sqrt(np.einsum("ij,ij->i", columns, columns).max())
+    for _ in range(20 * most):
+        if penalty <= max(end, 1e-10):
+            break
+        if joining >= 0:
+            held[size] = columns[joining] if gram is None else gram[joining]
+            active[size], weights[size], barred[joining] = joining, 0, True
+            products = held[: size + 1] @ held[size] / n if gram is None else held[size, active[: size + 1]]
+            if _join(root, products):
+                size, entries[joining] = size + 1, entries[joining] or penalty
+        if np.count_nonzero(entries) == most:
+            break
+        report(entries, pulls)
+        direction = root[:size, :size] @ np.sign(pulls[active[:size]]) @ root[:size, :size]
+        rates = motion = direction @ held[:size]
+        if gram is None:
+            speed = longest * np.sqrt(motion @ motion)
+            rates = _measure(columns, residuals / n, motion / n, speed / n, barred, penalty, pulls, doubts)
+        length, joining, leaving = _walk(pulls, rates, barred, weights, direction, penalty)
+        penalty -= length
+        if gram is None:
+            residuals -= length * motion
+            doubts += length * speed / n * (rates == 0)
+        if leaving >= 0:
+            barred[:] = False
+            size -= 1
+            for array in (active, weights, held):
+                array[leaving:size] = array[leaving + 1 : size + 1]
+            barred[active[:size]] = True
+            products = held[leaving:size] @ held[:size].T / n if gram is None else held[leaving:size, active[:size]]
+            for place in range(leaving, size):
+                _join(root, np.ascontiguousarray(products[place - leaving, : place + 1]))
+    return entries, np.abs(columns @ residuals / n if gram is None else pulls)
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _join(root: np.ndarray, products: np.ndarray) -> bool:
+    """Give the root a row for a column with these products with the active ones and itself, if it is independent."""
+    size = len(products) - 1
+    row, left = root[size], products[size]
+    for q in range(size):
+        row[q] = 0.0
+    for p in range(size):
+        share = 0.0
+        for q in range(p + 1):
+            share += root[p, q] * products[q]
+        left -= share**2
+        for q in range(p + 1):
+            row[q] -= share * root[p, q]
+    row[size] = 1.0
+    scale = 1 / np.sqrt(max(left, DEPENDENT))
+    for q in range(size + 1):
+        row[q] *= scale
+    return left > DEPENDENT
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _measure(
+    columns: np.ndarray,
+    residuals: np.ndarray,
+    motion: np.ndarray,
+    speed: float,
+    barred: np.ndarray,
+    penalty: float,
+    pulls: np.ndarray,
+    doubts: np.ndarray,
+) -> np.ndarray:
+    """The rates of the columns that may join next, whose pulls become exact; 0 for the others.
+
+    A pull is off by at most its doubt, and changes no faster than `speed`. That spares most columns their products.
+    """
+    rates, length = np.zeros(len(pulls)), penalty
+    for j in range(len(pulls)):
+        if abs(pulls[j]) + doubts[j] + length * speed >= penalty - length and not barred[j]:
+            pull = rate = 0.0
+            for i in range(len(motion)):
+                pull += columns[j, i] * residuals[i]
+                rate += columns[j, i] * motion[i]
+            pulls[j], rates[j], doubts[j] = pull, rate, 0.0
+            length = _sooner(pull, rate, penalty, length)
+    return rates
+
+
+@kernel
+def _sooner(pull: float, rate: float, penalty: float, length: float) -> float:
+    """How far the penalty falls until it meets this pull, if that is less than `length`."""
+    ahead = pull - length * rate
+    if abs(ahead) <= penalty - length or 1 - np.sign(ahead) * rate <= 1e-9:
+        return length
+    return max(penalty - np.sign(ahead) * pull, 0.0) / (1 - np.sign(ahead) * rate)
+
+
+@kernel
+def _walk(
+    pulls: np.ndarray, rates: np.ndarray, barred: np.ndarray, weights: np.ndarray, direction: np.ndarray, penalty: float
+) -> tuple[float, int, int]:
+    """Go to the next bend: the penalty's fall, and the column that joins or the active place that leaves, or -1."""
+    length, joining, leaving = penalty, -1, -1
+    for j in range(len(pulls)):
+        sooner = _sooner(pulls[j], rates[j], penalty, length)
+        if sooner < length and not barred[j]:
+            length, joining = sooner, j
+    for p in range(len(direction)):
+        if weights[p] * direction[p] < 0 and -weights[p] / direction[p] < length:
+            length, joining, leaving = -weights[p] / direction[p], -1, p
+    for j in range(len(pulls)):
+        pulls[j] -= length * rates[j]
+    for p in range(len(direction)):
+        weights[p] += length * direction[p]
+    return length, joining, leaving

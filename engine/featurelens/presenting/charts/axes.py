@@ -1,0 +1,124 @@
+"""Axes and bars for scores and sizes."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from featurelens.presenting.charts.kinds import Axis, Bar, Bars, Columns, Guide, Limits, Line, Plot
+from featurelens.scoring.measures import Curve, Measure
+
+LOG_FROM = 80
+BARS_SHOWN = 40
+
+
+def factor(measure: Measure) -> int:
+    """What a score is multiplied by on its axis."""
+    return 100 if measure.percent else 1
+
+
+def score_label(measure: Measure) -> str:
+    return f"{measure.label} (%)" if measure.percent else measure.label
+
+
+def size_axis(label: str, largest: int) -> tuple[Axis, Callable[[Any], Any]]:
+    """An axis for counts, and the function that places a count on it. A long one is logarithmic, with room for 0."""
+    if largest < LOG_FROM:
+        return Axis(label, whole=True), lambda sizes: np.asarray(sizes, float)
+
+    def place(sizes: Any) -> Any:
+        return np.log10(np.maximum(sizes, 0.5))
+
+    steps = (1, 3) if largest < 2000 else (1,)
+    sizes = [step * 10**power for power in range(7) for step in steps if step * 10**power <= largest]
+    return Axis(f"{label} (log scale)", tuple((float(place(size)), f"{size:,}") for size in sizes)), place
+
+
+def curve_line(curve: Curve, place: Callable[[Any], Any], color: str) -> Line:
+    scale = factor(curve.measure)
+    return Line(place(curve.sizes), scale * curve.mean, color, scale * curve.se, dots=len(curve.sizes) <= 64)
+
+
+def scores_at(curves: Iterable[tuple[str, Curve]], size: int) -> list[str]:
+    """A line of hover text for each named curve that has this size."""
+    return [
+        f"{name}: {curve.measure.text(curve.mean[at], curve.se[at])}"
+        for name, curve in curves
+        for at in np.flatnonzero(curve.sizes == size)
+    ]
+
+
+def padded(values: np.ndarray, share: float = 0.05) -> Limits:
+    """A range a little wider than the values, and never empty."""
+    low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 1.0)
+    margin = share * (high - low) or 0.05 * abs(high) or 0.5
+    return low - margin, high + margin
+
+
+def bar_chart(bars: Sequence[Bar], label: str, *, base: float | None = 0.0, around: int = 0, **parts: Any) -> Bars:
+    """Bars on an axis that fits them, scrolled so that bar number `around` shows.
+
+    Without a `base`, they start just below the lowest.
+    """
+    ends = np.array([bar.value + side * bar.error for bar in bars for side in (-1, 1)] or [0.0])
+    low, high = float(ends.min()), float(ends.max())
+    if base is None:
+        base = max(low - (0.2 * (high - low) or 0.1 * abs(low)), 0.0 if low >= 0 else -np.inf)
+    limits = (min(base, low), max(base, high) if max(base, high) > min(base, low) else base + 1)
+    window = bars_window(len(bars), around)
+    return Bars(axis=Axis(label, limits=limits), bars=tuple(bars), base=base, window=window, **parts)
+
+
+def bars_window(bars: int, around: int) -> tuple[int, int]:
+    first = max(0, min(around + 4, bars) - BARS_SHOWN)
+    return first, min(bars, first + BARS_SHOWN)
+
+
+def equalized(x: Limits, y: Limits, aspect: float) -> tuple[Limits, Limits]:
+    """The smallest ranges around these that have one scale in a box of this width over height."""
+    half = max(x[1] - x[0], (y[1] - y[0]) * aspect) / 2
+    across, up = sum(x) / 2, sum(y) / 2
+    return (across - half, across + half), (up - half / aspect, up + half / aspect)
+
+
+def fitted_limits(plot: Plot) -> tuple[Limits, Limits]:
+    """The ranges of both axes: those that the plot sets, or else those that hold its lines, columns and guides."""
+    x: list[Any] = [np.zeros(0)]
+    y: list[Any] = [np.zeros(0)]
+    for layer in plot.layers:
+        if isinstance(layer, Line):
+            band = 0 if layer.band is None else layer.band
+            x.append(layer.x)
+            y += [layer.y - band, layer.y + band]
+        elif isinstance(layer, Columns):
+            x += [layer.x - layer.width / 2, layer.x + layer.width / 2]
+            y += [[0], layer.heights + (0 if layer.bases is None else layer.bases)]
+        elif isinstance(layer, Guide):
+            (x if layer.vertical else y).append([layer.value])
+    return plot.x.limits or padded(np.concatenate(x), 0.03), plot.y.limits or padded(np.concatenate(y))
+
+
+def without_origin(plot: Plot, origin: float) -> Plot:
+    """The plot with its y axis fitted to sizes past `origin`, whose far lower score would flatten the rest."""
+    layers = list(plot.layers)
+    for position, layer in enumerate(layers):
+        if isinstance(layer, Line) and layer.band is not None:
+            some = layer.x > origin
+            layers[position] = replace(layer, x=layer.x[some], y=layer.y[some], band=layer.band[some])
+    return replace(plot, y=replace(plot.y, limits=fitted_limits(replace(plot, layers=tuple(layers)))[1]))
+
+
+def tick_step(span: float, most: float, whole: bool = False) -> float:
+    """The smallest of 1, 2 or 5 times a power of ten that gives at most this many ticks."""
+    rough = max(span / max(most, 2), 1 if whole else 1e-300)
+    power = 10.0 ** math.floor(math.log10(rough))
+    return next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
+
+
+def tick_text(value: float, step: float) -> str:
+    value = round(value / step) * step + 0.0
+    if not 1e-5 <= step < 1e7:
+        return f"{value:.{len(str(round(abs(value) / step))) + 1}g}"
+    return f"{value:,.{max(0, -math.floor(math.log10(step) + 1e-9))}f}"

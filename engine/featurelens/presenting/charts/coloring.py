@@ -1,0 +1,66 @@
+"""A colour for each row, with its legend."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from featurelens.data.source import Source
+from featurelens.presenting.charts.kinds import Key, Ramp
+from featurelens.presenting.charts.palette import LIGHT, NO_VALUE, class_color, rgb, shade
+from featurelens.runs.records import MapQuality
+
+MOST_COLORS = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Coloring:
+    colors: np.ndarray
+    legend: tuple[Key, ...] = ()
+    ramp: Ramp | None = None
+
+
+def by_column(source: Source, column: str | None) -> Coloring:
+    """By a column of the user's file; one colour for None."""
+    data = source.data
+    if column is None:
+        return Coloring(np.tile(rgb(LIGHT["accent"]), (data.n_rows, 1)))
+    if column == data.target and data.y is not None and data.classes:
+        return _by_category(np.nan_to_num(data.y, nan=-1).astype(np.intp), data.classes)
+    values = source.values(column)
+    if pd.api.types.is_datetime64_any_dtype(values):
+        return _by_amount((values.dt.year + (values.dt.dayofyear - 1) / 366).to_numpy(float), f"{column} (year)")
+    if pd.api.types.is_numeric_dtype(values):
+        return _by_amount(values.to_numpy(float, na_value=np.nan), column)
+    categories = values.astype("category").cat
+    return _by_category(categories.codes.to_numpy(np.intp), tuple(map(str, categories.categories)))
+
+
+def by_distortion(quality: MapQuality, n_rows: int) -> Coloring:
+    lost = np.full(n_rows, np.nan)
+    lost[quality.rows] = 100 * (1 - quality.kept)
+    legend = (Key("Not judged", NO_VALUE),) if len(quality.rows) < n_rows else ()
+    return Coloring(shade(lost, (0, 100)), legend, Ramp("Neighbours lost (%)", (0, 100)))
+
+
+def class_legend(names: tuple[str, ...]) -> tuple[Key, ...]:
+    return tuple(Key(name, class_color(position)) for position, name in enumerate(names[:MOST_COLORS]))
+
+
+def _by_category(codes: np.ndarray, names: tuple[str, ...]) -> Coloring:
+    legend = class_legend(names)
+    table = np.array([rgb(color) for color in (*(key.color for key in legend), NO_VALUE)])
+    codes = np.where(codes < len(legend), codes, -1)
+    if (codes < 0).any():
+        legend += (Key("Other" if len(names) > MOST_COLORS else "Missing", NO_VALUE),)
+    return Coloring(table[codes], legend)
+
+
+def _by_amount(values: np.ndarray, label: str) -> Coloring:
+    known = values[~np.isnan(values)]
+    # A few extreme values would otherwise leave every other point the same colour.
+    low, high = np.percentile(known, [1, 99]).tolist() if len(known) else (0.0, 1.0)
+    limits = (low, high) if high > low else (low, max(float(known.max()), low + 1))
+    return Coloring(
+        shade(values, limits), (Key("Missing", NO_VALUE),) * (len(known) < len(values)), Ramp(label, limits)
+    )

@@ -1,0 +1,1 @@
+"""Running, verifying and comparing methods."""

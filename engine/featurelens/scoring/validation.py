@@ -1,0 +1,135 @@
+"""Cross-validated scores of subsets, on folds that are the same for every candidate."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from featurelens.base.progress import Progress
+from featurelens.base.threads import CORES, parallel_map
+from featurelens.data.dataset import Dataset, Subset
+from featurelens.models import MODELS
+from featurelens.models.base import Family, Model
+from featurelens.models.fold import Fold, Split
+from featurelens.scoring.measures import Measure
+from featurelens.scoring.metrics import METRICS, score
+from featurelens.scoring.splits import split
+
+SLOW_SECONDS = 0.5
+Predict = Callable[[Model], Iterable[np.ndarray]]
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """How subsets are judged."""
+
+    model: str
+    metric: str
+    folds: int
+    seed: int
+
+    @property
+    def measure(self) -> Measure:
+        return METRICS[self.metric]
+
+
+class CrossValidation:
+    """Each method returns candidates × measures × folds.
+
+    `measures` are the scoring's metric, then any named in `also`. Without `splits`, it splits the data itself.
+    """
+
+    def __init__(
+        self,
+        data: Dataset,
+        scoring: Scoring,
+        progress: Progress,
+        also: Sequence[str] = (),
+        splits: Sequence[Split] | None = None,
+    ) -> None:
+        self._progress = progress
+        self.on_slow: Callable[[float], None] | None = None  # is told the share done of a call that takes long
+        self._names = tuple(dict.fromkeys([scoring.metric, *also]))
+        self.measures = tuple(METRICS[name] for name in self._names)
+        self._models = parallel_map(
+            lambda rows: MODELS[scoring.model](Fold(data, rows), scoring.seed, progress),
+            splits or split(data, scoring.folds, scoring.seed),
+        )
+
+    def subsets(self, subsets: Sequence[Subset]) -> np.ndarray:
+        return self._score(len(subsets), partial(_predictions, subsets))
+
+    def one_by_one(self, subsets: Sequence[Subset]) -> Iterator[np.ndarray]:
+        """Each subset's measures × folds as soon as they are known, on one core."""
+        folds = [self._batches(model, len(subsets), partial(_predictions, subsets)) for model in self._models]
+        return (np.concatenate(scores).T for scores in zip(*folds, strict=True))
+
+    def adding(self, subset: Subset, candidates: Sequence[int]) -> np.ndarray:
+        return self.adding_to_each([(subset, candidates)])
+
+    def adding_to_each(self, families: Sequence[Family]) -> np.ndarray:
+        """`adding` for several subsets, each with its own candidates, one after another."""
+        total = sum(len(candidates) for _, candidates in families)
+        return self._score(total, lambda model: model.adding_to_each(families))
+
+    def removing(self, subset: Subset, candidates: Sequence[int]) -> np.ndarray:
+        if len(subset) == 1:
+            return self.subsets([()])
+        return self._score(len(candidates), lambda model: model.removing(subset, candidates))
+
+    def _score(self, candidates: int, predict: Predict) -> np.ndarray:
+        scores = np.empty((candidates, len(self._names), len(self._models)))
+
+        shares, start = np.zeros(len(self._models)), time.monotonic()
+
+        def fill(position: int, model: Model) -> Iterator[bool]:
+            done = 0
+            for batch in self._batches(model, candidates, predict):
+                scores[done : done + len(batch), :, position] = batch
+                done += len(batch)
+                shares[position] = done / candidates
+                if self.on_slow and time.monotonic() > start + SLOW_SECONDS:
+                    self.on_slow(float(shares.mean()))
+                yield True
+
+        _share_out([fill(position, model) for position, model in enumerate(self._models)])
+        return scores
+
+    def _batches(self, model: Model, candidates: int, predict: Predict) -> Iterator[np.ndarray]:
+        fold = model.fold
+        batches = _predictions([()] * candidates, model) if fold.n_classes == 1 else predict(model)
+        for batch in batches:
+            self._progress.check()
+            yield score_fold(fold, self._names, batch)
+
+
+def score_fold(fold: Fold, names: Sequence[str], predictions: np.ndarray) -> np.ndarray:
+    """Candidates × names, for predictions of the fold's test rows."""
+    return score(names, fold.y_test, fold.with_all_classes(predictions), positive=fold.data.rarer_class)
+
+
+def _predictions(subsets: Sequence[Subset], model: Model) -> Iterator[np.ndarray]:
+    fitted = model.fit_each([subset for subset in subsets if subset])
+    for subset in subsets:
+        yield model.held_out(next(fitted) if subset else model.fold.baseline())[None]
+
+
+def _share_out(tasks: list[Iterator[bool]]) -> None:
+    """Run tasks to their ends. The last few take turns, so that five on two cores take 2.5 rounds and not 3."""
+    waiting = deque(tasks)
+
+    def work(_: int) -> None:
+        while True:
+            try:
+                task = waiting.popleft()
+            except IndexError:
+                return
+            while next(task, False):
+                if 0 < len(waiting) < CORES:
+                    waiting.append(task)
+                    break
+
+    parallel_map(work, range(min(CORES, len(tasks))))

@@ -1,0 +1,178 @@
+"""Charts as figures fit to publish: on white, with real text."""
+
+import io
+import logging
+import math
+import textwrap
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import matplotlib
+from matplotlib import font_manager
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.figure import Figure
+from matplotlib.ft2font import FT2Font
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
+
+from featurelens.base.words import shorten
+from featurelens.presenting.charts.kinds import Bars, Chart, Gallery, HeatMap, Key, Panels, Plot
+from featurelens.presenting.charts.palette import LIGHT, ramp_colors
+from featurelens.writing.figure_size import CM, FigureSize
+from featurelens.writing.plots import color, draw_bars, draw_plot, draw_points
+
+FONT = "DejaVu Sans"
+STYLE: dict[Any, Any] = {
+    "font.family": [FONT],
+    "font.size": 8.5,
+    "text.parse_math": False,  # a name such as $a_b$ is plain text
+    "text.color": LIGHT["ink"],
+    "axes.labelcolor": LIGHT["ink"],
+    "axes.edgecolor": LIGHT["soft"],
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "xtick.color": LIGHT["soft"],
+    "ytick.color": LIGHT["soft"],
+    "xtick.labelcolor": LIGHT["ink"],
+    "ytick.labelcolor": LIGHT["ink"],
+    "grid.color": LIGHT["grid"],
+    "legend.frameon": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "featurelens",
+    "pdf.fonttype": 42,
+}
+_MARKS: dict[str, dict[str, Any]] = {
+    "dot": {"marker": "o", "linestyle": ""},
+    "box": {"marker": "s", "linestyle": "", "markersize": 8},
+    "ring": {"marker": "o", "linestyle": "", "markerfacecolor": "none"},
+    "star": {"marker": "*", "linestyle": "", "markersize": 10},
+    "line": {},
+    "dash": {"linestyle": "--", "linewidth": 1},
+}
+
+logging.getLogger("matplotlib").setLevel(logging.ERROR)
+warnings.filterwarnings("ignore", "Glyph .* missing from")  # the first layout is what finds the fonts needed
+_lock = threading.Lock()  # matplotlib's settings and fonts are global
+
+
+def render(chart: Chart, form: str, size: FigureSize | None = None) -> bytes:
+    """The chart as a png, svg or pdf file."""
+    with figure_of(chart, size or FigureSize.fitting(chart)) as figure:
+        file = io.BytesIO()
+        figure.savefig(file, format=form, facecolor="white")
+        return file.getvalue()
+
+
+@contextmanager
+def figure_of(chart: Chart, size: FigureSize) -> Iterator[Figure]:
+    """The finished figure, laid out, while this style is in force."""
+    with _lock, matplotlib.rc_context():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(STYLE)
+        figure = _build(chart, size)
+        text = "".join(item.get_text() for item in figure.findobj(Text))
+        if extra := _fonts_for(frozenset(text)):
+            matplotlib.rcParams["font.family"] = [FONT, *extra]
+            figure = _build(chart, size)
+        if isinstance(chart, Plot | Panels):
+            draw_points(figure, chart.plots if isinstance(chart, Panels) else [chart])
+        yield figure
+
+
+def _build(chart: Chart, size: FigureSize) -> Figure:
+    figure = Figure((size.width * CM, size.height * CM), size.dpi, layout="constrained")
+    line_length = int(size.width * 4.6)
+    figure.suptitle(textwrap.fill(shorten(chart.title, 200), line_length), x=0.02, ha="left", fontsize=10.5)
+    if isinstance(chart, Gallery):
+        _draw_gallery(figure, chart)
+    elif isinstance(chart, HeatMap):
+        _draw_heat_map(figure, chart)
+    elif isinstance(chart, Bars):
+        draw_bars(figure.add_subplot(), chart)
+    elif isinstance(chart, Plot):
+        draw_plot(figure.add_subplot(), chart)
+    elif isinstance(chart, Panels):
+        for place, plot in enumerate(chart.plots, 1):
+            axes = figure.add_subplot(math.ceil(len(chart.plots) / 2), 2, place)
+            axes.set_title(plot.title, loc="left", fontsize=9)
+            draw_plot(axes, plot)
+    if ramp := chart.ramp:
+        colors = ScalarMappable(Normalize(*ramp.limits), ListedColormap(ramp_colors(ramp.name) / 255))
+        bar: Any = figure.colorbar(colors, ax=figure.axes, label=textwrap.fill(ramp.label, 45), shrink=0.7, aspect=28)
+        bar.outline.set_visible(False)
+    if chart.legend:
+        labels = [shorten(key.label, 70) for key in chart.legend]
+        columns = max(1, int(size.width * 5.6 / (max(map(len, labels)) + 6)))
+        rows = math.ceil(len(labels) / columns)
+        handles = [_handle(key) for key in chart.legend]
+        figure.legend(
+            handles,
+            labels,
+            loc="outside lower center",
+            ncols=math.ceil(len(labels) / rows),
+            columnspacing=1,
+            handlelength=1.4,
+        )
+    return figure
+
+
+def _handle(key: Key) -> Line2D:
+    return Line2D([], [], color=color(key.color), **_MARKS[key.mark])
+
+
+def _draw_heat_map(figure: Figure, chart: HeatMap) -> None:
+    axes = figure.add_subplot()
+    axes.imshow(chart.colors, interpolation="none", aspect="auto")
+    names = [shorten(name, 70) for name in chart.names]
+    axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
+    axes.set_yticks(range(len(names)), names)
+    axes.spines[:].set_visible(False)
+
+
+def _draw_gallery(figure: Figure, chart: Gallery) -> None:
+    """All the images on one pair of axes, since laying out a pair for each takes seconds."""
+    axes = figure.add_subplot()
+    height, width = chart.images[0].shape[:2]
+    columns = chart.columns or chart.fitting_columns(*figure.get_size_inches())
+    rows = math.ceil(len(chart.images) / columns)
+    across, down = 1.08 * width, 1.08 * height + min(0.22 * width * columns / 7, 0.5 * height)
+    points = 72 * min(figure.get_figwidth() / columns, figure.get_figheight() / rows * across / down)
+    for position, (image, caption) in enumerate(zip(chart.images, chart.captions, strict=True)):
+        left, top = position % columns * across, position // columns * down
+        axes.imshow(image, extent=(left, left + width, top + height, top), interpolation="none")
+        font = min(8.5, points / 7.5)
+        text = shorten(caption, int(1.7 * points / font))
+        axes.text(left + width / 2, top + 1.03 * height, text, ha="center", va="top", fontsize=font)
+    axes.set(xlim=(0, columns * across), ylim=(rows * down, 0))
+    axes.set_axis_off()
+
+
+@cache
+def _fonts_for(characters: frozenset[str]) -> list[str]:
+    """Installed families that hold the characters that the usual font lacks."""
+
+    def lacking(path: str, wanted: set[str]) -> set[str]:
+        font = FT2Font(path)
+        return {character for character in wanted if not font.get_char_index(ord(character))}
+
+    missing = lacking(font_manager.findfont(FONT), {character for character in characters if character.isprintable()})
+    families = []
+    plain_first = sorted(
+        font_manager.fontManager.ttflist, key=lambda f: ("Sans" not in f.name, f.weight != 400, f.name)
+    )
+    for font in plain_first:
+        if missing and "Last Resort" not in font.name:
+            try:
+                still = lacking(font.fname, missing)
+            except (OSError, RuntimeError):  # the list of fonts is cached, and may name one that has gone
+                continue
+            families += [font.name] * (still != missing)
+            missing = still
+    return families

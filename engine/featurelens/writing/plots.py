@@ -1,0 +1,142 @@
+"""Plots and bars on matplotlib's axes."""
+
+import textwrap
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis as FigureAxis
+from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
+from matplotlib.ticker import MaxNLocator
+
+from featurelens.base.words import shorten
+from featurelens.presenting.charts.axes import equalized, fitted_limits
+from featurelens.presenting.charts.kinds import (
+    Arrows,
+    Axis,
+    Bars,
+    Columns,
+    Guide,
+    Layer,
+    Line,
+    Plot,
+    Points,
+    Rings,
+    Span,
+)
+from featurelens.presenting.charts.palette import LIGHT
+from featurelens.presenting.charts.raster import FADED, OPACITY, dot_radius, drawing_order, rasterize
+
+MOST_VECTOR_POINTS = 3000
+SCREEN_DPI = 110
+
+
+def color(name: str) -> str:
+    return LIGHT.get(name, name)
+
+
+def draw_plot(axes: Axes, plot: Plot) -> None:
+    """All but its points, which `draw_points` adds once the size of the axes is known."""
+    for layer in plot.layers:
+        _draw_layer(axes, layer)
+    _label(axes.xaxis, plot.x)
+    _label(axes.yaxis, plot.y)
+    x, y = fitted_limits(plot)
+    axes.set(xlim=x, ylim=y)
+    axes.grid(not plot.equal)
+
+
+def draw_points(figure: Figure, plots: Sequence[Plot]) -> None:
+    """The plots are those of the figure's first axes."""
+    drawn = list(zip(figure.axes, plots, strict=False))
+    if plots[0].equal:
+        for _ in range(2):  # new limits bring new tick labels, which move the axes a little
+            figure.draw_without_rendering()
+            for axes, plot in drawn:
+                x, y = equalized(*fitted_limits(plot), axes.bbox.width / axes.bbox.height)
+                axes.set(xlim=x, ylim=y)
+        figure.set_layout_engine("none")
+    for axes, plot in drawn:
+        _draw_clouds(axes, plot, figure.dpi)
+
+
+def _draw_clouds(axes: Axes, plot: Plot, dpi: float) -> None:
+    x, y = axes.get_xlim(), axes.get_ylim()
+    for points in (layer for layer in plot.layers if isinstance(layer, Points)):
+        if len(points.xy) <= MOST_VECTOR_POINTS and points.images is None:
+            order = drawing_order(len(points.xy))
+            opacity = (
+                np.full(len(order), OPACITY) if points.selected is None else np.where(points.selected, OPACITY, FADED)
+            )
+            colors = np.column_stack([points.colors / 255, opacity])[order]
+            area = (2 * dot_radius(len(order)) * 72 / SCREEN_DPI) ** 2
+            axes.scatter(points.xy[order, 0], points.xy[order, 1], area, colors, linewidths=0)
+        else:
+            pixels = rasterize(points, x, y, int(axes.bbox.width), int(axes.bbox.height), dpi / SCREEN_DPI)
+            axes.imshow(on_white(pixels), extent=(*x, *y), aspect="auto", interpolation="none")
+        axes.set(xlim=x, ylim=y)
+
+
+def on_white(pixels: np.ndarray) -> np.ndarray:
+    """Pixels with premultiplied alpha as plain RGB."""
+    return pixels[..., :3] + (255 - pixels[..., 3:])
+
+
+def draw_bars(axes: Axes, chart: Bars) -> None:
+    first, end = chart.window
+    bars, places = chart.bars[first:end], range(first, end)
+    lengths, errors = [bar.value - chart.base for bar in bars], [bar.error for bar in bars]
+    axes.barh(places, lengths, 0.72, chart.base, color=[color(bar.color) for bar in bars])
+    if any(errors):
+        axes.errorbar([bar.value for bar in bars], places, xerr=errors, fmt="none", color=LIGHT["ink"], linewidth=0.8)
+    for place, bar in zip(places, bars, strict=True):
+        tip = (max(bar.value + bar.error, chart.base), place)
+        text = axes.annotate(bar.text, tip, (3, 0), textcoords="offset points", va="center", fontsize=7.5)
+        if bar.star:
+            axes.annotate(" ★", (1, 0.5), xycoords=text, va="center", color=LIGHT["second"], fontsize=10)
+    if chart.cut and first < chart.cut < end:
+        axes.axhline(chart.cut - 0.5, color=LIGHT["ink"], linewidth=0.9)
+    axes.set_yticks(places, [shorten(bar.name, 70) for bar in bars])
+    axes.tick_params(axis="y", length=0)
+    _label(axes.xaxis, chart.axis)
+    low, high = chart.axis.limits or (0, 1)
+    span = (first - 0.6, max(end, first + 1) - 0.4)
+    axes.set(xlim=(low, high + 0.15 * (high - low)), ylim=span if chart.upward else span[::-1])
+    axes.grid(axis="x")
+
+
+def _label(target: FigureAxis, axis: Axis) -> None:
+    target.set_label_text(textwrap.fill(shorten(axis.label, 140), 55))
+    if axis.ticks is not None:
+        target.set_ticks([value for value, _ in axis.ticks], [text for _, text in axis.ticks])
+    elif axis.whole:
+        target.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+
+
+def _draw_layer(axes: Axes, layer: Layer) -> None:
+    ink = LIGHT["ink"]
+    match layer:
+        case Line():
+            if layer.band is not None:
+                low, high = layer.y - layer.band, layer.y + layer.band
+                axes.fill_between(layer.x, low, high, color=color(layer.color), alpha=layer.shade, linewidth=0)
+            marker = "o" if layer.dots else ""
+            axes.plot(layer.x, layer.y, color=color(layer.color), linewidth=1.5, marker=marker, markersize=3)
+        case Guide():
+            draw = axes.axvline if layer.vertical else axes.axhline
+            draw(layer.value, color=color(layer.color), linewidth=1, linestyle="-" if layer.handle else "--")
+        case Span():
+            axes.axvspan(layer.start, layer.end, color=LIGHT["grid"], linewidth=0)
+        case Columns():
+            axes.bar(layer.x, layer.heights, layer.width, layer.bases, color=color(layer.color))
+        case Rings():
+            face = color(layer.color) if layer.filled else "none"
+            axes.scatter(layer.xy[:, 0], layer.xy[:, 1], 60, facecolors=face, edgecolors=color(layer.color), zorder=3)
+        case Arrows():
+            halo = [withStroke(linewidth=2.5, foreground="white")]
+            for tip, name, spot in zip(layer.tips, layer.names, layer.name_places(), strict=True):
+                style = {"arrowstyle": "-|>", "color": ink, "linewidth": 1.5, "shrinkA": 0, "shrinkB": 0}
+                axes.annotate("", tuple(tip), tuple(layer.origin), arrowprops=style)
+                side = "left" if tip[0] >= layer.origin[0] else "right"
+                axes.text(spot[0], spot[1], f" {name} ", ha=side, va="center", path_effects=halo, clip_on=True)

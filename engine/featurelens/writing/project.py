@@ -1,0 +1,170 @@
+"""Projects: the data, its roles and the runs in one zip file. docs/project-format.md describes it."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, is_dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import psutil
+import pyarrow as pa
+import pyarrow.feather
+
+from featurelens.base.errors import InputError
+from featurelens.base.progress import Progress
+from featurelens.base.version import VERSION
+from featurelens.data.contents import Contents, Format
+from featurelens.data.reading import assign
+from featurelens.data.source import Roles, Source
+from featurelens.methods.method import Method
+from featurelens.methods.reductions.shared import maps
+from featurelens.runs import records
+from featurelens.runs.comparison import method_class
+from featurelens.runs.running import Run
+from featurelens.scoring import measures, selections
+from featurelens.writing.files import replacing
+
+SUFFIX = ".featurelens"
+FORMAT = "featurelens-project"
+FORMAT_VERSION = 1
+MANIFEST = "project.json"
+
+_RECORDS = (measures, selections, maps, records)
+# The only classes that a file can name, so that opening one runs no code of its choosing.
+_TYPES = {
+    kind.__name__: kind
+    for kind in (*(kind for module in _RECORDS for kind in vars(module).values()), Contents, Format, Roles)
+    if isinstance(kind, type) and is_dataclass(kind)
+}
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    pa.ArrowException,
+    EOFError,
+    LookupError,
+    TypeError,
+    ValueError,
+    AttributeError,
+    RuntimeError,
+    MemoryError,
+)
+
+
+@dataclass(frozen=True)
+class Project:
+    """`source` is the one in use; runs may have been made with other roles for the same contents."""
+
+    source: Source
+    runs: Sequence[Run] = ()
+
+
+def save(project: Project, path: Path, progress: Progress, with_contents: bool = True) -> None:
+    """Without its contents the file is small, and opens only for someone who has them."""
+    contents = project.source.contents
+    sources = list(dict.fromkeys([project.source, *(run.source for run in project.runs)]))
+    parts: dict[str, np.ndarray | pd.DataFrame] = {}
+    manifest = {
+        "format": FORMAT,
+        "version": FORMAT_VERSION,
+        "written_by": VERSION,
+        "contents": _encode(contents if with_contents else None, parts),
+        "sources": [_encode(_describe(source), parts) for source in sources],
+        "runs": [_encode(_fields(run) | {"source": sources.index(run.source)}, parts) for run in project.runs],
+    }
+    with replacing(path, contents) as file, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(MANIFEST, json.dumps(manifest), zipfile.ZIP_DEFLATED)
+        for done, (name, part) in enumerate(parts.items()):
+            progress.report(done / len(parts), "Saving the project")
+            with archive.open(name, "w", force_zip64=True) as member:
+                if isinstance(part, pd.DataFrame):
+                    pyarrow.feather.write_feather(part, member, compression="uncompressed")
+                else:
+                    np.lib.format.write_array(member, part, allow_pickle=False)
+
+
+def load(path: Path, progress: Progress, contents: Contents | None = None) -> Project:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > psutil.virtual_memory().available / 2:
+                raise InputError(f"{path.name} needs more memory than is free; close other programs and try again.")
+            manifest = json.loads(archive.read(MANIFEST))
+            if manifest["format"] != FORMAT:
+                raise ValueError("another program's file")
+            if manifest["version"] > FORMAT_VERSION:
+                raise InputError(f"{path.name} was saved by a newer FeatureLens; update FeatureLens to open it.")
+            progress.report(0, "Opening the project")
+            saved = {key: _decode(manifest[key], archive, progress) for key in ("contents", "sources", "runs")}
+        sources = [_restore(contents or saved["contents"], **source) for source in saved["sources"]]
+        return Project(sources[0], [Run(**(run | {"source": sources[run["source"]]})) for run in saved["runs"]])
+    except _DAMAGE as error:
+        raise InputError(f"{path.name} is damaged, or is not a FeatureLens project; open another copy.") from error
+    except OSError as error:
+        raise InputError(f"Could not read {path} ({error.strerror or error}).") from error
+
+
+def _describe(source: Source) -> dict[str, Any]:
+    """With what each column became, so that the data is the same even where a later version would guess otherwise."""
+    settled = replace(
+        source.roles,
+        target=source.data.target or "",
+        task=source.data.task,
+        ignore=tuple(source.named("ignored")),
+        keep=tuple(source.named("feature")),
+    )
+    return {"roles": source.roles, "settled": settled, "features": source.data.features, "notes": source.notes}
+
+
+def _restore(
+    contents: Contents, roles: Roles, settled: Roles, features: tuple[str, ...], notes: tuple[str, ...]
+) -> Source:
+    source = assign(contents, roles)
+    if (source.data.features, source.data.target or "", source.data.task) != (features, settled.target, settled.task):
+        source = assign(contents, settled)
+    if source.data.features != features:
+        raise ValueError("the runs were made on other features")
+    return replace(source, notes=notes)
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    return {item.name: getattr(value, item.name) for item in fields(value)}
+
+
+def _encode(value: Any, parts: dict[str, np.ndarray | pd.DataFrame]) -> Any:
+    """JSON for a value. Its arrays and tables go into `parts`, under the names of their files."""
+    if isinstance(value, np.ndarray) and value.ndim == 1 and len(value) <= 100 and value.dtype == float:
+        return {"numbers": value.tolist()}  # a path has thousands of these, too many for a file each
+    if isinstance(value, np.ndarray | pd.DataFrame):
+        name = f"parts/{len(parts)}.{'npy' if isinstance(value, np.ndarray) else 'arrow'}"
+        parts[name] = value
+        return {"file": name}
+    if isinstance(value, tuple | list):
+        return [_encode(item, parts) for item in value]
+    if isinstance(value, dict):
+        return {"map": {key: _encode(item, parts) for key, item in value.items()}}
+    if is_dataclass(value):
+        kind = {"method": value.id()} if isinstance(value, Method) else {"type": type(value).__name__}
+        return kind | _encode(_fields(value), parts)
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _decode(value: Any, archive: zipfile.ZipFile, progress: Progress) -> Any:
+    if isinstance(value, list):
+        return tuple(_decode(item, archive, progress) for item in value)
+    if not isinstance(value, dict):
+        return value
+    if "numbers" in value:
+        return np.array(value["numbers"], float)
+    if "file" in value:
+        progress.check()
+        if value["file"].endswith(".arrow"):
+            return pyarrow.feather.read_feather(pa.BufferReader(archive.read(value["file"])))
+        with archive.open(value["file"]) as member:
+            return np.lib.format.read_array(member, allow_pickle=False)
+    items = {key: _decode(item, archive, progress) for key, item in value["map"].items()}
+    if "method" in value:
+        return method_class(value["method"])(**items)
+    return _TYPES[value["type"]](**items) if "type" in value else items

@@ -1,0 +1,102 @@
+"""Small dialogs. None blocks the event loop, so runs go on behind them."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QSettings, Qt
+from PySide6.QtWidgets import QAbstractItemView, QDialog, QFileDialog, QLayout, QPushButton, QWidget
+
+from featurelens_gui import theme
+from featurelens_gui.tables import FrameTable, matching
+from featurelens_gui.widgets import STRETCH, button, column, label, row, search_box
+
+
+class Dialog(QDialog):
+    """A dialog with Cancel and one main button."""
+
+    def __init__(self, parent: QWidget, title: str, verb: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.confirm = button(verb, self.accept, style="primary")
+        self.confirm.setDefault(True)
+
+    def fill(self, content: QLayout, *others: QPushButton) -> None:
+        buttons = row(*others, STRETCH, button("Cancel", self.reject), self.confirm)
+        self.setLayout(column((content, 1), buttons, margin=16, gap=theme.MARGIN))
+
+
+def ask_file(parent: QWidget, title: str, kinds: str, then: Callable[[Path], object]) -> None:
+    dialog = _file_dialog(parent, title, then)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    dialog.setNameFilter(kinds)
+    dialog.open()
+
+
+def ask_folder(parent: QWidget, title: str, then: Callable[[Path], object]) -> None:
+    dialog = _file_dialog(parent, title, then)
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+    dialog.open()
+
+
+def ask_save(parent: QWidget, title: str, name: str, then: Callable[[Path], object]) -> None:
+    """For a new file, or for a new folder where the name has no suffix."""
+    dialog = _file_dialog(parent, title, then)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    if suffix := Path(name).suffix:
+        dialog.setDefaultSuffix(suffix)
+        dialog.setNameFilter(f"{suffix[1:].upper()} (*{suffix})")
+    dialog.selectFile(name)
+    dialog.open()
+
+
+def ask_names(
+    parent: QWidget, title: str, names: Sequence[str], chosen: Sequence[str], then: Callable[[tuple[str, ...]], object]
+) -> None:
+    dialog, table = Dialog(parent, title, "Choose"), FrameTable(title)
+    frame, picked, filling = pd.DataFrame({"Name": names}), np.isin(names, chosen), [False]
+    tally = label(style="soft")
+    table.setSelectionMode(QAbstractItemView.SelectionMode.MultiSelection)
+    table.horizontalHeader().setStretchLastSection(True)
+    table.setSortingEnabled(False)
+
+    def narrow(text: str) -> None:
+        filling[0] = True
+        table.show_frame(frame, matching(frame["Name"], text))
+        selection = QItemSelection()
+        for position in np.flatnonzero(picked[table.frames.rows]).tolist():
+            selection.select(table.frames.index(position, 0), table.frames.index(position, 0))
+        table.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.Select)
+        filling[0] = False
+
+    def remember() -> None:
+        if not filling[0]:
+            picked[table.frames.rows] = np.isin(table.frames.rows, table.chosen_rows())
+        tally.setText(f"{picked.sum():,} chosen. Click a name to choose it, or to drop it.")
+
+    narrow("")
+    remember()
+    table.selectionModel().selectionChanged.connect(remember)
+    search = search_box("Search", narrow)
+    search.returnPressed.connect(lambda: table.selectAll() if len(table.frames.rows) == 1 else None)
+    content = column(tally, search, table)
+    dialog.fill(content, button("All", table.selectAll), button("None", table.clearSelection))
+    dialog.accepted.connect(lambda: then(tuple(frame["Name"][picked])))
+    dialog.resize(380, 480)
+    dialog.open()
+
+
+def _file_dialog(parent: QWidget, title: str, then: Callable[[Path], object]) -> QFileDialog:
+    dialog = QFileDialog(parent, title, str(QSettings().value("folder", "")))
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+
+    def chosen() -> None:
+        path = Path(dialog.selectedFiles()[0])
+        QSettings().setValue("folder", str(path.parent))
+        then(path)
+
+    dialog.accepted.connect(chosen)
+    return dialog

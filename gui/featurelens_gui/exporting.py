@@ -1,0 +1,162 @@
+"""The Export menu, and the dialog that saves a figure."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QGuiApplication, QImage
+from PySide6.QtWidgets import QMenu, QWidget
+
+from featurelens.base.words import count, shorten
+from featurelens.presenting.charts.coloring import Coloring
+from featurelens.presenting.charts.kinds import Chart, Panels, Plot
+from featurelens.presenting.charts.maps import Look, side_by_side
+from featurelens.presenting.charts.standard import captioned
+from featurelens.runs.running import Run
+from featurelens.writing import exports
+from featurelens.writing.figure_size import CM, FIGURE_FORMATS, FigureSize
+from featurelens.writing.repeating import command
+from featurelens_gui.dialogs import Dialog, ask_save
+from featurelens_gui.form import CAPTION_WIDTH, Form
+from featurelens_gui.job import Job
+from featurelens_gui.plots.card import Card
+from featurelens_gui.views.map_pane import MapPane
+from featurelens_gui.views.page import Page
+from featurelens_gui.widgets import column, combo, label, mnemonic_free, row
+from featurelens_gui.workspace import Workspace
+
+
+class FigureDialog(Dialog):
+    def __init__(self, parent: QWidget, chart: Chart) -> None:
+        super().__init__(parent, "Save figure", "Save…")
+        self.format = combo("Format", self._describe, (form.upper() for form in FIGURE_FORMATS))
+        self.form, self._pixels = Form(FigureSize.fitting(chart)), label(style="soft")
+        self.form.changed.connect(self._describe)
+        caption = label("Format", "soft")
+        caption.setFixedWidth(CAPTION_WIDTH)
+        self.fill(
+            column(
+                label(chart.title, "strong", wrap=True),
+                row(caption, (self.format, 1), gap=6),
+                self.form,
+                self._pixels,
+                gap=6,
+            )
+        )
+        self.setMinimumWidth(340)
+        self._describe()
+
+    def _describe(self) -> None:
+        size = self.form.values()
+        self.confirm.setEnabled(size is not None)
+        if size:
+            pixels = f"{int(size.width * CM * size.dpi):,} × {int(size.height * CM * size.dpi):,} pixels, on white"
+            self._pixels.setText(pixels if self.format.currentIndex() == 0 else "Shapes and real text, on white")
+
+
+class Exporter(QObject):
+    done = Signal(str)
+
+    def __init__(self, window: QWidget, workspace: Workspace, page: Callable[[], Page | None]) -> None:
+        super().__init__(window)
+        self._window, self._workspace, self._page = window, workspace, page
+
+    def watch(self, page: Page) -> None:
+        for card in page.findChildren(Card):
+            card.save_asked.connect(self.save_figure)
+            card.copy_asked.connect(self.copy_figure)
+
+    def fill(self, menu: QMenu) -> None:
+        page, entry = self._page(), self._workspace.current
+        if page is None or entry is None or (run := entry.run) is None:
+            menu.addAction("Run a method to have something to export").setEnabled(False)
+            return
+        charts = {card: chart for card in page.findChildren(Card) if (chart := card.canvas.shown())}
+        figures = [chart for card, chart in charts.items() if card.isVisible()]
+        panes = [pane for pane in page.findChildren(MapPane) if pane.entry]
+        if beside := bool(self._workspace.beside):
+            figures.insert(0, side_by_side([chart for chart in figures if isinstance(chart, Plot)]))
+        for chart in figures:
+            menu.addAction(f"Figure: {mnemonic_free(shorten(chart.title, 44))}…", partial(self.save_figure, chart))
+        menu.addSeparator()
+        if beside:
+            for pane in panes:
+                self._offer(menu.addMenu(pane.run.method.title), pane.run, pane.coloring, pane.look, [])
+        else:
+            view = (panes[0].coloring, panes[0].look) if panes else (None, Look(selected=self._workspace.lasso))
+            self._offer(menu, run, *view, list(charts.values()))
+        ticked = self._ticked()
+        menu.addAction(f"Report of {count(len(ticked), 'ticked run') if ticked else 'this run'}…", self.save_report)
+
+    def _offer(self, menu: QMenu, run: Run, coloring: Coloring | None, look: Look, shown: list[Chart]) -> None:
+        for section, found in groupby(exports.exports(run, coloring, look), lambda export: export.section):
+            menu.addSeparator()
+            for export in found:
+                if export.name != exports.REPORT:
+                    save = partial(self._save, export.title, _named(run, export.name), export.write)
+                    menu.addAction(f"{export.title}…", save)
+            if section == "list":
+                menu.addAction("Copy as a Python list", partial(self._copy, repr(run.selected_names), "the list"))
+        menu.addAction("Copy as command", partial(self._copy, command(run), "the command"))
+        menu.addSeparator()
+        everything = partial(exports.save_all, run, coloring=coloring, look=look, shown=shown)
+        menu.addAction("Everything, to a folder…", partial(self._save, "Name a folder", _named(run, "all"), everything))
+
+    def save_report(self) -> None:
+        entry = self._workspace.current
+        if runs := self._ticked() or ([entry.run] if entry and entry.run else []):
+            self._save("Report", f"{runs[0].source.stem}-{exports.REPORT}", partial(exports.save_report, runs))
+
+    def save_figure(self, chart: Chart) -> None:
+        dialog, run = FigureDialog(self._window, chart), self._run_of(chart)
+
+        def save() -> None:
+            form = FIGURE_FORMATS[dialog.format.currentIndex()]
+            write = partial(exports.save_figure, captioned(chart, run), form, dialog.form.values(), run.source.contents)
+            self._save(
+                "Save figure",
+                f"{run.source.stem}-maps.{form}" if isinstance(chart, Panels) else _named(run, f"{chart.name}.{form}"),
+                write,
+            )
+
+        dialog.accepted.connect(save)
+        dialog.open()
+
+    def copy_figure(self, chart: Chart) -> None:
+        def copy(png: bytes) -> None:
+            QGuiApplication.clipboard().setImage(QImage.fromData(png))
+            self.done.emit("Copied the figure")
+
+        chart, size = captioned(chart, self._run_of(chart)), FigureSize.fitting(chart, dpi=200)
+        self._workspace.jobs.start(Job("Drawing the figure", lambda _: exports.figure_bytes(chart, "png", size), copy))
+
+    def _run_of(self, chart: Chart) -> Run:
+        """The run in view or, among maps side by side, the one whose layers these are."""
+        page = self._page()
+        assert page is not None
+        for pane in page.findChildren(MapPane):
+            if isinstance(chart, Plot) and pane.card.canvas.chart and pane.card.canvas.chart.layers is chart.layers:
+                return pane.run
+        return page.run
+
+    def _ticked(self) -> list[Run]:
+        return [entry.run for entry in self._workspace.entries if entry.ticked and entry.run]
+
+    def _save(self, title: str, name: str, write: exports.Write) -> None:
+        def start(path: Path) -> None:
+            job = Job(
+                f"Writing {path.name}", partial(write, path), lambda _: self.done.emit(f"Saved {path}"), writes=True
+            )
+            self._workspace.jobs.start(job)
+
+        ask_save(self._window, title, name, start)
+
+    def _copy(self, text: str, what: str) -> None:
+        QGuiApplication.clipboard().setText(text)
+        self.done.emit(f"Copied {what}")
+
+
+def _named(run: Run, name: str) -> str:
+    return f"{run.source.stem}-{run.method.id()}-{name}"

@@ -1,0 +1,120 @@
+"""The menu bar and its shortcuts."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu, QMessageBox
+
+from featurelens.base.version import VERSION
+from featurelens.data.reading.samples import PREFIX, SAMPLES
+from featurelens_gui import theme
+from featurelens_gui.documents import Documents, recent_files
+from featurelens_gui.widgets import mnemonic_free, refill_on_show
+
+if TYPE_CHECKING:
+    from featurelens_gui.window import Window
+
+SCORES = """\
+<p><b>The headline score</b> is from rows that the method never saw. The whole method, including the choice of how many
+features to keep, is rerun on each training fold and scored on the rest. ± is one standard error over the folds.</p>
+<p><b>The search's own score</b> is what the search saw while choosing. It is always too good, and on wide data far too
+good, so do not report it.</p>
+<p><b>The 1-SE line</b> lies one standard error from the best score. The fewest features that reach it are chosen.</p>
+<p><b>Stability</b> is how far the reruns agree on the features: 1 is perfect and 0 is chance.</p>
+<p><b>Neighbours kept</b> is the share of each row's nearest neighbours that are still its nearest on a map.</p>"""
+GESTURES = """\
+<p><b>Bars and traces:</b> click, drag or use the arrow keys to choose how many features to keep.</p>
+<p><b>Maps:</b> drag or use the arrow keys to pan; scroll or press + and − to zoom; double-click to see it all. Click a
+point to mark its true neighbours. Hold Shift and drag to lasso points.</p>
+<p><b>Runs:</b> tick several to compare them, set them side by side or report them. Delete removes one.</p>"""
+ABOUT = f"""\
+<p><b>FeatureLens {VERSION}</b><br>Feature selection and dimensionality reduction. MIT licence.</p>
+<p>Built on Qt (PySide6), pyqtgraph, NumPy, Numba, pandas and scikit-learn. Icons by Lucide.</p>"""
+
+
+def fill_open_menu(documents: Documents, menu: QMenu, shortcuts: bool = False) -> None:
+    for title, act, keys in (
+        ("Open &table…", documents.ask_table, "Ctrl+O"),
+        ("Open &image folder…", documents.ask_images, "Ctrl+Shift+O"),
+        ("Open &project…", documents.ask_project, "Ctrl+Alt+O"),
+    ):
+        _add(menu, title, act, keys if shortcuts else "")
+
+    def fill_recent(recent: QMenu) -> None:
+        for location in recent_files():
+            _add(recent, mnemonic_free(Path(location).name), partial(documents.open, location))
+        if recent.isEmpty():
+            recent.addAction("Nothing yet").setEnabled(False)
+
+    refill_on_show(menu.addMenu("Open &recent"), fill_recent)
+    samples = menu.addMenu("Open sa&mple")
+    for id, sample in SAMPLES.items():
+        _add(samples, sample.title, partial(documents.open, PREFIX + id))
+
+
+def build_menus(window: "Window") -> None:
+    bar, documents, workspace = window.frame.menuBar(), window.documents, window.workspace
+    file = bar.addMenu("&File")
+    fill_open_menu(documents, file, shortcuts=True)
+    file.addSeparator()
+    with_data = [
+        _add(file, "Import &options…", documents.preview, "Ctrl+I"),
+        _add(file, "&Save project", documents.save, "Ctrl+S"),
+        _add(file, "Save project &as…", partial(documents.save, anew=True), "Ctrl+Shift+S"),
+        _add(file, "&Export…", window.export.showMenu, "Ctrl+Shift+E"),
+    ]
+    file.addSeparator()
+    _add(file, "&Quit", window.frame.close, "Ctrl+Q")
+
+    run = bar.addMenu("&Run")
+    with_data += [
+        _add(run, "&Find a method", window.methods.start_search, "Ctrl+F"),
+        _add(run, "&Run", window.parameters.run.click, "Ctrl+R"),
+        _add(run, "&Compare", window.runs.compare.click, "Ctrl+M"),
+    ]
+    _add(run, "&Stop", workspace.stop, "Ctrl+.")
+
+    view, tabs = bar.addMenu("&View"), window.result.tabs
+    for title, step, keys in (("&Next page", 1, "Ctrl+PgDown"), ("&Previous page", -1, "Ctrl+PgUp")):
+        with_data.append(
+            _add(view, title, lambda s=step: tabs.setCurrentIndex((tabs.currentIndex() + s) % tabs.count()), keys)
+        )
+    view.addSeparator()
+    themes = QActionGroup(view)
+    for mode in theme.MODES:
+        action = themes.addAction(_add(view, f"&{mode.capitalize()} theme", partial(theme.choose, mode)))
+        action.setCheckable(True)
+        action.setChecked(mode == theme.mode())
+
+    help_menu = bar.addMenu("&Help")
+    for title, text, keys in (
+        ("Reading the scores", SCORES, "F1"),
+        ("Mouse and keys", GESTURES, ""),
+        ("About FeatureLens", ABOUT, ""),
+    ):
+        _add(help_menu, f"&{title}", partial(_tell, window, title, text), keys)
+
+    def enable() -> None:
+        for action in with_data:
+            action.setEnabled(workspace.source is not None)
+
+    enable()
+    workspace.source_changed.connect(enable)
+
+
+def _add(menu: QMenu, title: str, act: Callable[..., object], keys: str = "") -> QAction:
+    action = menu.addAction(title)
+    action.setShortcut(QKeySequence(keys))
+    action.triggered.connect(lambda: act())
+    return action
+
+
+def _tell(window: "Window", title: str, text: str) -> None:
+    box = QMessageBox(QMessageBox.Icon.NoIcon, title, text, QMessageBox.StandardButton.Ok, window)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.setModal(False)
+    box.show()

@@ -1,0 +1,135 @@
+"""Each column's type, role, missing share and histogram. Types and roles can be changed."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any, get_args
+
+import numpy as np
+import pandas as pd
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QMenu, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+
+from featurelens.data.contents import Format
+from featurelens.data.source import Role, Roles, Source
+from featurelens_gui import theme
+from featurelens_gui.tables import FrameModel, FrameTable, Index, SearchedTable
+from featurelens_gui.widgets import STRETCH, button, column, row, with_menu
+
+BINS = 24
+SAMPLE = 5000
+TYPE, ROLE, SHAPE = 1, 2, 4
+SINGLE_ROLES = ("target", "group", "time", "id")
+
+
+class _Histograms(QStyledItemDelegate):
+    """Worked out only for the columns on screen, from evenly spaced rows."""
+
+    def __init__(self, table: FrameTable) -> None:
+        super().__init__(table)
+        self._table = table
+        self.frame = pd.DataFrame()
+        self.known: dict[int, np.ndarray] = {}
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        super().paint(painter, option, index)
+        position = self._table.frames.rows[index.row()]
+        if position not in self.known:
+            self.known[position] = _counts(self.frame.iloc[:, position].iloc[:: 1 + len(self.frame) // SAMPLE].dropna())
+        counts, area = self.known[position], QRectF(option.rect).adjusted(8, 4, -8, -4)
+        left, bottom, width = area.left(), area.bottom(), min(area.width(), 150) / max(len(counts), 6)
+        heights = np.maximum(counts / counts.max(initial=1) * area.height(), counts > 0).tolist()
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme.color("accent"))
+        painter.drawRects(
+            [QRectF(left + at * width, bottom - tall, width - 1, tall) for at, tall in enumerate(heights)]
+        )
+
+
+class ColumnsTable(QWidget):
+    roles_changed = Signal(object)
+    format_changed = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._source: Source | None = None
+        self.table = SearchedTable("Columns", FrameModel(digits=3))
+        self._histograms = _Histograms(self.table)
+        self.table.setItemDelegateForColumn(SHAPE, self._histograms)
+        self.table.horizontalHeader().setStretchLastSection(True)
+        self.role = with_menu(button("Set role"), self._offer_roles)
+        self.type = with_menu(button("Set type"), self._offer_types)
+        self.table.selectionModel().selectionChanged.connect(self._enable)
+        self.table.frames.modelReset.connect(self._enable)
+        self._enable()
+        self.table.doubleClicked.connect(lambda index: (self.type if index.column() == TYPE else self.role).showMenu())
+        self.setLayout(column(row((self.table.search, 1), STRETCH, self.role, self.type), self.table, gap=6))
+
+    def show_source(self, source: Source, frame: pd.DataFrame) -> None:
+        """`frame` is the source's `overview`, which takes a while on wide data."""
+        self._source = source
+        self._histograms.frame, self._histograms.known = source.contents.frame, {}
+        self.table.show_searched(frame, "Column", frame["Role"].isin(SINGLE_ROLES).to_numpy())
+        longest = max((each.name for each in source.columns[:200]), key=len, default="")
+        names = min(max(self.fontMetrics().horizontalAdvance(longest) + 24, 220), 360)
+        for position, width in ((0, names), (TYPE, 100), (ROLE, 80)):
+            self.table.setColumnWidth(position, width)
+
+    def _enable(self) -> None:
+        for control in (self.role, self.type):
+            control.setEnabled(self.table.selectionModel().hasSelection())
+
+    def _chosen(self) -> list[str]:
+        return self.table.frames.frame["Column"].iloc[self.table.chosen_rows()].tolist()
+
+    def _offer_roles(self, menu: QMenu) -> None:
+        source, names = self._source, self._chosen()
+        assert source is not None
+        for role in get_args(Role):
+            action = menu.addAction(role.capitalize(), partial(self.roles_changed.emit, with_role(source, names, role)))
+            action.setEnabled(len(names) == 1 or role not in SINGLE_ROLES)
+
+    def _offer_types(self, menu: QMenu) -> None:
+        source, names = self._source, self._chosen()
+        assert source is not None
+        for kind in ("numeric", "categorical"):
+            menu.addAction(kind.capitalize(), partial(self.format_changed.emit, with_type(source, names, kind)))
+
+
+def overview(source: Source) -> pd.DataFrame:
+    rows = max(len(source.contents.frame), 1)
+    cells = [(each.name, each.type, each.role, 100 * each.missing / rows, "") for each in source.columns]
+    return pd.DataFrame(cells, columns=["Column", "Type", "Role", "Missing (%)", "Values"])
+
+
+def with_role(source: Source, names: list[str], role: Role) -> Roles:
+    """The source's roles with these columns given a new one. The target stays as it is unless it is among them."""
+    roles, moved = source.roles, set(names)
+    changes: dict[str, Any] = {name: None for name in SINGLE_ROLES if getattr(roles, name) in moved}
+    changes |= {name: tuple(each for each in getattr(roles, name) if each not in moved) for name in ("ignore", "keep")}
+    if role == "target" or source.data.target in moved:
+        changes |= {"target": "", "task": None}
+    elif roles.target is None:
+        changes["target"] = source.data.target or ""
+    if role in SINGLE_ROLES:
+        changes[role] = names[0]
+    else:
+        changes["keep" if role == "feature" else "ignore"] += tuple(names)
+    return replace(roles, **changes)
+
+
+def with_type(source: Source, names: list[str], kind: str) -> Format:
+    format, moved = source.contents.format, set(names)
+    lists: dict[str, Any] = {
+        name: tuple(n for n in getattr(format, name) if n not in moved) for name in ("numeric", "categorical")
+    }
+    lists[kind] += tuple(names)
+    return replace(format, **lists)
+
+
+def _counts(values: pd.Series) -> np.ndarray:
+    if values.dtype.kind in "iuf" and values.nunique() > BINS // 2:
+        numbers = values.to_numpy(float)
+        return np.bincount(((numbers - numbers.min()) / np.ptp(numbers) * (BINS - 1e-6)).astype(int))
+    counts = values.value_counts()
+    return (counts.sort_index() if values.dtype.kind in "iuf" else counts).to_numpy()[:BINS]

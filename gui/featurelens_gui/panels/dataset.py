@@ -1,0 +1,152 @@
+"""The data in use: its size, its target, and what was flagged in it."""
+
+from dataclasses import replace
+from functools import partial
+from typing import get_args
+
+import numpy as np
+from PySide6.QtCore import QRectF, QStringListModel, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QPushButton, QToolTip, QWidget
+
+from featurelens.base.words import count, shorten
+from featurelens.data.contents import Format
+from featurelens.data.dataset import Dataset, Task
+from featurelens.data.source import Roles
+from featurelens.presenting.charts.palette import class_color
+from featurelens_gui import theme
+from featurelens_gui.panels.columns import with_role
+from featurelens_gui.widgets import STRETCH, Elided, box, button, column, combo, empty, label, row, say, scrolling, tip
+from featurelens_gui.workspace import Workspace
+
+MOST_BARS = 60
+FLAGS_HEIGHT = 196
+
+
+class TargetBars(QWidget):
+    """The size of each class in its colour, or a numeric target's histogram."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._bars: list[tuple[float, str, str]] = []
+        self.setFixedHeight(22)
+        self.setMouseTracking(True)
+        self.setAccessibleName("The target's distribution")
+
+    def show_data(self, data: Dataset) -> None:
+        self._bars = []
+        if data.classes:
+            counts = data.class_counts[:MOST_BARS].tolist()
+            self._bars = [(n, class_color(c), f"{data.classes[c]}: {count(n, 'row')}") for c, n in enumerate(counts)]
+        elif data.y is not None and len(known := data.y[:: 1 + len(data.y) // 50_000]) and np.isfinite(known).any():
+            sizes, edges = np.histogram(known[np.isfinite(known)], 20)
+            self._bars = [(n, "accent", f"{edges[at]:.4g} to {edges[at + 1]:.4g}") for at, n in enumerate(sizes)]
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            for at, (size, color, _) in enumerate(self._bars):
+                height = max(self.height() * size / max(bar[0] for bar in self._bars), size > 0)
+                area = QRectF(at * self._step(), self.height() - height, max(self._step() - 1, 1), height)
+                painter.fillRect(area, theme.color(color))
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        under = self._bars[int(event.position().x() / self._step()) :][:1]
+        QToolTip.showText(event.globalPosition().toPoint(), tip(under[0][2]) if under else "", self)
+
+    def _step(self) -> float:
+        return min(self.width() / max(len(self._bars), 1), 26)
+
+
+class DatasetPanel(QWidget):
+    columns_asked = Signal()
+    preview_asked = Signal()
+    reread_asked = Signal(object)
+
+    def __init__(self, workspace: Workspace, opener: QPushButton) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._targets: list[str] = []
+        self.name, self.size_label, self.bars = Elided(style="title"), Elided(style="soft"), TargetBars()
+        self.target, self.task = (
+            combo("Target", self._set_target),
+            combo("Task", self._set_task, ("Classes", "Amounts")),
+        )
+        self.task.setFixedWidth(108)
+        self.splits = label(style="soft", wrap=True)
+        self.columns = button("Columns", self.columns_asked.emit, "columns-3", "flat")
+        self.preview = button("Import…", self.preview_asked.emit, "file-cog", "flat")
+        self._flags, self._flag_count = column(gap=4), label(style="warning")
+        self._flags_area = scrolling(box(self._flags))
+        self.setLayout(
+            column(
+                row(label("DATA", "section"), STRETCH, opener),
+                column(self.name, self.size_label, gap=1),
+                row(label("Target", "soft"), (self.target, 1)),
+                row((self.bars, 1), self.task),
+                self.splits,
+                row(self.columns, self.preview, STRETCH, gap=2),
+                self._flag_count,
+                self._flags_area,
+                gap=6,
+            )
+        )
+        workspace.source_changed.connect(self._refresh)
+        workspace.failed.connect(self._refresh)  # a refused choice goes back to the one in force
+
+    def _refresh(self) -> None:
+        if (source := self._workspace.source) is None:
+            return
+        data, shape = source.data, source.data.image_shape
+        self.name.setText(source.name)
+        features = f"{shape[1]} × {shape[0]} pixels" if shape else count(data.n_features, "feature")
+        self.size_label.setText(f"{count(data.n_rows, 'image' if shape else 'row')} · {features}")
+        self._targets = ["", *(each.name for each in source.columns if each.type in ("numeric", "categorical"))]
+        self._targets += [data.target] if data.target and data.target not in self._targets else []
+        self.target.setModel(QStringListModel(["(none)", *self._targets[1:]], self.target))
+        self.target.setCurrentIndex(self._targets.index(data.target or ""))
+        self.task.setItemText(0, count(len(data.classes), "class", "classes") if data.classes else "Classes")
+        self.task.setCurrentIndex(data.task == "regression")
+        self.task.setVisible(data.task is not None)
+        self.bars.setVisible(data.task is not None)
+        self.bars.show_data(data)
+        splits = [f"Folds keep each {shorten(name, 24)} together." for name in source.named("group")]
+        splits += [f"Folds follow {shorten(name, 24)}." for name in source.named("time")]
+        say(self.splits, " ".join(splits))
+        self.columns.setText(f"Columns · {count(len(source.notes), 'note')}" if source.notes else "Columns")
+        self.preview.setVisible(not source.contents.location.startswith("sample:"))
+        empty(self._flags)
+        for flag in source.flags:
+            remedy = button(shorten(flag.remedy, 32), partial(self._fix, flag.fixed), style="link")
+            text = label(flag.text.partition(". ")[0].removesuffix(".") + ".", wrap=True)
+            text.setToolTip(tip(flag.text))
+            text.setFont(theme.small_font())
+            notice = box(column(text, remedy, margin=6, gap=0), "notice")
+            self._flags.addWidget(notice)
+            notice.show()
+        say(self._flag_count, f"⚠ {len(source.flags)} things to check" if len(source.flags) > 1 else "")
+        self._flags_area.setVisible(bool(source.flags))
+        self._fit_flags()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_flags()
+
+    def _fit_flags(self) -> None:
+        self._flags_area.setFixedHeight(min(max(self._flags.heightForWidth(self.width()), 0), FLAGS_HEIGHT))
+
+    def _fix(self, fixed: Roles | Format) -> None:
+        if isinstance(fixed, Roles):
+            self._workspace.set_roles(fixed)
+        else:
+            self.reread_asked.emit(fixed)
+
+    def _set_target(self) -> None:
+        source, name = self._workspace.source, self._targets[self.target.currentIndex()]
+        if source and name != (source.data.target or ""):
+            roles = with_role(source, [name], "target") if name else replace(source.roles, target="", task=None)
+            self._workspace.set_roles(roles)
+
+    def _set_task(self) -> None:
+        source, task = self._workspace.source, get_args(Task)[self.task.currentIndex()]
+        if source and task != source.data.task:
+            self._workspace.set_roles(replace(source.roles, target=source.data.target, task=task))

@@ -1,0 +1,152 @@
+"""How a file is read, with the result of each choice in view before it is taken."""
+
+from pathlib import Path
+
+import pandas as pd
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QTabWidget, QWidget
+
+from featurelens.base.errors import InputError
+from featurelens.base.progress import Progress
+from featurelens.base.words import count
+from featurelens.data.contents import Format
+from featurelens.data.reading import assign, first_lines, open_source, sheets
+from featurelens.data.source import Roles, Source
+from featurelens_gui import theme
+from featurelens_gui.dialogs import Dialog, ask_file
+from featurelens_gui.faults import Fault
+from featurelens_gui.form import Form
+from featurelens_gui.job import Job, Jobs
+from featurelens_gui.panels.columns import ColumnsTable, overview
+from featurelens_gui.tables import FrameModel, FrameTable
+from featurelens_gui.thumbnails import Thumbnails
+from featurelens_gui.widgets import STRETCH, box, column, label, named, row, say, scrolling, without_flags
+
+IMAGE_SETTINGS = ("size", "color", "labels")
+TEXT_SETTINGS = ("separator", "encoding")
+TABLE_SETTINGS = ("decimal", "header", "missing", "transpose", "skip", "labels", "numeric", "categorical")
+LINES = 40
+
+
+class ImportPreview(Dialog):
+    opened = Signal(object)
+
+    def __init__(
+        self, parent: QWidget, jobs: Jobs, location: str, format: Format, source: Source | None = None
+    ) -> None:
+        super().__init__(parent, f"Import {Path(location).name}", "Open")
+        self._jobs, self._location, self._format = jobs, location, format
+        self._roles = source.roles if source else Roles()
+        self._job: Job | None = None
+        self.source: Source | None = None
+        self.form: Form | None = None
+        self._form_place = column()
+        self.status, self.problem = label(style="strong", wrap=True), label(style="warning", wrap=True)
+        self._notes = label(style="soft", wrap=True)
+        self.rows, self.columns = FrameTable("Rows as read", FrameModel(digits=10), numbered=True), ColumnsTable()
+        self._thumbnails, self.lines = (
+            Thumbnails("Images as read"),
+            named(QPlainTextEdit(readOnly=True), "The file's text"),
+        )
+        self.lines.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.lines.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self._tabs = QTabWidget(documentMode=True)
+        self._tabs.tabBar().setDrawBase(False)
+        self._tabs.addTab(box(column(self.rows, self._thumbnails)), "As read")
+        self._tabs.addTab(box(column(self.columns)), "Columns")
+        self._tabs.addTab(self.lines, "The file's text")
+        self._pause = QTimer(self, singleShot=True, interval=300)  # so that typing does not read at every key
+        self._pause.timeout.connect(self._read)
+        self.columns.roles_changed.connect(self._assign)
+        self.columns.format_changed.connect(self._retype)
+        self.accepted.connect(lambda: self.opened.emit(self.source))
+        self.finished.connect(lambda: jobs.stop(self._job))
+        self.finished.connect(self._pause.stop)
+
+        side = scrolling(box(column(self._form_place, self._notes, STRETCH, gap=theme.MARGIN)))
+        side.setFixedWidth(290)
+        self.fill(row(side, (column(self.status, self.problem, (self._tabs, 1)), 1), gap=16))
+        self.resize(1000, 560)
+        self._thumbnails.hide()
+        self._read(source)
+
+    def _read(self, known: Source | None = None) -> None:
+        location, format, roles = self._location, self._format, self._roles
+
+        def work(progress: Progress) -> tuple[list[str], list[str], Source | InputError]:
+            found: tuple[list[str], list[str]] = ([], [])
+            try:
+                found = (sheets(location), first_lines(location, format, LINES))
+                return *found, known or open_source(location, format, roles, progress)
+            except InputError as error:
+                return *found, error
+
+        self._start(Job("", work, lambda outcome: self._show_file(*outcome)))
+
+    def _start(self, job: Job) -> None:
+        self._jobs.stop(self._job)
+        self.confirm.setEnabled(False)
+        self.status.setText("Reading…")
+        job.failed = self._fail
+        self._job = self._jobs.start(job)
+
+    def _edit(self) -> None:
+        self._jobs.stop(self._job)
+        self.confirm.setEnabled(False)
+        if self.form and (format := self.form.values()):
+            self._format, self._roles = format, Roles()  # the columns may now have other names
+            self._pause.start()
+
+    def _retype(self, format: Format) -> None:
+        self._format = format
+        self._read()
+
+    def _assign(self, roles: Roles) -> None:
+        if self.source:
+            contents = self.source.contents
+            self._start(Job("", lambda _: assign(contents, roles), self._show))
+
+    def _show_file(self, sheet_names: list[str], lines: list[str], outcome: Source | InputError) -> None:
+        images = Path(self._location).is_dir()
+        if self.form is None:
+            particular = ("sheet",) if sheet_names else TEXT_SETTINGS
+            self.form = Form(
+                self._format, IMAGE_SETTINGS if images else particular + TABLE_SETTINGS, {"sheet": sheet_names}
+            )
+            self.form.changed.connect(self._edit)
+            labels = self.form.editors["labels"]
+            assert isinstance(labels.widget, QLineEdit)
+            browse = labels.widget.addAction(theme.icon("folder-open"), QLineEdit.ActionPosition.TrailingPosition)
+            browse.setText("Choose the labels file")
+            browse.triggered.connect(lambda: ask_file(self, "Labels file", "", lambda path: labels.set(str(path))))
+            self._form_place.addWidget(self.form)
+        self.form.fill(self._format)
+        self.lines.setPlainText("\n".join(f"{number:3}  {line[:400]}" for number, line in enumerate(lines, 1)))
+        self._tabs.setTabVisible(2, bool(lines))
+        if isinstance(outcome, Source):
+            self._show(outcome)
+        else:
+            self._fail(Fault(str(outcome)))
+
+    def _show(self, source: Source) -> None:
+        self.source, self._roles, data = source, source.roles, source.data
+        self.confirm.setEnabled(True)
+        target = f"target {data.target}" if data.target else "no target"
+        self.status.setText(f"{count(data.n_rows, 'row')}, {count(data.n_features, 'feature')}, {target}")
+        say(self.problem, without_flags("\n".join(source.contents.questions)))
+        say(self._notes, without_flags("\n\n".join(source.notes)))
+        self.rows.setVisible(not data.image_shape)
+        self._thumbnails.setVisible(bool(data.image_shape))
+        self.rows.show_frame(source.contents.frame)
+        self._thumbnails.show_source(source)
+        self.columns.show_source(source, overview(source))
+        if self.form:
+            self.form.show_resolved(source.contents.detected)
+
+    def _fail(self, fault: Fault) -> None:
+        self.status.setText("It cannot be read this way")
+        say(self.problem, without_flags(fault.text))
+        self.rows.show_frame(pd.DataFrame())
+        if self._tabs.isTabVisible(2) and self.source is None:
+            self._tabs.setCurrentIndex(2)

@@ -1,0 +1,137 @@
+"""The list of runs. Ticked ones are compared, set side by side, or reported."""
+
+from collections.abc import Iterator
+
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+
+from featurelens.base.words import shorten
+from featurelens.methods.method import Method
+from featurelens.methods.reductions.shared.maps import Map
+from featurelens.presenting.summaries import headline
+from featurelens.runs.comparison import Compare, comparable
+from featurelens_gui import theme
+from featurelens_gui.form import spelled
+from featurelens_gui.views.maps import MOST_MAPS
+from featurelens_gui.widgets import RIGHT, STRETCH, button, column, label, named, row, tip
+from featurelens_gui.workspace import Entry, Workspace
+
+
+class RunsPanel(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.items: dict[Entry, QTreeWidgetItem] = {}
+        self.list = named(QTreeWidget(columnCount=2), "Runs")
+        self.list.setToolTip("Tick runs to compare them, to set maps side by side, or to report them")
+        self.list.setHeaderHidden(True)
+        self.list.setRootIsDecorated(False)
+        self.list.header().setStretchLastSection(False)
+        self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.list.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        self.list.itemSelectionChanged.connect(self._show)
+        self.list.itemChanged.connect(self._tick)
+        remove = QAction("Remove this run", self.list, shortcut=QKeySequence(QKeySequence.StandardKey.Delete))
+        remove.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        remove.triggered.connect(lambda: workspace.remove(workspace.current))
+        self.list.addAction(remove)
+        self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.compare = button("Compare methods", self._compare, "git-compare-arrows")
+        self.beside = button("Side by side", self._set_beside, "map")
+        self.setLayout(column(row(label("RUNS", "section"), STRETCH, self.compare), self.beside, self.list, gap=4))
+        workspace.listed.connect(self._rebuild)
+        workspace.source_changed.connect(self._rebuild)
+        workspace.chosen.connect(self._follow)
+        workspace.updated.connect(self._describe)
+        self._offer()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            self._rebuild()
+
+    def _rebuild(self) -> None:
+        """Items are kept where they can be: this may run inside one of their own signals."""
+        with QSignalBlocker(self.list):
+            for entry in [entry for entry in self.items if entry not in self._workspace.entries]:
+                self.list.takeTopLevelItem(self.list.indexOfTopLevelItem(self.items.pop(entry)))
+            for entry in self._workspace.entries:
+                if entry not in self.items:
+                    self.items[entry] = QTreeWidgetItem(self.list)
+                    self.items[entry].setCheckState(0, Qt.CheckState.Unchecked)
+        for entry in self.items:
+            self._describe(entry)
+        self._offer()
+
+    def _describe(self, entry: Entry) -> None:
+        if (item := self.items.get(entry)) is None:
+            return
+        method, answer = entry.method, entry.run and headline(entry.run)
+        changed = [f"{name}={shorten(method.settings()[name].format(v), 30)}" for name, v in method.changed().items()]
+        brief = "running…" if entry.computing or not answer else answer.brief
+        if entry.run and not entry.run.complete and not entry.computing:
+            brief = "stopped"
+        elsewhere = entry.source is not self._workspace.source
+        lines = [
+            method.title,
+            *changed,
+            f"Target: {entry.source.data.target or 'none'}",
+            *(answer[:2] if answer else ()),
+        ]
+        lines += ["Made with other column roles. Click to go back to them."] * elsewhere
+        with QSignalBlocker(self.list):
+            item.setText(0, " · ".join([method.title, *_changes(method), *["earlier roles"] * elsewhere]))
+            item.setText(1, brief)
+            item.setTextAlignment(1, RIGHT)
+            item.setForeground(0, theme.color("muted" if elsewhere else "ink"))
+            item.setForeground(
+                1, theme.color("muted" if elsewhere else "warning" if answer and answer.warning else "soft")
+            )
+            for position in (0, 1):
+                item.setToolTip(position, tip("\n".join(filter(None, lines))))
+
+    def _follow(self) -> None:
+        with QSignalBlocker(self.list):
+            self.list.clearSelection()
+            if self._workspace.current in self.items and not self._workspace.beside:
+                self.list.setCurrentItem(self.items[self._workspace.current])
+
+    def _show(self) -> None:
+        for entry in [entry for entry, item in self.items.items() if item.isSelected()]:
+            self._workspace.show(entry)
+
+    def _tick(self) -> None:
+        for entry, item in self.items.items():
+            entry.ticked = item.checkState(0) == Qt.CheckState.Checked
+        self._offer()
+
+    def _ticked(self) -> list[Entry]:
+        return [entry for entry in self.items if entry.ticked]
+
+    def _maps(self) -> list[Entry]:
+        here = [entry for entry in self._ticked() if entry.source is self._workspace.source]
+        return [entry for entry in here if entry.run and isinstance(entry.run.result, Map)][:MOST_MAPS]
+
+    def _contenders(self) -> list[Entry]:
+        return [entry for entry in self._ticked() if comparable(entry.method)]
+
+    def _offer(self) -> None:
+        ticked = len(self._contenders())
+        self.compare.setText(f"Compare {ticked} ticked" if ticked > 1 else "Compare methods")
+        self.beside.setVisible(len(self._maps()) > 1)
+
+    def _set_beside(self) -> None:
+        self._workspace.show(self._maps()[0], self._maps())
+
+    def _compare(self) -> None:
+        methods = [entry.method for entry in self._contenders()]
+        self._workspace.propose(Compare.of(methods) if len(methods) > 1 else Compare())
+
+
+def _changes(method: Method) -> Iterator[str]:
+    """The settings that tell a run from one with the defaults, in few words."""
+    for name, value in method.changed().items():
+        if isinstance(value, tuple):
+            yield f"{len(value):,} {name}" if name in ("features", "methods") else f"{name} {len(value):,}"
+        else:
+            yield spelled(value) if isinstance(value, str) else f"{name}={method.settings()[name].format(value)}"

@@ -1,0 +1,160 @@
+"""Horizontal bars that scroll, and pick on a click, a drag or an arrow key."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QScrollBar
+
+from featurelens.base.words import fitting
+from featurelens.presenting.charts.axes import tick_step, tick_text
+from featurelens.presenting.charts.kinds import Bar, Bars
+from featurelens_gui import theme
+from featurelens_gui.plots.canvas import Canvas, write
+from featurelens_gui.widgets import CENTRE, LEFT, RIGHT
+
+AXIS_HEIGHT = 36
+NAME_SHARE = 0.48
+THINNEST, THICKEST = 11.0, 40.0
+
+
+class BarsCanvas(Canvas[Bars]):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self._scroll = QScrollBar(self)
+        self._scroll.valueChanged.connect(lambda: self.update())
+        self._scroll.hide()
+
+    def set_chart(self, chart: Bars) -> None:
+        before = self.chart
+        super().set_chart(chart)
+        self._fit_scroll()
+        if before is None:
+            self._scroll.setValue(chart.window[0])
+        first, end = self._window()
+        moved = before is None or before.cut != chart.cut
+        # The bars stay still under a user who is picking among them.
+        if moved and chart.cut and chart.follows and not (self.hasFocus() and first <= chart.cut <= end):
+            self._scroll.setValue(chart.cut - (end - first) * (3 if chart.upward else 1) // 4)
+
+    def shown(self) -> Bars | None:
+        """All the bars that fit a page, so that a short window does not cut the figure short."""
+        if self.chart is None or len(self.chart.bars) <= self.chart.window[1] - self.chart.window[0]:
+            return self.chart
+        return replace(self.chart, window=self._window())
+
+    def bar_area(self, position: int) -> QRectF:
+        """The whole row of a bar."""
+        assert self.chart is not None
+        height, offset = self._row_height(), position - self._scroll.value()
+        top = self.height() - AXIS_HEIGHT - (offset + 1) * height if self.chart.upward else offset * height
+        return QRectF(0, top, self.width() - 12 * self._scroll.isVisibleTo(self), height)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_scroll()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        direction = 1 if self.chart and self.chart.upward else -1
+        self._scroll.setValue(self._scroll.value() + direction * round(event.angleDelta().y() / 40))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        bars = self.chart.bars if self.chart else ()
+        bar = next((bars[at] for at in range(*self._window()) if self.bar_area(at).contains(event.position())), None)
+        self.setCursor(
+            Qt.CursorShape.PointingHandCursor if bar and bar.pick is not None else Qt.CursorShape.ArrowCursor
+        )
+        if not event.buttons() & Qt.MouseButton.LeftButton:
+            self.describe(event.globalPosition().toPoint(), (bar.tip or f"{bar.name}: {bar.text}") if bar else "")
+        elif bar and bar.pick is not None:
+            self.picked.emit(bar.pick)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        step = {Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1}.get(Qt.Key(event.key()))
+        if not step or not self.chart or not self.chart.bars:
+            return super().keyPressEvent(event)
+        step *= -1 if self.chart.upward else 1
+        pick = self.chart.bars[int(np.clip((self.chart.cut or 0) - 1 + step, 0, len(self.chart.bars) - 1))].pick
+        return self._scroll.setValue(self._scroll.value() + step) if pick is None else self.picked.emit(pick)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if (chart := self.chart) is None:
+            return
+        first, end = self._window()
+        measure, width = self.fontMetrics().horizontalAdvance, self.bar_area(0).width()
+        names = fitting([bar.name for bar in chart.bars], lambda name: measure(name) + 10 <= NAME_SHARE * width)
+        left = min(max(map(measure, names[first:end]), default=0) + 10, NAME_SHARE * width)
+        right = width - max((measure(bar.text) + 16 * bar.star for bar in chart.bars[first:end]), default=0) - 8
+        (low, high), bottom = chart.axis.limits or (0, 1), self.height() - AXIS_HEIGHT
+
+        def across(value: float) -> float:
+            return left + (value - low) / (high - low) * (right - left)
+
+        widest = 10 + max(measure(tick_text(end, tick_step(high - low, 8))) for end in (low, high))
+        with QPainter(self) as painter:
+            for tick, text in _ticks(low, high, (right - left) / widest):
+                painter.setPen(theme.color("grid"))
+                painter.drawLine(QLineF(across(tick), 0, across(tick), bottom))
+                write(painter, QRectF(across(tick) - 40, bottom + 2, 80, 14), text, CENTRE, "soft")
+            write(painter, QRectF(0, bottom + 18, width, 16), chart.axis.label, CENTRE, "soft")
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if self._row_height() < 13:  # or the names would touch
+                painter.setFont(theme.small_font(10))
+            for position, bar in enumerate(chart.bars[first:end], first):
+                area = self.bar_area(position)
+                write(painter, QRectF(0, area.top(), left - 8, area.height()), names[position], RIGHT)
+                ends = (
+                    across(value) for value in (chart.base, bar.value, bar.value - bar.error, bar.value + bar.error)
+                )
+                _paint_bar(painter, bar, area, *ends)
+            if chart.cut and first < chart.cut <= end:
+                edge = self.bar_area(chart.cut - 1)
+                y = edge.top() if chart.upward else edge.bottom()
+                painter.setPen(QPen(theme.color("accent" if self.hasFocus() else "ink"), 1.2))
+                painter.drawLine(QLineF(0, y, width, y))
+
+    def _row_height(self) -> float:
+        """All bars where they can be read at that height, and otherwise roomier ones that scroll."""
+        even = (self.height() - AXIS_HEIGHT) / max(len(self.chart.bars) if self.chart else 1, 1)
+        return min(even, THICKEST) if even >= THINNEST else 16.0
+
+    def _rows(self) -> int:
+        return int((self.height() - AXIS_HEIGHT) / self._row_height() + 1e-6)
+
+    def _window(self) -> tuple[int, int]:
+        first = self._scroll.value()
+        return first, min(first + self._rows(), len(self.chart.bars) if self.chart else 0)
+
+    def _fit_scroll(self) -> None:
+        rows = self._rows()
+        self._scroll.setRange(0, max(0, len(self.chart.bars) - rows) if self.chart else 0)
+        self._scroll.setPageStep(rows)
+        self._scroll.setInvertedAppearance(bool(self.chart and self.chart.upward))
+        self._scroll.setGeometry(self.width() - 10, 0, 10, self.height() - AXIS_HEIGHT)
+        self._scroll.setVisible(self._scroll.maximum() > 0)
+
+
+def _paint_bar(painter: QPainter, bar: Bar, area: QRectF, base: float, tip: float, low: float, high: float) -> None:
+    middle, half = area.center().y(), 0.36 * area.height()
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(theme.color(bar.color))
+    painter.drawRoundedRect(QRectF(min(base, tip), middle - half, max(abs(tip - base), 1), 2 * half), 2, 2)
+    if bar.error:
+        painter.setPen(QPen(theme.color("ink"), 1))
+        painter.drawLine(QLineF(low, middle, high, middle))
+    text = QRectF(max(base, high) + 4, area.top(), 200, area.height())
+    write(painter, text, bar.text, LEFT, "ink" if bar.star else "soft")
+    if bar.star:
+        write(painter, text.translated(painter.fontMetrics().horizontalAdvance(bar.text) + 3, 0), "★", LEFT, "second")
+
+
+def _ticks(low: float, high: float, most: float) -> list[tuple[float, str]]:
+    step = tick_step(high - low, min(max(most, 4), 8))
+    return [
+        (n * step, tick_text(n * step, step)) for n in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)
+    ]

@@ -1,0 +1,61 @@
+"""A chart with its title, its legend and its own export menu."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QMenu, QWidget
+
+from featurelens.presenting.charts.kinds import Chart
+from featurelens_gui import theme
+from featurelens_gui.plots.canvas import Canvas
+from featurelens_gui.plots.legend import Legend
+from featurelens_gui.widgets import Elided, column, label, row, say, tool, with_menu
+
+Drawing = TypeVar("Drawing", bound=Canvas[Any])
+
+
+class Card(QFrame, Generic[Drawing]):
+    """`controls` stand beside the title."""
+
+    save_asked = Signal(object)
+    copy_asked = Signal(object)
+
+    def __init__(self, canvas: Drawing, *controls: QWidget) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self.canvas, self._title, self._legend = canvas, Elided(style="strong"), Legend()
+        self._waiting = label(style="soft", wrap=True)
+        self._waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._menu = with_menu(tool("Export this plot", "download"), self._fill_menu)
+        head = row((self._title, 1), *controls, self._menu, gap=2)
+        self.setLayout(column(head, (canvas, 1), (self._waiting, 1), self._legend, margin=theme.GAP, gap=2))
+        self.clear()
+
+    def set_chart(self, chart: Chart | None, otherwise: str = "") -> None:
+        """Show a chart or, where there is none, a sentence in its place."""
+        self.canvas.setVisible(chart is not None)
+        self._menu.setVisible(chart is not None)
+        self._title.setText(chart.title if chart else "")
+        self._legend.set_keys(chart.legend if chart else (), chart.ramp if chart else None)
+        say(self._waiting, "" if chart else otherwise or " ")
+        if chart:
+            self.canvas.setAccessibleName(chart.title)
+            self._menu.setAccessibleName(f"Export the plot: {chart.title}")
+            self.canvas.set_chart(chart)
+        else:
+            self.canvas.reset()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._legend.arrange()  # how many lines it may take depends on the card's height
+
+    def clear(self) -> None:
+        self.set_chart(None)
+
+    def _fill_menu(self, menu: QMenu) -> None:
+        def ask(signal: Any) -> Callable[[], None]:
+            return lambda: signal.emit(self.canvas.shown())
+
+        menu.addAction("Save figure…", ask(self.save_asked))
+        menu.addAction("Copy figure", ask(self.copy_asked))

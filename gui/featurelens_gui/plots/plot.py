@@ -1,0 +1,243 @@
+"""Layers on two axes. Spots can be hovered, clicked and dragged over; a map can be zoomed, panned and lassoed."""
+
+import html
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
+from PySide6.QtGui import QCursor, QKeyEvent, QPolygonF
+from PySide6.QtWidgets import QGraphicsPolygonItem
+
+from featurelens.base.words import without_unit
+from featurelens.presenting.charts.axes import fitted_limits, tick_step, tick_text
+from featurelens.presenting.charts.kinds import Axis, Guide, Plot, Points, Spot
+from featurelens_gui import theme
+from featurelens_gui.plots.canvas import Canvas
+from featurelens_gui.plots.layers import items_for
+from featurelens_gui.widgets import column
+
+HOVER_PIXELS = 9
+
+
+class _View(pg.ViewBox):
+    """Passes the mouse to its canvas, and pans only where the canvas has no other use for a drag."""
+
+    clicked = Signal(QPointF)
+    dragged = Signal(QPointF, bool)
+    doubled = Signal()
+
+    def __init__(self) -> None:
+        super().__init__(enableMenu=False)
+        self.lassoing = False
+        self.home: tuple[Any, Any] = ((0, 1), (0, 1))
+        self._panning = False
+
+    def zoom(self) -> float:
+        spans = zip(self.home, self.viewRange(), strict=True)
+        return float(max((home[1] - home[0]) / (now[1] - now[0]) for home, now in spans))
+
+    def mouseClickEvent(self, event: Any) -> None:
+        event.accept()
+        if event.double():
+            self.doubled.emit()
+        elif event.button() == Qt.MouseButton.LeftButton:
+            self.clicked.emit(self.mapToView(event.pos()))
+
+    def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
+        if event.isStart():
+            lasso = self.lassoing or event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            self._panning = self.mouseEnabled()[0] and not lasso
+        if self._panning:
+            super().mouseDragEvent(event, axis)
+        else:
+            event.accept()
+            self.dragged.emit(self.mapToView(event.pos()), event.isFinish())
+
+
+class _Axis(pg.AxisItem):
+    whole = False
+
+    def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
+        return [(tick_step(abs(high - low), size / (48 if self.orientation == "bottom" else 30), self.whole), 0)]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        return [tick_text(value, spacing) for value in values]
+
+
+class PlotCanvas(Canvas[Plot]):
+    point_clicked = Signal(int)  # -1 for empty space
+    point_hovered = Signal(int)
+    lassoed = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.view = _View()
+        self._axes = {side: _Axis(side) for side in ("bottom", "left")}
+        self.widget = pg.PlotWidget(viewBox=self.view, axisItems=self._axes, background=None, enableMenu=False)
+        self.widget.setAntialiasing(True)
+        self.widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.widget.hideButtons()
+        self.widget.plotItem.layout.setContentsMargins(0, 6, 10, 0)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setLayout(column(self.widget))
+        self._items: list[Any] = []
+        self._styled: Any = None
+        self._zoomed = False
+        self._outline: list[QPointF] = []
+        self._lasso = QGraphicsPolygonItem()
+        self._lasso.setZValue(1000)
+        self.view.addItem(self._lasso, ignoreBounds=True)
+        self.view.disableAutoRange()
+        self.view.sigRangeChangedManually.connect(lambda: setattr(self, "_zoomed", True))
+        self.view.sigResized.connect(self._fit)
+        self.view.clicked.connect(self._click)
+        self.view.dragged.connect(self._drag)
+        self.view.doubled.connect(self.reset_zoom)
+        self.widget.scene().sigMouseMoved.connect(self._hover)
+        self.widget.viewport().installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The scene would answer Qt's own request for a tooltip by hiding the one that hovering has shown."""
+        return event.type() == QEvent.Type.ToolTip
+
+    def set_chart(self, chart: Plot) -> None:
+        self.chart = chart
+        for item in self._items:
+            self.view.removeItem(item)
+        self._items = [item for layer in chart.layers for item in items_for(layer)]
+        for depth, item in enumerate(self._items):
+            item.setZValue(depth)
+            self.view.addItem(item, ignoreBounds=True)
+        style = (replace(chart.x, limits=None), replace(chart.y, limits=None), chart.equal, theme.color("ink").name())
+        if style != self._styled:
+            self._styled = style
+            self.widget.setBackground(theme.color("paper"))
+            self.view.setAspectLocked(chart.equal)
+            self.view.setMouseEnabled(chart.equal, chart.equal)
+            self._style_axis("bottom", chart.x, not chart.equal)
+            self._style_axis("left", chart.y, not chart.equal)
+        self._fit()
+
+    def reset(self) -> None:
+        super().reset()
+        self._zoomed = False
+
+    def reset_zoom(self) -> None:
+        self._zoomed = False
+        self._fit()
+
+    def shown(self) -> Plot | None:
+        if self.chart is None or not self._zoomed:
+            return self.chart
+        x, y = map(tuple, self.view.viewRange())
+        return replace(self.chart, x=replace(self.chart.x, limits=x), y=replace(self.chart.y, limits=y))
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and self.chart:
+            self.set_chart(self.chart)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key = Qt.Key(event.key())
+        across = {Qt.Key.Key_Right: 1, Qt.Key.Key_Left: -1}.get(key, 0)
+        up = {Qt.Key.Key_Up: 1, Qt.Key.Key_Down: -1}.get(key, 0)
+        scale = {Qt.Key.Key_Plus: 0.8, Qt.Key.Key_Equal: 0.8, Qt.Key.Key_Minus: 1.25}.get(key)
+        layers = self.chart.layers if self.chart else ()
+        handle = next((layer.value for layer in layers if isinstance(layer, Guide) and layer.handle), None)
+        if self.chart and self.chart.equal and (across or up or scale):
+            self._zoomed, step = True, self.view.viewRect().height() / 10
+            self.view.scaleBy((scale or 1, scale or 1))
+            self.view.translateBy((across * step, up * step))
+        elif self.chart and across and handle is not None:
+            beyond = [spot for spot in self.chart.spots if (spot.x - handle) * across > 1e-9]
+            self._pick(min(beyond, key=lambda spot: abs(spot.x - handle), default=None))
+        else:
+            super().keyPressEvent(event)
+
+    def _fit(self) -> None:
+        if self.chart:
+            self._name_axes(self.chart)
+            self.view.home = x, y = fitted_limits(self.chart)
+            if not self._zoomed:
+                self.view.setRange(xRange=x, yRange=y, padding=0)
+
+    def _style_axis(self, side: str, axis: Axis, grid: bool) -> None:
+        item = self._axes[side]
+        item.whole = axis.whole
+        item.enableAutoSIPrefix(False)
+        item.setTicks(None if axis.ticks is None else [list(axis.ticks)])
+        item.setStyle(
+            tickFont=theme.small_font(), tickLength=0, tickAlpha=255, tickTextOffset=5, hideOverlappingLabels=False
+        )
+        item.setPen(theme.color("border"))
+        item.setTickPen(theme.color("grid"))
+        item.setTextPen(theme.color("soft"))
+        item.setGrid(255 if grid else False)
+        item.setZValue(-1000)
+        item.labelText = ""  # so that it is set again, in this theme's colour
+
+    def _name_axes(self, chart: Plot) -> None:
+        for side, axis, length in (("bottom", chart.x, self.width() - 60), ("left", chart.y, self.height() - 36)):
+            fits = self.fontMetrics().horizontalAdvance(axis.label) <= length
+            text = html.escape(
+                self.fontMetrics().elidedText(
+                    axis.label if fits else without_unit(axis.label), Qt.TextElideMode.ElideMiddle, length
+                )
+            )
+            if text != self._axes[side].labelText:
+                self._axes[side].setLabel(text, **{"color": theme.color("soft").name(), "font-size": "11px"})
+                self._axes[side].resizeEvent()  # which centres the label
+
+    def _points(self) -> Points | None:
+        return next((layer for layer in self.chart.layers if isinstance(layer, Points)), None) if self.chart else None
+
+    def _nearest_point(self, place: QPointF, points: Points) -> int:
+        distances = (((points.xy - place.toTuple()) / self.view.viewPixelSize()) ** 2).sum(axis=1)
+        return int(distances.argmin()) if len(distances) and distances.min() <= HOVER_PIXELS**2 else -1
+
+    def _nearest_spot(self, place: QPointF) -> Spot | None:
+        return min(self.chart.spots, key=lambda spot: abs(spot.x - place.x()), default=None) if self.chart else None
+
+    def _pick(self, spot: Spot | None) -> None:
+        if spot and spot.pick is not None:
+            self.picked.emit(spot.pick)
+
+    def _hover(self, place: QPointF) -> None:
+        inside, place = self.view.sceneBoundingRect().contains(place), self.view.mapSceneToView(place)
+        if points := self._points():
+            self.point_hovered.emit(self._nearest_point(place, points) if inside and not self._outline else -1)
+        else:
+            spot = self._nearest_spot(place) if inside else None
+            self.describe(QCursor.pos(), spot.text if spot else "")
+
+    def _click(self, place: QPointF) -> None:
+        self.setFocus()
+        if points := self._points():
+            self.point_clicked.emit(self._nearest_point(place, points))
+        else:
+            self._pick(self._nearest_spot(place))
+
+    def _drag(self, place: QPointF, finished: bool) -> None:
+        if not (points := self._points()):
+            self._pick(self._nearest_spot(place))
+            return
+        self._outline.append(place)
+        if finished:
+            outline, self._outline = np.array([point.toTuple() for point in self._outline]), []
+            self.lassoed.emit(enclosed(points.xy, outline))
+        self._lasso.setPen(pg.mkPen(theme.color("accent"), width=1.5))
+        self._lasso.setBrush(theme.color("accent", 0.12))
+        self._lasso.setPolygon(QPolygonF(self._outline))
+
+
+def enclosed(xy: np.ndarray, outline: np.ndarray) -> np.ndarray:
+    """Which points a closed outline holds: those from which a ray to the right crosses it an odd number of times."""
+    order = np.argsort(xy[:, 1])
+    x, y = xy[order].T
+    inside = np.zeros(len(xy), bool)
+    for (x0, y0), (x1, y1) in zip(outline, np.roll(outline, 1, axis=0), strict=True):
+        level = slice(*np.searchsorted(y, sorted((y0, y1))))
+        if y0 != y1:
+            inside[order[level]] ^= x[level] < x0 + (y[level] - y0) * (x1 - x0) / (y1 - y0)
+    return inside

@@ -1,0 +1,171 @@
+"""A table of a data frame, which stays quick however many rows or columns it has."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+
+from featurelens.base.words import fitting
+from featurelens.presenting.summaries.tables import cell_text
+from featurelens_gui import theme
+from featurelens_gui.widgets import LEFT, RIGHT, search_box, tip
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+ROOT = QModelIndex()
+ROW_HEIGHT = 24
+FITTED_COLUMNS = 16
+# Qt asks about every role of every cell that it paints, and plain integers are the quickest to compare.
+_TEXT, _TIP, _ALIGNMENT, _FILL = map(
+    int, (Role.DisplayRole, Role.ToolTipRole, Role.TextAlignmentRole, Role.BackgroundRole)
+)
+
+
+class _Column(NamedTuple):
+    series: pd.Series
+    cells: Any
+    alignment: Qt.AlignmentFlag
+
+
+class FrameModel(QAbstractTableModel):
+    """`rows` are the frame's rows in view, in order; `marked` ones are tinted. Only cells on screen are ever read."""
+
+    def __init__(self, digits: int = 4) -> None:
+        super().__init__()
+        self.frame = pd.DataFrame()
+        self.rows = np.zeros(0, np.intp)
+        self.marked: np.ndarray | None = None
+        self.short: dict[int, list[str]] = {}  # by column, texts to show in place of its own
+        self._digits = digits
+        self._among = self.rows
+        self._columns: dict[int, _Column] = {}
+        self._names: list[str] = []
+        self._order: tuple[int, Qt.SortOrder] = (-1, Qt.SortOrder.AscendingOrder)
+
+    def set_frame(self, frame: pd.DataFrame, rows: np.ndarray | None = None, marked: np.ndarray | None = None) -> None:
+        self.beginResetModel()
+        self.frame, self.marked, self._columns = frame, marked, {}
+        self._names = frame.columns.astype("str").tolist()
+        self.rows = self._among = np.arange(len(frame)) if rows is None else rows
+        column, order = self._order
+        if 0 <= column < frame.shape[1]:
+            values = self.column(column).series.iloc[self.rows].reset_index(drop=True)
+            ascending = order == Qt.SortOrder.AscendingOrder
+            self.rows = self.rows[values.sort_values(ascending=ascending, kind="stable").index]
+        self.endResetModel()
+
+    def column(self, position: int) -> _Column:
+        if position not in self._columns:
+            series = self.frame.iloc[:, position]
+            self._columns[position] = _Column(series, series.array, RIGHT if series.dtype.kind in "iuf" else LEFT)
+        return self._columns[position]
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return len(self.rows)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(self._names)
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role in (_TEXT, _TIP):
+            text = cell_text(self.column(index.column()).cells[self.rows[index.row()]], self._digits)
+            if role == _TEXT and index.column() in self.short:
+                return self.short[index.column()][self.rows[index.row()]]
+            return text if role == _TEXT else tip(text) if len(text) > 12 else None
+        if role == _ALIGNMENT:
+            return self.column(index.column()).alignment
+        if role == _FILL and self.marked is not None and self.marked[self.rows[index.row()]]:
+            return theme.color("accent", 0.1)
+        return None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if role not in (_TEXT, _TIP, _ALIGNMENT):
+            return None
+        if orientation == Qt.Orientation.Vertical:
+            return str(self.rows[section] + 1) if role == _TEXT and section < len(self.rows) else None
+        if section >= len(self._names):
+            return None
+        if role == _ALIGNMENT:
+            return self.column(section).alignment
+        return self._names[section] if role == _TEXT else tip(self._names[section])
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        self._order = (column, order)
+        self.set_frame(self.frame, self._among, self.marked)
+
+
+class FrameTable(QTableView):
+    def __init__(self, name: str, model: FrameModel | None = None, numbered: bool = False, widest: int = 220) -> None:
+        super().__init__()
+        self._widest = widest
+        self.frames = model or FrameModel()
+        self.frames.setParent(self)
+        self.setModel(self.frames)
+        self.setAccessibleName(name)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().setVisible(numbered)
+        self.verticalHeader().setDefaultSectionSize(ROW_HEIGHT)
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalHeader().setHighlightSections(False)
+        self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self.horizontalHeader().setSortIndicatorClearable(True)
+        self.setSortingEnabled(True)
+
+    def show_frame(self, frame: pd.DataFrame, rows: np.ndarray | None = None, marked: np.ndarray | None = None) -> None:
+        """The scroll, sorting and widths stay while the columns are the same."""
+        same, scroll = frame.columns.equals(self.frames.frame.columns), self.verticalScrollBar().value()
+        if not same:
+            self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self.frames.set_frame(frame, rows, marked)
+        self.verticalScrollBar().setValue(scroll if same else 0)
+        if not same:
+            measure = self.fontMetrics().horizontalAdvance
+            for column in range(min(frame.shape[1], FITTED_COLUMNS)):
+                cells = (self.frames.index(row, column).data() or "" for row in range(min(len(self.frames.rows), 8)))
+                self.setColumnWidth(
+                    column,
+                    min(max(measure(str(frame.columns[column])) + 10, 0, *map(measure, cells)) + 22, self._widest),
+                )
+
+    def chosen_rows(self) -> np.ndarray:
+        """The frame's rows that the user selected."""
+        selection = self.selectionModel().selection()
+        parts = map(selection.at, range(selection.count()))
+        spans = [self.frames.rows[part.top() : part.bottom() + 1] for part in parts]
+        return np.unique(np.concatenate([self.frames.rows[:0], *spans]))
+
+
+class SearchedTable(FrameTable):
+    """A table with a `search` box, which the owner places, that narrows it by one column."""
+
+    def __init__(self, name: str, model: FrameModel | None = None, widest: int = 220) -> None:
+        super().__init__(name, model, widest=widest)
+        self.search = search_box(f"Search the {name.lower()}", lambda _: self._narrow())
+        self.empty()
+
+    def show_searched(self, frame: pd.DataFrame, by: str, marked: np.ndarray | None = None) -> None:
+        self._content = frame, by, marked
+        names = [name if isinstance(name, str) else cell_text(name) for name in frame[by].tolist()]
+        self.frames.short = {list(frame.columns).index(by): fitting(names, lambda name: 7 * len(name) <= self._widest)}
+        self._narrow()
+
+    def empty(self) -> None:
+        self.show_searched(pd.DataFrame({"": []}), "")
+
+    def _narrow(self) -> None:
+        frame, by, marked = self._content
+        self.show_frame(frame, matching(frame[by], self.search.text()) if self.search.text() else None, marked)
+
+
+def matching(names: pd.Series, text: str) -> np.ndarray:
+    """The rows whose name holds the text, in any case."""
+    return np.flatnonzero(names.astype("str").str.contains(text, case=False, regex=False, na=not text))

@@ -1,0 +1,77 @@
+"""The pages of a comparison."""
+
+import pandas as pd
+from PySide6.QtCore import QModelIndex
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView
+
+from featurelens.base.words import duration
+from featurelens.presenting.charts.comparison import comparison_plot
+from featurelens.presenting.summaries.tables import rank_table
+from featurelens.runs.comparison import Compare
+from featurelens.runs.records import Comparison, Contender
+from featurelens.scoring.measures import Measure, standard_error
+from featurelens_gui.plots.card import Card
+from featurelens_gui.plots.plot import PlotCanvas
+from featurelens_gui.tables import ROW_HEIGHT, FrameTable, SearchedTable
+from featurelens_gui.views.page import Page
+from featurelens_gui.widgets import Elided, column, label, row
+from featurelens_gui.workspace import Workspace
+
+
+class CurvesPage(Page):
+    title = "Scores"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.curves, self.table = Card(PlotCanvas()), FrameTable("Methods")
+        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.table.setSortingEnabled(False)
+        self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.table.activated.connect(self._open)
+        self._order: list[int] = []
+        hint = Elided(
+            "In the table each fold chooses its own k, unlike on a curve. Double-click a method for its features.",
+            "soft",
+        )
+        self.setLayout(column((self.curves, 1), self.table, hint, gap=6))
+
+    def _open(self, index: QModelIndex) -> None:
+        assert isinstance(self.run.resolved, Compare)
+        self.workspace.propose(self.run.resolved.entrants(self.run.data)[self._order[index.row()]])
+
+    def refresh(self, fresh: bool) -> None:
+        comparison = self.run.result
+        assert isinstance(comparison, Comparison)
+        measure = comparison.measure
+        self.curves.set_chart(comparison_plot(comparison))
+        losses = [measure.loss(contender.honest.mean()) for contender in comparison.contenders]
+        self._order = sorted(range(len(losses)), key=losses.__getitem__)
+        rows = [_cells(comparison.contenders[position], measure) for position in self._order]
+        self.table.show_frame(pd.DataFrame(rows, columns=["Method", "Score on unseen rows", "k", "Stability", "Time"]))
+        self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
+        self.table.horizontalHeader().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        self.table.setFixedHeight(ROW_HEIGHT * min(len(rows), 6) + self.table.horizontalHeader().height() + 2)
+
+
+class RanksPage(Page):
+    title = "Ranks"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.table = SearchedTable("Ranks by method")
+        hint = "The consensus is the mean rank. An empty cell: the method never took that feature."
+        self.setLayout(column(row((self.table.search, 1), (label(hint, "soft", wrap=True), 3)), self.table))
+
+    def release(self) -> None:
+        super().release()
+        self.table.empty()
+
+    def refresh(self, fresh: bool) -> None:
+        run = self.run
+        self.later(self.table, lambda: rank_table(run), lambda frame: self.table.show_searched(frame, "feature"))
+
+
+def _cells(contender: Contender, measure: Measure) -> tuple[str, ...]:
+    score = measure.text(contender.honest.mean(), float(standard_error(contender.honest)))
+    stability = "" if contender.stability is None else f"{contender.stability:.2f}"
+    return contender.title, score, f"{contender.k:,}", stability, duration(contender.seconds)

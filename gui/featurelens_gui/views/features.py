@@ -1,0 +1,96 @@
+"""The pages that show the features behind a ranking or a subset path."""
+
+import numpy as np
+import pandas as pd
+from PySide6.QtWidgets import QAbstractItemView
+
+from featurelens.presenting.charts import features
+from featurelens.presenting.summaries import table
+from featurelens.runs.running import Run
+from featurelens.scoring.selections import SubsetPath
+from featurelens_gui.plots.card import Card
+from featurelens_gui.plots.gallery import GalleryCanvas
+from featurelens_gui.plots.heat_map import HeatMapCanvas
+from featurelens_gui.plots.plot import PlotCanvas
+from featurelens_gui.tables import SearchedTable
+from featurelens_gui.views.page import Page
+from featurelens_gui.widgets import column, row
+from featurelens_gui.workspace import Workspace
+
+
+class FeaturesPage(Page):
+    title = "Features"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.table, self.distribution = SearchedTable("Features", widest=150), Card(PlotCanvas())
+        self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.table.selectionModel().currentRowChanged.connect(lambda index: self._focus(index.row()))
+        self._feature: int | None = None
+        self.setLayout(row((column(self.table.search, self.table), 4), (self.distribution, 3)))
+
+    def release(self) -> None:
+        super().release()
+        self._feature = None
+        self.table.empty()
+
+    def refresh(self, fresh: bool) -> None:
+        run, ranked = self.run, self.run.selection.ranked
+
+        def prepare() -> tuple[pd.DataFrame, str, np.ndarray]:
+            frame = _best_first(run)
+            chosen = frame["feature"].astype(object).isin(run.selected_names).to_numpy()
+            return frame, "features" if "features" in frame else "feature", chosen
+
+        self.later(self.table, prepare, lambda prepared: self.table.show_searched(*prepared))
+        if ranked:
+            feature = ranked[0] if self._feature is None else self._feature
+            self.draw_later(self.distribution, features.distribution, run.data, feature)
+
+    def _focus(self, position: int) -> None:
+        frames = self.table.frames
+        name = frames.frame["feature"].iloc[frames.rows[position]] if position >= 0 else None
+        if isinstance(name, str):
+            self._feature = self.run.data.features.index(name)
+            self.draw_later(self.distribution, features.distribution, self.run.data, self._feature)
+
+
+class CorrelationsPage(Page):
+    title = "Correlations"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.heat_map = Card(HeatMapCanvas())
+        self.setLayout(row(self.heat_map))
+
+    def refresh(self, fresh: bool) -> None:
+        if ranked := self.run.selection.ranked:
+            self.draw_later(self.heat_map, features.heat_map, self.run.data, ranked)
+
+
+class PixelsPage(Page):
+    title = "Pixels"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.pixels = Card(GalleryCanvas())
+        self.setLayout(row(self.pixels))
+
+    @classmethod
+    def applies(cls, run: Run) -> bool:
+        return run.data.image_shape is not None
+
+    def refresh(self, fresh: bool) -> None:
+        self.draw_later(self.pixels, features.pixel_maps, self.run)
+
+
+def _best_first(run: Run) -> pd.DataFrame:
+    """The run's table. A narrow view has room only for its first columns, so the name and the score come early."""
+    frame, path = table(run), run.result
+    if isinstance(path, SubsetPath) and path.removes:
+        left = pd.DataFrame({"feature": run.data.names(path.subset(len(path.steps) - 1)), "action": "keep"})
+        frame = pd.concat([left, frame[::-1]], ignore_index=True).astype({"step": "Int64", "k": "Int64"})
+    first = [name for name in ("rank", "k", "features" if "features" in frame else "feature", "score") if name in frame]
+    last = [name for name in ("se", "step") if name in frame]
+    frame = frame[[*first, *frame.columns.difference(first + last, sort=False), *last]]
+    return frame.rename(columns=lambda name: name.replace("_", " "))

@@ -1,0 +1,70 @@
+"""One tab of the result area."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from PySide6.QtWidgets import QWidget
+
+from featurelens.runs.running import Run
+from featurelens_gui.job import Latest
+from featurelens_gui.plots.card import Card
+from featurelens_gui.workspace import Entry, Workspace
+
+
+class Page(QWidget):
+    """A page is made once and shows one run after another. It is refreshed only while it is in view."""
+
+    title: ClassVar[str]
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.entry: Entry | None = None
+        self._slots: dict[object, Latest] = {}
+
+    @classmethod
+    def applies(cls, run: Run) -> bool:
+        return True
+
+    @property
+    def run(self) -> Run:
+        assert self.entry is not None and self.entry.run is not None
+        return self.entry.run
+
+    def present(self, entry: Entry | None) -> None:
+        fresh = entry is not self.entry
+        if fresh:
+            self.release()
+        self.entry = entry
+        if entry:
+            self.refresh(fresh)
+
+    def refresh(self, fresh: bool) -> None:
+        """Show the newest state of the run, which is another than before if `fresh`."""
+        raise NotImplementedError
+
+    def release(self) -> None:
+        """Drop all that belongs to the run shown, so that none of it can appear beside another's."""
+        self.entry = None
+        for slot in self._slots.values():
+            slot.cancel()
+        for card in self.findChildren(Card):
+            card.clear()
+
+    def later(self, place: object, work: Callable[[], Any], show: Callable[[Any], object]) -> None:
+        """Prepare something for one place on the page in a worker, since on large data it would stall the window."""
+        self._slots.setdefault(place, Latest(self.workspace.jobs)).request(work, show)
+
+    def draw_later(self, card: Card[Any], build: Callable[..., Any], *arguments: Any) -> None:
+        if card.canvas.chart is None:
+            card.set_chart(None, "Drawing…")
+        self.later(card, lambda: build(*arguments), card.set_chart)
+
+
+class BlankPage(Page):
+    """Holds the place of a result that is on its way."""
+
+    title = "Result"
+
+    def refresh(self, fresh: bool) -> None:
+        pass

@@ -1,0 +1,142 @@
+"""The pages of a ranking or a subset path."""
+
+import pandas as pd
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHeaderView
+
+from featurelens.base.words import without_unit
+from featurelens.presenting.charts import selection
+from featurelens.presenting.summaries.figures import stability_verdict
+from featurelens.presenting.summaries.tables import stability_table
+from featurelens.runs.running import Run
+from featurelens.scoring.measures import Measure
+from featurelens.scoring.metrics import METRICS
+from featurelens.scoring.selections import Ranking, SubsetPath
+from featurelens_gui.plots.bars import BarsCanvas
+from featurelens_gui.plots.card import Card
+from featurelens_gui.plots.plot import PlotCanvas
+from featurelens_gui.tables import FrameTable
+from featurelens_gui.views.page import Page
+from featurelens_gui.widgets import button, column, combo, label, row, tip
+from featurelens_gui.workspace import Workspace
+
+RESAMPLE_ROUNDS = 4
+MANY_BARS = 100
+
+
+class _ChoicePage(Page):
+    """A trace and bars, either of which sets the chosen subset."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.measures = combo("Score shown", lambda: self.refresh(False))
+        self.measures.setMinimumWidth(104)
+        self.trace, self.bars = Card(PlotCanvas(), self.measures), Card(BarsCanvas())
+        for card in (self.trace, self.bars):
+            card.canvas.picked.connect(workspace.pick)
+
+    def show_trace(self, measure: Measure | None = None) -> None:
+        trace = selection.trace(self.run, measure)
+        waiting = "The score on unseen rows appears here as verification goes."
+        self.trace.set_chart(trace if trace.layers else None, waiting)
+
+
+class PathPage(_ChoicePage):
+    title = "Path"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.runners_up = label(style="soft", wrap=True)
+        self.runners_up.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.runners_up.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
+        self.setLayout(column((row((self.trace, 11), (self.bars, 9)), 1), self.runners_up, gap=4))
+
+    @classmethod
+    def applies(cls, run: Run) -> bool:
+        return isinstance(run.result, SubsetPath)
+
+    def refresh(self, fresh: bool) -> None:
+        assert isinstance(self.run.result, SubsetPath)
+        scores = [measure for measure in self.run.result.measures if measure.name in METRICS]
+        if fresh:
+            self.measures.clear()
+            self.measures.addItems([without_unit(measure.label) for measure in scores])
+            self.measures.setVisible(len(scores) > 1)
+        self.show_trace(scores[self.measures.currentIndex()] if scores else None)
+        self.bars.set_chart(selection.step_bars(self.run))
+        self.runners_up.setText(selection.chosen_step(self.run))
+        self.runners_up.setToolTip(tip(self.runners_up.text()))
+
+
+class CriterionPage(Page):
+    title = "Criterion"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.plot = Card(PlotCanvas())
+        self.plot.canvas.picked.connect(workspace.pick)
+        self.setLayout(row(self.plot))
+
+    @classmethod
+    def applies(cls, run: Run) -> bool:
+        return isinstance(run.result, SubsetPath) and not selection.goes_by_model(run.result)
+
+    def refresh(self, fresh: bool) -> None:
+        self.plot.set_chart(selection.criteria(self.run))
+
+
+class RankingPage(_ChoicePage):
+    title = "Ranking"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.measures.hide()
+        self.setLayout(row((self.bars, 9), (self.trace, 11)))
+
+    @classmethod
+    def applies(cls, run: Run) -> bool:
+        return isinstance(run.result, Ranking)
+
+    def refresh(self, fresh: bool) -> None:
+        if self.run.data.n_features > MANY_BARS:
+            self.draw_later(self.bars, selection.ranking_bars, self.run)
+        else:  # at once, so that they keep up with the keys
+            self.bars.set_chart(selection.ranking_bars(self.run))
+        self.show_trace()
+
+
+class StabilityPage(Page):
+    title = "Stability"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.verdict, self.bars = label(wrap=True), Card(BarsCanvas())
+        self.more = button("More resamples", lambda: workspace.verify(workspace.current, RESAMPLE_ROUNDS))
+        self.table = FrameTable("Substitutes")
+        self.table.horizontalHeader().setStretchLastSection(True)
+        self.table.setWordWrap(True)
+        self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        hint = label(
+            "A substitute correlates with a chosen feature at 0.7 or more, and may do as well.", "soft", wrap=True
+        )
+        self.setLayout(
+            column(row((self.verdict, 1), self.more), (row((self.bars, 9), (column(self.table, hint), 11)), 1))
+        )
+
+    def release(self) -> None:
+        super().release()
+        self.table.show_frame(pd.DataFrame())
+
+    def refresh(self, fresh: bool) -> None:
+        run = self.run
+        self.more.setEnabled(run.verified and self.entry is not None and not self.entry.verifying)
+        self.verdict.setText(stability_verdict(run))
+        self.bars.set_chart(
+            selection.stability_bars(run) if run.nested else None, "Stability appears here as verification goes."
+        )
+        self.later(self.table, lambda: stability_table(run).filter(["feature", "substitutes"]), self._fill)
+
+    def _fill(self, frame: pd.DataFrame) -> None:
+        frame = frame.assign(substitutes=frame["substitutes"].replace("", "none"))
+        self.table.show_frame(frame.rename(columns={"feature": "Chosen feature", "substitutes": "Substitutes"}))
+        self.table.setColumnWidth(1, 100)  # it then stretches to fill

@@ -1,0 +1,43 @@
+"""Readies the methods' kernels while the user is still looking at the data."""
+
+import gc
+from functools import partial
+
+from PySide6.QtCore import QObject, QTimer
+
+from featurelens.methods import catalog
+from featurelens.methods.method import Method
+from featurelens.presenting.warming import load_scikit_learn, warm
+from featurelens_gui.job import Job
+from featurelens_gui.workspace import Workspace
+
+
+class Warmer(QObject):
+    """One method at a time, and only while nothing else runs. The first start compiles them; later ones only load."""
+
+    def __init__(self, parent: QObject, workspace: Workspace) -> None:
+        super().__init__(parent)
+        self._workspace = workspace
+        self._waiting: list[type[Method]] = []
+        self._timer = QTimer(self, interval=30)
+        self._timer.timeout.connect(self._next)
+        workspace.source_changed.connect(self._begin)
+
+    def start(self) -> None:
+        # What exists by then lasts, so later collections of garbage need not walk through it.
+        self._workspace.jobs.start(Job("", lambda _: load_scikit_learn(), lambda _: gc.freeze()))
+        self._begin()
+
+    def _begin(self) -> None:
+        # Wrappers come first, since their default model takes longest to compile and verifies the others too.
+        self._waiting = sorted(catalog.methods().values(), key=lambda method: method.family() != "wrappers")
+        self._timer.start()
+
+    def _next(self) -> None:
+        jobs, source = self._workspace.jobs, self._workspace.source
+        if not self._waiting:
+            self._timer.stop()
+        elif not jobs.running:
+            jobs.start(
+                Job("", partial(warm, self._waiting.pop(0)(), source.data if source else None), failed=lambda _: None)
+            )

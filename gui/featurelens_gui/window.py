@@ -1,0 +1,137 @@
+"""The layout of the panels, and the wiring between them."""
+
+import sys
+from functools import partial
+from types import TracebackType
+
+from PySide6.QtCore import QByteArray, QSettings, Qt, QTimer
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
+
+from featurelens_gui import theme
+from featurelens_gui.documents import Documents
+from featurelens_gui.exporting import Exporter
+from featurelens_gui.faults import explain
+from featurelens_gui.frame import Frame
+from featurelens_gui.menus import build_menus, fill_open_menu
+from featurelens_gui.panels.dataset import DatasetPanel
+from featurelens_gui.panels.methods import MethodsPanel
+from featurelens_gui.panels.parameters import ParametersPanel
+from featurelens_gui.panels.result import ResultPanel
+from featurelens_gui.panels.runs import RunsPanel
+from featurelens_gui.panels.start import StartScreen
+from featurelens_gui.panels.status import Notice, StatusBar
+from featurelens_gui.recovery import Recovery
+from featurelens_gui.views.data import ColumnsPage
+from featurelens_gui.warmer import Warmer
+from featurelens_gui.widgets import box, button, column, with_menu
+from featurelens_gui.workspace import Workspace
+
+
+class Window(QWidget):
+    def __init__(self, frame: Frame) -> None:
+        super().__init__()
+        self.frame, self.notice = frame, Notice()
+        self.workspace = workspace = Workspace(self)
+        self.documents = Documents(self, workspace, self.notice)
+        self.exporter = Exporter(self, workspace, lambda: self.result.page)
+        self.recovery, self.status = Recovery(self, workspace), StatusBar(workspace)
+        self.export = with_menu(button("Export", icon="download"), self.exporter.fill)
+        self.start_screen = StartScreen(self.documents)
+        self.dataset = DatasetPanel(workspace, with_menu(button("Open"), partial(fill_open_menu, self.documents)))
+        self.methods, self.result = MethodsPanel(workspace), ResultPanel(workspace, self.export)
+        self.parameters, self.runs = ParametersPanel(workspace, self.result.map_these), RunsPanel(workspace)
+        self._leaving = False
+        self._lay_out()
+        self._wire()
+        build_menus(self)
+
+    def start(self, location: str | None) -> None:
+        sys.excepthook = self._report
+        if location:
+            self.documents.open(location)
+        self.recovery.offer(self.notice, self.documents)
+        self.result.prepare_pages()
+        Warmer(self, self.workspace).start()
+
+    def _lay_out(self) -> None:
+        def side(*panels: QWidget | tuple[QWidget, int]) -> QWidget:
+            panel = box(column(*panels, margin=theme.MARGIN, gap=theme.MARGIN), "side")
+            panel.setMinimumWidth(250)
+            return panel
+
+        right = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
+        right.addWidget(side(self.parameters))
+        right.addWidget(side(self.runs))
+        right.setSizes([460, 220])
+        across = QSplitter(handleWidth=1, childrenCollapsible=False)
+        for panel in (side(self.dataset, (self.methods, 1)), box(column(self.result, margin=theme.MARGIN)), right):
+            across.addWidget(panel)
+        across.setStretchFactor(1, 1)
+        across.setSizes([250, 750, 280])
+        self._splitters = {"across": across, "right": right}
+        for name, splitter in self._splitters.items():
+            if isinstance(state := QSettings().value(f"layout/{name}"), QByteArray):
+                splitter.restoreState(state)
+        self._screens = QStackedWidget()
+        self._screens.addWidget(self.start_screen)
+        self._screens.addWidget(across)
+        self.setLayout(column(self.notice, (self._screens, 1), gap=0))
+        self.frame.setCentralWidget(self)
+        self.frame.setStatusBar(self.status)
+
+    def _wire(self) -> None:
+        self.workspace.source_changed.connect(self._show_workbench)
+        self.workspace.failed.connect(self.notice.show_fault)
+        self.dataset.columns_asked.connect(lambda: self.result.turn_to(ColumnsPage))
+        self.dataset.preview_asked.connect(self.documents.preview)
+        self.dataset.reread_asked.connect(self.documents.reread)
+        self.result.copied.connect(self.status.tell)
+        self.result.page_made.connect(self.exporter.watch)
+        self.result.page_of(ColumnsPage).reread_asked.connect(self.documents.reread)
+        self.exporter.done.connect(self.status.tell)
+        self.documents.saved.connect(self.status.tell)
+        for change in (
+            self.workspace.source_changed,
+            self.workspace.listed,
+            self.workspace.updated,
+            self.documents.saved,
+        ):
+            change.connect(lambda: self._name_window())
+        self.frame.dropped.connect(self.documents.open)
+        self.frame.may_close = self._may_close
+        self.frame.closed.connect(self._close)
+
+    def _show_workbench(self) -> None:
+        if self._screens.currentIndex() == 0:
+            self._screens.setCurrentIndex(1)
+            self.methods.search.setFocus()
+
+    def _name_window(self) -> None:
+        if source := self.workspace.source:
+            path = self.documents.path
+            name = path.name + "*" * self.documents.at_stake() if path else source.name
+            self.frame.setWindowTitle(f"{name} – FeatureLens")
+
+    def _may_close(self) -> bool:
+        if any(job.writes for job in self.workspace.jobs.running):
+            self.status.tell("Quitting once the file is written")
+            QTimer.singleShot(100, self, self.frame.close)
+            return False
+        if self._leaving or not self.documents.at_stake():
+            return True
+        self.documents.after_asking(self._leave)
+        return False
+
+    def _leave(self) -> None:
+        self._leaving = True
+        QTimer.singleShot(0, self, self.frame.close)
+
+    def _close(self) -> None:
+        self.recovery.discard()
+        self.workspace.close()
+        if self.workspace.source:
+            for name, splitter in self._splitters.items():
+                QSettings().setValue(f"layout/{name}", splitter.saveState())
+
+    def _report(self, kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        self.notice.show_fault(explain(error))
