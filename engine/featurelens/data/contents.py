@@ -44,8 +44,11 @@ class Contents:
     pixels     images × pixels, as `Dataset.X` holds them.
     one_unit   whether the columns are known to share a unit.
     target     the column that the file itself offers as the target, if it does; an empty name for none.
-    labels     the columns that came from a labels file.
+    labels     the columns that came from a labels file, or that describe the samples as GEO's remarks do.
+    ids        the columns that the file itself declares to name the rows, such as a pandas index.
     format     what the user asked for, with an absolute path; `detected` has what was found filled in.
+    changes    what was left out or altered, each a sentence. They are shown before the notes.
+    notes      lesser remarks on how the file was read. None of them repeats a change.
     questions  what was ambiguous, each a sentence. The window opens the import preview for them.
     """
 
@@ -58,7 +61,9 @@ class Contents:
     one_unit: bool = False
     target: str | None = None
     labels: tuple[str, ...] = ()
+    ids: tuple[str, ...] = ()
     format: Format = field(default_factory=Format)
     detected: Format = field(default_factory=Format)
+    changes: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     questions: tuple[str, ...] = ()
