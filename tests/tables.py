@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 
 from featurelens.base.progress import Progress
+from featurelens.presenting.lookup import present
 from featurelens.runs import running
 from featurelens.writing.document import write_document
 
@@ -61,3 +62,19 @@ def document(run):
     """What `--json` prints, read back."""
     write_document(run, file := io.BytesIO(), Progress())
     return json.loads(file.getvalue(), parse_constant=pytest.fail)
+
+
+def headline(run):
+    return present(run).headline()
+
+
+def summary(run):
+    return present(run).summary()
+
+
+def table(run):
+    return present(run).table()
+
+
+def standard_charts(run):
+    return present(run).charts()

@@ -27,15 +27,13 @@ from featurelens.data.reading import describe, open_source
 from featurelens.data.source import Roles, Source
 from featurelens.methods import catalog
 from featurelens.methods.method import Method
-from featurelens.methods.reductions.shared.maps import Map
 from featurelens.methods.selector import Selector
-from featurelens.presenting.summaries import headline, remarks, table
-from featurelens.presenting.summaries.tables import cell_text, contenders
+from featurelens.presenting.cells import cell_text
+from featurelens.presenting.lookup import present
+from featurelens.presenting.remarks import remarks
 from featurelens.presenting.warming import warm
 from featurelens.runs import running
 from featurelens.runs.comparison import SHARED, Compare, assignments, entry, parse_entry
-from featurelens.runs.records import Comparison
-from featurelens.scoring.selections import Selection
 from featurelens.writing import exports
 from featurelens.writing.document import write_document
 from featurelens.writing.files import make_folder
@@ -179,30 +177,29 @@ def _execute(method: Method, options: argparse.Namespace, verify: bool = True, p
         warm(method, source.data, Progress())  # loading compiled code is start-up, not the method's own time
     with _shown() as progress:
         run = running.execute(method, source, progress)
-    if pick is not None and isinstance(run.result, Selection):
-        if not 0 <= pick <= run.result.last_place:
+    if pick is not None:
+        if not 0 <= pick <= run.selection.last_place:
             raise InputError(
                 f"There is no rank or step {pick} to pick; see the table that the run prints without --pick."
             )
         run = replace(run, picked=pick)
-    if run.awaits_verification and (verify or isinstance(run.result, Map)):
+    if run.awaits_verification and (verify or not isinstance(method, Selector)):
         with _shown() as progress:
             run = running.verify(run, progress)
     if options.out:
         with _shown() as progress:
             exports.save_all(run, options.out, progress)
 
-    answer = headline(run)
+    presentation = present(run)
+    answer = presentation.headline()
     for line in (*run.notes, f"{answer.text}. {answer.detail}".strip()):
         _tell(line)
-    if isinstance(run.result, Selection):
-        _tell(f"Selected: {listing(run.selected_names, 50) or 'none'}")
-    if isinstance(run.result, Comparison):
-        _tell(contenders(run.result).map(cell_text).to_string(index=False))
+    if printout := presentation.printout():
+        _tell(printout)
     if options.json:
         write_document(run, sys.stdout.buffer, Progress())
     else:
-        write_csv(table(run), sys.stdout.buffer, Progress())
+        write_csv(presentation.table(), sys.stdout.buffer, Progress())
 
 
 def _tell(text: str) -> None:

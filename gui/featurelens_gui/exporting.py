@@ -10,10 +10,10 @@ from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QMenu, QWidget
 
 from featurelens.base.words import count, shorten
-from featurelens.presenting.charts.coloring import Coloring
 from featurelens.presenting.charts.kinds import Chart, Panels, Plot
 from featurelens.presenting.charts.maps import Look, side_by_side
-from featurelens.presenting.charts.standard import captioned
+from featurelens.presenting.exportable import View
+from featurelens.presenting.lookup import present
 from featurelens.runs.running import Run
 from featurelens.writing import exports
 from featurelens.writing.figure_size import CM, FIGURE_FORMATS, FigureSize
@@ -83,15 +83,15 @@ class Exporter(QObject):
         menu.addSeparator()
         if beside:
             for pane in panes:
-                self._offer(menu.addMenu(pane.run.method.title), pane.run, pane.coloring, pane.look, [])
+                self._offer(menu.addMenu(pane.run.method.title), pane.run, View(pane.coloring, pane.look), [])
         else:
-            view = (panes[0].coloring, panes[0].look) if panes else (None, Look(selected=self._workspace.lasso))
-            self._offer(menu, run, *view, list(charts.values()))
+            view = View(panes[0].coloring, panes[0].look) if panes else View(look=Look(selected=self._workspace.lasso))
+            self._offer(menu, run, view, list(charts.values()))
         ticked = self._ticked()
         menu.addAction(f"Report of {count(len(ticked), 'ticked run') if ticked else 'this run'}…", self.save_report)
 
-    def _offer(self, menu: QMenu, run: Run, coloring: Coloring | None, look: Look, shown: list[Chart]) -> None:
-        for section, found in groupby(exports.exports(run, coloring, look), lambda export: export.section):
+    def _offer(self, menu: QMenu, run: Run, view: View, shown: list[Chart]) -> None:
+        for section, found in groupby(exports.exports(run, view), lambda export: export.section):
             menu.addSeparator()
             for export in found:
                 if export.name != exports.REPORT:
@@ -101,7 +101,7 @@ class Exporter(QObject):
                 menu.addAction("Copy as a Python list", partial(self._copy, repr(run.selected_names), "the list"))
         menu.addAction("Copy as command", partial(self._copy, command(run), "the command"))
         menu.addSeparator()
-        everything = partial(exports.save_all, run, coloring=coloring, look=look, shown=shown)
+        everything = partial(exports.save_all, run, view=view, shown=shown)
         menu.addAction("Everything, to a folder…", partial(self._save, "Name a folder", _named(run, "all"), everything))
 
     def save_report(self) -> None:
@@ -114,7 +114,8 @@ class Exporter(QObject):
 
         def save() -> None:
             form = FIGURE_FORMATS[dialog.format.currentIndex()]
-            write = partial(exports.save_figure, captioned(chart, run), form, dialog.form.values(), run.source.contents)
+            captioned = present(run).captioned(chart)
+            write = partial(exports.save_figure, captioned, form, dialog.form.values(), run.source.contents)
             self._save(
                 "Save figure",
                 f"{run.source.stem}-maps.{form}" if isinstance(chart, Panels) else _named(run, f"{chart.name}.{form}"),
@@ -129,7 +130,7 @@ class Exporter(QObject):
             QGuiApplication.clipboard().setImage(QImage.fromData(png))
             self.done.emit("Copied the figure")
 
-        chart, size = captioned(chart, self._run_of(chart)), FigureSize.fitting(chart, dpi=200)
+        chart, size = present(self._run_of(chart)).captioned(chart), FigureSize.fitting(chart, dpi=200)
         self._workspace.jobs.start(Job("Drawing the figure", lambda _: exports.figure_bytes(chart, "png", size), copy))
 
     def _run_of(self, chart: Chart) -> Run:

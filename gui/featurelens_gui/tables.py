@@ -8,7 +8,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from featurelens.base.words import fitting
-from featurelens.presenting.summaries.tables import cell_text
+from featurelens.presenting.cells import cell_text
 from featurelens_gui import theme
 from featurelens_gui.widgets import LEFT, RIGHT, search_box, tip
 

@@ -8,8 +8,8 @@ from PySide6.QtGui import QPixmap, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QStyleOptionViewItem, QTableView
 
 from featurelens.data.source import Source
+from featurelens.presenting.cells import cell_text
 from featurelens.presenting.charts.palette import picture
-from featurelens.presenting.summaries.tables import cell_text
 from featurelens_gui.plots.pictures import enlarged
 from featurelens_gui.tables import ROOT, Index, Role
 from featurelens_gui.widgets import tip

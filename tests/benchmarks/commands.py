@@ -10,7 +10,7 @@ from pathlib import Path
 from featurelens.base.progress import Progress
 from featurelens.data.reading import open_source
 from featurelens.methods import catalog
-from featurelens.presenting.charts.standard import standard_charts
+from featurelens.presenting.lookup import present
 from featurelens.runs import running
 from featurelens.writing import exports, project
 from featurelens.writing.figure_size import FIGURE_FORMATS
@@ -36,7 +36,7 @@ def export_times(path, out):
         run = running.verify(run, Progress()) if id == "correlation" else run
         writes = [(export.title, export.name, export.write) for export in exports.exports(run)]
         writes.append(("Project", "project", partial(project.save, project.Project(source, [run]))))
-        for chart in standard_charts(run):
+        for chart in present(run).charts():
             for form in FIGURE_FORMATS:
                 write = partial(exports.save_figure, chart, form, None, source.contents)
                 writes.append((f"A figure ({form.upper()})", f"figure.{form}", write))

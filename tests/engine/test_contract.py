@@ -16,14 +16,12 @@ from featurelens.data.source import Roles
 from featurelens.methods import catalog
 from featurelens.methods.reductions.shared.maps import Map
 from featurelens.methods.selector import Selector
-from featurelens.presenting.charts.standard import standard_charts
-from featurelens.presenting.summaries import headline, table
 from featurelens.runs import running
 from featurelens.runs.comparison import Compare
 from featurelens.scoring.selections import Selection
 from featurelens.writing import project
 from featurelens.writing.repeating import command
-from tests.tables import customers, document, image_folder, saved, verified
+from tests.tables import customers, document, headline, image_folder, saved, standard_charts, table, verified
 
 every_method = pytest.mark.parametrize("kind", catalog.methods().values(), ids=catalog.methods())
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

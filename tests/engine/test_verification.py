@@ -16,7 +16,6 @@ from featurelens.base.progress import Progress
 from featurelens.data.reading import open_source
 from featurelens.data.source import Roles
 from featurelens.methods import catalog
-from featurelens.presenting.summaries import headline, summary
 from featurelens.runs import nested, running
 from featurelens.runs.chance import beats_chance
 from featurelens.runs.comparison import Compare, consensus
@@ -24,7 +23,7 @@ from featurelens.runs.records import Comparison, Contender
 from featurelens.runs.stability import in_words, stability_index, substitutes
 from featurelens.scoring.splits import split
 from tests.data import dataset, public
-from tests.tables import customers, saved, verified
+from tests.tables import customers, headline, saved, summary, verified
 
 
 def verify(id, data, progress=None, previous=None, **settings):

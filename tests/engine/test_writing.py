@@ -28,8 +28,6 @@ from featurelens.models import MODELS
 from featurelens.models.fold import Fold, Split
 from featurelens.presenting.charts import maps, selection
 from featurelens.presenting.charts.coloring import by_column
-from featurelens.presenting.charts.standard import standard_charts
-from featurelens.presenting.summaries import summary, table
 from featurelens.runs import running
 from featurelens.runs.comparison import Compare
 from featurelens.writing import exports, project
@@ -38,7 +36,18 @@ from featurelens.writing.figure_size import FigureSize
 from featurelens.writing.files import replacing
 from featurelens.writing.report import report
 from featurelens.writing.spreadsheets import write_csv
-from tests.tables import AWKWARD, awkward, customers, document, image_folder, saved, verified
+from tests.tables import (
+    AWKWARD,
+    awkward,
+    customers,
+    document,
+    image_folder,
+    saved,
+    standard_charts,
+    summary,
+    table,
+    verified,
+)
 
 ROOT = Path(__file__).parents[2]
 

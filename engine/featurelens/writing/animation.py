@@ -11,11 +11,12 @@ from PIL import Image, ImageDraw, ImageFont
 from featurelens.base.progress import Progress
 from featurelens.methods.reductions.shared.maps import Embedding
 from featurelens.presenting.charts.axes import equalized, padded
-from featurelens.presenting.charts.coloring import Coloring
+from featurelens.presenting.charts.coloring import by_column
 from featurelens.presenting.charts.kinds import Axis, Points
 from featurelens.presenting.charts.maps import Look, map_plot, positions
 from featurelens.presenting.charts.palette import LIGHT
 from featurelens.presenting.charts.raster import rasterize
+from featurelens.presenting.exportable import View
 from featurelens.runs.running import Run
 from featurelens.writing.drawing import figure_of
 from featurelens.writing.figure_size import FigureSize
@@ -26,9 +27,10 @@ FRAME_MS = 60
 HOLD_MS = 2000
 
 
-def write_animation(run: Run, coloring: Coloring, look: Look, file: BinaryIO, form: str, progress: Progress) -> None:
+def write_animation(run: Run, view: View, file: BinaryIO, form: str, progress: Progress) -> None:
     result = run.result
     assert isinstance(result, Embedding) and result.history is not None
+    coloring, look = view.coloring or by_column(run.source, run.data.target), view.look
     history, plot = result.history, map_plot(run, coloring, Look())
     # The frame around the points is drawn once. It has no ticks, because the scale follows the growing map.
     blank = replace(plot, layers=(), x=Axis(plot.x.label, ()), y=Axis(plot.y.label, ()))

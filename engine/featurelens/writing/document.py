@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 from featurelens.base.progress import Progress
 from featurelens.base.threads import blocks
 from featurelens.base.waves import waves
-from featurelens.presenting.summaries import remarks, summary, table
+from featurelens.presenting.lookup import present
+from featurelens.presenting.remarks import remarks
 from featurelens.runs.running import Run
 
 CELLS_PER_BATCH = 50_000
@@ -21,15 +22,16 @@ _ENCODER = json.JSONEncoder(default=str)  # for dates
 
 def write_document(run: Run, file: BinaryIO, progress: Progress) -> None:
     """The table comes last, a row to a line and a few rows at a time: a map's can hold millions of numbers."""
+    presentation = present(run)
     head = {
         "method": run.method.id(),
         "settings": asdict(run.resolved),
         "seconds": run.seconds,
         "notes": [*remarks(run.source), *run.notes],
-        "summary": summary(run),
+        "summary": presentation.summary(),
     }
     file.write(json.dumps(head, allow_nan=False).removesuffix("}").encode() + b', "table": [\n')
-    frame, separator = table(run), b""
+    frame, separator = presentation.table(), b""
     batches = blocks(len(frame), max(CELLS_PER_BATCH // frame.shape[1], 200))
     for done, texts in waves(lambda rows: _objects(frame.iloc[rows]), batches):
         progress.report(done / len(batches), "Writing the table")

@@ -4,6 +4,7 @@ import base64
 import platform
 from collections.abc import Sequence
 from datetime import date
+from functools import partial
 from importlib import metadata
 from typing import Any
 
@@ -14,19 +15,10 @@ from featurelens.base.settings import Settings
 from featurelens.base.version import VERSION
 from featurelens.base.words import count, listing
 from featurelens.data.source import Source
-from featurelens.methods.method import Scored
-from featurelens.methods.reductions.shared.maps import Map
-from featurelens.methods.selector import Selector
-from featurelens.models import MODELS
-from featurelens.presenting.charts.selection import goes_by_model
-from featurelens.presenting.charts.standard import standard_charts
-from featurelens.presenting.summaries import headline, remarks, table
-from featurelens.presenting.summaries.figures import stability_verdict
-from featurelens.presenting.summaries.tables import cell_text, contenders, rank_table, records
-from featurelens.runs.comparison import Compare
-from featurelens.runs.records import Comparison
+from featurelens.presenting.cells import cell_text, records
+from featurelens.presenting.lookup import present
+from featurelens.presenting.remarks import remarks
 from featurelens.runs.running import Run
-from featurelens.scoring.selections import Selection, SubsetPath
 from featurelens.writing.drawing import render
 from featurelens.writing.figure_size import FigureSize
 from featurelens.writing.repeating import command
@@ -35,14 +27,6 @@ from featurelens_resources import RESOURCES
 TEMPLATE = RESOURCES / "report.html"
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
 MOST_ROWS = 40
-NESTED_PAPER = (
-    "Varma, S. and Simon, R. (2006). Bias in error estimation when using cross-validation for model selection. "
-    "BMC Bioinformatics 7, 91."
-)
-STABILITY_PAPER = (
-    "Nogueira, S., Sechidis, K. and Brown, G. (2018). On the stability of feature selection algorithms. "
-    "Journal of Machine Learning Research 18(174), 1–54."
-)
 
 
 def report(runs: Sequence[Run], progress: Progress) -> str:
@@ -91,68 +75,33 @@ def _labelled(settings: Settings, changed_only: bool = False) -> dict[str, str]:
 
 
 def _section(run: Run, papers: list[str], progress: Progress) -> dict[str, Any]:
-    charts, figures = standard_charts(run), []
+    presentation = present(run)
+    charts, figures = presentation.charts(), []
     for done, chart in enumerate(charts):
         progress.report(done / len(charts), f"Drawing the figures of {run.method.title}")
         png = render(chart, "png", FigureSize.fitting(chart, dpi=150))
         figures.append({"title": chart.title, "png": base64.b64encode(png).decode()})
-    if isinstance(run.result, Comparison):
-        frames = [contenders(run.result), rank_table(run)]
-    else:
-        frames = [] if isinstance(run.result, Map) else [table(run)]
+    frames = [frame for frame in presentation.report_tables() if len(frame)]
     return {
         "title": run.method.title,
         "target": run.data.target,
-        "headline": headline(run),
-        "notes": [*run.notes, *["The run was stopped before its end."] * (not run.complete)],
-        "selected": run.selected_names if isinstance(run.result, Selection) else None,
-        "stability": stability_verdict(run),
+        "headline": presentation.headline(),
+        "notes": run.notes if run.complete else [*run.notes, "The run was stopped before its end."],
+        "selected": presentation.selected(),
+        "stability": presentation.stability(),
         "figures": figures,
-        "tables": [{"rows": records(frame.head(MOST_ROWS)), "total": len(frame)} for frame in frames if len(frame)],
-        "own_scores": isinstance(run.result, SubsetPath) and goes_by_model(run.result),
+        "tables": [{"rows": records(frame.head(MOST_ROWS)), "total": len(frame)} for frame in frames],
+        "caption": presentation.table_caption(),
         "settings": _labelled(run.resolved),
-        "paragraph": _methods_paragraph(run, papers),
+        "paragraph": " ".join(presentation.procedure(partial(_cite, papers))),
         "command": command(run),
     }
 
 
-def _methods_paragraph(run: Run, papers: list[str]) -> str:
-    def cite(paper: str) -> str:
-        if paper and paper not in papers:
-            papers.append(paper)
-        return paper and f" [{papers.index(paper) + 1}]"
-
-    method, data = run.resolved, run.data
-    used = method.entrants(data) if isinstance(method, Compare) else [method]
-    sentences = [
-        f"{listing([each.title + cite(each.paper()) for each in used], len(used))} "
-        f"{'was' if len(used) == 1 else 'were'} applied to {count(data.n_rows, 'row')} and "
-        f"{count(data.n_features, 'feature')} in FeatureLens {VERSION}."
-    ]
-    if isinstance(method, Selector | Compare):
-        scoring = method.scoring(data)
-        kind = "time-ordered" if data.times is not None else "grouped" if data.groups is not None else "shuffled"
-        kind += ", stratified" * (bool(data.classes) and data.times is None)
-        sentences.append(
-            f"Sets of features were scored by the {scoring.measure.noun} of {MODELS[scoring.model].title} in {kind} "
-            f"{scoring.folds}-fold cross-validation (seed {scoring.seed}), with imputation, scaling and one-hot "
-            "encoding fitted on training rows only."
-        )
-        for each in (each for each in used if isinstance(each, Scored) and each.model not in (None, scoring.model)):
-            sentences.append(f"One run of {each.title} used {MODELS[each.scoring(data).model].title} instead.")
-        if run.verified or isinstance(method, Compare):
-            sized = run.picked is None and getattr(method, "k", None) is None
-            procedure = "whole procedure, with the choice of how many features to keep," if sized else "selection"
-            sentences.append(
-                f"The reported score is from nested cross-validation{cite(NESTED_PAPER)}: the {procedure} was "
-                "repeated on each outer training fold and scored on the rows held out."
-            )
-            if run.picked is not None:
-                sentences.append("The number of features was picked by hand afterwards, so the score is optimistic.")
-            sentences.append(f"Stability is the chance-corrected agreement between the repeats{cite(STABILITY_PAPER)}.")
-    elif run.quality:
-        sentences.append(
-            f"Labels played no part in the fit. The map was judged by the {run.quality.neighbors} nearest neighbours "
-            f"of {count(len(run.quality.rows), 'row')}."
-        )
-    return " ".join(sentences)
+def _cite(papers: list[str], paper: str) -> str:
+    """The paper's mark in the text. One that is new joins `papers`."""
+    if not paper:
+        return ""
+    if paper not in papers:
+        papers.append(paper)
+    return f" [{papers.index(paper) + 1}]"

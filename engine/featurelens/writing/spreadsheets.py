@@ -7,7 +7,6 @@ import re
 from pathlib import Path
 from typing import BinaryIO
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,7 +16,6 @@ from featurelens.base.progress import Progress
 from featurelens.base.threads import blocks
 from featurelens.base.waves import waves
 from featurelens.data.contents import Contents
-from featurelens.data.source import Source
 from featurelens.writing.files import replacing
 
 # Text that a spreadsheet would run as a formula, unless it is a plain number or a lone sign.
@@ -52,23 +50,6 @@ def write_csv(frame: pd.DataFrame, file: BinaryIO, progress: Progress) -> None:
     for done, texts in waves(spell, batches):
         progress.report(done / len(batches), "Writing the table")
         file.writelines(texts)
-
-
-def selected_data(source: Source, features: tuple[int, ...]) -> pd.DataFrame:
-    """The user's table cut down to these features, with its ids, groups, times and target."""
-    data, frame = source.data, source.contents.frame
-    names = data.names(features)
-    if data.image_shape:
-        chosen = pd.DataFrame(data.X[:, list(features)], columns=names)
-    else:
-        chosen = frame[names].iloc[source.rows].reset_index(drop=True)
-    before = [source.values(name) for role in ("id", "group", "time") for name in source.named(role)]
-    return pd.concat([*before, chosen, *map(source.values, source.named("target"))], axis=1)
-
-
-def selected_rows(source: Source, mask: np.ndarray) -> pd.DataFrame:
-    """These rows of the user's table, with all its columns."""
-    return source.contents.frame.iloc[source.rows[mask]]
 
 
 def _cells(column: pd.Series) -> pa.Array:

@@ -12,9 +12,9 @@ from PySide6.QtWidgets import QMenu, QPushButton, QStackedWidget, QTabBar, QWidg
 from featurelens.base.words import count, listing, shorten
 from featurelens.methods import catalog
 from featurelens.methods.reductions.shared.reduction import Reduction
-from featurelens.presenting.summaries import Headline, headline
+from featurelens.presenting.lookup import present
+from featurelens.presenting.verdicts.headline import Headline
 from featurelens.runs.running import Run
-from featurelens.scoring.selections import Selection
 from featurelens_gui.views import PAGES, pages_for
 from featurelens_gui.views.data import ColumnsPage, RowsPage
 from featurelens_gui.views.maps import SideBySidePage
@@ -171,9 +171,10 @@ class ResultPanel(QWidget):
         self.notes.setToolTip(tip(notes))
         self.stale.setVisible(entry is not None and entry.method != workspace.method)
         self.verify.setVisible(bool(entry and entry.held and run and run.awaits_verification))
-        self._footer.setVisible(run is not None and isinstance(run.result, Selection))
-        if run and isinstance(run.result, Selection):
-            names = [shorten(name, 40) for name in run.selected_names[:60]]
+        selected = present(run).selected() if run else None
+        self._footer.setVisible(selected is not None)
+        if run and selected is not None:
+            names = [shorten(name, 40) for name in selected[:60]]
             self.selected.setText(f"Selected: {', '.join(names) or 'none'}")
             self.automatic.setVisible(run.picked is not None)
             self.map_these.setEnabled(bool(names))
@@ -185,7 +186,7 @@ class ResultPanel(QWidget):
             titles = listing([entry.method.title for entry in workspace.beside])
             return Headline(titles, "Lasso points on one map to find them on the others.")
         if run:
-            return headline(run)
+            return present(run).headline()
         if workspace.current:
             return Headline("Working…", "The first result will appear here.")
         if workspace.method is None:

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from featurelens.base.words import shorten
 from featurelens.methods.method import Method
-from featurelens.methods.reductions.shared.maps import Map
-from featurelens.presenting.summaries import headline
+from featurelens.presenting.lookup import present
+from featurelens.presenting.maps import MapPresentation
 from featurelens.runs.comparison import Compare, comparable
 from featurelens_gui import theme
 from featurelens_gui.form import spelled
@@ -66,7 +66,7 @@ class RunsPanel(QWidget):
     def _describe(self, entry: Entry) -> None:
         if (item := self.items.get(entry)) is None:
             return
-        method, answer = entry.method, entry.run and headline(entry.run)
+        method, answer = entry.method, entry.run and present(entry.run).headline()
         changed = [f"{name}={shorten(method.settings()[name].format(v), 30)}" for name, v in method.changed().items()]
         brief = "running…" if entry.computing or not answer else answer.brief
         if entry.run and not entry.run.complete and not entry.computing:
@@ -110,7 +110,7 @@ class RunsPanel(QWidget):
 
     def _maps(self) -> list[Entry]:
         here = [entry for entry in self._ticked() if entry.source is self._workspace.source]
-        return [entry for entry in here if entry.run and isinstance(entry.run.result, Map)][:MOST_MAPS]
+        return [entry for entry in here if entry.run and isinstance(present(entry.run), MapPresentation)][:MOST_MAPS]
 
     def _contenders(self) -> list[Entry]:
         return [entry for entry in self._ticked() if comparable(entry.method)]

@@ -5,9 +5,9 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from featurelens.base.words import fitting
+from featurelens.presenting.cells import cell_text
 from featurelens.presenting.charts.kinds import Key, Ramp
 from featurelens.presenting.charts.palette import ramp_colors
-from featurelens.presenting.summaries.tables import cell_text
 from featurelens_gui import theme
 from featurelens_gui.plots.canvas import write
 from featurelens_gui.plots.pictures import to_image

@@ -1,36 +1,33 @@
 """The pages that show each kind of result."""
 
-from featurelens.methods.reductions.shared.maps import Map
-from featurelens.runs.records import Comparison
+from featurelens.presenting.comparison import ComparisonPresentation
+from featurelens.presenting.embedding import EmbeddingPresentation
+from featurelens.presenting.lookup import present
+from featurelens.presenting.path import PathPresentation
+from featurelens.presenting.presentation import Presentation
+from featurelens.presenting.projection import ProjectionPresentation
+from featurelens.presenting.ranking import RankingPresentation
 from featurelens.runs.running import Run
-from featurelens.scoring.selections import Selection
 from featurelens_gui.views import comparison, features, maps, projection, selection
 from featurelens_gui.views.page import Page
 
-PAGES: dict[type, tuple[type[Page], ...]] = {
-    Selection: (
-        selection.PathPage,
-        selection.RankingPage,
-        selection.CriterionPage,
-        features.PixelsPage,
-        features.FeaturesPage,
-        features.CorrelationsPage,
-        selection.StabilityPage,
-    ),
-    Map: (
+_OF_ANY_SELECTION = (features.PixelsPage, features.FeaturesPage, features.CorrelationsPage, selection.StabilityPage)
+
+PAGES: dict[type[Presentation], tuple[type[Page], ...]] = {
+    RankingPresentation: (selection.RankingPage, *_OF_ANY_SELECTION),
+    PathPresentation: (selection.PathPage, selection.CriterionPage, *_OF_ANY_SELECTION),
+    ProjectionPresentation: (
         projection.EigenfacesPage,
         projection.AxesPage,
         maps.MapPage,
-        maps.RebuiltPage,
         projection.SpectrumPage,
         projection.ReconstructionPage,
         projection.ApproximationPage,
     ),
-    Comparison: (comparison.CurvesPage, comparison.RanksPage),
+    EmbeddingPresentation: (maps.MapPage, maps.RebuiltPage),
+    ComparisonPresentation: (comparison.CurvesPage, comparison.RanksPage),
 }
 
 
 def pages_for(run: Run) -> list[type[Page]]:
-    return [
-        page for kind, pages in PAGES.items() if isinstance(run.result, kind) for page in pages if page.applies(run)
-    ]
+    return [page for page in PAGES[type(present(run))] if page.applies(run)]

@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView
 
 from featurelens.base.words import duration
 from featurelens.presenting.charts.comparison import comparison_plot
-from featurelens.presenting.summaries.tables import rank_table
+from featurelens.presenting.comparison import ComparisonPresentation
 from featurelens.runs.comparison import Compare
-from featurelens.runs.records import Comparison, Contender
+from featurelens.runs.records import Contender
 from featurelens.scoring.measures import Measure, standard_error
 from featurelens_gui.plots.card import Card
 from featurelens_gui.plots.plot import PlotCanvas
@@ -40,8 +40,7 @@ class CurvesPage(Page):
         self.workspace.propose(self.run.resolved.entrants(self.run.data)[self._order[index.row()]])
 
     def refresh(self, fresh: bool) -> None:
-        comparison = self.run.result
-        assert isinstance(comparison, Comparison)
+        comparison = self.shown(ComparisonPresentation).comparison
         measure = comparison.measure
         self.curves.set_chart(comparison_plot(comparison))
         losses = [measure.loss(contender.honest.mean()) for contender in comparison.contenders]
@@ -67,8 +66,8 @@ class RanksPage(Page):
         self.table.empty()
 
     def refresh(self, fresh: bool) -> None:
-        run = self.run
-        self.later(self.table, lambda: rank_table(run), lambda frame: self.table.show_searched(frame, "feature"))
+        ranks = self.shown(ComparisonPresentation).rank_table
+        self.later(self.table, ranks, lambda frame: self.table.show_searched(frame, "feature"))
 
 
 def _cells(contender: Contender, measure: Measure) -> tuple[str, ...]:

@@ -5,9 +5,8 @@ import pandas as pd
 from PySide6.QtWidgets import QAbstractItemView
 
 from featurelens.presenting.charts import features
-from featurelens.presenting.summaries import table
+from featurelens.presenting.selection import SelectionPresentation
 from featurelens.runs.running import Run
-from featurelens.scoring.selections import SubsetPath
 from featurelens_gui.plots.card import Card
 from featurelens_gui.plots.gallery import GalleryCanvas
 from featurelens_gui.plots.heat_map import HeatMapCanvas
@@ -37,8 +36,10 @@ class FeaturesPage(Page):
     def refresh(self, fresh: bool) -> None:
         run, ranked = self.run, self.run.selection.ranked
 
+        shown = self.shown(SelectionPresentation)
+
         def prepare() -> tuple[pd.DataFrame, str, np.ndarray]:
-            frame = _best_first(run)
+            frame = _for_a_narrow_view(shown.best_first())
             chosen = frame["feature"].astype(object).isin(run.selected_names).to_numpy()
             return frame, "features" if "features" in frame else "feature", chosen
 
@@ -84,12 +85,8 @@ class PixelsPage(Page):
         self.draw_later(self.pixels, features.pixel_maps, self.run)
 
 
-def _best_first(run: Run) -> pd.DataFrame:
-    """The run's table. A narrow view has room only for its first columns, so the name and the score come early."""
-    frame, path = table(run), run.result
-    if isinstance(path, SubsetPath) and path.removes:
-        left = pd.DataFrame({"feature": run.data.names(path.subset(len(path.steps) - 1)), "action": "keep"})
-        frame = pd.concat([left, frame[::-1]], ignore_index=True).astype({"step": "Int64", "k": "Int64"})
+def _for_a_narrow_view(frame: pd.DataFrame) -> pd.DataFrame:
+    """There is room only for the first columns, so the name and the score come early."""
     first = [name for name in ("rank", "k", "features" if "features" in frame else "feature", "score") if name in frame]
     last = [name for name in ("se", "step") if name in frame]
     frame = frame[[*first, *frame.columns.difference(first + last, sort=False), *last]]

@@ -11,10 +11,10 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from featurelens.base.words import shorten
 from featurelens.data.source import Source
+from featurelens.presenting.cells import cell_text
 from featurelens.presenting.charts import maps
 from featurelens.presenting.charts.coloring import Coloring, by_column, by_distortion
 from featurelens.presenting.charts.palette import picture
-from featurelens.presenting.summaries.tables import cell_text
 from featurelens.runs.map_quality import true_neighbors
 from featurelens.runs.running import Run, space
 from featurelens_gui.plots.card import Card

@@ -11,6 +11,7 @@ from featurelens.methods.reductions.shared.maps import Embedding, Map, Projectio
 from featurelens.methods.reductions.shared.reduction import Resumable
 from featurelens.presenting.charts import features, maps
 from featurelens.presenting.charts.kinds import Bars, Gallery
+from featurelens.presenting.embedding import EmbeddingPresentation
 from featurelens.runs.running import Run
 from featurelens_gui import theme
 from featurelens_gui.plots.bars import BarsCanvas
@@ -136,11 +137,11 @@ class RebuiltPage(Page):
 
     @classmethod
     def applies(cls, run: Run) -> bool:
-        return isinstance(run.result, Embedding) and run.result.reconstructions is not None
+        return EmbeddingPresentation(run).embedding.reconstructions is not None
 
     def refresh(self, fresh: bool) -> None:
-        assert isinstance(self.run.result, Embedding) and self.run.result.reconstructions is not None
-        self.gallery.set_chart(maps.rebuilt_gallery(self.run, self.run.result.reconstructions))
+        if reconstructions := self.shown(EmbeddingPresentation).embedding.reconstructions:
+            self.gallery.set_chart(maps.rebuilt_gallery(self.run, reconstructions))
 
 
 class SideBySidePage(Page):

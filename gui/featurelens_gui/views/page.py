@@ -1,14 +1,18 @@
 """One tab of the result area."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar, cast
 
 from PySide6.QtWidgets import QWidget
 
+from featurelens.presenting.lookup import present
+from featurelens.presenting.presentation import Presentation
 from featurelens.runs.running import Run
 from featurelens_gui.job import Latest
 from featurelens_gui.plots.card import Card
 from featurelens_gui.workspace import Entry, Workspace
+
+Kind = TypeVar("Kind", bound=Presentation)
 
 
 class Page(QWidget):
@@ -30,6 +34,10 @@ class Page(QWidget):
     def run(self) -> Run:
         assert self.entry is not None and self.entry.run is not None
         return self.entry.run
+
+    def shown(self, kind: Callable[[Run], Kind]) -> Kind:
+        """The run's presentation, which is of the kind that this page is listed for."""
+        return cast(Kind, present(self.run))
 
     def present(self, entry: Entry | None) -> None:
         fresh = entry is not self.entry

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSpinBox
 from featurelens.methods.reductions.shared.maps import Projection
 from featurelens.presenting.charts import projection
 from featurelens.presenting.charts.coloring import by_column
-from featurelens.presenting.summaries.tables import approximation
+from featurelens.presenting.projection import ProjectionPresentation
 from featurelens.runs.running import Run
 from featurelens_gui.plots.bars import BarsCanvas
 from featurelens_gui.plots.card import Card
@@ -25,14 +25,9 @@ ROWS_APPROXIMATED = 200
 
 
 class _ProjectionPage(Page):
-    @classmethod
-    def applies(cls, run: Run) -> bool:
-        return isinstance(run.result, Projection)
-
     @property
     def projection(self) -> Projection:
-        assert isinstance(self.run.result, Projection)
-        return self.run.result
+        return self.shown(ProjectionPresentation).projection
 
 
 class _RankPage(_ProjectionPage):
@@ -76,7 +71,7 @@ class EigenfacesPage(_RankPage):
 
     @classmethod
     def applies(cls, run: Run) -> bool:
-        return super().applies(run) and projection.has_images(run)
+        return projection.has_images(run)
 
     def most(self, result: Projection) -> int:
         return min(len(result.loadings), MOST_EIGENFACES)
@@ -119,19 +114,19 @@ class ApproximationPage(_RankPage):
 
     @classmethod
     def applies(cls, run: Run) -> bool:
-        return super().applies(run) and not projection.has_images(run)
+        return not projection.has_images(run)
 
     def release(self) -> None:
         super().release()
         self.table.show_frame(pd.DataFrame())
 
     def draw(self, k: int) -> None:
-        run, held = self.run, min(self.projection.explained_variance_ratio[:k].sum(), 1)
+        shown, held = self.shown(ProjectionPresentation), min(self.projection.explained_variance_ratio[:k].sum(), 1)
         self.verdict.setText(
             f"The first rows rebuilt at rank {k:,}, in their own units. Over all rows this keeps {held:.1%} of the "
             f"variance, so a value is typically off by {(1 - held) ** 0.5:.0%} of a standard deviation."
         )
-        self.later(self.table, lambda: approximation(run, k, ROWS_APPROXIMATED), self.table.show_frame)
+        self.later(self.table, lambda: shown.approximation(k, ROWS_APPROXIMATED), self.table.show_frame)
 
 
 class SpectrumPage(_RankPage):
@@ -174,7 +169,7 @@ class AxesPage(_ProjectionPage):
 
     @classmethod
     def applies(cls, run: Run) -> bool:
-        return isinstance(run.result, Projection) and run.result.loadings.shape == (2, 2)
+        return ProjectionPresentation(run).projection.loadings.shape == (2, 2)
 
     def refresh(self, fresh: bool) -> None:
         coloring = by_column(self.run.source, self.run.data.target)

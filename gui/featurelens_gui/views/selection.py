@@ -6,12 +6,11 @@ from PySide6.QtWidgets import QHeaderView
 
 from featurelens.base.words import without_unit
 from featurelens.presenting.charts import selection
-from featurelens.presenting.summaries.figures import stability_verdict
-from featurelens.presenting.summaries.tables import stability_table
+from featurelens.presenting.path import PathPresentation
+from featurelens.presenting.selection import SelectionPresentation
 from featurelens.runs.running import Run
 from featurelens.scoring.measures import Measure
 from featurelens.scoring.metrics import METRICS
-from featurelens.scoring.selections import Ranking, SubsetPath
 from featurelens_gui.plots.bars import BarsCanvas
 from featurelens_gui.plots.card import Card
 from featurelens_gui.plots.plot import PlotCanvas
@@ -51,13 +50,8 @@ class PathPage(_ChoicePage):
         self.runners_up.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
         self.setLayout(column((row((self.trace, 11), (self.bars, 9)), 1), self.runners_up, gap=4))
 
-    @classmethod
-    def applies(cls, run: Run) -> bool:
-        return isinstance(run.result, SubsetPath)
-
     def refresh(self, fresh: bool) -> None:
-        assert isinstance(self.run.result, SubsetPath)
-        scores = [measure for measure in self.run.result.measures if measure.name in METRICS]
+        scores = [measure for measure in self.shown(PathPresentation).path.measures if measure.name in METRICS]
         if fresh:
             self.measures.clear()
             self.measures.addItems([without_unit(measure.label) for measure in scores])
@@ -79,7 +73,7 @@ class CriterionPage(Page):
 
     @classmethod
     def applies(cls, run: Run) -> bool:
-        return isinstance(run.result, SubsetPath) and not selection.goes_by_model(run.result)
+        return not selection.goes_by_model(PathPresentation(run).path)
 
     def refresh(self, fresh: bool) -> None:
         self.plot.set_chart(selection.criteria(self.run))
@@ -92,10 +86,6 @@ class RankingPage(_ChoicePage):
         super().__init__(workspace)
         self.measures.hide()
         self.setLayout(row((self.bars, 9), (self.trace, 11)))
-
-    @classmethod
-    def applies(cls, run: Run) -> bool:
-        return isinstance(run.result, Ranking)
 
     def refresh(self, fresh: bool) -> None:
         if self.run.data.n_features > MANY_BARS:
@@ -128,13 +118,13 @@ class StabilityPage(Page):
         self.table.show_frame(pd.DataFrame())
 
     def refresh(self, fresh: bool) -> None:
-        run = self.run
+        run, shown = self.run, self.shown(SelectionPresentation)
         self.more.setEnabled(run.verified and self.entry is not None and not self.entry.verifying)
-        self.verdict.setText(stability_verdict(run))
+        self.verdict.setText(shown.stability())
         self.bars.set_chart(
             selection.stability_bars(run) if run.nested else None, "Stability appears here as verification goes."
         )
-        self.later(self.table, lambda: stability_table(run).filter(["feature", "substitutes"]), self._fill)
+        self.later(self.table, lambda: shown.stability_table().filter(["feature", "substitutes"]), self._fill)
 
     def _fill(self, frame: pd.DataFrame) -> None:
         frame = frame.assign(substitutes=frame["substitutes"].replace("", "none"))

@@ -6,6 +6,7 @@ import numpy as np
 
 from featurelens.base.words import count, listing, shorten, without_unit
 from featurelens.methods.selector import Selector
+from featurelens.presenting.cells import cell_text
 from featurelens.presenting.charts.axes import (
     bar_chart,
     bars_window,
@@ -17,7 +18,6 @@ from featurelens.presenting.charts.axes import (
     without_origin,
 )
 from featurelens.presenting.charts.kinds import Axis, Bar, Bars, Guide, Key, Layer, Plot, Spot
-from featurelens.presenting.summaries.tables import cell_text
 from featurelens.runs.nested import default_cut
 from featurelens.runs.running import Run
 from featurelens.runs.stability import frequencies

@@ -1,0 +1,23 @@
+"""The cells of tables, as people and as programs read them."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """Rows of plain values for JSON, which has no NaN or infinity."""
+    finite = frame.replace([np.inf, -np.inf], np.nan)
+    return finite.astype(object).where(finite.notna(), None).to_dict("records")
+
+
+def cell_text(value: Any, digits: int = 4) -> str:
+    """A cell as a person reads it."""
+    if isinstance(value, list):
+        return " + ".join(value)
+    if pd.isna(value):
+        return ""
+    if isinstance(value, float | np.floating):
+        return f"{value:.0f}" if 10 ** (digits - 1) <= abs(float(value)) < 1e15 else f"{value:.{digits}g}"
+    return str(value).removesuffix(" 00:00:00")

@@ -1,0 +1,75 @@
+"""A run that scored several methods on the same folds."""
+
+from typing import Any
+
+import pandas as pd
+
+from featurelens.methods.method import Scored
+from featurelens.models import MODELS
+from featurelens.presenting import procedure
+from featurelens.presenting.cells import cell_text
+from featurelens.presenting.charts.comparison import comparison_plot
+from featurelens.presenting.charts.kinds import Chart
+from featurelens.presenting.exportable import Exportable, Sheet, View
+from featurelens.presenting.presentation import Cite, Presentation
+from featurelens.presenting.verdicts import on_comparison
+from featurelens.presenting.verdicts.headline import Headline
+from featurelens.runs.comparison import Compare, consensus
+from featurelens.runs.records import Comparison
+
+
+class ComparisonPresentation(Presentation):
+    @property
+    def comparison(self) -> Comparison:
+        assert isinstance(self.run.result, Comparison)
+        return self.run.result
+
+    def headline(self) -> Headline:
+        return on_comparison.headline(self.run, self.comparison)
+
+    def summary(self) -> dict[str, Any]:
+        return on_comparison.summary(self.run, self.comparison)
+
+    def table(self) -> pd.DataFrame:
+        rows = [
+            (contender.method, *point)
+            for contender in self.comparison.contenders
+            for point in zip(contender.curve.sizes, contender.curve.mean, contender.curve.se, strict=True)
+        ]
+        return pd.DataFrame(rows, columns=["method", "k", "score", "se"])
+
+    def printout(self) -> str:
+        return self.standings().map(cell_text).to_string(index=False)
+
+    def report_tables(self) -> list[pd.DataFrame]:
+        return [self.standings(), self.rank_table()]
+
+    def charts(self) -> list[Chart]:
+        return [comparison_plot(self.comparison)]
+
+    def exportables(self, view: View) -> list[Exportable]:
+        return [
+            Sheet("data", "Score against k (CSV)", "curves.csv", self.table),
+            Sheet("data", "Methods (CSV)", "methods.csv", self.standings),
+            Sheet("data", "Ranks and consensus (CSV)", "ranks.csv", self.rank_table),
+        ]
+
+    def procedure(self, cite: Cite) -> list[str]:
+        run, data = self.run, self.run.data
+        assert isinstance(run.resolved, Compare)
+        entrants, shared = run.resolved.entrants(data), run.resolved.scoring(data).model
+        sentences = [procedure.what_was_applied(entrants, data, cite), procedure.how_it_was_scored(run)]
+        for method in entrants:
+            if isinstance(method, Scored) and method.model not in (None, shared):
+                sentences.append(f"One run of {method.title} used {MODELS[method.scoring(data).model].title} instead.")
+        return sentences + procedure.how_it_was_verified(run, cite)
+
+    def standings(self) -> pd.DataFrame:
+        return on_comparison.standings(self.comparison)
+
+    def rank_table(self) -> pd.DataFrame:
+        """Features by methods, in the order of their consensus: the mean rank."""
+        features, ranks, mean = consensus(self.comparison)
+        titles = [contender.title for contender in self.comparison.contenders if contender.stability is not None]
+        first = pd.DataFrame({"feature": self.run.data.names(features), "consensus": mean})
+        return pd.concat([first, pd.DataFrame(ranks, columns=titles).astype("Int64")], axis=1)

@@ -1,0 +1,63 @@
+"""A run that went through subsets, step by step."""
+
+from typing import Any
+
+import pandas as pd
+
+from featurelens.presenting.charts.kinds import Bars
+from featurelens.presenting.charts.selection import goes_by_model, step_bars
+from featurelens.presenting.selection import SelectionPresentation
+from featurelens.scoring.measures import standard_error
+from featurelens.scoring.selections import SubsetPath
+
+
+class PathPresentation(SelectionPresentation):
+    noun = "path"
+
+    @property
+    def path(self) -> SubsetPath:
+        assert isinstance(self.run.result, SubsetPath)
+        return self.run.result
+
+    def bars(self) -> Bars:
+        return step_bars(self.run)
+
+    def summary(self) -> dict[str, Any]:
+        return super().summary() | {"ranked": self.run.data.names(self.path.ranked)}
+
+    def table_caption(self) -> str:
+        if not goes_by_model(self.path):
+            return ""
+        return (
+            "The scores in this table are the search's own. They chose the features, so they are too good; "
+            "report the one above."
+        )
+
+    def table(self) -> pd.DataFrame:
+        """A row per feature moved; a step that holds a whole subset has one row."""
+        path, data = self.path, self.run.data
+        names = [measure.name for measure in path.measures]
+        first = names[0]
+        rows, moved = [], []
+        for position, step in enumerate(path.steps):
+            scores: dict[str, Any] = {}
+            if step.scores:
+                scores = {"score": step.scores[first].mean(), "se": float(standard_error(step.scores[first]))}
+                scores |= {name: step.scores[name].mean() for name in names if name in step.scores}
+            if step.action == "best":
+                scores["features"] = data.names(step.features)
+            for feature in step.features if step.action in ("add", "remove") else [-1]:
+                name = None if feature < 0 else data.features[feature]
+                rows.append({"step": position, "k": step.k, "action": step.action, "feature": name, **scores})
+                moved.append(feature)
+        columns = ["step", "k", "action", "feature", "score", "se", *names]
+        if any(step.action == "best" for step in path.steps):
+            return pd.DataFrame(rows, columns=[*columns, "features"])
+        return pd.DataFrame(rows, columns=columns).assign(**self._chosen_in(moved))
+
+    def best_first(self) -> pd.DataFrame:
+        path = self.path
+        if not path.removes:
+            return self.table()
+        left = pd.DataFrame({"feature": self.run.data.names(path.subset(path.last_place)), "action": "keep"})
+        return pd.concat([left, self.table()[::-1]], ignore_index=True).astype({"step": "Int64", "k": "Int64"})

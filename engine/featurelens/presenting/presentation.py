@@ -1,0 +1,71 @@
+"""What every kind of run gives to the window, the command line and the exports."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from featurelens.presenting.charts.kinds import Chart, Panels
+from featurelens.presenting.exportable import Exportable, View
+from featurelens.presenting.verdicts.headline import Headline
+from featurelens.runs.running import Run
+
+Cite = Callable[[str], str]  # from a paper to its mark in the text
+
+
+@dataclass(frozen=True, eq=False)
+class Presentation(ABC):
+    """One run as people see it. Each kind of result has a subclass, which `lookup.present` finds."""
+
+    run: Run
+
+    @abstractmethod
+    def headline(self) -> Headline: ...
+
+    @abstractmethod
+    def summary(self) -> dict[str, Any]:
+        """The few figures that sum it up, as plain values."""
+
+    @abstractmethod
+    def table(self) -> pd.DataFrame:
+        """The main table, which the command line prints."""
+
+    @abstractmethod
+    def charts(self) -> list[Chart]:
+        """Its charts as they first appear, for the report and for exports without a window."""
+
+    @abstractmethod
+    def exportables(self, view: View) -> list[Exportable]:
+        """What it can be saved as, besides its charts and what every run offers."""
+
+    @abstractmethod
+    def procedure(self, cite: Cite) -> list[str]:
+        """What was done, in sentences for the methods section of a paper."""
+
+    def selected(self) -> list[str] | None:
+        """The names of the chosen features; None for a kind that chooses none."""
+        return None
+
+    def stability(self) -> str:
+        """How steady the choice is, in a sentence or two."""
+        return ""
+
+    def printout(self) -> str:
+        """What the command line tells after the headline."""
+        return ""
+
+    def report_tables(self) -> list[pd.DataFrame]:
+        return []
+
+    def table_caption(self) -> str:
+        """What a reader of the report's tables must know."""
+        return ""
+
+    def captioned(self, chart: Chart) -> Chart:
+        """With the method and the data in its title, for a figure that leaves the window."""
+        parts = [chart.title]
+        if not isinstance(chart, Panels) and not chart.title.startswith(self.run.method.title):
+            parts.append(self.run.method.title)
+        return replace(chart, title=" · ".join([*parts, self.run.source.name]))

@@ -1,0 +1,31 @@
+"""A run that scored every feature."""
+
+import numpy as np
+import pandas as pd
+
+from featurelens.presenting.charts.kinds import Bars
+from featurelens.presenting.charts.selection import ranking_bars
+from featurelens.presenting.selection import SelectionPresentation
+from featurelens.scoring.selections import Ranking
+
+
+class RankingPresentation(SelectionPresentation):
+    noun = "ranking"
+
+    def bars(self) -> Bars:
+        return ranking_bars(self.run)
+
+    def table(self) -> pd.DataFrame:
+        ranking = self.run.result
+        assert isinstance(ranking, Ranking)
+        order, scores = ranking.order, {"score": ranking.scores}
+        if ranking.errors is not None:
+            scores["se"] = ranking.errors
+        return pd.DataFrame(
+            {
+                "rank": np.arange(1, len(order) + 1),
+                "feature": self.run.data.names(order),
+                **{name: values[order] for name, values in (scores | ranking.details).items()},
+                **self._chosen_in(order),
+            }
+        )

@@ -1,0 +1,120 @@
+"""What rankings and paths share."""
+
+import json
+from abc import abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from featurelens.base.words import listing
+from featurelens.presenting import procedure
+from featurelens.presenting.charts import features
+from featurelens.presenting.charts.kinds import Bars, Chart
+from featurelens.presenting.charts.selection import criteria, stability_bars, trace
+from featurelens.presenting.exportable import Exportable, Script, Sheet, Text, View
+from featurelens.presenting.presentation import Cite, Presentation
+from featurelens.presenting.verdicts import on_selection
+from featurelens.presenting.verdicts.headline import Headline
+from featurelens.runs.stability import frequencies, substitutes
+
+MOST_IN_STABILITY = 100
+
+
+class SelectionPresentation(Presentation):
+    noun: ClassVar[str]
+
+    @abstractmethod
+    def bars(self) -> Bars:
+        """A bar for each feature or step."""
+
+    def headline(self) -> Headline:
+        return on_selection.headline(self.run)
+
+    def summary(self) -> dict[str, Any]:
+        return on_selection.summary(self.run)
+
+    def stability(self) -> str:
+        return on_selection.stability_verdict(self.run)
+
+    def selected(self) -> list[str]:
+        return self.run.selected_names
+
+    def printout(self) -> str:
+        return f"Selected: {listing(self.selected(), 50) or 'none'}"
+
+    def report_tables(self) -> list[pd.DataFrame]:
+        return [self.table()]
+
+    def charts(self) -> list[Chart]:
+        run, ranked = self.run, self.run.selection.ranked
+        charts: list[Chart] = [self.bars()]
+        if (scores := trace(run)).layers:
+            charts.append(scores)
+        if criterion := criteria(run):
+            charts.append(criterion)
+        if run.nested:
+            charts.append(stability_bars(run))
+        if ranked:
+            charts.append(features.distribution(run.data, ranked[0]))
+        if len(ranked) > 1:
+            charts.append(features.heat_map(run.data, ranked))
+        if run.data.image_shape:
+            charts.append(features.pixel_maps(run))
+        return charts
+
+    def exportables(self, view: View) -> list[Exportable]:
+        names = self.selected()
+        found: list[Exportable] = [
+            Text("list", "Feature list (text)", "features.txt", lambda: "".join(f"{name}\n" for name in names)),
+            Sheet("list", "Feature list (CSV)", "features.csv", lambda: pd.DataFrame({"feature": names}, dtype="str")),
+            Text("list", "Feature list (JSON)", "features.json", lambda: _json(names)),
+            Sheet("data", f"Full {self.noun} with scores (CSV)", f"{self.noun}.csv", self.table),
+            Sheet("data", "Data with the chosen features (CSV)", "selected-data.csv", self.selected_data),
+        ]
+        if self.run.nested:
+            found.append(Sheet("data", "Stability and substitutes (CSV)", "stability.csv", self.stability_table))
+        if names:
+            found.append(Script("repeat", "scikit-learn script", "model.py", self.selected_data))
+        return found
+
+    def procedure(self, cite: Cite) -> list[str]:
+        run = self.run
+        sentences = [procedure.what_was_applied([run.resolved], run.data, cite), procedure.how_it_was_scored(run)]
+        if run.verified:
+            sentences += procedure.how_it_was_verified(run, cite)
+        return sentences
+
+    def best_first(self) -> pd.DataFrame:
+        """The main table, with the features that matter most at its top."""
+        return self.table()
+
+    def selected_data(self) -> pd.DataFrame:
+        """The user's table cut down to the chosen features, with its ids, groups, times and target."""
+        source, names = self.run.source, self.selected()
+        if source.data.image_shape:
+            chosen = pd.DataFrame(source.data.X[:, list(self.run.selection.selected)], columns=names)
+        else:
+            chosen = source.contents.frame[names].iloc[source.rows].reset_index(drop=True)
+        before = [source.values(name) for role in ("id", "group", "time") for name in source.named(role)]
+        return pd.concat([*before, chosen, *map(source.values, source.named("target"))], axis=1)
+
+    def stability_table(self) -> pd.DataFrame:
+        """The first of the chosen features, each with how often it was chosen and what could stand in for it."""
+        data, chosen = self.run.data, self.run.selection.selected
+        shown = chosen[:MOST_IN_STABILITY]
+        stand_ins = [
+            ", ".join(f"{data.features[feature]} ({strength:.2f})" for feature, strength in found)
+            for found in substitutes(data, chosen, shown)
+        ]
+        return pd.DataFrame({"feature": data.names(shown), **self._chosen_in(list(shown)), "substitutes": stand_ins})
+
+    def _chosen_in(self, features: list[int] | np.ndarray) -> dict[str, np.ndarray]:
+        """A column with the share of reruns that chose each feature, once there are any; -1 stands for no feature."""
+        if not self.run.nested:
+            return {}
+        return {"stability": np.append(frequencies(self.run.reruns, self.run.data.n_features), np.nan)[features]}
+
+
+def _json(names: list[str]) -> str:
+    return json.dumps(names, ensure_ascii=False, indent=1) + "\n"
