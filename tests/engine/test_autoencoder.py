@@ -6,7 +6,7 @@ from featurelens.base.errors import Stopped
 from featurelens.base.progress import Progress
 from featurelens.methods.reductions import autoencoder
 from featurelens.methods.reductions.autoencoder import Autoencoder
-from featurelens.numerics.network import LEAK, OUTPUT, Network
+from featurelens.numerics.network import LEAK, OUTPUT, Network, forward
 from tests.data import dataset, run
 
 DIGITS = dataset(load_digits().data / 16, image_shape=(8, 8))
@@ -26,7 +26,7 @@ def test_the_first_step_goes_against_the_numerical_gradient():
     X, network = rng.standard_normal((10, 4), np.float32), Network((4, 5, 3, 2), rng)
     before = [layer.astype(float) for layer in network.layers]
     error = plain_error(before, X)
-    assert ((network.apply(X, OUTPUT, Progress()) - X) ** 2).mean() == pytest.approx(error, rel=1e-5)
+    assert ((forward(network.layers, X, OUTPUT, Progress()) - X) ** 2).mean() == pytest.approx(error, rel=1e-5)
     assert network.train(X, np.arange(10), 10, 0.01, Progress()) == pytest.approx(error, rel=1e-5)
     for old, new in zip(before, network.layers, strict=True):
         for place in np.ndindex(old.shape):
@@ -59,6 +59,11 @@ def test_the_seed_decides_the_map_and_labels_do_not():
     first = run(Autoencoder(iterations=2), dataset(X)).coordinates
     np.testing.assert_array_equal(first, run(Autoencoder(iterations=2), dataset(X, y)).coordinates)
     assert not np.allclose(first, run(Autoencoder(iterations=2, seed=1), dataset(X)).coordinates)
+
+
+@pytest.mark.parametrize(("rows", "columns", "epochs"), [(1000, 10, 200), (400_000, 1, 100), (5_000_000, 1, 10)])
+def test_the_default_epochs_follow_the_size(rows, columns, epochs):
+    assert Autoencoder().resolve(dataset(np.zeros((rows, columns)))).iterations == epochs
 
 
 def test_frames_stay_under_the_cap(monkeypatch):

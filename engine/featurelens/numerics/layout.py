@@ -1,8 +1,26 @@
-"""Separate maps, set side by side in one."""
+"""Arranging things on a map: separate maps side by side, and new points among old ones."""
 
 import numpy as np
 
+from featurelens.base.progress import Progress
+
+_MEDIAN_STEPS = 30
 _GAP = 0.25  # of the larger neighbour's size
+
+
+def geometric_medians(places: np.ndarray, weights: np.ndarray, progress: Progress) -> np.ndarray:
+    """For each set of `places` (sets × members × dimensions), the point with the least weighted distance to them.
+
+    This is Weiszfeld's iteration, from the weighted mean.
+    """
+    places = np.ascontiguousarray(places.T, float)  # with the sets last, every operation runs along long rows
+    shares = weights = np.ascontiguousarray(weights.T)
+    for _ in range(_MEDIAN_STEPS):
+        progress.check()
+        medians = (places * shares).sum(axis=1) / shares.sum(axis=0)
+        distances = np.linalg.norm(places - medians[:, None], axis=0)
+        shares = weights / np.maximum(distances, 1e-100)
+    return medians.T
 
 
 def side_by_side(maps: list[np.ndarray], centres: np.ndarray) -> None:

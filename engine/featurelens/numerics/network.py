@@ -4,7 +4,6 @@ Its layers are input → wide → narrow → code → narrow → wide → output
 are leaky rectifiers. A layer's weights and biases are one matrix, whose last row is the biases.
 """
 
-import copy
 import itertools
 
 import numpy as np
@@ -15,6 +14,8 @@ from featurelens.base.threads import blocks, kernel, parallel_map
 CODE, OUTPUT = 3, 6  # how many layers lead there
 LEAK = np.float32(0.1)
 _WORK_PER_CHECK = 200_000_000  # weights × rows
+
+Layers = tuple[np.ndarray, ...]
 
 
 class Network:
@@ -27,31 +28,33 @@ class Network:
             layer[-1] = 0
         self._means, self._squares = (tuple(np.zeros(shape, np.float32) for shape in shapes) for _ in range(2))
         self._steps = 0
-        self._rows_per_check = _WORK_PER_CHECK // sum(layer.size for layer in self.layers)
 
     def train(self, X: np.ndarray, rows: np.ndarray, batch: int, rate: float, progress: Progress) -> float:
         """One pass over these rows of a row-major X. Returns the mean squared error met on the way."""
         total = 0.0
-        for part in blocks(len(rows), batch * max(self._rows_per_check // batch, 1)):
+        for part in blocks(len(rows), batch * max(_rows_per_check(self.layers) // batch, 1)):
             progress.report(part.start / len(rows), "Training")
             total += _train(self.layers, self._means, self._squares, X, rows[part], batch, rate, self._steps)
             self._steps += len(blocks(part.stop - part.start, batch))
         return total / (len(rows) * X.shape[1])
 
-    def frozen(self) -> "Network":
-        """A copy to apply, which further training leaves as it is."""
-        network = copy.copy(self)
-        network.layers = tuple(layer.copy() for layer in self.layers)
-        return network
+    def frozen(self) -> Layers:
+        """A copy of the layers, which further training leaves as it is."""
+        return tuple(layer.copy() for layer in self.layers)
 
-    def apply(self, X: np.ndarray, depth: int, progress: Progress) -> np.ndarray:
-        """The rows' `CODE` or their `OUTPUT`."""
 
-        def forward(rows: slice) -> np.ndarray:
-            progress.check()
-            return _forward(self.layers, X[rows], depth)[-1]
+def forward(layers: Layers, X: np.ndarray, depth: int, progress: Progress) -> np.ndarray:
+    """The `CODE` or the `OUTPUT` for the rows of a row-major X."""
 
-        return np.concatenate(parallel_map(forward, blocks(len(X), min(max(self._rows_per_check, 32), 1000))))
+    def through(rows: slice) -> np.ndarray:
+        progress.check()
+        return _forward(layers, X[rows], depth)[-1]
+
+    return np.concatenate(parallel_map(through, blocks(len(X), min(max(_rows_per_check(layers), 32), 1000))))
+
+
+def _rows_per_check(layers: Layers) -> int:
+    return _WORK_PER_CHECK // sum(layer.size for layer in layers)
 
 
 @kernel(fastmath=True)

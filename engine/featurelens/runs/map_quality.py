@@ -11,16 +11,16 @@ from featurelens.runs.records import MapQuality
 
 NEIGHBORS = 10
 LEAST_SAMPLE = 500
-BYTES_PER_SECOND = 150_000_000_000  # of rows compared; fixed, so that every machine judges the same rows
+MOST_BYTES = 150_000_000_000  # of rows compared, beyond which a sample is judged
 PAIR_BYTES = 150  # ranking a pair takes as long as comparing this much
 GROUP, TILE = 32, 1024  # this many rows' distances to that many others stay in the cache
 
 
 def map_quality(space: np.ndarray, coordinates: np.ndarray, progress: Progress, seed: int = 0) -> MapQuality:
-    """Trustworthiness and neighbours kept, for all rows or, past about a second's work, for a sample against all."""
+    """Trustworthiness and neighbours kept, for all rows or, where they are many, for a sample against all."""
     n = len(space)
     k = min(NEIGHBORS, (n - 1) // 2)  # trustworthiness is defined for fewer than half of the rows
-    size = max(LEAST_SAMPLE, BYTES_PER_SECOND // (space.nbytes + n * PAIR_BYTES))
+    size = max(LEAST_SAMPLE, MOST_BYTES // (space.nbytes + n * PAIR_BYTES))
     rows = np.arange(n) if n <= size else np.sort(np.random.default_rng(seed).choice(n, size, replace=False))
     shown, _ = nearest(coordinates, k + 1, progress.part(0, 0.2, "Judging the map"), coordinates[rows])
     others = np.argsort(shown == rows[:, None], axis=1, kind="stable")[:, :k]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self
 
@@ -15,12 +15,14 @@ from featurelens.base.threads import blocks, parallel_map
 from featurelens.data.dataset import Dataset
 from featurelens.data.preparation import Preparation
 from featurelens.methods.method import seed_setting
-from featurelens.methods.reductions.shared.maps import Embedding, History, Reconstructions
+from featurelens.methods.reductions.shared.maps import Embedding, History, Map, Reconstructions
+from featurelens.methods.reductions.shared.neighborhoods import median_placer
+from featurelens.methods.reductions.shared.placers import NetworkPlacer, Placer
 from featurelens.methods.reductions.shared.projecting import points, width
 from featurelens.methods.reductions.shared.reduction import Reduction
 from featurelens.numerics.copies import first_copies
 from featurelens.numerics.decomposition import axes_seconds, principal_axes
-from featurelens.numerics.network import CODE, OUTPUT, Network
+from featurelens.numerics.network import CODE, OUTPUT, Layers, Network, forward
 from featurelens.numerics.products import product, sum_of_squares
 from featurelens.scoring.measures import Measure
 
@@ -31,6 +33,10 @@ SHOWN_IMAGES = 24
 RATE = 0.003
 PATIENCE = 10  # epochs without a new best, after which the rate halves
 HALVINGS = 4  # at this one, training ends
+# By default there are as many epochs as read this many cells, within these bounds. A narrow row counts as 50 cells.
+TRAINING_CELLS, LEAST_COLUMNS = 2_000_000_000, 50
+FEWEST_EPOCHS, MOST_EPOCHS = 10, 200
+ENCODER = ("wide", "narrow", "code")  # the layers that lead to the map, by their names in a result's state
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +60,8 @@ class Autoencoder(Reduction):
     seed: int = seed_setting("the starting weights and the held-out rows")
 
     def resolve(self, data: Dataset) -> Self:
-        epochs = min(max(round(30 / self._epoch_seconds(data)), 10), 200)
+        cells = data.n_rows * max(width(self, data), LEAST_COLUMNS)
+        epochs = min(max(TRAINING_CELLS // cells, FEWEST_EPOCHS), MOST_EPOCHS)
         return replace(super().resolve(data), iterations=self.iterations or epochs)
 
     def estimate(self, data: Dataset) -> float:
@@ -73,7 +80,7 @@ class Autoencoder(Reduction):
         result = self._train(network, X, train, watched, unit, rng, progress)
 
         rebuilt = {
-            "Autoencoder": network.apply(X[test], OUTPUT, progress),
+            "Autoencoder": forward(network.layers, X[test], OUTPUT, progress),
             "PCA": _rebuilt_by_pca(X, train, test, self.components, progress.part(0.95, 1, "Comparing with PCA")),
         }
         ours, pca = (_error(rows, X[test]) * unit**2 for rows in rebuilt.values())
@@ -85,6 +92,16 @@ class Autoencoder(Reduction):
             figures={**result.figures, "held_out_error": ours, "pca_held_out_error": pca},
             reconstructions=_images(rebuilt, X, test, unit, preparation) if chosen.image_shape else None,
             notes=notes,
+        )
+
+    def placer(self, data: Dataset, result: Map, progress: Progress) -> Placer:
+        assert isinstance(result, Embedding)
+        if not result.state:  # an older project has no weights, and training anew need not end at the same map
+            return median_placer(self, data, result, 0, progress)
+        return NetworkPlacer(
+            preparation=stoppable(lambda: self.preparation(data), progress),
+            unit=result.state["unit"].item(),
+            layers=tuple(result.state[name] for name in ENCODER),
         )
 
     def _sizes(self, columns: int) -> tuple[int, ...]:
@@ -107,46 +124,69 @@ class Autoencoder(Reduction):
         """Leaves the network as it was at the epoch that rebuilt the `watched` rows best, and returns that map."""
         assert self.iterations is not None
         epochs, held_out = self.iterations, X[watched]
-        stride = math.ceil(epochs / max(HISTORY_BYTES // (8 * len(X)) - 2, 1))
-        frames: dict[int, np.ndarray] = {}
-        losses: list[tuple[float, float]] = []
+        course = _Course(X, unit, stride=math.ceil(epochs / max(HISTORY_BYTES // (8 * len(X)) - 2, 1)))
 
-        def snapshot(state: Network, epoch: int) -> Embedding:
-            code = state.apply(X, CODE, progress)
-            shown = {e: frame for e, frame in frames.items() if e < epoch} | {epoch: code[:, :2].copy()}
-            curves = dict(zip(("Training", "Held out"), np.array(losses).T * unit**2, strict=True))
-            history = History(tuple(shown.values()), tuple(shown), ERROR, tuple(range(len(losses))), curves, "Epoch")
-            if epoch % stride == 0:
-                frames[epoch] = shown[epoch]
-            return Embedding(coordinates=code, history=history, figures={"epochs": epoch})
+        def show(layers: Layers, epoch: int) -> None:
+            progress.report(0.95 * epoch / epochs, f"Epoch {epoch}", course.map_at(epoch, layers, progress))
 
-        def show(state: Network, epoch: int) -> None:
-            progress.report(0.95 * epoch / epochs, f"Epoch {epoch}", snapshot(state, epoch))
-
-        best, last_change, halvings, sample = 0, 0, 0, X[train[: len(watched)]]
-        loss = _error(network.apply(sample, OUTPUT, progress), sample)
+        best = last_change = halvings = 0
+        sample = X[train[: len(watched)]]
+        training_error = _error(forward(network.layers, sample, OUTPUT, progress), sample)
         for epoch in range(epochs + 1):
-            state = network.frozen()
-            losses.append((loss, _error(state.apply(held_out, OUTPUT, progress), held_out)))
-            if not epoch or losses[-1][1] < losses[best][1]:
-                best, last_change, best_state = epoch, epoch, state
+            layers = network.frozen()
+            course.training.append(training_error)
+            course.held_out.append(_error(forward(layers, held_out, OUTPUT, progress), held_out))
+            if epoch == 0 or course.held_out[epoch] < course.held_out[best]:
+                best = last_change = epoch
+                best_layers = layers
             if epoch - last_change >= PATIENCE:
-                last_change, halvings = epoch, halvings + 1
+                last_change = epoch
+                halvings += 1
             if epoch == epochs or halvings == HALVINGS:
                 break
             part = progress.part(0.95 * epoch / epochs, 0.95 * (epoch + 1) / epochs, f"Epoch {epoch}")
             training = partial(network.train, X, rng.permutation(train), _batch(len(X)), RATE / 2**halvings, part)
             # Training takes one core, so the map of the last epoch is drawn on another meanwhile.
-            tasks: list[Callable[[], Any]] = [training, partial(show, state, epoch)]
-            loss = parallel_map(lambda task: task(), tasks)[0]
-        network.layers = best_state.layers
+            tasks: list[Callable[[], Any]] = [training, partial(show, layers, epoch)]
+            training_error, _ = parallel_map(lambda task: task(), tasks)
+        network.layers = best_layers
         if halvings == HALVINGS:
             note = (
                 f"Training stopped early: the map is that of epoch {best:,}, after which held-out error fell no more."
             )
         else:
             note = f"Training used all its epochs; the map is that of epoch {best:,}, the best on held-out rows."
-        return replace(snapshot(network, best), notes=(note,))
+        return replace(course.map_at(best, best_layers, progress), notes=(note,))
+
+
+@dataclass
+class _Course:
+    """The errors of each epoch so far, and the map of every `stride`-th. X is the prepared rows divided by `unit`."""
+
+    X: np.ndarray
+    unit: float
+    stride: int
+    training: list[float] = field(default_factory=list)
+    held_out: list[float] = field(default_factory=list)
+    frames: dict[int, np.ndarray] = field(default_factory=dict)
+
+    def map_at(self, epoch: int, layers: Layers, progress: Progress) -> Embedding:
+        code = forward(layers, self.X, CODE, progress)
+        shown = {earlier: frame for earlier, frame in self.frames.items() if earlier < epoch}
+        shown[epoch] = code[:, :2].copy()
+        if epoch % self.stride == 0:
+            self.frames[epoch] = shown[epoch]
+        errors = {"Training": self.training, "Held out": self.held_out}
+        history = History(
+            frames=tuple(shown.values()),
+            iterations=tuple(shown),
+            measure=ERROR,
+            loss_iterations=tuple(range(len(self.training))),
+            losses={name: np.array(curve) * self.unit**2 for name, curve in errors.items()},
+            unit="Epoch",
+        )
+        state = {"unit": np.array([self.unit]), **dict(zip(ENCODER, layers[:CODE], strict=True))}
+        return Embedding(coordinates=code, history=history, figures={"epochs": epoch}, state=state)
 
 
 def _batch(rows: int) -> int:

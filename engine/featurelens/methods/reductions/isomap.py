@@ -26,6 +26,7 @@ class Isomap(GraphReduction):
 
     title = "Isomap"
     position = 50
+    keeps_geodesics = True
 
     neighbors: int = neighbors_setting(7)  # fewer than for the others, since one short cut spoils every path
 

@@ -1,3 +1,5 @@
+"""t-distributed stochastic neighbour embedding."""
+
 import itertools
 from dataclasses import dataclass, replace
 from typing import Literal, Self
@@ -5,13 +7,21 @@ from typing import Literal, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
 from featurelens.base.settings import setting
 from featurelens.base.words import count
 from featurelens.data.dataset import Dataset
 from featurelens.methods.method import seed_setting
-from featurelens.methods.reductions.shared.maps import Affinities, Embedding, History
+from featurelens.methods.reductions.shared.maps import Affinities, Embedding, History, Map
+from featurelens.methods.reductions.shared.neighborhoods import (
+    MOST_ROWS,
+    median_placer,
+    pca_components_setting,
+    search_space,
+    too_many_rows,
+)
+from featurelens.methods.reductions.shared.placers import MedianPlacer
+from featurelens.methods.reductions.shared.projecting import points
 from featurelens.methods.reductions.shared.reduction import Resumable
 from featurelens.numerics.copies import first_copies
 from featurelens.numerics.decomposition import axes_seconds, principal_axes
@@ -28,7 +38,6 @@ CURVE = "KL divergence"
 EXAGGERATED = 250
 FURTHER = 250
 KL_EVERY = 10
-MOST_ROWS = 200_000
 MOST_PAIRS = 90 * MOST_ROWS
 MOST_FRAMES = 4000
 HISTORY_BYTES = 150_000_000
@@ -59,22 +68,14 @@ class TSNE(Resumable):
     start: Literal["pca", "random"] = setting(
         "pca", "Start", "Where the points begin. Starting from PCA keeps more of the overall layout."
     )
-    pca_components: int = setting(
-        50,
-        "Reduce first to",
-        "Wider data is first reduced to this many principal components; 0 never does.",
-        low=0,
-        high=1000,
-    )
+    pca_components: int = pca_components_setting()
     exaggeration: float = setting(
         12.0, "Early exaggeration", "How much harder neighbours pull at first.", low=1, high=100, advanced=True
     )
     seed: int = seed_setting("the random part of the start")
 
     def check(self, data: Dataset) -> str | None:
-        if data.n_rows > MOST_ROWS:
-            return f"t-SNE takes up to {MOST_ROWS:,} rows, and this data has {data.n_rows:,}; use PCA or fewer rows."
-        return super().check(data)
+        return too_many_rows(self, data) or super().check(data)
 
     def estimate(self, data: Dataset) -> float:
         rows, columns = data.n_rows, len(self.features) or data.n_features
@@ -99,6 +100,9 @@ class TSNE(Resumable):
             return self.run(data, progress)
         return self._descend(previous, progress, 0)
 
+    def placer(self, data: Dataset, result: Map, progress: Progress) -> MedianPlacer:
+        return median_placer(self, data, result, self.pca_components, progress)
+
     def _perplexity(self, rows: int) -> float:
         """The setting, capped so that each row has three times as many neighbours and all of them fit in memory."""
         return min(self.perplexity, max(min(rows - 1, MOST_PAIRS // rows) // 3, 1))
@@ -109,24 +113,17 @@ class TSNE(Resumable):
         if (perplexity := self._perplexity(data.n_rows)) < self.perplexity:
             rows = count(data.n_rows, "row")
             notes.append(f"Perplexity was capped at {perplexity:g}, the most that {rows} allow.")
-        space = self.preparation(data).apply(data.X, dtype=data.X.dtype.type)
-        if axes_seconds(len(space), space.shape[1], 2) > SLOW_START:
-            progress.report(0, "Finding the axes", self._preview(space, progress))
-        copies = first_copies(space)
-        if not copies.any():
-            raise InputError("Nothing varies once rare categories are pooled; add other features.")
-        reducing = 0 < self.pca_components < min(space.shape[1], len(space) - 1)
-        if reducing or self.start == "pca":
-            _, axes = principal_axes(space, max(2, reducing * self.pca_components), progress.part(0, 0.1))
-            scores = product(space, axes.T, progress)
-            # Fewer come back where the rest are lost in rounding, and beside a far outlier the rest is everything.
-            if reducing and len(axes) >= self.pca_components:
-                kept = count(self.pca_components, "principal component")
-                notes.append(f"The {space.shape[1]:,} columns were first reduced to {kept}.")
-                space = scores[:, : self.pca_components]
-        Y = pca_start(scores, self.seed) if self.start == "pca" else random_start(len(space), self.seed)
-        descent = Descent.at_rest(Y, copies, spatial_order(space, progress))
-        return space, self._embedding(descent, {0: descent.Y}, {}, None, tuple(notes))
+        X, _ = points(self, data, progress)
+        if axes_seconds(len(X), X.shape[1], 2) > SLOW_START:
+            progress.report(0, "Finding the axes", self._preview(X, progress))
+        space = search_space(X, self.pca_components, 2 if self.start == "pca" else 0, progress.part(0, 0.1))
+        if self.start == "pca":
+            assert space.scores is not None
+            Y = pca_start(space.scores, self.seed)
+        else:
+            Y = random_start(len(X), self.seed)
+        descent = Descent.at_rest(Y, first_copies(X), spatial_order(space.points, progress))
+        return space.points, self._embedding(descent, {0: descent.Y}, {}, None, (*notes, *space.notes))
 
     def _preview(self, space: np.ndarray, progress: Progress) -> Embedding:
         """Something to show while the start is worked out: the same from a few rows' axes. No run builds on it."""

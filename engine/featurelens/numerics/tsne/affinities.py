@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from featurelens.base.progress import Progress
+from featurelens.base.stoppable import stoppable
 from featurelens.base.threads import blocks, kernel, parallel_map
-from featurelens.numerics.decomposition import stoppable
 from featurelens.numerics.neighbors import nearest
 
 NEGLIGIBLE = 1e-12

@@ -89,7 +89,7 @@ class Reconstructions:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Embedding(Map):
-    """A non-linear map. `figures` go into the run's summary; `state` is what the method needs in order to continue."""
+    """A non-linear map. `figures` go into the run's summary; `state` is what it takes to continue or apply it."""
 
     figures: dict[str, float] = field(default_factory=dict)
     history: History | None = None

@@ -11,7 +11,8 @@ from featurelens.base.stoppable import stoppable
 from featurelens.base.words import count
 from featurelens.data.dataset import Dataset
 from featurelens.data.preparation import Preparation, model_columns
-from featurelens.methods.reductions.shared.maps import Projection
+from featurelens.methods.reductions.shared.maps import Map, Projection
+from featurelens.methods.reductions.shared.placers import LinearPlacer, prepared
 from featurelens.methods.reductions.shared.reduction import Projector, Reduction
 from featurelens.numerics.decomposition import axes_seconds, is_dense, principal_axes
 from featurelens.numerics.products import product, sum_of_squares
@@ -27,15 +28,10 @@ def points(method: Reduction, data: Dataset, progress: Progress) -> tuple[np.nda
     """The rows in the space that a method reduces, and the preparation that put them there."""
     progress.report(0, "Preparing the rows")
     preparation = stoppable(lambda: method.preparation(data), progress)
-    X = _columns(preparation, data, None, progress)
+    X = prepared(preparation, data.X, None, progress)
     if not any(column.any() for column in X.T):
         raise InputError("Nothing varies once rare text values are pooled; choose other features.")
     return X, preparation
-
-
-def _columns(preparation: Preparation, data: Dataset, rows: np.ndarray | None, progress: Progress) -> np.ndarray:
-    """Pixels stay in single precision."""
-    return stoppable(lambda: preparation.apply(data.X, rows, data.X.dtype.type), progress)
 
 
 def width(method: Reduction, data: Dataset) -> int:
@@ -55,10 +51,14 @@ class LinearReduction(Reduction, Projector):
         shape = data.n_rows, width(self, data)
         return 0.002 + axes_seconds(*shape, self.rank(*shape))
 
-    def project(self, data: Dataset, train: np.ndarray, rank: int, progress: Progress) -> np.ndarray:
+    def fit(self, data: Dataset, train: np.ndarray, rank: int, progress: Progress) -> LinearPlacer:
         preparation = stoppable(lambda: self.preparation(data, train), progress)
-        _, axes = principal_axes(_columns(preparation, data, train, progress), rank, progress)
-        return product(_columns(preparation, data, None, progress), axes.T, progress)
+        _, axes = principal_axes(prepared(preparation, data.X, train, progress), rank, progress)
+        return LinearPlacer(preparation=preparation, loadings=axes)
+
+    def placer(self, data: Dataset, result: Map, progress: Progress) -> LinearPlacer:
+        assert isinstance(result, Projection)
+        return LinearPlacer(preparation=stoppable(lambda: self.preparation(data), progress), loadings=result.loadings)
 
     def rank(self, rows: int, columns: int) -> int:
         """The most components to keep."""
@@ -77,13 +77,6 @@ class LinearReduction(Reduction, Projector):
         progress.report(0.8, "Placing the rows")
         total = (values**2).sum() if complete else sum_of_squares(X)
         shares = values**2 / total
-        kept = count(len(axes), "component")
-        notes = []
-        if self.components and len(axes) < self.components:
-            reason = "the data has no more" if len(axes) < rank or rank == side else "the most for data this large"
-            notes.append(f"Kept {kept} instead of {self.components:,}: {reason}.")
-        elif not self.components and (len(axes) < len(values) or (not complete and len(axes) == rank)):
-            notes.append(f"The data is large, so only the first {kept} were kept; set Components for more.")
         return Projection(
             coordinates=product(X, axes.T, progress),
             columns=preparation.column_names(data),
@@ -94,5 +87,17 @@ class LinearReduction(Reduction, Projector):
             spectrum=values**2 / (len(X) - 1),
             shares=shares,
             explained_variance_ratio=shares[: len(axes)],
-            notes=tuple(notes),
+            notes=self._notes(len(axes), rank, side, len(values) if complete else None),
         )
+
+    def _notes(self, kept: int, rank: int, side: int, existing: int | None) -> tuple[str, ...]:
+        """Why fewer components were `kept` than expected. `existing` is how many there are, where all were found."""
+        components = count(kept, "component")
+        if self.components is None:
+            capped = kept == rank if existing is None else kept < existing
+            if capped:
+                return (f"The data is large, so only the first {components} were kept; set Components for more.",)
+        elif kept < self.components:
+            reason = "the data has no more" if kept < rank or rank == side else "the most for data this large"
+            return (f"Kept {components} instead of {self.components:,}: {reason}.",)
+        return ()

@@ -12,6 +12,7 @@ from featurelens.data.dataset import Dataset
 from featurelens.data.preparation import Preparation
 from featurelens.methods.method import Method
 from featurelens.methods.reductions.shared.maps import Embedding, Map
+from featurelens.methods.reductions.shared.placers import Placer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +43,13 @@ class Reduction(Method):
     @abstractmethod
     def run(self, data: Dataset, progress: Progress) -> Map: ...
 
+    @abstractmethod
+    def placer(self, data: Dataset, result: Map, progress: Progress) -> Placer:
+        """What places new rows on the map that these resolved settings made of `data`, be it finished or stopped.
+
+        It is worked out from the two when it is needed, so a project holds the rows only once.
+        """
+
 
 @dataclass(frozen=True, kw_only=True)
 class Resumable(Reduction):
@@ -57,8 +65,13 @@ class Resumable(Reduction):
 
 
 class Projector(ABC):
-    """A reduction that can place rows that it was not fitted on, and so can be compared with selectors."""
+    """A reduction whose first axes are its best map at every rank, and which can so be compared with selectors."""
 
     @abstractmethod
+    def fit(self, data: Dataset, train: np.ndarray, rank: int, progress: Progress) -> Placer:
+        """A map of at most `rank` axes, from the `train` rows alone."""
+
     def project(self, data: Dataset, train: np.ndarray, rank: int, progress: Progress) -> np.ndarray:
-        """Coordinates of all rows on at most `rank` axes, fitted on the `train` rows alone."""
+        """The coordinates of all rows on that map."""
+        placer = self.fit(data, train, rank, progress.part(0, 0.8))
+        return placer.apply(data.X, np.arange(data.n_rows), progress.part(0.8, 1))
