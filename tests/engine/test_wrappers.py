@@ -13,11 +13,13 @@ from sklearn.preprocessing import StandardScaler
 from featurelens.base.errors import Stopped
 from featurelens.base.progress import Progress
 from featurelens.data.reading import open_source
+from featurelens.methods.embedded import svm_rfe
+from featurelens.methods.embedded.svm_rfe import SvmRfe
 from featurelens.methods.wrappers import exhaustive
 from featurelens.methods.wrappers.backward import Backward
 from featurelens.methods.wrappers.exhaustive import Exhaustive
 from featurelens.methods.wrappers.forward import Forward
-from featurelens.models import base
+from featurelens.models import MODELS, base
 from featurelens.scoring import validation
 from featurelens.scoring.splits import split
 from tests.data import dataset, public, run
@@ -186,7 +188,17 @@ def test_screening_passes_over_near_copies():
     assert start.features[0] < 10 and start.features[1] == 25
 
 
-def test_only_a_search_of_minutes_is_screened():
+@pytest.mark.parametrize("method", [Forward(), Backward(), Exhaustive(), SvmRfe()])
+def test_no_default_depends_on_an_estimate_of_time(method, monkeypatch):
+    data = graded(400)
+    before = method.resolve(data)
+    for name in ("seconds", "parent_seconds", "predict_seconds"):
+        monkeypatch.setattr(MODELS["linear"], name, lambda *_: 1e6)
+    monkeypatch.setattr(svm_rfe, "_seconds", lambda *_: 1e6)
+    assert method.check(data) is None and method.resolve(data) == before
+
+
+def test_only_a_large_search_is_screened():
     wide = graded(3000)
     assert Forward().resolve(wide).screen == Backward().resolve(graded(60)).screen == 0
     assert 0 < Backward().resolve(wide).screen < 3000

@@ -36,6 +36,8 @@ class Model(ABC):
 
     title: ClassVar[str]
     tasks: ClassVar[tuple[Task, ...]] = ("classification", "regression")
+    quick_cells: ClassVar[float] = 2e8  # the `cells` of a search that counts as quick with this model
+    linear_rows: ClassVar[float] = np.inf  # beyond this many, it compares rows with rows, and `cells` grow as squares
 
     def __init__(self, fold: Fold, seed: int, progress: Progress) -> None:
         self.fold, self.seed, self.progress = fold, seed, progress
@@ -44,6 +46,12 @@ class Model(ABC):
     @abstractmethod
     def estimator(cls, task: Task, seed: int) -> Any:
         """The scikit-learn estimator that defines this model. Import it inside: scikit-learn takes a second to load."""
+
+    @classmethod
+    def cells(cls, rows: int, columns: Any, classes: int) -> Any:
+        """The size of one fit, for rules of size. It is fixed, unlike the estimates of time, so answers stay put."""
+        outputs = classes if classes > 2 else 1
+        return (rows + 500) * (columns + 15) * outputs * max(1, rows / cls.linear_rows)
 
     @classmethod
     def seconds(cls, rows: int, columns: float, classes: int, removing: bool = False) -> float:

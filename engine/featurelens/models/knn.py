@@ -61,6 +61,8 @@ class NeighborsPredictor(Predictor):
 
 class Knn(Model):
     title = "nearest neighbours"
+    quick_cells = 2e9
+    linear_rows = 5000
 
     def __init__(self, fold: Fold, seed: int, progress: Progress) -> None:
         super().__init__(fold, seed, progress)

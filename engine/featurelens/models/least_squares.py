@@ -24,6 +24,8 @@ BLOCK_CELLS = 500_000
 
 
 class LeastSquares(Model):
+    quick_cells = 3e10
+
     def __init__(self, fold: Fold, seed: int, progress: Progress) -> None:
         super().__init__(fold, seed, progress)
         self._widths, self._starts = fold.preparation.widths, fold.preparation.starts

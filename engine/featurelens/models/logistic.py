@@ -23,6 +23,7 @@ KEPT = 50  # among more candidates than this, fitting the winner again costs nex
 class Logistic(Model):
     title = "logistic regression"
     tasks = ("classification",)
+    quick_cells = 3e9
 
     def __init__(self, fold: Fold, seed: int, progress: Progress) -> None:
         super().__init__(fold, seed, progress)

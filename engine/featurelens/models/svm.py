@@ -40,6 +40,8 @@ class KernelPredictor(Predictor):
 
 class Svm(Model):
     title = "support vector machine"
+    quick_cells = 2e7
+    linear_rows = 500
 
     @classmethod
     def estimator(cls, task: Task, seed: int) -> Any:

@@ -1,6 +1,6 @@
 """The group lasso path of least squares and of logistic regression, followed from one entry to the next.
 
-A feature enters where the norm of its gradient, its pull, reaches the penalty. The path steps to just past the next
+A feature enters where the norm of its gradient reaches the penalty. The path steps to just past the next
 such crossing, and the gradients at both ends of the step then place it closely.
 """
 
@@ -17,16 +17,16 @@ ONE_BY_ONE = 20  # so many features enter at points of their own; the next so ma
 def entry_penalties(
     problem: GroupLasso, floor: float, most: int, report: Callable[[np.ndarray, np.ndarray], None]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each feature's penalty at first entry, 0 if it has none, and its pull where the path ends.
+    """Each feature's penalty at first entry, 0 if it has none, and its gradient's norm where the path ends.
 
     The path ends once `most` have entered, or at `floor` times the first penalty. `report` gets both so far.
     """
     weights, gradient = problem.start()
-    pulls = problem.norms(gradient)
-    entries, penalty = np.zeros(len(pulls)), float(pulls.max())
+    gradients = problem.norms(gradient)
+    entries, penalty = np.zeros(len(gradients)), float(gradients.max())
     end, drift, slope = max(floor * penalty, 1e-10), np.zeros_like(weights), np.zeros_like(gradient)
     while penalty > end and (entered := int(np.count_nonzero(entries))) < min(most, len(entries)):
-        report(entries, pulls)
+        report(entries, gradients)
         together, playing = 1 + entered // ONE_BY_ONE, problem.norms(weights) > 0
         forecast = _crossings(problem, gradient, slope, penalty)[entries == 0]
         target = max(_past(forecast, together, penalty), STRIDE * penalty, end)
@@ -35,8 +35,8 @@ def entry_penalties(
         while True:
             new_gradient = problem.solve(trial, playing, target)
             drift, slope = (trial - weights) / (penalty - target), (new_gradient - gradient) / (penalty - target)
-            pulls = problem.norms(new_gradient)
-            missing = ~playing & (pulls > target * (1 + 10 * TOLERANCE))
+            gradients = problem.norms(new_gradient)
+            missing = ~playing & (gradients > target * (1 + 10 * TOLERANCE))
             if not missing.any():
                 break
             crossings, new = _crossings(problem, gradient, slope, penalty), missing & (entries == 0)
@@ -50,11 +50,11 @@ def entry_penalties(
         entries += found * (problem.norms(trial) > 0)
         drift[1:] *= problem.spread(problem.norms(trial) > 0)
         weights, gradient, penalty = trial, new_gradient, target
-    return entries, pulls
+    return entries, gradients
 
 
 def _crossings(problem: GroupLasso, gradient: np.ndarray, slope: np.ndarray, penalty: float) -> np.ndarray:
-    """Where each pull meets the penalty, if the gradient changes by `slope` as the penalty falls by 1; 0 if nowhere."""
+    """Where each norm meets the penalty, if the gradient changes by `slope` as the penalty falls by 1; 0 if nowhere."""
     slack, closing = penalty**2 - problem.products(gradient, gradient), penalty + problem.products(gradient, slope)
     root = np.sqrt(np.maximum(closing**2 + slack * (problem.products(slope, slope) - 1), 0))
     return np.maximum(penalty - slack / np.maximum(closing + root, 1e-9 * penalty), 0)

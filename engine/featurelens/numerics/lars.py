@@ -24,13 +24,13 @@ def entry_penalties(
         for part in blocks(n, 10**9 // d**2 + 200):
             report(entries, entries)
             gram += columns[:, part] @ columns[:, part].T / n
-    pulls, barred = columns @ y / n, np.zeros(d, bool)
-    joining = int(np.abs(pulls).argmax())
-    penalty = abs(pulls[joining])
+    gradients, barred = columns @ y / n, np.zeros(d, bool)
+    joining = int(np.abs(gradients).argmax())
+    penalty = abs(gradients[joining])
     end, size, most = floor * penalty, 0, min(most, d)
     active, weights = np.zeros(most, np.intp), np.zeros(most)
     held, root = np.empty((most, n if gram is None else d)), np.zeros((most, most))  # rootᵀ root inverts their Gram
-    residuals, doubts, longest = y.copy(), np.zeros(d), np.sqrt(np.einsum("ij,ij->i", columns, columns).max())
+    residuals, error_bounds, longest = y.copy(), np.zeros(d), np.sqrt(np.einsum("ij,ij->i", columns, columns).max())
     for _ in range(20 * most):
         if penalty <= max(end, 1e-10):
             break
@@ -42,17 +42,17 @@ def entry_penalties(
                 size, entries[joining] = size + 1, entries[joining] or penalty
         if np.count_nonzero(entries) == most:
             break
-        report(entries, pulls)
-        direction = root[:size, :size] @ np.sign(pulls[active[:size]]) @ root[:size, :size]
+        report(entries, gradients)
+        direction = root[:size, :size] @ np.sign(gradients[active[:size]]) @ root[:size, :size]
         rates = motion = direction @ held[:size]
         if gram is None:
             speed = longest * np.sqrt(motion @ motion)
-            rates = _measure(columns, residuals / n, motion / n, speed / n, barred, penalty, pulls, doubts)
-        length, joining, leaving = _walk(pulls, rates, barred, weights, direction, penalty)
+            rates = _measure(columns, residuals / n, motion / n, speed / n, barred, penalty, gradients, error_bounds)
+        length, joining, leaving = _walk(gradients, rates, barred, weights, direction, penalty)
         penalty -= length
         if gram is None:
             residuals -= length * motion
-            doubts += length * speed / n * (rates == 0)
+            error_bounds += length * speed / n * (rates == 0)
         if leaving >= 0:
             barred[:] = False
             size -= 1
@@ -62,7 +62,7 @@ def entry_penalties(
             products = held[leaving:size] @ held[:size].T / n if gram is None else held[leaving:size, active[:size]]
             for place in range(leaving, size):
                 _join(root, np.ascontiguousarray(products[place - leaving, : place + 1]))
-    return entries, np.abs(columns @ residuals / n if gram is None else pulls)
+    return entries, np.abs(columns @ residuals / n if gram is None else gradients)
 
 
 @kernel(fastmath={"reassoc", "contract"})
@@ -94,49 +94,55 @@ def _measure(
     speed: float,
     barred: np.ndarray,
     penalty: float,
-    pulls: np.ndarray,
-    doubts: np.ndarray,
+    gradients: np.ndarray,
+    error_bounds: np.ndarray,
 ) -> np.ndarray:
-    """The rates of the columns that may join next, whose pulls become exact; 0 for the others.
+    """The rates of the columns that may join next, whose gradients become exact; 0 for the others.
 
-    A pull is off by at most its doubt, and changes no faster than `speed`. That spares most columns their products.
+    A gradient is off by at most its error bound, and changes no faster than `speed`. That spares most columns their
+    products.
     """
-    rates, length = np.zeros(len(pulls)), penalty
-    for j in range(len(pulls)):
-        if abs(pulls[j]) + doubts[j] + length * speed >= penalty - length and not barred[j]:
-            pull = rate = 0.0
+    rates, length = np.zeros(len(gradients)), penalty
+    for j in range(len(gradients)):
+        if abs(gradients[j]) + error_bounds[j] + length * speed >= penalty - length and not barred[j]:
+            gradient = rate = 0.0
             for i in range(len(motion)):
-                pull += columns[j, i] * residuals[i]
+                gradient += columns[j, i] * residuals[i]
                 rate += columns[j, i] * motion[i]
-            pulls[j], rates[j], doubts[j] = pull, rate, 0.0
-            length = _sooner(pull, rate, penalty, length)
+            gradients[j], rates[j], error_bounds[j] = gradient, rate, 0.0
+            length = _sooner(gradient, rate, penalty, length)
     return rates
 
 
 @kernel
-def _sooner(pull: float, rate: float, penalty: float, length: float) -> float:
-    """How far the penalty falls until it meets this pull, if that is less than `length`."""
-    ahead = pull - length * rate
+def _sooner(gradient: float, rate: float, penalty: float, length: float) -> float:
+    """How far the penalty falls until it meets this gradient, if that is less than `length`."""
+    ahead = gradient - length * rate
     if abs(ahead) <= penalty - length or 1 - np.sign(ahead) * rate <= 1e-9:
         return length
-    return max(penalty - np.sign(ahead) * pull, 0.0) / (1 - np.sign(ahead) * rate)
+    return max(penalty - np.sign(ahead) * gradient, 0.0) / (1 - np.sign(ahead) * rate)
 
 
 @kernel
 def _walk(
-    pulls: np.ndarray, rates: np.ndarray, barred: np.ndarray, weights: np.ndarray, direction: np.ndarray, penalty: float
+    gradients: np.ndarray,
+    rates: np.ndarray,
+    barred: np.ndarray,
+    weights: np.ndarray,
+    direction: np.ndarray,
+    penalty: float,
 ) -> tuple[float, int, int]:
     """Go to the next bend: the penalty's fall, and the column that joins or the active place that leaves, or -1."""
     length, joining, leaving = penalty, -1, -1
-    for j in range(len(pulls)):
-        sooner = _sooner(pulls[j], rates[j], penalty, length)
+    for j in range(len(gradients)):
+        sooner = _sooner(gradients[j], rates[j], penalty, length)
         if sooner < length and not barred[j]:
             length, joining = sooner, j
     for p in range(len(direction)):
         if weights[p] * direction[p] < 0 and -weights[p] / direction[p] < length:
             length, joining, leaving = -weights[p] / direction[p], -1, p
-    for j in range(len(pulls)):
-        pulls[j] -= length * rates[j]
+    for j in range(len(gradients)):
+        gradients[j] -= length * rates[j]
     for p in range(len(direction)):
         weights[p] += length * direction[p]
     return length, joining, leaving

@@ -59,20 +59,20 @@ def _minimize(
 ) -> None:
     """Move the weights and dual values to the optimum. The last of the columns X is the intercept's."""
     ridge = np.append(np.ones(len(X) - 1), 0.0)
-    errors, pull = targets - weights @ X, X @ duals
+    errors, dual_weights = targets - weights @ X, X @ duals
     trial, band = duals.copy(), np.empty(len(duals), np.intp)
     sharpness = 1.0
     for _ in range(MAX_STEPS):
         check()
-        size, shift = _update_duals(X, errors, duals, sharpness, *limits, trial, pull, band)
-        gradient = ridge * weights - pull
+        size, shift = _update_duals(X, errors, duals, sharpness, *limits, trial, dual_weights, band)
+        gradient = ridge * weights - dual_weights
         step = _newton_step(X, band[:size], sharpness, gradient, check)
         moves = step @ X
         slope, curvature = step @ gradient, step @ (ridge * step)
         share = _line_search(errors, moves, duals, trial, sharpness, *limits, slope, curvature)
         weights += share * step
         if -slope <= 0.1 * shift / sharpness + 1e-20 * len(duals):  # near enough, for how far the duals still move
-            size, shift = _update_duals(X, errors, duals, sharpness, *limits, trial, pull, band)
+            size, shift = _update_duals(X, errors, duals, sharpness, *limits, trial, dual_weights, band)
             duals[:] = trial
             if shift <= (TOLERANCE * sharpness) ** 2 * max(size, 1):
                 return
@@ -126,10 +126,10 @@ def _update_duals(
     high: np.ndarray,
     tube: float,
     duals: np.ndarray,
-    pull: np.ndarray,
+    dual_weights: np.ndarray,
     band: np.ndarray,
 ) -> tuple[int, float]:
-    """Bring `duals`, `pull` = X @ duals and `band` up to date: the band's size, and the squared shift of the duals."""
+    """Update `duals`, `dual_weights` = X @ duals and `band`. Returns the band's size and the duals' squared shift."""
     size, shift, changed = 0, 0.0, 0
     rows, changes = np.empty(len(errors) + 1, np.uintp), np.empty(len(errors) + 1)
     for i in range(len(errors)):
@@ -143,7 +143,7 @@ def _update_duals(
         total = 0.0
         for i in range(changed):
             total += changes[i] * X[j, rows[i]]
-        pull[j] += total
+        dual_weights[j] += total
     return size, shift
 
 

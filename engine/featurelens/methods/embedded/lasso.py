@@ -75,28 +75,28 @@ class Lasso(Selector):
 
         shown = time.monotonic()
 
-        def rank(penalties: np.ndarray, pulls: np.ndarray) -> Ranking:
+        def rank(penalties: np.ndarray, gradients: np.ndarray) -> Ranking:
             scores = np.where(data.varies, penalties[twin], 0)
-            order = np.lexsort((-abs(pulls[twin]), -scores))
+            order = np.lexsort((-abs(gradients[twin]), -scores))
             notes: tuple[str, ...] = ()
             if (entered := int(np.count_nonzero(scores))) < data.varies.sum():
                 notes = (f"The path ended with {count(entered, 'feature')}; the rest follow by how close they came.",)
             return self.ranking(data, PENALTY, scores, loss=np.argsort(order), notes=notes)
 
-        def report(penalties: np.ndarray, pulls: np.ndarray) -> None:
+        def report(penalties: np.ndarray, gradients: np.ndarray) -> None:
             nonlocal shown
             progress.check()
-            if time.monotonic() > shown + REPORT_SECONDS and pulls.any():  # sorting can cost more than a step
+            if time.monotonic() > shown + REPORT_SECONDS and gradients.any():  # sorting can cost more than a step
                 shown, entered = time.monotonic(), int(np.count_nonzero(penalties))
-                progress.report(entered / most, f"{count(entered, 'feature')} in the model", rank(penalties, pulls))
+                progress.report(entered / most, f"{count(entered, 'feature')} in the model", rank(penalties, gradients))
 
         if data.classes or len(table) > len(distinct) + 1:
             starts = np.append(0, np.cumsum(preparation.widths[distinct]))
             problem = GroupLasso(table, starts, y, len(classes), progress.check)
-            penalties, pulls = group_lasso.entry_penalties(problem, floor, most, report)
+            penalties, gradients = group_lasso.entry_penalties(problem, floor, most, report)
         else:
-            penalties, pulls = lars.entry_penalties(table[1:], y, floor, most, report)
-        return rank(penalties, pulls)
+            penalties, gradients = lars.entry_penalties(table[1:], y, floor, most, report)
+        return rank(penalties, gradients)
 
 
 def _standard(y: np.ndarray) -> np.ndarray:

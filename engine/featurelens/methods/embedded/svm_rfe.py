@@ -21,10 +21,12 @@ from featurelens.scoring.choice import by_name
 from featurelens.scoring.selections import Step, SubsetPath
 from featurelens.scoring.validation import CrossValidation
 
-FRACTIONS = (0.0, 0.1, 0.2, 0.5)  # the default is the first that is quick
-QUICK_SECONDS = 0.3
+# The default is the first share whose steps pass over fewer cells than its limit. Halving leaves few sizes to choose
+# from, so it is kept for very large data.
+MOST_CELLS = {0.0: 2e7, 0.1: 1e8, 0.2: 2e9, 0.5: np.inf}
+WIDE_CELLS = 15  # count as one: on few rows, a step starts from the last one's solution
 SCORE_ALL_UP_TO = 30
-SCORING_SECONDS = 0.3  # larger subsets are scored only if one takes no longer than this
+SCORED_LOAD = 0.005  # larger subsets are scored only if a fit is within this share of a quick search
 REPORT_SECONDS = 0.04
 
 
@@ -47,7 +49,7 @@ class SvmRfe(Selector):
     fraction: float | None = setting(
         None,
         "Share dropped per step",
-        "0 drops one feature at a time and 0.5 drops half. By default, as little as is quick on this data.",
+        "0 drops one feature at a time and 0.5 drops half. By default, more on larger data.",
         low=0,
         high=0.9,
     )
@@ -55,9 +57,7 @@ class SvmRfe(Selector):
     def resolve(self, data: Dataset) -> Self:
         fraction = self.fraction
         if fraction is None:
-            # Halving leaves few sizes to choose from, so it is kept for data that would otherwise take long.
-            limits = zip(FRACTIONS, QUICK_SECONDS * np.array([1, 5, 100, np.inf]), strict=True)
-            fraction = next(share for share, limit in limits if _seconds(data, self._sizes(data, share)) < limit)
+            fraction = next(f for f, most in MOST_CELLS.items() if _cells(data, self._sizes(data, f)) < most)
         return replace(super().resolve(data), fraction=fraction)
 
     def estimate(self, data: Dataset) -> float:
@@ -109,7 +109,9 @@ class SvmRfe(Selector):
     def _scored(self, data: Dataset, sizes: np.ndarray) -> set[int]:
         """All small sizes, and about every third part from the top down."""
         _, firsts = np.unique(np.floor(np.log(sizes[0] / sizes) / np.log(3)), return_index=True)
-        spaced = [size for size in sizes[firsts].tolist() if self._scoring_seconds(data, size) < SCORING_SECONDS]
+        model = MODELS[self.scoring(data).model]
+        cells = model.cells(data.n_rows, sizes[firsts] * _width(data), len(data.classes))
+        spaced = sizes[firsts][cells < SCORED_LOAD * model.quick_cells].tolist()
         return {*spaced, *sizes[sizes <= SCORE_ALL_UP_TO].tolist(), int(sizes[-1])}
 
     def _scoring_seconds(self, data: Dataset, size: int) -> float:
@@ -125,6 +127,12 @@ def _width(data: Dataset) -> float:
 def _suits_dual(data: Dataset) -> bool:
     largest_machine = np.sort(data.class_counts)[-2:].sum() if data.classes else data.n_rows
     return bool(data.n_rows <= 4000 and largest_machine <= min(max(400, data.n_features), 2000))
+
+
+def _cells(data: Dataset, sizes: np.ndarray) -> float:
+    """Rows × columns over all steps, once for each machine that a row takes part in."""
+    cells = data.n_rows * (sizes * _width(data) + 20).sum() * max(len(data.classes) - 1, 1)
+    return cells / WIDE_CELLS if data.n_features > data.n_rows else cells
 
 
 def _seconds(data: Dataset, sizes: np.ndarray) -> float:

@@ -10,7 +10,7 @@ from featurelens.base.progress import Progress
 from featurelens.base.settings import setting
 from featurelens.base.words import count, duration
 from featurelens.data.dataset import Dataset, Subset
-from featurelens.methods.wrappers.shared.wrapper import QUICK_WORK, SLOW_WORK, Pool, Wrapper
+from featurelens.methods.wrappers.shared.wrapper import SLOW_LOAD, Plan, Pool, Wrapper
 from featurelens.models.base import Family
 from featurelens.scoring.choice import by_name, leaders, runners_up
 from featurelens.scoring.measures import Curve
@@ -18,7 +18,7 @@ from featurelens.scoring.selections import Step, SubsetPath
 from featurelens.scoring.stopping import within_one_se
 from featurelens.scoring.validation import CrossValidation
 
-ROUND_WORK = 0.2  # between reports
+ROUND_WORK = 0.2  # seconds between reports
 UNCOUNTED = 10**18
 
 
@@ -38,7 +38,7 @@ class Exhaustive(Wrapper):
     largest: int | None = setting(
         None,
         "Largest size",
-        "Without a fixed number of features, try each size up to this: by default, what is quick.",
+        "Without a fixed number of features, try each size up to this: by default, more on smaller data.",
         low=1,
     )
 
@@ -55,17 +55,17 @@ class Exhaustive(Wrapper):
             # Whoever names a size asks for all of its subsets, so they are screened only on request.
             return replace(resolved, screen=self.screen or 0)
         pairs = replace(resolved, largest=self.n_forced + 2).screened(data)
-        return replace(pairs, largest=max(self.n_forced + 2, pairs._largest_within(data, QUICK_WORK)))
+        return replace(pairs, largest=max(self.n_forced + 2, pairs._largest_within(data, 1)))
 
     def workload(self, data: Dataset) -> str:
         subsets = sum(_subsets(self.n_free(data), size) for size in self._sizes(self.n_free(data)))
         return count(subsets, "subset") if subsets < UNCOUNTED else "over a billion billion subsets"
 
-    def work(self, data: Dataset) -> float:
-        return float(self._size_work(data, self._sizes(self.n_free(data))).sum())
+    def plans(self, data: Dataset) -> list[Plan]:
+        return [self._plan(data, self._sizes(self.n_free(data)))]
 
     def refusal(self, data: Dataset) -> str:
-        feasible = self._largest_within(data, SLOW_WORK)
+        feasible = self._largest_within(data, SLOW_LOAD)
         smaller = f"a size of at most {feasible}" if feasible > self.n_forced else "a faster model"
         seconds = self.estimate(data)
         time = f"about {duration(seconds)}" if seconds < 1e11 else "thousands of years"
@@ -81,7 +81,7 @@ class Exhaustive(Wrapper):
             scores = by_name(validation.subsets([pool.forced])[0], validation.measures)
             steps.append(Step("start", pool.forced, len(pool.forced), scores))
             progress.report(0, "Starting", self._path(steps, validation, pool.notes))
-        work = self._size_work(data, sizes)
+        work = self.seconds(data, self._plan(data, sizes))
         for position, size in enumerate(sizes):
             total = comb(len(pool.free), size)
             for tried, best in _search(validation, pool, size, int(total * ROUND_WORK / work[position])):
@@ -107,15 +107,15 @@ class Exhaustive(Wrapper):
         most = min((self.k or self.largest or 0) - self.n_forced, free)
         return range(1 if self.k is None else max(most, 1), most + 1)
 
-    def _size_work(self, data: Dataset, sizes: range) -> np.ndarray:
+    def _plan(self, data: Dataset, sizes: range) -> Plan:
         free = self.n_free(data)
         subsets = np.array([_subsets(free, size) for size in sizes], float)
         chosen = np.array(sizes)
-        return self.calls_work(data, self.n_forced + chosen, subsets * chosen / max(free, 1), subsets)
+        return Plan(self.n_forced + chosen, subsets * chosen / max(free, 1), subsets)
 
-    def _largest_within(self, data: Dataset, work: float) -> int:
+    def _largest_within(self, data: Dataset, load: float) -> int:
         sizes = range(1, min(self.n_free(data), 30) + 1)
-        return self.n_forced + int((self._size_work(data, sizes).cumsum() <= work).sum())
+        return self.n_forced + int((self.loads(data, self._plan(data, sizes)).cumsum() <= load).sum())
 
 
 def _subsets(features: int, size: int) -> int:

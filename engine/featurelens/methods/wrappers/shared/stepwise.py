@@ -10,7 +10,7 @@ from featurelens.base.progress import Progress
 from featurelens.base.settings import setting
 from featurelens.base.words import duration
 from featurelens.data.dataset import Dataset
-from featurelens.methods.wrappers.shared.wrapper import Wrapper
+from featurelens.methods.wrappers.shared.wrapper import Plan, Wrapper
 from featurelens.scoring.search import Route, Search
 from featurelens.scoring.selections import SubsetPath
 from featurelens.scoring.stopping import Stop
@@ -47,9 +47,6 @@ class Stepwise(Wrapper):
         stop = "k" if self.stop == "auto" and self.k is not None else self.stop
         return replace(super().resolve(data), stop=stop).screened(data)
 
-    def work(self, data: Dataset) -> float:
-        return float(self._step_work(data).sum())
-
     def refusal(self, data: Dataset) -> str:
         advice = "set a small k" if self.forward else "use forward selection"
         return (
@@ -69,7 +66,7 @@ class Stepwise(Wrapper):
             cautious=self.cautious,
             floating=self.floating,
         )
-        done = np.cumsum([0, *self._step_work(data)])
+        done = np.cumsum([0, *np.sum([self.seconds(data, plan) for plan in self.plans(data)], axis=0)])
         validation, furthest = self.validation(data, progress), 0
 
         def fraction(steps: float) -> float:
@@ -96,14 +93,15 @@ class Stepwise(Wrapper):
             return self.n_forced
         return self.n_forced + (min(free, AUTO_STEPS) if self.stop == "auto" else free)
 
-    def _step_work(self, data: Dataset) -> np.ndarray:
-        """The work of each step that the search is expected to take."""
+    def plans(self, data: Dataset) -> list[Plan]:
         free = self.n_free(data)
         moved = self._last_size(free) - self.n_forced
         if self.forward:
             held = np.arange(moved if self.stop in ("auto", "k") else min(moved, USUAL_STEPS))
         else:
             held = np.arange(free, moved, -1)
-        adding = self.calls_work(data, self.n_forced + held + 1, 1, free - held)
-        removing = self.calls_work(data, self.n_forced + held - 1, 1, held, removing=True)
-        return 2 * (adding + removing) if self.floating else adding if self.forward else removing
+        adding = Plan(self.n_forced + held + 1, np.ones(len(held)), free - held)
+        removing = Plan(self.n_forced + held - 1, np.ones(len(held)), held, removing=True)
+        if self.floating:  # which goes over the same ground about twice
+            return [adding, removing, adding, removing]
+        return [adding if self.forward else removing]

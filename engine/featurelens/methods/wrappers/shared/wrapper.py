@@ -18,13 +18,20 @@ from featurelens.models import MODELS
 from featurelens.scoring.screening import shortlist
 from featurelens.scoring.validation import CrossValidation
 
-# Work is counted in seconds of one core, so that no default depends on the computer.
-QUICK_WORK = 15
-SLOW_WORK = 200
-MOST_WORK = 2 * 3600
-
+# Loads, as multiples of the model's `quick_cells`.
+SLOW_LOAD = 15
+MOST_LOAD = 500
 SCREEN_SIZES = (2000, 1000, 500, 200, 100, 50, 30)
 WIDE = 50
+
+
+class Plan(NamedTuple):
+    """For each stage of a search: the size of its candidates, how many subsets they come from, and their number."""
+
+    sizes: np.ndarray
+    parents: np.ndarray
+    candidates: np.ndarray
+    removing: bool = False
 
 
 class Pool(NamedTuple):
@@ -65,19 +72,28 @@ class Wrapper(Selector):
         if not available.any() and not self.include:
             return "Every feature that varies is excluded; exclude fewer."
         resolved = self.resolve(data)
-        return resolved.refusal(data) if resolved.work(data) > MOST_WORK else None
+        return resolved.refusal(data) if resolved.load(data) > MOST_LOAD else None
 
     @abstractmethod
-    def work(self, data: Dataset) -> float:
-        """About how many seconds the search would take on one core."""
+    def plans(self, data: Dataset) -> list[Plan]:
+        """What the search is expected to try."""
 
     @abstractmethod
     def refusal(self, data: Dataset) -> str:
         """Why the search is too long, and what to try."""
 
     def estimate(self, data: Dataset) -> float:
-        preparing = data.X.size * (4e-9 * self.folds + 1e-7 * bool(self.screen))
-        return 0.01 + (preparing + self.work(data)) / min(CORES, self.folds)
+        preparing = data.X.size * (4e-9 * self.folds + (1e-7 if self.screen else 0))
+        searching = sum(self.seconds(data, plan).sum() for plan in self.plans(data))
+        return 0.01 + (preparing + searching) / min(CORES, self.folds)
+
+    def load(self, data: Dataset) -> float:
+        """The size of the search, where 1 is the largest that counts as quick. Defaults and limits go by it."""
+        return float(sum(self.loads(data, plan).sum() for plan in self.plans(data)))
+
+    def loads(self, data: Dataset, plan: Plan) -> np.ndarray:
+        model, width = MODELS[self.scoring(data).model], model_columns(data) / data.n_features
+        return plan.candidates * model.cells(data.n_rows, plan.sizes * width, len(data.classes)) / model.quick_cells
 
     @property
     def n_forced(self) -> int:
@@ -89,15 +105,9 @@ class Wrapper(Selector):
     def n_free(self, data: Dataset) -> int:
         return min(int(np.count_nonzero(self._available(data))), self.screen or data.n_features)
 
-    def calls_work(
-        self,
-        data: Dataset,
-        sizes: np.ndarray,
-        parents: np.ndarray | int,
-        candidates: np.ndarray,
-        removing: bool = False,
-    ) -> np.ndarray:
-        """For each size, the work of scoring so many candidates of that size, from so many parents, on all folds."""
+    def seconds(self, data: Dataset, plan: Plan) -> np.ndarray:
+        """About how long one core takes over each stage, on all folds."""
+        sizes, parents, candidates, removing = plan
         model = MODELS[self.scoring(data).model]
         width = model_columns(data) / data.n_features
         # Costs are smooth in the size, and asking for thousands would make `check` slow.
@@ -128,14 +138,14 @@ class Wrapper(Selector):
         return CrossValidation(data, self.scoring(data), progress, ("accuracy", "log_loss") if data.classes else ())
 
     def screened(self, data: Dataset) -> Self:
-        """With `screen` decided: off, unless the data is wide and the whole search would take minutes."""
+        """With `screen` decided: off, unless the data is wide and the whole search is far from quick."""
         if self.screen is not None:
             return self
         free = self.n_free(data)
-        if free <= WIDE or self.work(data) <= SLOW_WORK:
+        if free <= WIDE or self.load(data) <= SLOW_LOAD:
             return replace(self, screen=0)
         options = [replace(self, screen=size) for size in SCREEN_SIZES if (self.k or 0) < size < free]
-        quick = (option for option in options if option.work(data) <= QUICK_WORK)
+        quick = (option for option in options if option.load(data) <= 1)
         return next(quick, options[-1] if options else replace(self, screen=0))
 
     def _available(self, data: Dataset) -> np.ndarray:
