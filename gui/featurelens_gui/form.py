@@ -61,7 +61,7 @@ def spelled(value: Any) -> str:
 
 
 def _choice(setting: Setting, changed: Callable[[], None], choices: Collection[Any]) -> Editor:
-    values = [None] * setting.optional + list(choices)
+    values = [None, *choices] if setting.optional else list(choices)
     widget = combo(
         setting.label, changed, (spelled(v) if setting.choices or setting.kind is bool else str(v) for v in values)
     )

@@ -35,3 +35,9 @@ def test_any_values_survive_being_written_as_text(number, rate, kind, on, names)
 def test_a_bad_value_is_refused_by_name(texts):
     with pytest.raises(InputError, match=f"^{next(iter(texts))} must be"):
         Example.parse(texts)
+
+
+@pytest.mark.parametrize("digits", [10, 19, 400])
+def test_a_huge_number_is_refused_with_the_limit(digits):
+    with pytest.raises(InputError, match="no larger than 2147483647"):
+        Example.parse({"number": "9" * digits})

@@ -7,5 +7,9 @@ class InputError(Exception):
     """The data or a setting cannot be used. The message is one sentence that names the cause and what to do."""
 
 
+class Clash(InputError):
+    """Writing would replace something that is not ours to replace. The user may still say that it should."""
+
+
 class Stopped(Exception):
     """The user pressed Stop."""

@@ -10,8 +10,11 @@ from types import NoneType, UnionType
 from typing import Any, Literal, Self, Union, get_args, get_origin, get_type_hints
 
 from featurelens.base.errors import InputError
+from featurelens.base.words import shorten
 
 AUTO = "auto"
+# Beyond these a number overflows on its way to a kernel or a form, so they bound every setting.
+LARGEST = {int: 2**31 - 1, float: 1e30}
 
 
 def setting(
@@ -53,7 +56,7 @@ class Setting:
             return value in self.choices
         if self.kind not in (int, float):
             return isinstance(value, self.kind)
-        if isinstance(value, bool) or not isinstance(value, int | self.kind) or not abs(value) < math.inf:
+        if isinstance(value, bool) or not isinstance(value, int | self.kind) or not abs(value) <= LARGEST[self.kind]:
             return False
         return (self.low is None or value >= self.low) and (self.high is None or value <= self.high)
 
@@ -76,10 +79,15 @@ class Setting:
             line = io.StringIO()
             csv.writer(line).writerow(value)
             return line.getvalue().removesuffix("\r\n")
-        return AUTO if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+        if value is None:
+            return AUTO
+        return str(value).lower() if isinstance(value, bool) else str(value)
 
     def refusal(self, value: Any) -> InputError:
-        return InputError(f"{self.name} must be {self.allowed}, not {value!r}.")
+        allowed = self.allowed
+        if self.high is None and isinstance(value, int | float) and abs(value) > LARGEST.get(self.kind, math.inf):
+            allowed += f", and no larger than {LARGEST[self.kind]:.10g}"
+        return InputError(f"{self.name} must be {allowed}, not {shorten(repr(value), 60)}.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,11 +4,11 @@ Kernels are serial and release the GIL; callers spread fixed blocks over the poo
 of cores, and two jobs can run at once, which numba's own `parallel=True` does not survive under every threading layer.
 """
 
-import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
+import joblib
 import numba
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the limit on threads covers it too)
 from threadpoolctl import threadpool_limits
@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CORES = joblib.cpu_count()  # within the limits of a container and of the affinity mask
 COPY_BUDGET = 200_000_000
 
 _pool = ThreadPoolExecutor(CORES, thread_name_prefix="engine")

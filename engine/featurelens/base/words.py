@@ -53,7 +53,8 @@ def fitting(names: Sequence[str], fits: Callable[[str], bool]) -> list[str]:
         if len(set(names)) < 2 or all(map(fits, shown)):
             break
         before, after = len(re.sub(kept, "", start)), len(re.sub(r"[^\W_]*$", "", end))
-        shown = ["…" * (before > 0) + name[before : len(name) - after] + "…" * (after > 0) for name in names]
+        opening, closing = "…" if before else "", "…" if after else ""
+        shown = [opening + name[before : len(name) - after] + closing for name in names]
     return shown
 
 

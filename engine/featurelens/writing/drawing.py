@@ -173,6 +173,7 @@ def _fonts_for(characters: frozenset[str]) -> list[str]:
                 still = lacking(font.fname, missing)
             except (OSError, RuntimeError):  # the list of fonts is cached, and may name one that has gone
                 continue
-            families += [font.name] * (still != missing)
+            if still != missing:
+                families.append(font.name)
             missing = still
     return families
