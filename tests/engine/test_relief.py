@@ -49,7 +49,7 @@ def test_it_finds_an_exclusive_or(binary):
     X = np.random.default_rng(0).normal(size=(400, 22))
     data = dataset(X > 0 if binary else X, (X[:, 4] > 0) ^ (X[:, 17] > 0))
     assert set(run(Relief(k=2), data).selected) == {4, 17}
-    assert Relief().scoring(data).model == "knn"
+    assert Relief().scoring(data).model == "boosting"
 
 
 def test_a_linear_judge_is_noted():

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from featurelens.models.base import Model
+from featurelens.models.boosting import Boosting
 from featurelens.models.knn import Knn
 from featurelens.models.lda import Lda
 from featurelens.models.linear import Linear
@@ -10,7 +11,7 @@ from featurelens.models.logistic import Logistic
 from featurelens.models.svm import Svm
 from featurelens.models.tree import Tree
 
-ModelName = Literal["logistic", "linear", "lda", "knn", "tree", "svm"]
+ModelName = Literal["logistic", "linear", "lda", "knn", "tree", "svm", "boosting"]
 LINEAR_MODELS = ("logistic", "linear", "lda")
 MODELS: dict[str, type[Model]] = {
     "logistic": Logistic,
@@ -19,4 +20,5 @@ MODELS: dict[str, type[Model]] = {
     "knn": Knn,
     "tree": Tree,
     "svm": Svm,
+    "boosting": Boosting,
 }

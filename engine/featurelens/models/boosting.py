@@ -1,0 +1,149 @@
+"""Gradient-boosted trees, which take missing values and text as they are, and need no tuning."""
+
+from dataclasses import dataclass
+from math import log2
+from typing import Any
+
+import numpy as np
+
+from featurelens.base.progress import Progress
+from featurelens.base.threads import blocks
+from featurelens.data.binning import Binning, Bins
+from featurelens.data.dataset import Subset, Task
+from featurelens.models.base import Model
+from featurelens.models.fold import Fold
+from featurelens.models.predictor import Predictor
+from featurelens.numerics.boosting import Recipe, Table, Trees, add_trees, boost
+
+MOST_ROWS = 200_000
+BLOCK_CELLS = 1_000_000
+WILD = 10  # an amount is wild this many times the range of the others away from them
+
+
+def recipe_for(rows: int, classifies: bool) -> Recipe:
+    return Recipe(
+        rounds=300,
+        leaves=int(np.clip(rows**0.5 / 2, 6, 48)),
+        rate=0.1,
+        l2=0.7 if classifies else 4.0,
+        least_hessian=0.3 if classifies else 2.5,
+        caution=0.55,
+        patience=10,
+        cuts=2,
+        column_share=0.6,
+    )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BoostedPredictor(Predictor):
+    """The outputs are `start` plus what the trees say; the arrays from `roots` on are those of `Trees`."""
+
+    binning: Binning
+    start: np.ndarray
+    roots: np.ndarray
+    outputs: np.ndarray
+    children: np.ndarray
+    columns: np.ndarray
+    tables: np.ndarray
+    values: np.ndarray
+    sides: np.ndarray
+
+    def apply(self, X: np.ndarray, rows: np.ndarray, progress: Progress) -> np.ndarray:
+        trees = Trees(*(getattr(self, name) for name in Trees._fields))
+        found = np.empty((len(self.start), len(rows)))
+        for block in blocks(len(rows), BLOCK_CELLS // len(self.binning.features)):
+            part = np.repeat(self.start[:, None], block.stop - block.start, axis=1)
+            add_trees(trees, self.binning.apply(X, rows[block]), part, progress.check)
+            found[:, block] = part
+        return found
+
+
+class Boosting(Model):
+    title = "boosted trees"
+
+    def __init__(self, fold: Fold, seed: int, progress: Progress, most_rows: int = MOST_ROWS) -> None:
+        super().__init__(fold, seed, progress)
+        kept = thinned(fold.y_train if fold.n_classes else np.zeros(len(fold.y_train), np.intp), most_rows, seed)
+        self._rows, self._y = fold.split.train[kept], fold.y_train[kept]
+        self._keys = np.random.default_rng(seed).integers(2**62, size=fold.data.n_features)
+        self._binned: dict[int, tuple[Bins, np.ndarray]] = {}
+
+    @classmethod
+    def estimator(cls, task: Task, seed: int, rows: int = 1000) -> Any:
+        """The nearest that scikit-learn has, for this many training rows. It cannot prune, so it stops otherwise."""
+        from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+
+        recipe = recipe_for(rows, task == "classification")
+        kind = HistGradientBoostingClassifier if task == "classification" else HistGradientBoostingRegressor
+        return kind(
+            learning_rate=recipe.rate,
+            max_leaf_nodes=recipe.leaves,
+            min_samples_leaf=int(np.clip(rows // 20, 2, 20)),
+            l2_regularization=recipe.l2,
+            random_state=seed,
+        )
+
+    @classmethod
+    def seconds(cls, rows: int, columns: float, classes: int, removing: bool = False) -> float:
+        rows, trees = min(rows, MOST_ROWS), 8 * log2(rows + 1) * (classes if classes > 2 else 1)
+        return 3e-4 + trees * (1e-9 * rows * (8 + columns) + 3e-8 * rows**0.5 * columns)
+
+    def fit(self, subset: Subset) -> BoostedPredictor:
+        return self.grown(subset, recipe_for(len(self._rows), self.fold.n_classes > 0))[0]
+
+    def grown(self, subset: Subset, recipe: Recipe) -> tuple[BoostedPredictor, np.ndarray]:
+        """The model, and each feature's gain: in the splits that were kept, and in those that were pruned."""
+        bins, codes = zip(*map(self._column, subset), strict=True)
+        binning = Binning.of(subset, bins)
+        starts = np.cumsum([0, *(each.n_codes for each in bins)])
+        table = Table(np.ascontiguousarray(np.array(codes).T), starts, binning.text, self._keys[list(subset)])
+        grow = self._classify if self.fold.n_classes else self._regress
+        start, trees, gains = grow(table, recipe)
+        return BoostedPredictor(binning=binning, start=start, **trees._asdict()), gains
+
+    def _classify(self, table: Table, recipe: Recipe) -> tuple[np.ndarray, Trees, np.ndarray]:
+        classes, logs = self.fold.n_classes, np.log(np.bincount(self._y))
+        start = logs[1:] - logs[0] if classes == 2 else logs - logs.mean()
+        trees, gains = boost(table, self._y, classes, start, recipe, self.progress.check)
+        if classes == 2:  # the first keeps an output of 0
+            trees.outputs[:] = 1
+        # Starting from the shares among all the rows undoes the thinning of large classes.
+        return self.fold.baseline().outputs, trees, gains
+
+    def _regress(self, table: Table, recipe: Recipe) -> tuple[np.ndarray, Trees, np.ndarray]:
+        y = _tamed(self._y)
+        mean, scale = y.mean(), np.ptp(y) or 1.0
+        trees, gains = boost(table, (y - mean) / scale, 0, np.zeros(1), recipe, self.progress.check)
+        trees.values[:] *= scale
+        return np.array([mean]), trees, gains
+
+    def _column(self, feature: int) -> tuple[Bins, np.ndarray]:
+        if feature not in self._binned:
+            self.progress.check()
+            values = self.fold.data.X[:, feature].take(self._rows)
+            bins = Bins.fit(values, feature in self.fold.data.levels)
+            self._binned[feature] = bins, bins.codes(values)
+        return self._binned[feature]
+
+
+def thinned(labels: np.ndarray, most: int, seed: int) -> np.ndarray:
+    """The positions of about `most` rows at random. Only the largest classes lose any, so a rare one stays whole."""
+    if len(labels) <= most:
+        return np.arange(len(labels))
+    counts = np.sort(np.bincount(labels))
+    # With the smallest classes whole, each of the others may have an equal share of what is left.
+    shares = (most - (np.cumsum(counts) - counts)) / np.arange(len(counts), 0, -1)
+    each = int(np.ceil(shares[np.argmax(shares < counts)]))
+    random = np.random.default_rng(seed)
+    kept = [random.permutation(np.flatnonzero(labels == label))[:each] for label in range(len(counts))]
+    return np.sort(np.concatenate(kept))
+
+
+def _tamed(y: np.ndarray) -> np.ndarray:
+    """The amounts, with any wild one moved to the edge of the others. Its error alone would hide all of theirs."""
+    outer = min(len(y) // 200 + 1, (len(y) - 1) // 2)
+    low, high = np.partition(y, [outer, -1 - outer])[[outer, -1 - outer]]
+    if len(y) < 20 or low == high:
+        return y
+    wild = (y < low - WILD * (high - low)) | (y > high + WILD * (high - low))
+    return np.where(wild, y.clip(low, high), y)
