@@ -1,12 +1,23 @@
 """Folders of images."""
 
+import os
+import struct
+import subprocess
+import sys
+import threading
+import time
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from PIL import Image
 
+from featurelens.base import threads
 from featurelens.base.errors import InputError
 from featurelens.data.contents import Format
 from featurelens.data.reading import describe, limits, open_source
+from featurelens.data.reading.formats import images
 from tests.data import public
 
 
@@ -67,7 +78,9 @@ def test_modes_and_transparency(tmp_path, put):
     put("4.png", Image.new("RGBA", (4, 4)))
     source = open_source(tmp_path)
     np.testing.assert_allclose(pictures(source)[:, 0, 0], [[1, 0, 0], [1, 0, 0], [0.2] * 3, [1, 1, 1]])
-    assert source.data.features[:2] == ("r1_c1_red", "r1_c1_green") and any("white" in note for note in source.notes)
+    assert source.data.features[:2] == ("r1_c1_red", "r1_c1_green") and any(
+        "white" in note for note in describe(source)["notes"]
+    )
     assert open_source(tmp_path, Format(color="grey")).data.image_shape == (4, 4)
 
 
@@ -87,7 +100,10 @@ def test_bad_files_are_listed_and_the_rest_load(tmp_path, put, monkeypatch):
     monkeypatch.setattr(limits, "IMAGE_PIXELS", 1000)
     source = open_source(tmp_path)
     assert source.ids.tolist() == ["a.png"]
-    assert "cut.png (image file is truncated" in source.notes[0] and "huge.png (100 × 100" in source.notes[0]
+    assert (
+        "cut.png (image file is truncated" in describe(source)["notes"][0]
+        and "huge.png (100 × 100" in describe(source)["notes"][0]
+    )
     monkeypatch.setattr(limits, "IMAGES", 2)
     with pytest.raises(InputError, match="limit"):
         open_source(tmp_path)
@@ -107,7 +123,17 @@ def test_a_folder_without_images(tmp_path):
         ("p01.happy p01.sad p02.happy p02.sad", ("p01", "p02")),
         ("train/cat/1 train/dog/1 test/cat/1 test/dog/1", ("cat", "dog")),
         ("seg_train/cat/1 seg_train/dog/1 seg_test/cat/1 seg_test/dog/1", ("cat", "dog")),
-        ("cat/1 dog/1 test/1", ("cat", "dog")),
+        ("cat/1 dog/1 test/cat/1 test/dog/1", ("cat", "dog")),
+        ("train/cat/1 train/dog/1 test/1", ("cat", "dog")),
+        ("train_cat/1 train_dog/1 test_cat/1 test_dog/1", ("cat", "dog")),
+        ("cat/train/1 cat/test/1 dog/train/1 dog/test/1", ("cat", "dog")),
+        ("control/1 placebo/1 test/1", ("control", "placebo", "test")),
+        ("train/valid/1 train/invalid/1 test/valid/1 test/invalid/1", ("invalid", "valid")),
+        ("train/valid/1 train/invalid/1 valid/valid/1 valid/invalid/1", ("invalid", "valid")),
+        ("seg_train/seg_train/a/1 seg_train/seg_train/b/1 seg_test/seg_test/a/1", ("a", "b")),
+        ("valid/1 invalid/1", ("invalid", "valid")),
+        ("test_positive/1 test_negative/1", ("test_negative", "test_positive")),
+        ("train/1 test/1", ()),
         ("bus/1 train/1", ("bus", "train")),
         ("all/cat/day/1 all/cat/night/1 all/dog/day/1", ("cat", "dog")),
         ("img_1 img_2 img_3 img_4", ()),
@@ -135,6 +161,110 @@ def test_a_labels_file_wins_over_file_names(tmp_path, put):
         put(name)
     (tmp_path / "labels.csv").write_text("file,label\n" + "".join(f"{name},{y}\n" for name, y in labels.items()))
     assert open_source(tmp_path).targets.tolist() == list(labels.values())
+
+
+def test_an_ending_that_is_no_image_format_is_part_of_the_name(tmp_path, put):
+    for name in ("ann.calm", "ann.glad", "bo.calm", "bo.glad"):
+        put(name, format="GIF")
+    assert open_source(tmp_path).data.classes == ("ann", "bo")
+
+
+def deep_png(values):
+    def chunk(kind, body):
+        return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+
+    height, width, channels = values.shape
+    header = struct.pack(">IIBBBBB", width, height, 16, {2: 4, 3: 2, 4: 6}[channels], 0, 0, 0)
+    lines = values.astype(">u2").view(np.uint8).reshape(height, -1)
+    differences = np.diff(lines, axis=0, prepend=np.uint8(0))  # the format's filter 2
+    body = zlib.compress(b"".join(b"\2" + line.tobytes() for line in differences))
+    return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", body) + chunk(b"IEND", b"")
+
+
+def deep_tiff(values, order, packed):
+    body = values.astype(f"{order}u2").tobytes()
+    body = zlib.compress(body) if packed else body
+    height, width, _ = values.shape
+    tags = {256: width, 257: height, 258: 16, 259: 8 if packed else 1, 262: 2, 273: 122, 277: 3, 278: height}
+    entries = [struct.pack(f"{order}HHIHH", tag, 3, 1, value, 0) for tag, value in (tags | {279: len(body)}).items()]
+    start = {"<": b"II", ">": b"MM"}[order] + struct.pack(f"{order}HIH", 42, 8, len(entries))
+    return start + b"".join(entries) + bytes(4) + body
+
+
+@pytest.mark.parametrize(
+    "encode",
+    [
+        deep_png,
+        lambda values: deep_png(np.dstack([values, np.full(values.shape[:2], 65535)])),
+        lambda values: b"P6 5 4 65535\n" + values.astype(">u2").tobytes(),
+        lambda values: deep_tiff(values, "<", packed=False),
+        lambda values: deep_tiff(values, ">", packed=False),
+        lambda values: deep_tiff(values, ">", packed=True),
+    ],
+)
+def test_colours_of_sixteen_bits_keep_their_levels(tmp_path, encode):
+    values = np.random.default_rng(0).integers(1000, size=(4, 5, 3))
+    (tmp_path / "deep").write_bytes(encode(values))
+    np.testing.assert_allclose(pictures(open_source(tmp_path))[0], values / values.max(), rtol=1e-6)
+
+
+def test_a_deep_layout_that_cannot_be_read_is_refused(tmp_path):
+    (tmp_path / "grey and alpha.png").write_bytes(deep_png(np.full((4, 4, 2), 200)))
+    with pytest.raises(InputError, match="16 bits"):
+        open_source(tmp_path)
+
+
+def test_an_unreadable_subfolder_is_listed_and_the_rest_load(tmp_path, put, monkeypatch):
+    for name in ("cat/1.png", "dog/1.png", "locked/1.png"):
+        put(name)
+    scandir = os.scandir
+
+    def guarded(path):
+        if os.path.basename(path) == "locked":
+            raise PermissionError(13, "Permission denied")
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", guarded)
+    source = open_source(tmp_path)
+    assert source.data.classes == ("cat", "dog") and "locked/ (Permission denied)" in describe(source)["notes"][0]
+
+
+def test_many_cores_decode_no_more_at_once_than_the_budget_allows(tmp_path, put, monkeypatch):
+    for number in range(24):
+        put(f"{number}.png", Image.new("L", (100, 100), number))
+    decode, busy, most = images.decode_into, set(), []
+
+    def watched(out, path):
+        busy.add(threading.get_ident())
+        time.sleep(0.002)
+        most.append(len(busy))
+        busy.remove(threading.get_ident())
+        return decode(out, path)
+
+    monkeypatch.setattr(images, "decode_into", watched)
+    monkeypatch.setattr(images, "DECODING_BUDGET", 3 * images.read_header(tmp_path / "0.png").decoding_bytes(100))
+    with ThreadPoolExecutor(16) as pool:
+        monkeypatch.setattr(threads, "CORES", 16)
+        monkeypatch.setattr(threads, "_pool", pool)
+        np.testing.assert_allclose(open_source(tmp_path).data.X[:, 0], np.arange(24) / 255, rtol=1e-6)
+    assert max(most) <= 3
+
+
+def test_importing_leaves_the_limit_of_pillow_alone():
+    code = "from PIL import Image; a = Image.MAX_IMAGE_PIXELS; import featurelens.data.reading"
+    subprocess.run([sys.executable, "-c", f"{code}; assert Image.MAX_IMAGE_PIXELS == a"], check=True)
+
+
+def test_an_image_past_the_limit_of_pillow_is_listed(tmp_path, put, monkeypatch):
+    put("small.png")
+    put("warned.png", Image.new("L", (12, 12)))
+    put("refused.png", Image.new("L", (20, 20)))
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    source = open_source(tmp_path)
+    assert (
+        source.ids.tolist() == ["small.png", "warned.png"]
+        and "refused.png (past the limit" in describe(source)["notes"][0]
+    )
 
 
 def test_public_images():

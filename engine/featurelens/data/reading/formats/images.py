@@ -1,14 +1,14 @@
 """Image files as rows of pixels, all of one size and one mode."""
 
+import warnings
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
 from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
@@ -16,55 +16,50 @@ from featurelens.base.threads import parallel_map
 from featurelens.base.words import count, listing
 from featurelens.data.contents import Format
 from featurelens.data.reading import limits
-from featurelens.data.reading.formats.folders import classes_by_folder, classes_by_name, labels_inside, list_files
+from featurelens.data.reading.formats.decoding import Header, decode_into, read_header
+from featurelens.data.reading.formats.folders import (
+    SUFFIXES,
+    classes_by_folder,
+    classes_by_name,
+    labels_inside,
+    list_files,
+)
 from featurelens.data.reading.formats.pixels import pixel_rows
 from featurelens.data.reading.table import Table
 
-Image.MAX_IMAGE_PIXELS = None  # ours is checked on opening, and gives a sentence where Pillow's gives a warning
-
 Value = TypeVar("Value")
 
-_FORMATS = ("PNG", "JPEG", "PPM", "BMP", "TIFF", "GIF", "WEBP")
-_SUFFIXES = (".png", ".jpg", ".jpeg", ".pgm", ".ppm", ".pbm", ".bmp", ".tif", ".tiff", ".gif", ".webp", ".heic")
-_ORIENTATION = 0x0112
+DECODING_BUDGET = 400_000_000  # bytes, for all the images that are being decoded at one time
 _USUAL_SIDE, _USUAL_VALUES = 256, 100_000_000  # the default size stays within both
 # Pillow's decoders raise all of these on damaged files.
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, TypeError, IndexError, KeyError, OverflowError)
 
 
-@dataclass(frozen=True)
-class _Header:
-    size: tuple[int, int]  # width and height, upright
-    colored: bool
-    deep: bool  # more than 8 bits
-    frames: bool
-
-
 def read_images(root: Path, format: Format, progress: Progress) -> tuple[Table, np.ndarray, tuple[int, ...]]:
     """A table of file and class, the pixels, and the shape of an image."""
     folder = _Folder(root, progress)
-    headers = folder.each(folder.header, list_files(root, progress), 0, 0.15)
-    if not headers:
-        raise folder.refusal()
-    colored = format.color == "rgb" or (not format.color and any(header.colored for header in headers.values()))
-    shape = _shape(list(headers.values()), format.size, colored)
-    limits.check_memory(9 * len(headers) * int(np.prod(shape)), "choose a smaller image size")
-    images = np.zeros((len(headers), *shape), np.float32)
-    places = {file: place for place, file in enumerate(headers)}
-    clear = folder.each(lambda file: folder.decode(file, images[places[file]]), list(headers), 0.15, 0.95)
-    if not clear:
-        raise folder.refusal()
-    if len(clear) < len(headers):
-        images, headers = images[[places[file] for file in clear]], {file: headers[file] for file in clear}
+    # Pillow warns of sizes that are within our own limit, which is checked on opening.
+    with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+        headers = folder.headers()
+        colored = format.color == "rgb" or (not format.color and any(header.colored for header in headers.values()))
+        shape = _shape(list(headers.values()), format.size, colored)
+        limits.check_memory(9 * len(headers) * int(np.prod(shape)), "choose a smaller image size")
+        images, transparent = folder.decode(headers, shape)
+    read = [headers[file] for file in transparent]
     if colored and not format.color and all((image == image[..., :1]).all() for image in images):
         images = images[..., 0]  # grey pictures that were saved in colour
-    _scale(images, np.array([header.deep for header in headers.values()]))
+    _scale(images, np.array([header.deep for header in read]))
 
-    table = _table(list(headers), format, labels_inside(root))
+    table = _table(list(transparent), format, labels_inside(root))
     if "class" not in table.names and (labels := format.labels or labels_inside(root)):
         folder.others = [file for file in folder.others if root / file != Path(labels)]
     table.found = {"size": max(shape[:2]), "color": "rgb" if images.ndim == 4 else "grey"}
-    table.notes += _notes(list(headers.values()), shape, sum(clear.values())) + folder.notes()
+    table.notes += folder.losses() + _changes(read, shape, sum(transparent.values()))
+    if deep := sum(header.deep for header in read):
+        table.notes.append(f"One scale serves all {count(deep, 'image')} with more than 8 bits.")
+    if folder.others:
+        others = f"Skipped {count(len(folder.others), 'other file')}: {listing(sorted(folder.others), 3)}."
+        table.notes.append(_printable(others))
     return table, pixel_rows(images), images.shape[1:]
 
 
@@ -73,81 +68,72 @@ class _Folder:
 
     def __init__(self, root: Path, progress: Progress) -> None:
         self.root, self.progress = root, progress
+        self.files, self.unreadable = list_files(root, progress)
         self.failures: dict[str, str] = {}
         self.others: list[str] = []
 
-    def each(self, work: Callable[[str], Value], files: list[str], start: float, end: float) -> dict[str, Value]:
-        def attempt(place: int) -> Value | None:
-            file = files[place]
-            self.progress.report(start + (end - start) * place / len(files), f"Reading {count(len(files), 'file')}")
-            try:
-                return work(file)
-            except UnidentifiedImageError:
-                if file.lower().endswith(_SUFFIXES):
-                    self.failures[file] = "not in a known image format"
-                else:
-                    self.others.append(file)
-            except _DAMAGE as error:
-                self.failures[file] = getattr(error, "strerror", None) or str(error)
-            return None
+    def headers(self) -> dict[str, Header]:
+        return self._each(lambda file: read_header(self.root / file), dict.fromkeys(self.files, 0), 0, 0.15)
 
-        values = parallel_map(attempt, range(len(files)))
-        return {file: value for file, value in zip(files, values, strict=True) if value is not None}
+    def decode(self, headers: dict[str, Header], shape: tuple[int, ...]) -> tuple[np.ndarray, dict[str, bool]]:
+        """The images that could be decoded, and for each of their files whether it was partly transparent."""
+        images = np.zeros((len(headers), *shape), np.float32)
+        places = {file: place for place, file in enumerate(headers)}
+        needs = {file: header.decoding_bytes(max(shape[:2])) for file, header in headers.items()}
 
-    def header(self, file: str) -> _Header:
-        with Image.open(self.root / file, formats=_FORMATS) as image:
-            width, height = image.size
-            if width * height > limits.IMAGE_PIXELS:
-                raise ValueError(f"{width:,} × {height:,} pixels is past the limit of {limits.IMAGE_PIXELS:,}")
-            # Asking a PNG for tags that it lacks would decode it, and Pillow turns a TIFF's size by itself.
-            turned = (
-                "exif" in image.info and image.format != "TIFF" and image.getexif().get(_ORIENTATION) in range(5, 9)
-            )
-            deep = image.mode.startswith(("I", "F"))
-            colored = not deep and image.mode not in ("1", "L", "LA")
-            frames = image.format != "MPO" and getattr(image, "is_animated", False)
-            return _Header((height, width) if turned else (width, height), colored, deep, frames)
+        def decode(file: str) -> bool:
+            if needs[file] > DECODING_BUDGET / 4:
+                limits.check_memory(needs[file], "scale the largest images down")
+            return decode_into(images[places[file]], self.root / file)
 
-    def decode(self, file: str, out: np.ndarray) -> bool:
-        """Fit the image into the middle of `out`, in its own scale. Returns whether any of it was transparent."""
-        height, width = out.shape[:2]
-        # Given a path, Pillow maps a raw TIFF into memory and then turns it wrongly.
-        with (self.root / file).open("rb") as stream, Image.open(stream, formats=_FORMATS) as opened:
-            opened.draft(None, (2 * max(width, height),) * 2)  # a JPEG decodes faster at a fraction of its size
-            if (area := opened.width * opened.height) > 10_000_000:
-                limits.check_memory(16 * area, "scale the largest images down")
-            image = ImageOps.exif_transpose(opened)
-        transparent = False
-        if image.mode.startswith(("I", "F")):
-            image = Image.fromarray(np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0))
-        else:
-            if image.has_transparency_data:
-                image = image.convert("RGBA")
-                transparent = image.getchannel("A").getextrema() != (255, 255)
-                image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
-            image = image.convert("RGB" if out.ndim == 3 else "L")
-        scale = min(width / image.width, height / image.height)
-        size = (max(1, round(image.width * scale)), max(1, round(image.height * scale)))
-        values = np.asarray(image.resize(size, Image.Resampling.BILINEAR))
-        left, top = (width - size[0]) // 2, (height - size[1]) // 2
-        out[top : top + size[1], left : left + size[0]] = values if values.ndim == out.ndim else values[..., None]
-        return transparent
+        transparent = self._each(decode, needs, 0.15, 0.95)
+        return images if len(transparent) == len(headers) else images[[places[f] for f in transparent]], transparent
 
-    def notes(self) -> list[str]:
-        notes = []
-        if self.failures:
-            reasons = [f"{file} ({reason})" for file, reason in sorted(self.failures.items())]
-            notes.append(f"{count(len(reasons), 'image')} could not be read: {listing(reasons, 20)}.")
-        if self.others:
-            notes.append(f"Skipped {count(len(self.others), 'other file')}: {listing(sorted(self.others), 3)}.")
-        return [_printable(note) for note in notes]
+    def _each(self, work: Callable[[str], Value], needs: dict[str, int], start: float, end: float) -> dict[str, Value]:
+        """`work` on each file, where it succeeds. `needs` has the bytes of memory that it takes for each."""
+        values: dict[str, Value] = {}
+        steps = iter(np.linspace(start, end, len(needs)).tolist())
 
-    def refusal(self) -> InputError:
-        advice = "The folder has no images; choose one with PNG, JPEG, PGM, PPM, BMP, TIFF, GIF or WebP files."
-        return InputError(self.notes()[0] if self.failures else advice)
+        def attempt(files: list[str]) -> None:
+            for file in files:
+                self.progress.report(next(steps), f"Reading {count(len(needs), 'file')}")
+                try:
+                    values[file] = work(file)
+                except UnidentifiedImageError:
+                    if file.lower().endswith(SUFFIXES):
+                        self.failures[file] = "not in a known image format"
+                    else:
+                        self.others.append(file)
+                except _DAMAGE as error:
+                    self.failures[file] = getattr(error, "strerror", None) or str(error)
+
+        for queues in _rounds(needs):
+            parallel_map(attempt, queues)
+        if not values:
+            advice = "The folder has no images; choose one with PNG, JPEG, PGM, PPM, BMP, TIFF, GIF or WebP files."
+            raise InputError(" ".join(self.losses()) or advice)
+        return {file: values[file] for file in needs if file in values}
+
+    def losses(self) -> list[str]:
+        sentences = []
+        for noun, failures in (("folder", self.unreadable), ("image", self.failures)):
+            if reasons := [f"{name} ({reason})" for name, reason in sorted(failures.items())]:
+                sentences.append(_printable(f"{count(len(reasons), noun)} could not be read: {listing(reasons, 20)}."))
+        return sentences
 
 
-def _shape(headers: list[_Header], side: int | None, colored: bool) -> tuple[int, ...]:
+def _rounds(needs: dict[str, int]) -> Iterator[list[list[str]]]:
+    """For each class of size, queues of its files: as many as can be worked on side by side within the budget."""
+    by_size: dict[int, list[str]] = {}
+    for file, need in needs.items():
+        by_size.setdefault(need.bit_length(), []).append(file)
+    for files in by_size.values():
+        room = DECODING_BUDGET // max(1, *(needs[file] for file in files))
+        queues = min(max(room, 1), len(files))
+        yield [files[first::queues] for first in range(queues)]
+
+
+def _shape(headers: list[Header], side: int | None, colored: bool) -> tuple[int, ...]:
     """The proportions are those of the most frequent size, or of the middle one among equally frequent sizes."""
     times = Counter(header.size for header in headers)
     most = max(times.values())
@@ -182,7 +168,7 @@ def _table(files: list[str], format: Format, labels: Path | None) -> Table:
     return table
 
 
-def _notes(headers: list[_Header], shape: tuple[int, ...], transparent: int) -> list[str]:
+def _changes(headers: list[Header], shape: tuple[int, ...], transparent: int) -> list[str]:
     notes = []
     if resized := sum(header.size != (shape[1], shape[0]) for header in headers):
         notes.append(
@@ -191,8 +177,6 @@ def _notes(headers: list[_Header], shape: tuple[int, ...], transparent: int) -> 
         )
     if transparent:
         notes.append(f"Transparent pixels in {count(transparent, 'image')} were put on white.")
-    if deep := sum(header.deep for header in headers):
-        notes.append(f"One scale of grey serves all {count(deep, 'image')} with more than 8 bits.")
     if frames := sum(header.frames for header in headers):
         notes.append(f"Only the first frame was read of {count(frames, 'file')} with several.")
     return notes
