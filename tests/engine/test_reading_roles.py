@@ -43,7 +43,7 @@ def test_ids_text_and_dates_are_set_aside_with_a_note(opened, random):
     }
     source = opened(noise(random, 60) | aside | {"lipid": random.integers(500, size=60), "y": [0, 1] * 30})
     assert source.data.features == ("f1", "f2", "f3", "lipid") and source.named("id") == ["n", "CustomerID"]
-    assert all(any("Set aside" in note and f" {name}" in note for note in source.notes) for name in aside)
+    assert all(any("Set aside" in note and f" {name}" in note for note in source.changes) for name in aside)
     assert assign(source.contents, Roles(keep=("n", "day", "remark"))).data.n_features == 7
 
 
@@ -62,6 +62,16 @@ def test_the_task_is_guessed_and_can_be_changed(opened, random, y, task):
     assert (source.data.target, source.data.task) == ("result", task)
     other = "regression" if task == "classification" else "classification"
     assert assign(source.contents, Roles(task=other)).data.task == other
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_counts_are_amounts_and_labels_are_classes(opened, seed):
+    random = np.random.default_rng(seed)
+    for mean in (2, 3.7):
+        assert opened(noise(random, 300) | {"visits": random.poisson(mean, 300)}).data.task == "regression"
+    for shares in ([0.125] * 8, [0.5, 0.2, 0.12, 0.12, 0.06], [0.3, 0.05, 0.3, 0.05, 0.25, 0.05]):
+        labels = random.choice(len(shares), 300, p=shares)
+        assert opened(noise(random, 300) | {"kind": labels}).data.task == "classification"
 
 
 def test_the_target_is_found_by_name_or_by_place(opened, random):
@@ -90,8 +100,8 @@ def test_a_marker_in_the_target_is_missing_everywhere(opened, random, marker):
 
 def test_a_choice_among_targets_is_noted(opened, random):
     source = opened({"Churn": ["y", "n"] * 10} | noise(random, 20) | {"Class": ["a", "b"] * 10})
-    assert source.data.target == "Churn" and "rather than Class" in source.notes[0]
-    assert "Took y" in opened(dict(zip(["zinc", "x", "y"], random.random((3, 20)), strict=True))).notes[0]
+    assert source.data.target == "Churn" and "rather than Class" in source.changes[0]
+    assert "Took y" in opened(dict(zip(["zinc", "x", "y"], random.random((3, 20)), strict=True))).changes[0]
 
 
 def test_the_target_stays_when_every_feature_is_ignored(opened, random):
@@ -104,7 +114,8 @@ def test_the_target_stays_when_every_feature_is_ignored(opened, random):
         ("CustNo", np.arange(40) ** 2 + 9000, "id"),
         ("InvoiceNo", np.arange(9000, 9080, 2), "id"),
         ("plot", np.arange(101, 141), "id"),
-        ("stamp", np.arange(400) ** 2, "id"),
+        ("entry", np.delete(np.arange(5000, 5600), np.arange(0, 600, 3)), "id"),
+        ("wage", np.arange(400) ** 2, "feature"),
         ("income", np.arange(40) ** 2 + 9000, "feature"),
         ("temperature", np.arange(20, 32), "feature"),
         ("year", np.arange(2000, 2020), "feature"),
@@ -112,7 +123,7 @@ def test_the_target_stays_when_every_feature_is_ignored(opened, random):
 )
 def test_ids_and_sorted_measurements(opened, random, name, values, role):
     source = opened({name: values} | noise(random, len(values)) | {"label": np.arange(len(values)) % 2})
-    assert source.columns[0].role == role and any("--keep" in note for note in source.notes) == (role == "id")
+    assert source.columns[0].role == role and any("--keep" in note for note in source.changes) == (role == "id")
 
 
 @pytest.mark.parametrize(
@@ -159,11 +170,10 @@ def test_easy_data_is_no_leak(opened):
     assert not any("determines" in flag.text for flag in opened(load_iris(as_frame=True).frame).flags)
 
 
-@pytest.mark.parametrize("name, spell", [("patient_id", int), ("subject", "s{}".format), ("who", "s{}".format)])
-def test_repeated_subjects_are_flagged(opened, random, name, spell):
+def test_codes_with_one_label_each_are_offered_as_groups(opened, random):
     subjects = np.repeat(np.arange(10), 6)
     labels = np.array([0, 1, 1, 0, 1, 0, 0, 1, 0, 1])[subjects]
-    source = opened({name: [spell(subject) for subject in subjects]} | noise(random, 60) | {"label": labels})
+    source = opened({"who": [f"s{subject}" for subject in subjects]} | noise(random, 60) | {"label": labels})
     (flag,) = source.flags
     grouped = assign(source.contents, flag.fixed)
     assert grouped.data.groups.tolist() == subjects.tolist() and grouped.data.n_features == 3 and not grouped.flags
@@ -175,6 +185,143 @@ def test_duplicates_are_flagged_unless_chance_explains_them(opened, random):
     (flag,) = source.flags
     assert flag.text.startswith("4 rows") and assign(source.contents, flag.fixed).rows.tolist() == list(range(50))
     assert opened(dict(zip("abcy", random.integers(2, size=(4, 200)), strict=True))).flags == ()
+
+
+def test_rows_with_different_ids_that_agree_by_chance_are_no_duplicates(opened, random):
+    answers = np.clip(random.integers(1, 6, size=(600, 1)) + (random.random((600, 12)) < 0.15), 1, 5)
+    frame = pd.DataFrame(answers).add_prefix("q").assign(label=answers[:, 0] + random.normal(size=600) > 3)
+    frame.insert(0, "id", np.arange(600))
+    assert (opened(frame).data.copies != np.arange(600)).sum() > 50 and not opened(frame).flags
+    twice = frame.iloc[np.flatnonzero(opened(frame).data.copies != np.arange(600))[:3]]
+    assert opened(pd.concat([frame, twice]), drop_duplicates=True).rows.tolist() == list(range(600))
+
+
+def test_measurements_entered_twice_are_duplicates_whatever_their_ids(opened, random):
+    frame = pd.DataFrame(noise(random, 50, 6) | {"label": [0, 1] * 25})
+    (flag,) = opened(pd.concat([frame, frame[:4]]).assign(id=range(54))).flags
+    assert flag.text.startswith("4 rows")
+
+
+def test_any_flag_can_be_dismissed(opened, random):
+    y = random.integers(2, size=200)
+    source = opened(noise(random, 200) | {"after": y, "dose": [1e6, *random.random(199)], "target": y})
+    assert [flag.key for flag in source.flags] == ["leak:after", "wild:dose"]
+    for left in (["wild:dose"], []):
+        source = assign(source.contents, source.dismissing(source.flags[0]))
+        assert [flag.key for flag in source.flags] == left and source.data.n_features == 5
+
+
+def test_the_best_of_several_markers_is_no_leak_but_a_copy_of_the_class_is(opened, random):
+    y = np.arange(40) % 2
+    markers = {f"m{j}": 9 * y + random.normal(size=40) for j in range(4)}
+    for j in (1, 2, 3):
+        markers[f"m{j}"][2 * j] = 9  # one row on the wrong side
+    assert not opened(noise(random, 40, 300) | markers | {"class": y}).flags
+    assert [flag.key for flag in opened(markers | {"arm": y, "class": y}).flags] == ["leak:arm"]
+
+
+def test_whole_intensities_that_tie_are_no_subjects(opened, random):
+    level = np.sort(random.integers(90, 130, size=40))
+    y = np.where(level == level[15], 1, level > 110)
+    source = opened({"lactate": level} | noise(random, 40) | {"class": y})
+    assert not source.flags and source.data.groups is None
+
+
+@pytest.mark.parametrize("column, wild", [("dose", 62400), ("dose", -700.5), ("target", 705)])
+def test_a_wild_value_is_pointed_out_and_can_be_read_as_missing(opened, random, column, wild):
+    columns = {name: random.normal(70, 8, 300).round(1) for name in ("dose", "other", "target")}
+    columns[column][41] = wild
+    source = opened(columns)
+    (flag,) = source.flags
+    assert f"{wild} in {column} (row 42)" in flag.text
+    assert np.flatnonzero(open_source(source.contents.location, flag.fixed).values(column).isna()).tolist() == [41]
+
+
+def test_heavy_tails_and_sparse_columns_hold_no_wild_values(opened, random):
+    skewed = {f"s{j}": random.lognormal(0, 3, 300) for j in range(20)}
+    assert not opened(skewed | {"rare": [900] + [0] * 299, "target": random.random(300)}).flags
+
+
+@pytest.mark.parametrize(
+    "usual, code, task",
+    [
+        (np.linspace(10, 30, 60), -999, "regression"),
+        (np.linspace(1e5, 9e5, 60), -999, "regression"),
+        (np.arange(60) % 2, -9, "classification"),
+        (np.arange(60) % 3, 99, "classification"),
+    ],
+)
+def test_a_code_in_the_target_is_no_label(opened, random, usual, code, task):
+    source = opened(noise(random, 63) | {"target": [*usual, code, code, code]})
+    assert source.data.task == task and np.flatnonzero(np.isnan(source.data.y)).tolist() == [60, 61, 62]
+    assert source.targets.isna().sum() == 3 and f"{code} in target was taken as no label" in source.changes[0]
+    assert assign(source.contents, source.flags[0].fixed).data.n_labelled == 63
+
+
+@pytest.mark.parametrize("y", [[0, 999] * 30, [*range(100, 700, 10), 999, 999], [*range(-300, 290, 10), -200]])
+def test_values_that_only_look_like_codes_stay_labels(opened, random, y):
+    assert opened(noise(random, len(y)) | {"target": y}).data.n_labelled == len(y)
+
+
+def test_a_column_of_ticks_is_a_feature(opened, random):
+    ticks = {"smoker": [1, None] * 20, "insured": ["x", "x", None, None] * 10}
+    assert opened(ticks | {"target": random.random(40)}).data.features == ("smoker", "insured")
+
+
+def test_a_number_that_is_the_target_only_by_its_place_is_mapped(opened, random):
+    columns = dict(zip(["east", "north", "height"], random.random((3, 30)), strict=True))
+    mapped = opened(columns).map_data
+    assert mapped.features == ("east", "north", "height") and mapped.y is None
+    np.testing.assert_allclose(mapped.X, pd.DataFrame(columns))
+    for source in (opened(columns, target="height"), opened(columns | {"kind": ["a", "b"] * 15})):
+        assert source.map_data is source.data
+
+
+@pytest.mark.parametrize(
+    "names, target",
+    [
+        ("age Class:3 delay happy:2", "happy"),
+        ("satisfaction:2 age Class:3 delay", "satisfaction"),
+        ("species:3 bill mass sex:2", "species"),
+        ("age y zone_N:2 zone_S:2", "y"),
+        ("urea arm:2 lactate serine", "arm"),
+        ("height sex:2 waist weight", "weight"),
+        ("colour:2 acid sugar quality", "quality"),
+        ("label:1 urea ill:2", "ill"),
+        ("indicator:1 2018 2019 2020", None),
+        ("urea ill:2 organism:1", "ill"),
+    ],
+)
+def test_targets_as_published_tables_have_them(opened, random, names, target):
+    columns = {}
+    for name, _, levels in (entry.partition(":") for entry in names.split()):
+        columns[name] = random.choice(["u", "v", "w"][: int(levels)], 60) if levels else random.random(60)
+    assert opened(columns).data.target == target
+
+
+def test_a_constant_of_a_sample_sheet_is_never_the_target(opened, random, tmp_path):
+    path = opened({"sample": list("abcdefghijkl")} | noise(random, 12)).contents.location
+    sheet = {"sex": ["F", "M"] * 6, "infection": ["no"] * 6 + ["yes"] * 6, "time": ["D0", "D4", "D8"] * 4}
+    pd.DataFrame({"sample": list("abcdefghijkl"), **sheet, "tissue": "liver"}).to_csv(tmp_path / "s.csv", index=False)
+    assert open_source(path, Format(labels=str(tmp_path / "s.csv"))).data.target == "infection"
+
+
+def test_declared_ids_are_never_the_target(opened, random):
+    contents = opened(noise(random, 40) | {"kind": ["a", "b"] * 20, "well": [1, 2, 2, 1] * 10}).contents
+    source = assign(replace(contents, ids=("well",)))
+    assert source.data.target == "kind" and source.named("id") == ["well"]
+
+
+def test_categories_with_enough_rows_are_features_however_many(opened, random):
+    columns = {
+        "city": np.char.add("c", random.integers(400, size=12000).astype(str)),
+        "street": np.char.add("s", random.integers(1200, size=12000).astype(str)),
+        "flat": np.char.add("f", random.integers(6000, size=12000).astype(str)),
+        "admission_type_id": random.integers(25, size=12000),
+        "shop_id": random.integers(8, size=12000),
+    }
+    source = opened(columns | {"target": random.random(12000)})
+    assert source.named("ignored") == ["flat"] and source.data.n_features == 4 and source.data.groups is None
 
 
 def test_contents_that_went_through_parquet_give_the_same_source(opened, tmp_path):

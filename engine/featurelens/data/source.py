@@ -1,6 +1,6 @@
 """A file's contents with the part that each column plays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePath
 from typing import Any, Literal
@@ -21,12 +21,21 @@ class Roles(Settings):
 
     target: str | None = setting(None, "Target", "The column to predict; an empty name for none.")
     task: Task | None = setting(None, "Task", "Whether the target holds classes or amounts.")
-    group: str | None = setting(None, "Group", "A column, such as a subject, whose rows are never split across folds.")
-    time: str | None = setting(None, "Time", "A column that orders the rows; folds then test on later rows only.")
+    no_label: tuple[str, ...] | None = setting(
+        None, "No label", "Numbers in the target that stand for no value, such as -999; an empty list for none."
+    )
+    group: str | None = setting(
+        None, "Group", "A column, such as a subject, whose rows are never split across folds; an empty name for none."
+    )
+    by_stem: bool = setting(False, "Group by stem", "Ids such as 309_1 and 309_2 in the group column are one group.")
+    time: str | None = setting(
+        None, "Time", "A column that orders the rows, so that folds test on later rows only; an empty name for none."
+    )
     id: str | None = setting(None, "Id", "The column that names the rows.")
     ignore: tuple[str, ...] = setting((), "Ignore", "Columns to leave out.")
     keep: tuple[str, ...] = setting((), "Keep", "Columns to use as features although they would be set aside.")
     drop_duplicates: bool = setting(False, "Drop duplicates", "Use only the first of each set of identical rows.")
+    dismiss: tuple[str, ...] = setting((), "Dismiss", "Flags not to raise, by their keys, such as leak:price.")
 
 
 @dataclass(frozen=True)
@@ -39,27 +48,37 @@ class Column:
 
 @dataclass(frozen=True)
 class Flag:
-    """A risk in the data. `remedy` names the fix, and `fixed` is the source's roles or format with the fix made."""
+    """A risk in the data, or a precaution that was taken unasked.
+
+    remedy  names the fix, or the way to undo the precaution.
+    fixed   the source's roles or format with that done.
+    key     the same whenever this flag is raised on this data; `Roles.dismiss` lists keys.
+    """
 
     text: str
     remedy: str
     fixed: Roles | Format
+    key: str
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Source:
     """Contents with roles.
 
-    roles  what the user asked for; `columns` says what each column became.
-    rows   the rows of the contents that `data` holds: all, unless duplicates were dropped.
-    notes  the contents' notes, then those on the roles.
+    roles    what the user asked for; `columns` says what each column became.
+    settled  the roles with every guess filled in. Its `keep` lists the features, and the target too if maps show it.
+    rows     the rows of the contents that `data` holds: all, unless duplicates were dropped.
+    changes  what was left out or altered, in reading and then by the roles. They matter more than `notes`.
+    notes    what else is worth knowing, in the same order.
     """
 
     contents: Contents
     roles: Roles
+    settled: Roles
     columns: tuple[Column, ...]
     rows: np.ndarray
     data: Dataset
+    changes: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     flags: tuple[Flag, ...] = ()
 
@@ -75,10 +94,22 @@ class Source:
     def named(self, role: Role) -> list[str]:
         return [column.name for column in self.columns if column.role == role]
 
+    def dismissing(self, flag: Flag) -> Roles:
+        return replace(self.roles, dismiss=(*self.roles.dismiss, flag.key))
+
+    @cached_property
+    def map_data(self) -> Dataset:
+        """What an unsupervised map is made of: a number that is the target only by its place is one more feature."""
+        data = self.data
+        if data.y is None or data.classes or data.image_shape or data.target not in self.settled.keep:
+            return data
+        X = np.vstack([data.X.T, data.y]).T
+        return replace(data, X=X, features=(*data.features, str(data.target)), target=None, y=None)
+
     def values(self, column: str) -> pd.Series:
         """The user's own values of a column, one per row of `data`. The target is missing wherever `data.y` is."""
         values = self.contents.frame[column].iloc[self.rows].reset_index(drop=True)
-        if column != self.data.target or self.data.y is None or values.dtype.kind != "O":
+        if column != self.data.target or self.data.y is None or self.data.n_labelled == values.count():
             return values
         values = values.mask(np.isnan(self.data.y))
         return values.cat.remove_unused_categories() if values.dtype == "category" else values
@@ -86,11 +117,10 @@ class Source:
     @cached_property
     def ids(self) -> "pd.Series[Any]":
         """A name for each row of `data`: the id column's value, or the row's number from 1."""
-        names = self.named("id")
-        return self.values(self.roles.id or names[0]) if names else pd.Series(self.rows + 1)
+        return self.values(self.settled.id) if self.settled.id else pd.Series(self.rows + 1)
 
     def row_name(self, row: int) -> str:
-        return str(self.ids.iloc[row]) if self.named("id") else f"Row {self.ids.iloc[row]}"
+        return str(self.ids.iloc[row]) if self.settled.id else f"Row {self.ids.iloc[row]}"
 
     @cached_property
     def targets(self) -> "pd.Series[Any]":

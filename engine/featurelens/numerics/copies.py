@@ -45,6 +45,22 @@ def unexplained_copies(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     return np.where(np.isin(first, repeated[expected < 0.01]), first, rows)
 
 
+def agree_by_chance(X: np.ndarray, y: np.ndarray) -> bool:
+    """Whether there are rows that nearly agree, in some proportion to those that agree in full.
+
+    Columns that depend on each other make far more rows agree than independent ones would, but they make near misses
+    too. A record that was entered twice has none. A near miss differs only in the most varied column or two.
+    """
+    columns = [*X.T, y]
+    variety = [len(pd.unique(column[:: len(X) // 1000 + 1])) for column in columns]
+    most_varied = np.argsort(variety, kind="stable")[-2 if len(columns) > 3 else -1 :]
+    others = [column[:, None] for j, column in enumerate(columns) if j not in most_varied]
+    rows = np.arange(len(X))
+    full = np.count_nonzero(first_copies(X, y[:, None]) != rows)
+    near = np.count_nonzero(first_copies(*others) != rows) - full
+    return bool(near >= full / 10)
+
+
 @kernel
 def _mix_columns(hashes: np.ndarray, columns: np.ndarray, first: int) -> None:
     values = np.empty(len(hashes))

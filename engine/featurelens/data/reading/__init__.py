@@ -9,11 +9,11 @@ from featurelens.base.words import listing
 from featurelens.data.contents import Contents, Format
 from featurelens.data.reading.description import describe
 from featurelens.data.reading.files import first_lines, read_path, sheets
-from featurelens.data.reading.roles.assignment import GUESSED, assign
+from featurelens.data.reading.roles.assignment import GUESSED, assign, reassign
 from featurelens.data.reading.samples import PREFIX, read_sample
 from featurelens.data.source import Roles, Source
 
-__all__ = ["assign", "describe", "first_lines", "open_source", "read", "sheets"]
+__all__ = ["assign", "describe", "first_lines", "open_source", "read", "reassign", "sheets"]
 
 DETECTED = Format()
 

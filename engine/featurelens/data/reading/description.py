@@ -16,7 +16,10 @@ def describe(source: Source) -> dict[str, Any]:
         "target": data.target,
         "task": data.task,
         "classes": dict(zip(data.classes, data.class_counts.tolist(), strict=True)),
-        "notes": [*contents.questions, *source.notes, *(flag.text for flag in source.flags)],
+        "group": source.settled.group or None,
+        "time": source.settled.time or None,
+        "notes": [*contents.questions, *source.changes, *(flag.text for flag in source.flags), *source.notes],
+        "flags": [flag.key for flag in source.flags],
     }
     if data.image_shape:
         return description | {"image_shape": list(data.image_shape)}

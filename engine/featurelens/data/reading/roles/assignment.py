@@ -7,153 +7,209 @@ import numpy as np
 
 from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
-from featurelens.base.threads import blocks, parallel_map
+from featurelens.base.threads import parallel_map
 from featurelens.base.words import count, listing
 from featurelens.data.contents import Contents
 from featurelens.data.dataset import Dataset
+from featurelens.data.reading.checks.duplicates import duplicate_rows
 from featurelens.data.reading.checks.flags import find_flags
 from featurelens.data.reading.checks.remarks import notes_on_values
-from featurelens.data.reading.formats.pixels import pixel_names
-from featurelens.data.reading.limits import TALL
-from featurelens.data.reading.names import option
-from featurelens.data.reading.roles.guesses import find_roles, guess_task
+from featurelens.data.reading.checks.sentinels import sure_markers
+from featurelens.data.reading.roles.drift import times_of
+from featurelens.data.reading.roles.encoding import encode_features, encode_target, without_codes, without_markers
+from featurelens.data.reading.roles.guesses import chosen_roles, further_labels, notes_on_unfit, unfit_columns
+from featurelens.data.reading.roles.safeguards import Safeguards
+from featurelens.data.reading.roles.subjects import group_codes
+from featurelens.data.reading.roles.targets import TargetGuess, guess_target, guess_task
 from featurelens.data.reading.roles.variables import Variable, variables_of
-from featurelens.data.reading.values.columns import MOST_LEVELS
-from featurelens.data.source import Column, Roles, Source
+from featurelens.data.source import Column, Flag, Role, Roles, Source
 
 GUESSED = Roles()
-_NO_LABEL = ("NA", "N.A.", "n.a.", ".")  # as R, SAS and Stata write it
-_REGIONS = {"EU", "EMEA", "APAC", "LATAM"}  # beside these, NA is North America
 
 
 def assign(contents: Contents, roles: Roles = GUESSED, progress: Progress | None = None) -> Source:
     """Give each column its role, guessing what `roles` leaves open. The file is not read again."""
     progress = progress or Progress()
-    variables = variables_of(contents)
+    draft = _Draft(contents, roles)
     progress.check()
-    notes = list(contents.notes)
-    found = find_roles(contents, variables, roles, notes)
-    single = {role: variables[name] for name, role in found.items()}
-    features = [variables[name] for name, role in found.items() if role == "feature"]
-
+    draft.guess_roles()
     progress.check()
-    parts = _features(features, contents)
+    data = draft.dataset()
     progress.check()
-    if "target" in single:
-        target = variables[single["target"].name] = _without_markers(single["target"], contents, notes)
-        parts |= _target(target, roles)
-    if "group" in single:
-        parts["groups"] = _groups(single["group"])
-    if "time" in single:
-        parts["times"] = _times(single["time"])
-    data = Dataset(**parts, one_unit=contents.one_unit)
     rows = np.arange(data.n_rows)
     if roles.drop_duplicates:
-        rows = np.flatnonzero(data.copies == rows)
-        notes.append(f"Dropped {count(data.n_rows - len(rows), 'duplicate row')}.")
-        data = data.with_rows(rows)
-    # Cached now, on the worker's thread, so that the window never waits for them.
-    parallel_map(lambda name: getattr(data, name), ("copies", "varies", "class_counts", "target_varies"))
-    progress.check()
-    described = tuple(Column(name, v.type, found[name], v.missing) for name, v in variables.items())
-    source = Source(contents=contents, roles=roles, columns=described, rows=rows, data=data)
-    return replace(source, notes=(*notes, *notes_on_values(source)), flags=tuple(find_flags(source, variables)))
+        rows = np.flatnonzero(~duplicate_rows(data, draft.identifying()))
+    return draft.source(data, rows)
 
 
-def _features(features: list[Variable], contents: Contents) -> dict[str, Any]:
-    if contents.pixels is not None and contents.image_shape:
-        return {
-            "X": contents.pixels,
-            "features": pixel_names(contents.image_shape),
-            "image_shape": contents.image_shape,
-        }
-    names = tuple(feature.name for feature in features)
-    if len(contents.frame) > TALL and (shared := _shared(features)) is not None:
-        return {"X": shared, "features": names}
-    X = np.empty((len(contents.frame), len(features)), order="F")
-    levels = {j: _levels(feature) for j, feature in enumerate(features) if feature.type in ("categorical", "text")}
+def reassign(contents: Contents, roles: Roles, settled: Roles, rows: np.ndarray | None = None) -> Source:
+    """The source that had these `roles`, `settled` roles and `rows`. Nothing is guessed: what is left open is none.
 
-    def fill(part: slice) -> None:
-        for j in range(part.start, part.stop):
-            X[:, j] = _positions(features[j]) if j in levels else features[j].numbers
-
-    parallel_map(fill, blocks(len(features), 4_000_000 // len(X)))
-    return {"X": X, "features": names, "levels": levels}
+    Projects that store no rows dropped every copy, whatever its id.
+    """
+    draft = _Draft(contents, roles)
+    draft.restore_roles(settled)
+    data = draft.dataset()
+    if rows is None:
+        rows = np.arange(data.n_rows)
+        rows = rows[data.copies == rows] if settled.drop_duplicates else rows
+    return draft.source(data, rows)
 
 
-def _shared(features: list[Variable]) -> np.ndarray | None:
-    """Without a copy, the features that were read as floats into consecutive rows of one matrix, as is usual."""
-    if not features or any(feature.type != "numeric" for feature in features):
-        return None
-    matrix = features[0].numbers.base
-    if not isinstance(matrix, np.ndarray) or matrix.ndim != 2 or matrix.dtype != float:
-        return None
-    rows = [row.__array_interface__ | {"data": row.ctypes.data} for row in matrix]
-    wanted = [feature.numbers.__array_interface__ | {"data": feature.numbers.ctypes.data} for feature in features]
-    first = rows.index(wanted[0]) if wanted[0] in rows else 0
-    return matrix[first : first + len(wanted)].T if rows[first : first + len(wanted)] == wanted else None
+class _Draft:
+    """A source in the making. `settled` starts as the user's roles, and each step fills more of it in."""
 
+    def __init__(self, contents: Contents, roles: Roles) -> None:
+        self.contents, self.roles, self.settled = contents, roles, roles
+        self.variables = variables_of(contents)
+        self.found: dict[str, Role] = {}
+        self.target: dict[str, Any] = {}  # the fields of `Dataset` that describe it
+        self.changes = list(contents.changes)
+        self.notes = list(contents.notes)
+        self.flags: list[Flag] = []
 
-def _levels(variable: Variable, most: float = MOST_LEVELS) -> tuple[str, ...]:
-    if variable.distinct > most:
-        raise InputError(
-            f"{variable.name} has {variable.distinct:,} different values, too many for categories; leave it set aside."
+    def guess_roles(self) -> None:
+        contents, variables, roles = self.contents, self.variables, self.roles
+        chosen = chosen_roles(variables, roles)
+        _check_folds(roles, variables)
+        unfit = unfit_columns(contents, variables, {*chosen, *roles.keep})
+        free = [variable for name, variable in variables.items() if name not in chosen and name not in unfit]
+        guess = TargetGuess(roles.target or "")
+        if roles.target is None:
+            guess = guess_target(contents, [column for column in free if column.type != "text"], bool(roles.ignore))
+        unfit |= further_labels(contents, [column.name for column in free if column.name != guess.name], roles.keep)
+
+        self.found = dict.fromkeys(variables, "feature")
+        self.found |= {name: "id" if reason == "ids" else "ignored" for name, reason in unfit.items()}
+        self.found |= chosen
+        if guess.name:
+            self.found[guess.name] = "target"
+            self._settle_target(guess.name)
+            self._guess_folds()
+        self._settle_columns(guess)
+        if guess.note:
+            self.changes.append(guess.note)
+        unused = {name: reason for name, reason in unfit.items() if self.found[name] in ("id", "ignored")}
+        self.changes += notes_on_unfit(unused, images=contents.pixels is not None)
+
+    def restore_roles(self, settled: Roles) -> None:
+        # Settled roles list every column but the ids.
+        self.found = dict.fromkeys(self.variables, "id")
+        self.found |= dict.fromkeys(settled.keep, "feature")
+        self.found |= chosen_roles(self.variables, settled)
+        self.settled = replace(settled, no_label=settled.no_label or ())
+        if settled.target:
+            self._settle_target(settled.target)
+            self._recall_flags()
+        self._settle_columns(TargetGuess(settled.target or "", by_place=settled.target in settled.keep))
+
+    def _recall_flags(self) -> None:
+        """Those on the folds, if today's guesses are the ones that were settled."""
+        settled, found = self.settled, self.found
+        taken = [name for name in (settled.group, settled.time) if name not in (self.roles.group, self.roles.time)]
+        self.found = found | {name: "ignored" for name in taken if name}
+        flags = self._safeguards().flags
+        self.found = found
+        undone = {"group": settled.group, "time": settled.time}
+        self.flags += [flag for flag in flags if undone.get(flag.key, True)]
+
+    def _settle_target(self, name: str) -> None:
+        target = without_markers(self.variables[name], self.contents, self.changes, self.notes)
+        codes = self.settled.no_label
+        if codes is None:
+            codes = sure_markers(target.numbers) if target.type == "numeric" else ()
+        self.variables[name] = without_codes(target, codes)
+        if lost := self.variables[name].missing - target.missing:
+            self.changes.append(f"{listing(codes)} in {name} was taken as no label, in {count(lost, 'row')}.")
+        if lost and self.roles.no_label is None:
+            text = f"Rows where {name} is {listing(codes)} are left out of scoring."
+            self.flags.append(Flag(text, "Use as a value", replace(self.roles, no_label=()), "no-label"))
+        task = self.settled.task or guess_task(self.variables[name])
+        self.target = encode_target(self.variables[name], task)
+        self.settled = replace(self.settled, task=task, no_label=codes)
+
+    def _safeguards(self) -> Safeguards:
+        y, classes = self.target["y"], "classes" in self.target
+        safeguards = Safeguards(self.contents, self.variables, self.found, self.roles, y, classes)
+        safeguards.choose()
+        return safeguards
+
+    def _guess_folds(self) -> None:
+        safeguards = self._safeguards()
+        safe = safeguards.roles
+        self.flags += safeguards.flags
+        self.settled = replace(self.settled, group=safe.group, by_stem=safe.by_stem, time=safe.time)
+        if safe.group:
+            self.found[safe.group] = "id" if safe.by_stem else "group"
+        if safe.time:
+            self.found[safe.time] = "time"
+
+    def _settle_columns(self, target: TargetGuess) -> None:
+        settled, keep = self.settled, self._named("feature")
+        if target.by_place and settled.task == "regression":
+            keep.append(target.name)
+        self.settled = replace(
+            settled,
+            target=target.name,
+            task=settled.task if target.name else None,
+            no_label=settled.no_label or (),
+            group=settled.group or "",
+            time=settled.time or "",
+            id=settled.id or next(iter(self._named("id")), ""),
+            ignore=tuple(self._named("ignored")),
+            keep=tuple(keep),
         )
-    return tuple(str(value).removesuffix(".0" * (variable.type == "numeric")) for value in variable.coded[1])
 
+    def _named(self, role: Role) -> list[str]:
+        return [name for name, found in self.found.items() if found == role]
 
-def _positions(variable: Variable) -> np.ndarray:
-    codes = variable.coded[0]
-    return np.where(codes < 0, np.nan, codes)
+    def dataset(self) -> Dataset:
+        variables, settled = self.variables, self.settled
+        parts = encode_features([variables[name] for name in self._named("feature")], self.contents)
+        if settled.group:
+            parts["groups"] = group_codes(variables[settled.group], settled.by_stem)
+        if settled.time:
+            parts["times"] = times_of(variables[settled.time])
+        return Dataset(**parts, **self.target, one_unit=self.contents.one_unit)
 
+    def identifying(self) -> list[Variable]:
+        """The columns, other than features, that say which record a row is."""
+        ignored = [self.variables[name] for name in self._named("ignored")]
+        named = [self.variables[name] for role in ("id", "group", "time") for name in self._named(role)]
+        return named + [column for column in ignored if column.type in ("text", "date")]
 
-def _without_markers(target: Variable, contents: Contents, notes: list[str]) -> Variable:
-    """A word that may be a category of a feature is seldom a class."""
-    name = target.name
-    from_folders = contents.pixels is not None and name not in contents.labels
-    if target.type in ("numeric", "date") or from_folders or name in contents.format.categorical:
-        return target
-    markers = [marker for marker in _NO_LABEL if marker in target.coded[1]]
-    if "NA" in markers and _REGIONS.intersection(target.coded[1]):
-        notes.append(f"'NA' in {name} was kept as a region; if it means no label, list it in {option('missing')}.")
-        markers.remove("NA")
-    if not markers:
-        return target
-    notes.append(
-        f"{listing([repr(marker) for marker in markers])} in {name} was taken as a missing label; "
-        f"if it is a class, list the column in {option('categorical')}."
-    )
-    return replace(target, values=target.series.mask(target.series.isin(markers)).array)
-
-
-def _target(target: Variable, roles: Roles) -> dict[str, Any]:
-    if target.series.isna().all():
-        raise InputError(f"{target.name} has no values, so it cannot be the target; choose another column.")
-    if (roles.task or guess_task(target)) == "regression":
-        if target.type not in ("numeric", "date"):
-            raise InputError(f"{target.name} does not hold numbers, so its task can only be classification.")
-        return {"target": target.name, "y": np.array(target.numbers, float)}
-    if target.distinct > max(MOST_LEVELS, len(target.series) / 2):
-        raise InputError(
-            f"{target.name} has {target.distinct:,} different values, too many for classes; choose another."
+    def source(self, data: Dataset, rows: np.ndarray) -> Source:
+        if self.settled.drop_duplicates:
+            self.changes.append(f"Dropped {count(data.n_rows - len(rows), 'duplicate row')}.")
+            data = data.with_rows(rows)
+        # Cached now, on the worker's thread, so that the window never waits for them.
+        parallel_map(lambda name: getattr(data, name), ("copies", "varies", "class_counts", "target_varies"))
+        columns = tuple(Column(name, v.type, self.found[name], v.missing) for name, v in self.variables.items())
+        source = Source(
+            contents=self.contents, roles=self.roles, settled=self.settled, columns=columns, rows=rows, data=data
         )
-    return {"target": target.name, "y": _positions(target), "classes": _levels(target, np.inf)}
+        flags = [*self.flags, *find_flags(source, self.identifying(), self.flags)]
+        return replace(
+            source,
+            changes=tuple(self.changes),
+            notes=(*self.notes, *notes_on_values(source)),
+            flags=tuple(flag for flag in flags if flag.key not in self.roles.dismiss),
+        )
 
 
-def _groups(group: Variable) -> np.ndarray:
-    if missing := group.missing:
+def _check_folds(roles: Roles, variables: dict[str, Variable]) -> None:
+    if roles.by_stem and not roles.group:
+        raise InputError("Grouping by stem needs a group; name the column of ids as the group (--group).")
+    if roles.group and (missing := variables[roles.group].missing):
         raise InputError(
-            f"{group.name} is missing in {count(missing, 'row')}, so it cannot keep a group's rows together; "
+            f"{roles.group} is missing in {count(missing, 'row')}, so it cannot keep a group's rows together; "
             "fill it in on every row."
         )
-    return np.array(group.coded[0], np.intp)
-
-
-def _times(time: Variable) -> np.ndarray:
-    if time.type not in ("numeric", "date"):
+    if roles.time and variables[roles.time].type not in ("numeric", "date"):
         raise InputError(
-            f"{time.name} holds neither numbers nor dates such as 2024-01-31, so it cannot order the rows."
+            f"{roles.time} holds neither numbers nor dates such as 2024-01-31, so it cannot order the rows."
         )
-    if missing := time.missing:
-        raise InputError(f"{time.name} is missing in {count(missing, 'row')}, so it cannot order the rows; fill it in.")
-    return np.array(time.numbers, float)
+    if roles.time and (missing := variables[roles.time].missing):
+        raise InputError(
+            f"{roles.time} is missing in {count(missing, 'row')}, so it cannot order the rows; fill it in."
+        )

@@ -9,7 +9,6 @@ import pandas as pd
 
 from featurelens.data.contents import ColumnType, Contents
 from featurelens.data.reading.limits import TALL
-from featurelens.data.reading.names import says_subject
 
 WIDE = 200  # columns; of more, pandas takes longer to hand out each than all at once
 
@@ -58,8 +57,15 @@ class Variable:
         return self.numbers.dtype.kind in "iub" or not (self.numbers[0] % 1 > 0 or (self.numbers % 1 > 0).any())
 
     @property
-    def names_subjects(self) -> bool:
-        return says_subject(self.name) and (self.type in ("text", "categorical") or self.is_whole)
+    def is_discrete(self) -> bool:
+        return self.type in ("text", "categorical") or self.is_whole
+
+    @property
+    def varies(self) -> bool:
+        """Whether it holds two different values, apart from missing ones."""
+        if self.type != "numeric":
+            return self.distinct > 1
+        return bool(np.fmin.reduce(self.numbers) < np.fmax.reduce(self.numbers))
 
 
 def variables_of(contents: Contents) -> dict[str, Variable]:

@@ -1,0 +1,73 @@
+"""Signs that the target drifts along a column of times."""
+
+import numpy as np
+import pandas as pd
+
+from featurelens.data.reading.names import words
+from featurelens.data.reading.roles.effects import effect_of
+from featurelens.data.reading.roles.guesses import holds_dates
+from featurelens.data.reading.roles.variables import Variable
+
+FEWEST_PERIODS = 4
+_FEWEST_ROWS = 20
+_FALSE_ALARM = 0.001
+_LEAST_DRIFT = 0.02  # of the target's variance; in a long table far less is beyond chance, and harmless
+_CALENDAR_WORDS = {"year", "yr", "period", "date", "datetime", "timestamp", "yyyymm", "yyyymmdd"}
+_COUNTER_WORDS = {"time", "t", "step", "quarter", "month", "week", "day", "hour"}  # also cycles, or durations
+_QUALIFIERS = {"fiscal", "calendar", "unix", "index", "idx", "id", "no", "num", "number", "s", "sec", "ms", "stamp"}
+_BIRTH_WORDS = {"birth", "birthday", "birthdate", "born", "dob"}
+
+
+def may_be_time(variable: Variable) -> bool:
+    """Dates, or numbers named for a time and nothing else: year, but not year_built."""
+    if holds_dates(variable):
+        return _BIRTH_WORDS.isdisjoint(words(variable.name))
+    name = set(words(variable.name)) - _QUALIFIERS
+    return variable.type == "numeric" and bool(name) and name <= _CALENDAR_WORDS | _COUNTER_WORDS
+
+
+def orders_rows(variable: Variable) -> bool:
+    """Whether the column says when each row was recorded, as the year of a used car does not.
+
+    Numbers show it by running in order: through the whole table or, if they are of the calendar, within each series.
+    """
+    if variable.missing > len(variable.values) / 10:
+        return False
+    if holds_dates(variable):
+        return True
+    steps = np.diff(variable.numbers.astype(float))
+    rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    if _CALENDAR_WORDS.isdisjoint(words(variable.name)):
+        return bool(min(rises, falls) == 0) and variable.distinct >= 10  # fewer are the time points of an experiment
+    # Large numbers with a date's name are stamps such as 20240131, in whatever order.
+    return bool(min(rises, falls) <= max(rises, falls) / 3 or np.fmin.reduce(variable.numbers) > 100_000)
+
+
+def times_of(variable: Variable) -> np.ndarray:
+    """A row without a time counts as the earliest, so it is never tested on."""
+    times = np.array(variable.numbers, float)
+    times[np.isnan(times)] = np.fmin.reduce(times)
+    return times
+
+
+def intermingled(times: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Which rows are of a class that shares its stretch of time with others. The rest were collected class by class."""
+    spans = pd.Series(times).groupby(y).agg(["min", "max", "size"])
+    ordered = np.sort(times)
+    inside = np.searchsorted(ordered, spans["max"], "right") - np.searchsorted(ordered, spans["min"], "left")
+    return np.isin(y, spans.index[inside > 1.05 * spans["size"]])
+
+
+def drifts(times: np.ndarray, y: np.ndarray, classes: bool) -> bool:
+    """Whether rows that are close in time have like targets: over long periods, or from one row to the next few."""
+    if len(y) < _FEWEST_ROWS or len(pd.unique(times)) < FEWEST_PERIODS:
+        return False
+    if classes:
+        counts = pd.Series(y).value_counts()
+        series = [(y == label).astype(float) for label in counts.index[counts >= 8][:10]]
+    else:
+        series = [pd.Series(y).rank().to_numpy()]
+    place = pd.Series(times).rank(method="min").to_numpy(np.int64) - 1  # equal times share one period
+    periods = [place * number // len(y) for number in (FEWEST_PERIODS, 20, len(y) // 4) if number <= len(y) // 4]
+    effects = [effect_of(period, values) for period in periods for values in series]
+    return any(effect.size >= _LEAST_DRIFT and effect.p < _FALSE_ALARM / len(effects) for effect in effects)
