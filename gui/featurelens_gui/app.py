@@ -3,6 +3,7 @@
 import gc
 import importlib
 import os
+import signal
 import sys
 import threading
 from typing import TYPE_CHECKING
@@ -39,6 +40,7 @@ def main(location: str | None) -> int:
             from featurelens_gui.window import Window
 
             Window(frame).start(location)
+            signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, frame.close))  # Ctrl-C is then Quit
             gc.freeze()  # what exists now lasts, so later collections need not walk through it
 
     waiting.timeout.connect(fill_when_loaded)
@@ -46,7 +48,6 @@ def main(location: str | None) -> int:
     QTimer.singleShot(0, waiting.start)
     code = app.exec()
     # A stopped worker may be deep in native code, and an ordinary exit would wait for it.
-    sys.stdout.flush()
     os._exit(code)
 
 
@@ -59,7 +60,7 @@ def configure(app: "QApplication") -> None:
     app.setApplicationName("FeatureLens")
     theme.install(app)
     # A paint makes many short calls, and each may wait this long for a worker to let go of the interpreter.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.0005)  # Windows rounds down to milliseconds
     # The collector runs on whichever thread allocates, and destroying a Qt object on a worker crashes.
     gc.disable()
     collector = QTimer(app, interval=250)

@@ -1,12 +1,14 @@
 """Small dialogs. None blocks the event loop, so runs go on behind them."""
 
+import os
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QSettings, Qt
-from PySide6.QtWidgets import QAbstractItemView, QDialog, QFileDialog, QLayout, QPushButton, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QDialog, QFileDialog, QLayout, QMessageBox, QPushButton, QWidget
 
 from featurelens_gui import theme
 from featurelens_gui.tables import FrameTable, matching
@@ -44,13 +46,39 @@ def ask_folder(parent: QWidget, title: str, then: Callable[[Path], object]) -> N
 
 def ask_save(parent: QWidget, title: str, name: str, then: Callable[[Path], object]) -> None:
     """For a new file, or for a new folder where the name has no suffix."""
-    dialog = _file_dialog(parent, title, then)
+    suffix = Path(name).suffix
+
+    def chosen(path: Path) -> None:
+        # A system's dialog asks before replacing the name as typed, but knows nothing of a suffix that is added later.
+        whole = path if path.suffix else path.with_name(path.name + suffix)
+        if whole != path and os.path.lexists(whole):
+            ask_to_replace(parent, f"{whole.name} already exists.", partial(then, whole))
+        else:
+            then(whole)
+
+    dialog = _file_dialog(parent, title, chosen)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    if suffix := Path(name).suffix:
-        dialog.setDefaultSuffix(suffix)
+    if suffix:
         dialog.setNameFilter(f"{suffix[1:].upper()} (*{suffix})")
     dialog.selectFile(name)
     dialog.open()
+
+
+def ask_to_replace(
+    parent: QWidget, text: str, replace: Callable[[], object], save_as: Callable[[], object] | None = None
+) -> None:
+    """Enter chooses the way that loses nothing."""
+    roles = QMessageBox.ButtonRole
+    question = QMessageBox(QMessageBox.Icon.NoIcon, "Replace?", text, QMessageBox.StandardButton.Cancel, parent)
+    question.setTextFormat(Qt.TextFormat.PlainText)
+    question.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    question.addButton("&Replace", roles.DestructiveRole).clicked.connect(lambda: replace())
+    question.setDefaultButton(QMessageBox.StandardButton.Cancel)
+    if save_as:
+        elsewhere = question.addButton("&Save as…", roles.AcceptRole)
+        elsewhere.clicked.connect(lambda: save_as())
+        question.setDefaultButton(elsewhere)
+    question.open()
 
 
 def ask_names(

@@ -13,6 +13,8 @@ DEBIAN_PACKAGES = (
 
 
 def missing_library(error: Exception) -> str:
+    if sys.platform != "linux":
+        return f"Qt cannot be loaded ({error}); install FeatureLens again, in an environment of its own."
     cause = str(error).partition(": ")[0]
     return f"Qt cannot load {cause}; on Debian or Ubuntu, run: sudo apt-get install {DEBIAN_PACKAGES}"
 

@@ -1,10 +1,12 @@
 """Opening data and projects, and saving projects, so that no real work is lost unasked."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
-from PySide6.QtCore import QObject, QSettings, Qt, Signal
+from PySide6.QtCore import QObject, QSettings, Qt, QTimer, Signal
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from featurelens.base.progress import Progress
@@ -14,13 +16,15 @@ from featurelens.data.reading import open_source
 from featurelens.data.reading.samples import PREFIX
 from featurelens.data.source import Roles, Source
 from featurelens.writing import project
-from featurelens.writing.project import Project
-from featurelens_gui.dialogs import ask_file, ask_folder, ask_save
+from featurelens.writing.project import Project, Stamp
+from featurelens_gui.dialogs import ask_file, ask_folder, ask_save, ask_to_replace
 from featurelens_gui.faults import Fault
 from featurelens_gui.job import Job
 from featurelens_gui.panels.import_preview import ImportPreview
 from featurelens_gui.panels.status import Notice
 from featurelens_gui.workspace import Workspace
+
+Loaded = TypeVar("Loaded")
 
 REAL_SECONDS = 5.0
 MOST_RECENT = 8
@@ -31,7 +35,7 @@ TABLES = (
 
 def recent_files() -> list[str]:
     remembered = QSettings().value("recent", [], list)
-    return [location for location in remembered if Path(location).exists()] if isinstance(remembered, list) else []
+    return [location for location in remembered if os.path.exists(location)] if isinstance(remembered, list) else []
 
 
 class Documents(QObject):
@@ -41,7 +45,9 @@ class Documents(QObject):
         super().__init__(window)
         self._window, self._workspace, self._notice = window, workspace, notice
         self._loading: Job | None = None
+        self._saving: Job | None = None
         self.path: Path | None = None
+        self._stamp: Stamp | None = None  # of that file, as this window last opened or saved it
 
     def ask_table(self) -> None:
         ask_file(self._window, "Open table", TABLES, self.open)
@@ -56,6 +62,7 @@ class Documents(QObject):
         """The present data stays until the new has been read, and stays for good if it cannot be."""
         location = str(location)
         is_project, format = location.lower().endswith(project.SUFFIX), format or Format()
+        stamp = project.stamp(Path(location)) if is_project else None
 
         def work(progress: Progress) -> Project:
             if is_project:
@@ -66,11 +73,11 @@ class Documents(QObject):
             if opened.source.contents.questions and not is_project:
                 self._preview(location, format, opened.source)
             else:
-                self.after_asking(partial(self.adopt, opened, Path(location) if is_project else None))
+                self.after_asking(partial(self.adopt, opened, Path(location) if is_project else None, stamp))
                 self._remember(location)
 
         def fail(fault: Fault) -> None:
-            if fault.details or is_project or not Path(location).exists():
+            if fault.details or is_project or not os.path.exists(location):
                 self._notice.show_fault(fault)
             else:
                 self._notice.offer(fault.text, "Import options…", partial(self._preview, location, format))
@@ -80,8 +87,8 @@ class Documents(QObject):
     def load(
         self,
         title: str,
-        work: Callable[[Progress], Project],
-        use: Callable[[Project], object],
+        work: Callable[[Progress], Loaded],
+        use: Callable[[Loaded], object],
         fail: Callable[[Fault], object] | None = None,
     ) -> None:
         self._notice.hide()
@@ -89,8 +96,8 @@ class Documents(QObject):
         job = Job(title, work, use, failed=fail)
         self._loading = self._workspace.jobs.start(job)
 
-    def adopt(self, opened: Project, path: Path | None = None) -> None:
-        self.path = path
+    def adopt(self, opened: Project, path: Path | None = None, stamp: Stamp | None = None) -> None:
+        self.path, self._stamp = path, stamp
         self._notice.hide()
         self._workspace.adopt(opened.source, opened.runs)
 
@@ -106,8 +113,10 @@ class Documents(QObject):
     def save(self, then: Callable[[], object] = lambda: None, anew: bool = False) -> None:
         if (source := self._workspace.source) is None:
             return
-        if self.path and not anew:
-            self._save(then, self.path)
+        if self._saving in self._workspace.jobs.running:  # or the later save would take the earlier for a stranger's
+            QTimer.singleShot(100, self, partial(self.save, then, anew))
+        elif self.path and not anew:
+            self._save(then, self.path, self._stamp)
         else:
             name = source.stem + project.SUFFIX
             ask_save(self._window, "Save project", name, partial(self._save, then))
@@ -149,22 +158,33 @@ class Documents(QObject):
         dialog.opened.connect(use)
         dialog.open()
 
-    def _save(self, then: Callable[[], object], path: Path) -> None:
+    def _save(self, then: Callable[[], object], path: Path, last_seen: Stamp | None = None) -> None:
         source = self._workspace.source
         assert source is not None
-        held = [(entry, entry.run, entry.unsaved) for entry in self._workspace.entries if entry.run]
+        saved = Project(source, [entry.run for entry in self._workspace.entries if entry.run])
+        unsaved = {entry: entry.unsaved for entry in self._workspace.entries if entry.run}
 
-        def done(_: None) -> None:
-            for entry, _run, seconds in held:
+        def work(progress: Progress) -> Stamp | None:
+            project.save(saved, path, progress, last_seen=last_seen)
+            return project.stamp(path)
+
+        def failed(fault: Fault) -> None:
+            if fault.clash:
+                text = f"{fault.text} Replacing it would lose what was saved there."
+                ask_to_replace(self._window, text, partial(self._save, then, path), partial(self.save, then, anew=True))
+            else:
+                self._notice.show_fault(fault)
+
+        def done(stamp: Stamp | None) -> None:
+            for entry, seconds in unsaved.items():
                 entry.unsaved -= seconds
             if self._workspace.source and self._workspace.source.contents is source.contents:
-                self.path = path
+                self.path, self._stamp = path, stamp
             self._remember(str(path))
             self.saved.emit(f"Saved {path}")
             then()
 
-        work = partial(project.save, Project(source, [run for _, run, _ in held]), path)
-        self._workspace.jobs.start(Job(f"Saving {path.name}", work, done, writes=True))
+        self._saving = self._workspace.jobs.start(Job(f"Saving {path.name}", work, done, failed=failed, writes=True))
 
     def _remember(self, location: str) -> None:
         if not location.startswith(PREFIX):

@@ -17,14 +17,17 @@ from featurelens.presenting.lookup import present
 from featurelens.runs.running import Run
 from featurelens.writing import exports
 from featurelens.writing.figure_size import CM, FIGURE_FORMATS, FigureSize
-from featurelens.writing.repeating import command
-from featurelens_gui.dialogs import Dialog, ask_save
+from featurelens.writing.folders import Write, fill_folder
+from featurelens.writing.repeating import arguments
+from featurelens.writing.shells import lines_by_shell
+from featurelens_gui.dialogs import Dialog, ask_save, ask_to_replace
+from featurelens_gui.faults import Fault
 from featurelens_gui.form import CAPTION_WIDTH, Form
 from featurelens_gui.job import Job
 from featurelens_gui.plots.card import Card
 from featurelens_gui.views.map_pane import MapPane
 from featurelens_gui.views.page import Page
-from featurelens_gui.widgets import column, combo, label, mnemonic_free, row
+from featurelens_gui.widgets import column, combo, label, mnemonic_free, row, submenu, without_flags
 from featurelens_gui.workspace import Workspace
 
 
@@ -83,7 +86,7 @@ class Exporter(QObject):
         menu.addSeparator()
         if beside:
             for pane in panes:
-                self._offer(menu.addMenu(pane.run.method.title), pane.run, View(pane.coloring, pane.look), [])
+                self._offer(submenu(menu, pane.run.method.title), pane.run, View(pane.coloring, pane.look), [])
         else:
             view = View(panes[0].coloring, panes[0].look) if panes else View(look=Look(selected=self._workspace.lasso))
             self._offer(menu, run, view, list(charts.values()))
@@ -94,15 +97,19 @@ class Exporter(QObject):
         for section, found in groupby(exports.exports(run, view), lambda export: export.section):
             menu.addSeparator()
             for export in found:
-                if export.name != exports.REPORT:
+                if not Path(export.name).suffix:
+                    menu.addAction(f"{export.title}…", partial(self._save_folder, run, export.name, export.write))
+                elif export.name != exports.REPORT:
                     save = partial(self._save, export.title, _named(run, export.name), export.write)
                     menu.addAction(f"{export.title}…", save)
             if section == "list":
                 menu.addAction("Copy as a Python list", partial(self._copy, repr(run.selected_names), "the list"))
-        menu.addAction("Copy as command", partial(self._copy, command(run), "the command"))
+        for shell, line in lines_by_shell(["featurelens", *arguments(run)]).items():
+            title = f"Copy as command for {shell}" if shell else "Copy as command"
+            menu.addAction(title, partial(self._copy, line, "the command"))
         menu.addSeparator()
-        everything = partial(exports.save_all, run, view=view, shown=shown)
-        menu.addAction("Everything, to a folder…", partial(self._save, "Name a folder", _named(run, "all"), everything))
+        everything = partial(exports.write_all, run, view, shown)
+        menu.addAction("Everything, to a folder…", partial(self._save_folder, run, "all", everything))
 
     def save_report(self) -> None:
         entry = self._workspace.current
@@ -145,14 +152,29 @@ class Exporter(QObject):
     def _ticked(self) -> list[Run]:
         return [entry.run for entry in self._workspace.entries if entry.ticked and entry.run]
 
-    def _save(self, title: str, name: str, write: exports.Write) -> None:
-        def start(path: Path) -> None:
-            job = Job(
-                f"Writing {path.name}", partial(write, path), lambda _: self.done.emit(f"Saved {path}"), writes=True
-            )
-            self._workspace.jobs.start(job)
+    def _save(self, title: str, name: str, write: Write) -> None:
+        ask_save(self._window, title, name, partial(self._start, write))
 
-        ask_save(self._window, title, name, start)
+    def _save_folder(self, run: Run, name: str, write: Write) -> None:
+        fill = partial(fill_folder, write, run.source.contents)
+
+        def failed(folder: Path, fault: Fault) -> None:
+            if fault.clash:
+                anyway = partial(self._start, partial(fill, overwrite=True), folder)
+                ask_to_replace(self._window, without_flags(fault.text), anyway)
+            else:
+                self._workspace.failed.emit(fault)
+
+        def start(folder: Path) -> None:
+            self._start(fill, folder, partial(failed, folder))
+
+        ask_save(self._window, "Name a folder", _named(run, name), start)
+
+    def _start(self, write: Write, path: Path, failed: Callable[[Fault], object] | None = None) -> None:
+        def done(_: None) -> None:
+            self.done.emit(f"Saved {path}")
+
+        self._workspace.jobs.start(Job(f"Writing {path.name}", partial(write, path), done, failed=failed, writes=True))
 
     def _copy(self, text: str, what: str) -> None:
         QGuiApplication.clipboard().setText(text)

@@ -8,13 +8,16 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QStandardPaths
 
-from featurelens.base.errors import OUT_OF_MEMORY, InputError
+from featurelens.base.errors import OUT_OF_MEMORY, Clash, InputError
 from featurelens.base.version import VERSION
 
 
 class Fault(NamedTuple):
+    """`details` come with an error of our own. A `clash` is a write that the user may still allow."""
+
     text: str
     details: str = ""
+    clash: bool = False
 
 
 def data_folder() -> Path:
@@ -28,7 +31,7 @@ def log_file() -> Path:
 def explain(error: BaseException) -> Fault:
     """An unexpected error is also logged."""
     if isinstance(error, InputError):
-        return Fault(str(error))
+        return Fault(str(error), clash=isinstance(error, Clash))
     if isinstance(error, MemoryError):
         return Fault(OUT_OF_MEMORY)
     details = f"FeatureLens {VERSION}\n" + "".join(traceback.format_exception(error))

@@ -1,18 +1,42 @@
-"""The `featurelens` command: the command line for a command or an option, and otherwise the window."""
+"""The entry points. They own the process, so they set what importing the package must leave alone."""
 
-import gc
+import io
+import os
+import signal
 import sys
 
-COMMANDS = ("methods", "inspect", "run", "compare")
+from featurelens import cli
+
+# These reach what a limit set later does not: Accelerate, and MKL on threads other than the caller's.
+BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 def main() -> int:
+    """The `featurelens` command: the command line for a command or an option, and otherwise the window."""
+    _prepare()
     arguments = sys.argv[1:]
-    if len(arguments) > 1 or any(word in COMMANDS or word.startswith("-") for word in arguments):
-        from featurelens import cli
+    if len(arguments) < 2 and not any(word in cli.COMMANDS or word.startswith("-") for word in arguments):
+        return window()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a code page cannot spell every name
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        status = cli.main(arguments)
+    except KeyboardInterrupt:
+        status = cli.INTERRUPTED
+    if status == cli.INTERRUPTED:
+        os._exit(status)  # an ordinary exit would wait for a worker that is deep in native code
+    return status
 
-        gc.freeze()  # or every collection would walk through all that was imported
-        return cli.main(arguments)
+
+def window() -> int:
+    """The `featurelens-window` command, which has no console on Windows."""
+    _prepare()
     from featurelens_gui import app
 
-    return app.main(arguments[0] if arguments else None)
+    return app.main(sys.argv[1] if len(sys.argv) > 1 else None)
+
+
+def _prepare() -> None:
+    signal.signal(signal.SIGINT, lambda *_: os._exit(cli.INTERRUPTED))  # nothing is open yet, so nothing needs tidying
+    os.environ.update(dict.fromkeys(BLAS_THREADS, "1"))

@@ -9,11 +9,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox
 
+from featurelens.base.errors import InputError
 from featurelens.base.version import VERSION
 from featurelens.data.reading.samples import PREFIX, SAMPLES
 from featurelens_gui import theme
+from featurelens_gui.applications import add_to_applications
 from featurelens_gui.documents import Documents, recent_files
-from featurelens_gui.widgets import mnemonic_free, refill_on_show
+from featurelens_gui.widgets import mnemonic_free, refill_on_show, submenu
 
 if TYPE_CHECKING:
     from featurelens_gui.window import Window
@@ -33,7 +35,9 @@ point to mark its true neighbours. Hold Shift and drag to lasso points.</p>
 <p><b>Runs:</b> tick several to compare them, set them side by side or report them. Delete removes one.</p>"""
 ABOUT = f"""\
 <p><b>FeatureLens {VERSION}</b><br>Feature selection and dimensionality reduction. MIT licence.</p>
-<p>Built on Qt (PySide6), pyqtgraph, NumPy, Numba, pandas and scikit-learn. Icons by Lucide.</p>"""
+<p>Built on Qt (PySide6), pyqtgraph, NumPy, Numba, pandas and scikit-learn. Icons by Lucide.</p>
+<p>Qt and PySide6 are used unchanged under the GNU Lesser General Public License, version 3. You may replace them with
+versions of your own. Their source is at code.qt.io, and the licence at gnu.org/licenses/lgpl-3.0.</p>"""
 
 
 def fill_open_menu(documents: Documents, menu: QMenu, shortcuts: bool = False) -> None:
@@ -50,15 +54,15 @@ def fill_open_menu(documents: Documents, menu: QMenu, shortcuts: bool = False) -
         if recent.isEmpty():
             recent.addAction("Nothing yet").setEnabled(False)
 
-    refill_on_show(menu.addMenu("Open &recent"), fill_recent)
-    samples = menu.addMenu("Open sa&mple")
+    refill_on_show(submenu(menu, "Open &recent"), fill_recent)
+    samples = submenu(menu, "Open sa&mple")
     for id, sample in SAMPLES.items():
         _add(samples, sample.title, partial(documents.open, PREFIX + id))
 
 
 def build_menus(window: "Window") -> None:
     bar, documents, workspace = window.frame.menuBar(), window.documents, window.workspace
-    file = bar.addMenu("&File")
+    file = submenu(bar, "&File")
     fill_open_menu(documents, file, shortcuts=True)
     file.addSeparator()
     with_data = [
@@ -70,7 +74,7 @@ def build_menus(window: "Window") -> None:
     file.addSeparator()
     _add(file, "&Quit", window.frame.close, "Ctrl+Q")
 
-    run = bar.addMenu("&Run")
+    run = submenu(bar, "&Run")
     with_data += [
         _add(run, "&Find a method", window.methods.start_search, "Ctrl+F"),
         _add(run, "&Run", window.parameters.run.click, "Ctrl+R"),
@@ -78,7 +82,7 @@ def build_menus(window: "Window") -> None:
     ]
     _add(run, "&Stop", workspace.stop, "Ctrl+.")
 
-    view, tabs = bar.addMenu("&View"), window.result.tabs
+    view, tabs = submenu(bar, "&View"), window.result.tabs
     for title, step, keys in (("&Next page", 1, "Ctrl+PgDown"), ("&Previous page", -1, "Ctrl+PgUp")):
         with_data.append(
             _add(view, title, lambda s=step: tabs.setCurrentIndex((tabs.currentIndex() + s) % tabs.count()), keys)
@@ -90,13 +94,12 @@ def build_menus(window: "Window") -> None:
         action.setCheckable(True)
         action.setChecked(mode == theme.mode())
 
-    help_menu = bar.addMenu("&Help")
-    for title, text, keys in (
-        ("Reading the scores", SCORES, "F1"),
-        ("Mouse and keys", GESTURES, ""),
-        ("About FeatureLens", ABOUT, ""),
-    ):
-        _add(help_menu, f"&{title}", partial(_tell, window, title, text), keys)
+    help_menu = submenu(bar, "&Help")
+    _add(help_menu, "&Reading the scores", partial(_tell, window, "Reading the scores", SCORES), "F1")
+    _add(help_menu, "&Mouse and keys", partial(_tell, window, "Mouse and keys", GESTURES))
+    help_menu.addSeparator()
+    _add(help_menu, "Add to my a&pplications", partial(_add_to_applications, window))
+    _add(help_menu, "&About FeatureLens", partial(_tell, window, "About FeatureLens", ABOUT))
 
     def enable() -> None:
         for action in with_data:
@@ -111,6 +114,15 @@ def _add(menu: QMenu, title: str, act: Callable[..., object], keys: str = "") ->
     action.setShortcut(QKeySequence(keys))
     action.triggered.connect(lambda: act())
     return action
+
+
+def _add_to_applications(window: "Window") -> None:
+    try:
+        add_to_applications()
+    except InputError as error:
+        window.notice.offer(str(error))
+    else:
+        window.status.tell("FeatureLens is now among your applications")
 
 
 def _tell(window: "Window", title: str, text: str) -> None:

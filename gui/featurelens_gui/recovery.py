@@ -2,12 +2,14 @@
 
 import shutil
 import tempfile
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
+from featurelens.base.errors import Damaged, InputError
 from featurelens.base.progress import Progress
 from featurelens.base.words import count
 from featurelens.data.contents import Contents
@@ -28,14 +30,15 @@ QUIET_MS = 1500
 class Recovery(QObject):
     """The data is written once, and each run to a small file of its own, in a folder that this process holds locked."""
 
-    def __init__(self, parent: QObject, workspace: Workspace) -> None:
+    def __init__(self, parent: QObject, workspace: Workspace, documents: Documents) -> None:
         super().__init__(parent)
-        self._workspace = workspace
+        self._workspace, self._documents = workspace, documents
+        self.notice = Notice()  # its own, since opening a file clears the window's
+        self._failed: set[Path] = set()
         self._folder: Path | None = None
         self._lock: QLockFile | None = None
         self._contents: Contents | None = None
         self._kept: dict[Entry, tuple[Path, Run]] = {}
-        self._number = 0
         self._warned = False
         self._job: Job | None = None
         self._timer = QTimer(self, singleShot=True, interval=QUIET_MS)
@@ -43,32 +46,57 @@ class Recovery(QObject):
         for signal in (workspace.updated, workspace.listed):
             signal.connect(lambda: self._timer.isActive() or self._timer.start())
 
-    def offer(self, notice: Notice, documents: Documents) -> None:
-        """Offer back the runs of a process that crashed. They stay on the disk until they are restored or declined."""
-        if (folder := abandoned()) is None:
+    def offer(self) -> None:
+        """Offer back the runs of each process that crashed, newest first. They stay until restored or declined."""
+        folder = next((folder for folder in abandoned() if folder not in self._failed), None)
+        if folder is None:
+            self.notice.hide()
             return
-
-        def use(restored: Project) -> None:
-            documents.adopt(restored)
-            for entry in self._workspace.entries:
-                entry.unsaved = 2 * REAL_SECONDS
-            shutil.rmtree(folder, ignore_errors=True)
-
         runs = count(len(list(folder.glob(RUNS))), "finished run")
-        notice.offer(
-            f"FeatureLens did not close properly last time, and kept {runs}.",
-            "Restore",
-            lambda: documents.load(
-                "Restoring runs",
-                partial(restore, folder),
-                lambda restored: documents.after_asking(partial(use, restored)),
-            ),
-            declined=lambda: shutil.rmtree(folder, ignore_errors=True),
-        )
+        text = f"FeatureLens did not close properly last time, and kept {runs}."
+        self.notice.offer(text, "Restore", partial(self._restore, folder), declined=partial(self._decline, folder))
+
+    def _decline(self, folder: Path) -> None:
+        if lock := _lock(folder):  # otherwise another window has restored it since
+            lock.unlock()
+            shutil.rmtree(folder, ignore_errors=True)
+        self.offer()
+
+    def _restore(self, folder: Path) -> None:
+        def loaded(runs: dict[Path, Run]) -> None:
+            self._documents.after_asking(partial(self._take_over, folder, runs))
+
+        def failed(fault: Fault) -> None:
+            self._failed.add(folder)
+            self._workspace.failed.emit(fault._replace(text=f"Those runs could not be restored. {fault.text}"))
+            self.offer()
+
+        self._documents.load("Restoring runs", partial(restore, folder), loaded, failed)
+
+    def _take_over(self, folder: Path, runs: dict[Path, Run]) -> None:
+        """The folder goes on as this window's backup, so there is no moment without one."""
+        self._clear_away()
+        restored = list(runs.values())
+        self._documents.adopt(Project(restored[-1].source, restored))
+        for entry in self._workspace.entries:
+            entry.unsaved = 2 * REAL_SECONDS
+        if lock := _lock(folder):
+            self._folder, self._lock, self._contents = folder, lock, restored[-1].source.contents
+            self._kept = dict(zip(self._workspace.entries, runs.items(), strict=True))
+        if lost := len(list(folder.glob(RUNS))) - len(runs):
+            self._workspace.failed.emit(Fault(f"{count(lost, 'run')} could not be restored from a damaged backup."))
+        self.offer()
 
     def discard(self) -> None:
         if folder := self._let_go():
             _remove(folder, Progress())
+
+    def _clear_away(self) -> None:
+        if folder := self._let_go():
+            # Without its data nobody takes it for a crashed window's, while a worker removes the rest.
+            with suppress(OSError):
+                (folder / DATA).rename(folder / "discarded")
+            self._workspace.jobs.start(Job("", partial(_remove, folder), writes=True))
 
     def _let_go(self) -> Path | None:
         self._workspace.jobs.stop(self._job)
@@ -83,8 +111,8 @@ class Recovery(QObject):
         workspace = self._workspace
         if self._job in workspace.jobs.running or workspace.source is None:
             return
-        if self._contents is not workspace.source.contents and (folder := self._let_go()):
-            workspace.jobs.start(Job("", partial(_remove, folder), writes=True))
+        if self._contents is not workspace.source.contents:
+            self._clear_away()
         for entry in [entry for entry in self._kept if entry not in workspace.entries]:
             workspace.jobs.start(Job("", partial(_remove, self._kept.pop(entry)[0])))
         for entry in workspace.entries:
@@ -101,11 +129,16 @@ class Recovery(QObject):
             _root().mkdir(parents=True, exist_ok=True)
             self._folder, self._contents = Path(tempfile.mkdtemp(dir=_root())), run.source.contents
             self._lock = _lock(self._folder)
-        self._number += 1
-        path = path or self._folder / RUNS.replace("*", f"{self._number:06}")
+        path = path or self._next_file(self._folder)
         self._kept[entry] = (path, run)
         job = Job("", partial(_save, run, path), lambda _: self._keep(), failed=lambda _: self._warn())
         self._job = self._workspace.jobs.start(job)
+
+    def _next_file(self, folder: Path) -> Path:
+        """Runs are restored in the order of their files' names."""
+        taken = [*folder.glob(RUNS), *(path for path, _ in self._kept.values())]
+        last = max((int(path.stem.removeprefix("run-")) for path in taken), default=0)
+        return folder / RUNS.replace("*", f"{last + 1:06}")
 
     def _warn(self) -> None:
         if not self._warned:
@@ -113,23 +146,31 @@ class Recovery(QObject):
             self._workspace.failed.emit(Fault(f"Runs cannot be backed up in {_root()}; save a project to keep them."))
 
 
-def abandoned() -> Path | None:
-    """The newest folder of runs whose process has gone. Folders without runs are cleared away."""
-    for folder in sorted(_root().glob("*/"), key=lambda folder: -folder.stat().st_mtime):
-        if lock := _lock(folder):
-            lock.unlock()
-            if any(folder.glob(RUNS)):
-                return folder
-            shutil.rmtree(folder, ignore_errors=True)
-    return None
+def abandoned() -> list[Path]:
+    """The folders of runs whose process has gone, newest first. Those with nothing to restore are cleared away."""
+    found = {}
+    for folder in _root().glob("*/"):
+        with suppress(OSError):  # another window may be clearing it away
+            if lock := _lock(folder):
+                lock.unlock()
+                if (folder / DATA).exists() and (runs := list(folder.glob(RUNS))):
+                    found[folder] = max(run.stat().st_mtime for run in runs)
+                else:
+                    shutil.rmtree(folder, ignore_errors=True)
+    return sorted(found, key=found.__getitem__, reverse=True)
 
 
-def restore(folder: Path, progress: Progress) -> Project:
+def restore(folder: Path, progress: Progress) -> dict[Path, Run]:
+    """Each run whose file is sound."""
     contents = project.load(folder / DATA, progress).source.contents
-    runs = [run for path in sorted(folder.glob(RUNS)) for run in project.load(path, progress, contents).runs]
-    sources = {run.source.roles: run.source for run in runs}  # runs with the same roles share one source again
-    runs = [replace(run, source=sources[run.source.roles]) for run in runs]
-    return Project(runs[-1].source, runs)
+    runs = {}
+    for path in sorted(folder.glob(RUNS)):
+        with suppress(Damaged):
+            (runs[path],) = project.load(path, progress, contents).runs
+    if not runs:
+        raise InputError("Their backups are damaged.")
+    sources = {run.source.roles: run.source for run in runs.values()}  # runs with the same roles share one source again
+    return {path: replace(run, source=sources[run.source.roles]) for path, run in runs.items()}
 
 
 def _save(run: Run, path: Path, progress: Progress) -> None:

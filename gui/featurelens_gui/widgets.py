@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QLineEdit,
     QMenu,
+    QMenuBar,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -148,6 +149,13 @@ def with_menu(widget: QPushButton, fill: Callable[[QMenu], object]) -> QPushButt
     widget.setMenu(menu)
     widget.setProperty("menu", bool(widget.text()))
     return widget
+
+
+def submenu(parent: QMenu | QMenuBar, title: str) -> QMenu:
+    """Its parent owns it. PySide6 6.8 gives one made by `addMenu(title)` to an action's wrapper, which may be freed."""
+    menu = QMenu(title, parent)
+    parent.addMenu(menu)
+    return menu
 
 
 def refill_on_show(menu: QMenu, fill: Callable[[QMenu], object]) -> None:

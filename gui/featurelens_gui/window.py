@@ -34,7 +34,7 @@ class Window(QWidget):
         self.workspace = workspace = Workspace(self)
         self.documents = Documents(self, workspace, self.notice)
         self.exporter = Exporter(self, workspace, lambda: self.result.page)
-        self.recovery, self.status = Recovery(self, workspace), StatusBar(workspace)
+        self.recovery, self.status = Recovery(self, workspace, self.documents), StatusBar(workspace)
         self.export = with_menu(button("Export", icon="download"), self.exporter.fill)
         self.start_screen = StartScreen(self.documents)
         self.dataset = DatasetPanel(workspace, with_menu(button("Open"), partial(fill_open_menu, self.documents)))
@@ -49,7 +49,7 @@ class Window(QWidget):
         sys.excepthook = self._report
         if location:
             self.documents.open(location)
-        self.recovery.offer(self.notice, self.documents)
+        self.recovery.offer()
         self.result.prepare_pages()
         Warmer(self, self.workspace).start()
 
@@ -75,7 +75,7 @@ class Window(QWidget):
         self._screens = QStackedWidget()
         self._screens.addWidget(self.start_screen)
         self._screens.addWidget(across)
-        self.setLayout(column(self.notice, (self._screens, 1), gap=0))
+        self.setLayout(column(self.recovery.notice, self.notice, (self._screens, 1), gap=0))
         self.frame.setCentralWidget(self)
         self.frame.setStatusBar(self.status)
 
@@ -109,7 +109,9 @@ class Window(QWidget):
     def _name_window(self) -> None:
         if source := self.workspace.source:
             path = self.documents.path
-            name = path.name + "*" * self.documents.at_stake() if path else source.name
+            name = path.name if path else source.name
+            if path and self.documents.at_stake():
+                name += "*"
             self.frame.setWindowTitle(f"{name} – FeatureLens")
 
     def _may_close(self) -> bool:

@@ -30,7 +30,6 @@ CHEAP_SECONDS = 4.0
 class Entry:
     """A line in the list of runs. `run` is None until there is something to show.
 
-    casual   it began with a click on the method, so clicking on another one may abandon it.
     held     the user stopped its verification, which then waits to be asked.
     unsaved  the seconds of work on it that no project file holds.
     """
@@ -40,7 +39,6 @@ class Entry:
     run: Run | None = None
     computing: Job | None = None
     verifying: Job | None = None
-    casual: bool = False
     held: bool = False
     ticked: bool = False
     unsaved: float = 0.0
@@ -136,7 +134,7 @@ class Workspace(QObject):
         kept = [e for e in self.entries if e.source is self.source and type(e.method) is kind]
         self.show(kept[-1] if kept else None)
         if not kept and not (plan := self.plan()).obstacle and plan.seconds <= CHEAP_SECONDS:
-            self.run(casual=True)
+            self.run()
 
     def propose(self, method: Method) -> None:
         """Put these settings in the form, and run them at once if that is cheap."""
@@ -146,9 +144,7 @@ class Workspace(QObject):
             self.run()
 
     def show(self, entry: Entry | None, beside: Sequence[Entry] = ()) -> None:
-        previous, self.current, self.beside = self.current, entry, list(beside)
-        if previous and previous is not entry and previous.casual and previous.computing:
-            self.remove(previous)
+        self.current, self.beside = entry, list(beside)
         if entry:
             self.method = self._drafts[type(entry.method)] = entry.method
             if entry.source is not self.source:
@@ -168,17 +164,16 @@ class Workspace(QObject):
             self._plans[method] = Plan.of(method, self.source.data)
         return self._plans[method]
 
-    def run(self, casual: bool = False) -> None:
+    def run(self) -> None:
         if self.method is None or self.source is None or self.plan().obstacle:
             return
         # The same settings give the same result, so a run that is under way or finished is shown, not repeated.
         for entry in [e for e in self.entries if e.source is self.source and e.method == self.method]:
             if entry.computing or (entry.run and entry.run.complete):
-                entry.casual &= casual
                 self.show(entry)
                 return
             self.remove(entry)
-        entry = Entry(self.source, self.method, casual=casual)
+        entry = Entry(self.source, self.method)
         self.entries.append(entry)
         self._compute(entry)
         self.listed.emit()
@@ -196,7 +191,7 @@ class Workspace(QObject):
             and isinstance(run.result, Embedding)
         ):
             self.jobs.stop(entry.verifying)
-            entry.method, entry.casual = run.method.extended(run.result), False
+            entry.method = run.method.extended(run.result)
             self._compute(entry, run)
             self.show(entry)
 
@@ -233,8 +228,6 @@ class Workspace(QObject):
         if any(job is entry.verifying for entry in self.entries):
             for entry in self.entries:  # or the next verification would start at once, as if Stop had failed
                 entry.held |= bool(entry.run and entry.run.awaits_verification)
-        for entry in self.entries:
-            entry.casual &= job is not entry.computing
         self.jobs.stop(job)
 
     def foreground(self) -> Job | None:

@@ -2,15 +2,23 @@ import io
 import json
 import os
 import shlex
+import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from featurelens import cli
+from featurelens.base.errors import InputError, Stopped
+from featurelens.cli import options
+from featurelens.data.reading import open_source
 from featurelens.methods import catalog
+from featurelens.runs import running
+from featurelens.runs.comparison import assignments
+from featurelens.writing import exports, repeating
 from tests.tables import customers, saved
 
 MAIN = Path(__file__).parents[2] / "main.py"
@@ -119,6 +127,7 @@ def test_a_flag_comes_with_its_option(tmp_path, capsys):
         ("run forward TABLE --set metric=r2", "does not suit classes"),
         ("run tsne TABLE --set perplexity=nan", "perplexity must be"),
         ("run pca TABLE --set features=absent", "no feature named 'absent'"),
+        ("run forward TABLE --set k=99999999999999999999", "no larger than"),
         ("run forward TABLE --pick 99", "no rank or step 99"),
         ("run forward TABLE --out TABLE", "the data that was opened"),
         ("compare TABLE forward --set perplexity=5", "perplexity"),
@@ -133,9 +142,89 @@ def test_bad_input_exits_2_with_a_sentence(arguments, cause, table, capsys):
 
 def test_the_command_line_imports_no_qt():
     done = subprocess.run(
-        [sys.executable, "-X", "importtime", MAIN, "methods"], capture_output=True, text=True, check=True
+        [sys.executable, "-X", "importtime", MAIN, "methods"],
+        capture_output=True,
+        check=True,
+        env=os.environ | {"PYTHONIOENCODING": "cp1251"},  # a code page, which does not stop any name from printing
     )
-    assert "featurelens.methods.catalog" in done.stderr and "PySide6" not in done.stderr
+    assert b"featurelens.methods.catalog" in done.stderr and b"PySide6" not in done.stderr
+    assert "R²" in done.stdout.decode()
+
+
+def test_help_imports_no_engine():
+    done = subprocess.run([sys.executable, "-X", "importtime", MAIN, "--help"], capture_output=True, check=True)
+    assert b"compare" in done.stdout and b"numpy" not in done.stderr
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.parametrize("arguments", [["--help"], ["run", "pca", "sample:gaussian"]])
+def test_a_full_disk_on_standard_output_is_a_sentence(arguments):
+    words, buffered = [sys.executable, MAIN, *arguments], os.environ | {"PYTHONUNBUFFERED": ""}
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(words, stdout=full, stderr=subprocess.PIPE, text=True, env=buffered)
+    assert done.returncode == 2 and done.stderr.splitlines()[-1].startswith("Could not write the output (No space")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs SIGINT")
+@pytest.mark.parametrize("arguments", [["methods"], []], ids=["command", "window"])
+def test_ctrl_c_at_start_up_is_quiet(arguments):
+    words = [sys.executable, "-X", "importtime", MAIN, *arguments]
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if "numpy" in line)
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 130
+
+
+def test_ctrl_c_does_not_wait_for_a_long_native_call(table, monkeypatch):
+    released, ended = threading.Event(), threading.Event()
+
+    def fit(*_):
+        signal.raise_signal(signal.SIGINT)
+        released.wait(60)
+        ended.set()
+        raise Stopped
+
+    monkeypatch.setattr(running, "execute", fit)
+    assert cli.main(["run", "correlation", table]) == 130 and not ended.is_set()
+    released.set()
+
+
+def test_a_clash_is_found_before_the_run(table, tmp_path, monkeypatch, capsys):
+    (tmp_path / "model.py").write_text("mine")
+    monkeypatch.setattr(running, "execute", lambda *_: pytest.fail("it ran"))
+    assert cli.main(["run", "correlation", table, "--out", str(tmp_path)]) == 2
+    assert "model.py" in (err := capsys.readouterr().err) and "--overwrite" in err
+    assert (tmp_path / "model.py").read_text() == "mine"
+
+
+def test_overwrite_allows_it_and_the_next_run_needs_no_leave(printed, table, tmp_path, monkeypatch):
+    monkeypatch.setattr("featurelens.writing.drawing.render", lambda *_: b"figure")
+    monkeypatch.setattr("featurelens.writing.report.render", lambda *_: b"figure")
+    (tmp_path / "model.py").write_text("mine")
+    printed("run", "correlation", table, "--out", str(tmp_path), "--overwrite")
+    assert "sklearn" in (tmp_path / "model.py").read_text()
+    printed("run", "pca", table, "--out", str(tmp_path))
+    assert (tmp_path / "map.png").exists() and not (tmp_path / "model.py").exists() and Path(table).exists()
+
+
+def test_a_failed_export_still_prints_the_result(table, tmp_path, monkeypatch, capsys):
+    def fail(*_):
+        raise InputError("Could not write.")
+
+    monkeypatch.setattr(exports, "write_all", fail)
+    assert cli.main(["run", "correlation", table, "--out", str(tmp_path / "out")]) == 2
+    out, err = capsys.readouterr()
+    assert out.startswith("rank,feature") and err.splitlines()[-1] == "Could not write."
+
+
+@pytest.mark.parametrize("id", catalog.methods())
+def test_a_copied_command_spells_out_what_was_left_to_the_data(id, table):
+    source, kind = open_source(table), catalog.find(id)
+    resolved = running.prepare(kind(), source.data)
+    run = running.Run(source=source, method=kind(), resolved=resolved, result=None)
+    typed = kind.parse(assignments(options.parser_of("run").parse_args(repeating.arguments(run)[1:]).set))
+    assert typed == resolved == running.prepare(typed, source.data)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")

@@ -14,6 +14,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -34,6 +35,8 @@ from featurelens.writing import exports, project
 from featurelens.writing.drawing import render
 from featurelens.writing.figure_size import FigureSize
 from featurelens.writing.files import replacing
+from featurelens.writing.folders import RECORD
+from featurelens.writing.likely_files import likely_files
 from featurelens.writing.report import report
 from featurelens.writing.spreadsheets import write_csv
 from tests.tables import (
@@ -83,6 +86,7 @@ def images(tmp_path_factory):
 def test_everything_is_written_for_a_selection(forward, tmp_path):
     exports.save_all(forward, tmp_path / "out", Progress())
     files = {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+    assert files.keys() - {RECORD} <= likely_files(forward.method)
     for chart in ("trace", "steps", "stability", "distribution", "correlations"):
         assert files[f"{chart}.png"][1:4] == b"PNG" and files[f"{chart}.pdf"][:4] == b"%PDF"
         assert b"/FontFile2" in files[f"{chart}.pdf"] and b"<text" in files[f"{chart}.svg"]
@@ -112,7 +116,9 @@ def test_every_other_kind_of_result_draws_and_exports(chosen, names, images, tmp
     for each in exports.exports(run):
         if each.name != exports.REPORT:
             each.write(tmp_path / each.name, Progress())
-            assert (tmp_path / each.name).stat().st_size
+            assert (tmp_path / each.name).exists()
+    files = {f"{name}.png" for name in names} | {path.name for path in tmp_path.iterdir() if path.is_file()}
+    assert files <= likely_files(chosen) and all(path.stat().st_size for path in tmp_path.rglob("*.*"))
 
 
 def test_a_png_has_the_size_asked_for_on_white(forward):
@@ -264,6 +270,49 @@ def test_a_project_opens_after_its_source_has_gone_with_each_runs_own_roles(tmp_
     assert opened.source is opened.runs[1].source and opened.source.roles == second.roles
     pd.testing.assert_frame_equal(opened.source.contents.frame, first.contents.frame)
     assert [document(run) for run in opened.runs] == [document(run) for run in made]
+
+
+@pytest.mark.parametrize("error", [MemoryError, pa.ArrowMemoryError])
+def test_a_sound_project_is_not_called_damaged_when_memory_runs_out(error, source, tmp_path, monkeypatch):
+    def exhausted(*_):
+        raise error
+
+    project.save(project.Project(source), tmp_path / "p.featurelens", Progress())
+    monkeypatch.setattr("pyarrow.feather.read_feather", exhausted)
+    with pytest.raises(InputError, match="needs more memory"):
+        project.load(tmp_path / "p.featurelens", Progress())
+
+
+def test_a_scripts_data_never_replaces_another_file(forward, tmp_path):
+    (tmp_path / "sales-data.csv").write_text("mine")
+    for _ in range(2):
+        script = export(forward, "model.py", tmp_path / "sales.py").read_text()
+    assert (tmp_path / "sales-data.csv").read_text() == "mine" and "'sales-data-2.csv'" in script
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["sales-data-2.csv", "sales-data.csv", "sales.py"]
+
+
+def test_a_file_that_another_program_holds_is_not_blamed_on_space(source, tmp_path, monkeypatch):
+    def locked(*_):
+        raise PermissionError(errno.EACCES, "Access is denied")
+
+    (tmp_path / "open.csv").write_text("old")
+    monkeypatch.setattr(Path, "replace", locked)
+    with pytest.raises(InputError, match="open in another program"), replacing(tmp_path / "open.csv", source.contents):
+        pass
+
+
+def test_a_drive_that_numbers_every_file_0_is_written_to_and_protected(source, monkeypatch):
+    def unnumbered(*arguments, real=os.stat, **options):
+        status = real(*arguments, **options)
+        return os.stat_result((status[0], 0, *status[2:]))
+
+    data = Path(source.contents.location)
+    monkeypatch.setattr(os, "stat", unnumbered)
+    with replacing(data.with_name("new.txt"), source.contents) as file:
+        file.write(b"new")
+    assert data.with_name("new.txt").read_text() == "new"
+    with pytest.raises(InputError, match="the data that was opened"), replacing(data, source.contents):
+        pass
 
 
 def test_a_project_keeps_images(images, tmp_path):

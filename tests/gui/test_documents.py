@@ -1,8 +1,17 @@
+import shlex
+import sys
+from pathlib import Path
+
 import pytest
+from PIL import Image
+from PySide6.QtCore import QSettings
+from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox
 
-from featurelens_gui import documents, recovery
+from featurelens.base.progress import Progress
+from featurelens.writing import exports, project
+from featurelens_gui import applications, documents, exporting, recovery
 from featurelens_gui.panels.import_preview import ImportPreview
 from tests.gui.driver import LEFT
 from tests.tables import customers, saved
@@ -98,27 +107,144 @@ def test_quitting_asks_and_saves(costly, tmp_path):
     costly.click(question.button(QMessageBox.StandardButton.Save))
     costly.name_file(tmp_path / "kept")
     costly.wait(lambda: not costly.frame.isVisible())
-    assert (tmp_path / "kept.featurelens").exists() and recovery.abandoned() is None
+    assert (tmp_path / "kept.featurelens").exists() and not recovery.abandoned()
 
 
-def test_after_a_crash_the_finished_runs_are_offered_back(churn, launch, home):
-    churn.choose("correlation")
-    churn.choose("pca")
-    headline = churn.headline
-    churn.wait(
-        lambda: (
-            [entry.run for entry in churn.workspace.entries] == [run for _, run in churn.window.recovery._kept.values()]
-        )
-    )
-    churn.settle()
-    assert recovery.abandoned() is None  # its process is alive
-    churn.window.recovery._lock.unlock()  # as the death of its process would
+def crash(user, *methods):
+    """Run these methods, and leave their backup as the death of the process would."""
+    for id in methods:
+        user.choose(id)
+    backup = user.window.recovery
+    user.wait(lambda: [entry.run for entry in user.workspace.entries] == [run for _, run in backup._kept.values()])
+    user.settle()
+    assert backup._folder not in recovery.abandoned()
+    return backup._let_go()
+
+
+def restarted(launch, location=None):
     later = launch()
-    later.window.recovery.offer(later.window.notice, later.window.documents)
-    assert "2 finished runs" in later.window.notice.text.text()
+    if location:
+        later.window.documents.open(location)
+    later.window.recovery.offer()
+    later.settle()
+    return later
+
+
+def listed(user):
+    return [entry.method.id() for entry in user.workspace.entries]
+
+
+@pytest.mark.parametrize("location", [None, "sample:wine"])
+def test_after_a_crash_the_finished_runs_are_offered_back(churn, launch, location):
+    folder = crash(churn, "correlation", "pca")
+    later = restarted(launch, location)
+    assert "2 finished runs" in later.window.recovery.notice.text.text()
+    later.press("Restore")
+    later.wait(lambda: later.workspace.entries)
+    assert len(recovery.restore(folder, Progress())) == 2  # a second crash would lose nothing
+    later.settle()
+    assert later.headline == churn.headline and listed(later) == ["correlation", "pca"]
+    assert not later.window.recovery.notice.isVisible()
+    assert crash(later, "mrmr") == folder
+    assert [run.method.id() for run in recovery.restore(folder, Progress()).values()] == ["correlation", "pca", "mrmr"]
+
+
+def test_a_damaged_run_does_not_block_the_others(churn, launch):
+    min(crash(churn, "correlation", "pca").glob(recovery.RUNS)).write_bytes(b"torn")
+    later = restarted(launch)
     later.press("Restore")
     later.settle()
-    assert later.headline == headline and [entry.method.id() for entry in later.workspace.entries] == [
-        "correlation",
-        "pca",
-    ]
+    assert listed(later) == ["pca"] and "1 run could not be restored" in later.window.notice.text.text()
+
+
+def test_a_damaged_backup_does_not_block_an_older_one(churn, launch):
+    crash(churn, "correlation")
+    churn.open("sample:wine")
+    (crash(churn, "pca") / recovery.DATA).write_bytes(b"torn")
+    later = restarted(launch)
+    later.press("Restore")
+    later.settle()
+    assert "could not be restored" in later.window.notice.text.text()
+    later.press("Restore")
+    later.settle()
+    assert listed(later) == ["correlation"]
+
+
+def test_a_recent_file_that_cannot_be_reached_breaks_nothing(launch, tmp_path):
+    QSettings().setValue("recent", [str(tmp_path / ("x" * 300)), "nul\0byte"])  # looking at either is an error
+    user = launch()
+    user.open(saved(customers(), tmp_path))
+    user.window.documents.save()
+    user.name_file(tmp_path / "kept")
+    user.settle()
+    assert [Path(location).name for location in documents.recent_files()] == ["kept.featurelens", "table.csv"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "kept"), [("Cancel", "correlation"), ("Save as…", "correlation"), ("Replace", "pca")]
+)
+def test_two_windows_on_one_project_ask_before_one_replaces_the_others_runs(churn, launch, tmp_path, answer, kept):
+    path = tmp_path / "both.featurelens"
+    churn.window.documents.save()
+    churn.name_file(path)
+    churn.settle()
+    other = launch()
+    other.open(path)
+    for user, id in ((churn, "correlation"), (other, "pca")):
+        user.choose(id)
+        user.window.documents.save()
+        user.settle()
+    assert not churn.frame.findChildren(QMessageBox)
+    other.press(answer, other.dialog(QMessageBox))
+    if answer == "Save as…":
+        other.name_file(tmp_path / "mine")
+    other.settle()
+    assert [run.method.id() for run in project.load(path, Progress()).runs] == [kept]
+    assert (tmp_path / "mine.featurelens").exists() == (answer == "Save as…")
+    assert other.window.documents.at_stake() == (answer == "Cancel")
+
+
+def test_saving_twice_at_once_asks_nothing(churn, tmp_path):
+    churn.window.documents.save()
+    churn.name_file(tmp_path / "kept")
+    churn.settle()
+    done = []
+    for _ in range(2):
+        churn.window.documents.save(lambda: done.append(True))
+    churn.wait(lambda: len(done) == 2 or churn.frame.findChildren(QMessageBox))
+    assert len(done) == 2
+
+
+@pytest.mark.parametrize("answer", ["Cancel", "Replace"])
+def test_a_name_typed_without_its_suffix_replaces_nothing_unasked(costly, tmp_path, answer):
+    (tmp_path / "list.txt").write_text("mine")
+    costly.export("Feature list (text)", tmp_path / "list")
+    costly.press(answer, costly.dialog(QMessageBox))
+    costly.settle()
+    assert ((tmp_path / "list.txt").read_text() == "mine") == (answer == "Cancel")
+
+
+def test_exporting_to_a_folder_asks_before_it_replaces_the_users_file(churn, tmp_path, monkeypatch):
+    (tmp_path / "coordinates.csv").write_text("mine")
+    monkeypatch.setattr(exporting, "ask_save", lambda parent, title, name, then: then(tmp_path))
+    monkeypatch.setattr(exports, "write_all", lambda *given: (given[-2] / "coordinates.csv").write_text("ours"))
+    churn.choose("pca")
+    churn.menu(churn.window.export, "Everything")
+    question = churn.dialog(QMessageBox)
+    assert "coordinates.csv" in question.text() and "--" not in question.text().replace(str(tmp_path), "")
+    assert (tmp_path / "coordinates.csv").read_text() == "mine"
+    churn.press("Replace", question)
+    churn.settle()
+    assert (tmp_path / "coordinates.csv").read_text() == "ours"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the entry cannot be kept from the real menu")
+def test_the_help_menu_adds_an_entry_among_the_applications(user, tmp_path, monkeypatch):
+    monkeypatch.setattr("pyshortcuts.linux.get_homedir", lambda public: str(tmp_path))
+    monkeypatch.setattr(applications, "data_folder", lambda: tmp_path / "data")
+    next(action for action in user.frame.findChildren(QAction) if action.text().startswith("Add to my")).trigger()
+    lines = (tmp_path / ".local/share/applications/FeatureLens.desktop").read_text().splitlines()
+    entry = dict(line.split("=", 1) for line in lines[1:])
+    assert shlex.split(entry["Exec"]) == [sys.executable, "-m", "featurelens_gui"] and entry["Terminal"] == "false"
+    with Image.open(entry["Icon"]) as icon:
+        assert icon.getpixel((256, 40)) == (0x2F, 0x6F, 0xED, 255)

@@ -53,6 +53,16 @@ def test_stop_keeps_the_partial_result_and_does_not_wait_for_the_worker(churn, s
     assert churn.run.method.id() == "correlation" and not churn.workspace.entries[0].run.complete
 
 
+def test_a_search_goes_on_when_another_method_is_clicked(churn, stuck):
+    churn.choose("forward", settle=False)
+    search = churn.wait(lambda: churn.run and churn.workspace.current)
+    churn.choose("correlation", settle=False)
+    assert search in churn.workspace.entries and search.computing
+    stuck.set()
+    churn.settle()
+    assert search.run.verified and churn.run.method.id() == "correlation"
+
+
 def test_a_late_result_never_reaches_other_data(churn, stuck):
     churn.choose("forward", settle=False)
     churn.wait(lambda: churn.run)

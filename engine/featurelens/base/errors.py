@@ -11,5 +11,9 @@ class Clash(InputError):
     """Writing would replace something that is not ours to replace. The user may still say that it should."""
 
 
+class Damaged(InputError):
+    """A file of ours cannot be read, and never will be."""
+
+
 class Stopped(Exception):
     """The user pressed Stop."""

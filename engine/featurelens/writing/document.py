@@ -27,7 +27,7 @@ def write_document(run: Run, file: BinaryIO, progress: Progress) -> None:
         "method": run.method.id(),
         "settings": asdict(run.resolved),
         "seconds": run.seconds,
-        "notes": [*remarks(run.source), *run.notes],
+        "notes": [*remarks(run.source).ranked, *run.notes],
         "summary": presentation.summary(),
     }
     file.write(json.dumps(head, allow_nan=False).removesuffix("}").encode() + b', "table": [\n')

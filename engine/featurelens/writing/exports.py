@@ -1,5 +1,8 @@
 """Everything that a run can be saved as. The window's Export menu and the command line's --out both list these."""
 
+import io
+import itertools
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,11 +18,10 @@ from featurelens.presenting.lookup import present
 from featurelens.runs.running import Run
 from featurelens.writing.document import write_document
 from featurelens.writing.figure_size import FIGURE_FORMATS, FigureSize
-from featurelens.writing.files import make_folder, protect, replacing
+from featurelens.writing.files import make_folder, replacing
+from featurelens.writing.folders import Write, fill_folder
 from featurelens.writing.repeating import command, script
-from featurelens.writing.spreadsheets import save_csv
-
-Write = Callable[[Path, Progress], None]
+from featurelens.writing.spreadsheets import save_csv, write_for_excel
 
 REPORT = "report.html"
 
@@ -48,16 +50,17 @@ def exports(run: Run, view: View | None = None) -> list[Export]:
     ]
 
 
-def save_all(run: Run, folder: Path, progress: Progress, view: View | None = None, shown: Sequence[Chart] = ()) -> None:
-    """Every export, and every figure in every format, under its usual name. Charts `shown` in a view replace those."""
+def save_all(run: Run, folder: Path, progress: Progress, overwrite: bool = False) -> None:
+    fill_folder(partial(write_all, run, View(), ()), run.source.contents, folder, progress, overwrite)
+
+
+def write_all(run: Run, view: View, shown: Sequence[Chart], folder: Path, progress: Progress) -> None:
+    """Every export, and every figure in every format, into an empty folder. Charts `shown` in a view replace those."""
     contents, presentation = run.source.contents, present(run)
     writes = {export.name: export.write for export in exports(run, view)}
     for chart in (*presentation.charts(), *shown):
         for form in FIGURE_FORMATS:
             writes[f"{chart.name}.{form}"] = partial(save_figure, presentation.captioned(chart), form, None, contents)
-    make_folder(folder, contents)
-    for name in writes:
-        protect((folder / name).resolve(), contents)
     for done, (name, write) in enumerate(writes.items()):
         part = progress.part(done / len(writes), (done + 1) / len(writes), f"Writing {name}")
         part.report(0, "")
@@ -110,9 +113,22 @@ def _save_text(run: Run, text: Text, path: Path, progress: Progress) -> None:
 
 
 def _save_script(run: Run, item: Script, path: Path, progress: Progress) -> None:
-    frame, beside = item.frame(), path.with_name(f"{path.stem}-data.csv")
-    save_csv(frame, beside, run.source.contents, progress)
+    frame, table = item.frame(), io.BytesIO()
+    write_for_excel(frame, table, progress)
+    # The user named only the script, so its data never takes the place of another file.
+    numbered = (f"{path.stem}-data-{number}.csv" for number in itertools.count(2))
+    places = map(path.with_name, itertools.chain([f"{path.stem}-data.csv"], numbered))
+    beside = next(place for place in places if not os.path.lexists(place) or _holds(place, table.getvalue()))
+    if not beside.exists():
+        _save(table.getvalue(), beside, run.source.contents)
     _save(script(run, beside.name, list(frame.columns)).encode(), path, run.source.contents)
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    try:
+        return path.stat().st_size == len(content) and path.read_bytes() == content
+    except OSError:
+        return False
 
 
 def _save_pictures(run: Run, pictures: Pictures, folder: Path, progress: Progress) -> None:

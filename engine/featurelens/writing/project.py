@@ -1,20 +1,21 @@
 """Projects: the data, its roles and the runs in one zip file. docs/project-format.md describes it."""
 
 import json
+import os
 import zipfile
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-import psutil
 import pyarrow as pa
 import pyarrow.feather
 
-from featurelens.base.errors import InputError
+from featurelens.base.errors import Clash, Damaged, InputError
+from featurelens.base.memory import free_memory
 from featurelens.base.progress import Progress
 from featurelens.base.version import VERSION
 from featurelens.data.contents import Contents, Format
@@ -50,7 +51,6 @@ _DAMAGE = (
     ValueError,
     AttributeError,
     RuntimeError,
-    MemoryError,
 )
 
 
@@ -62,8 +62,28 @@ class Project:
     runs: Sequence[Run] = ()
 
 
-def save(project: Project, path: Path, progress: Progress, with_contents: bool = True) -> None:
-    """Without its contents the file is small, and opens only for someone who has them."""
+class Stamp(NamedTuple):
+    """What tells one saved state of a file from the next."""
+
+    modified: int
+    size: int
+
+
+def stamp(path: Path) -> Stamp | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return Stamp(status.st_mtime_ns, status.st_size)
+
+
+def save(
+    project: Project, path: Path, progress: Progress, with_contents: bool = True, last_seen: Stamp | None = None
+) -> None:
+    """Without its contents the file is small, and opens only for someone who has them.
+
+    Given the stamp that the file had when it was `last_seen`, this refuses to replace what was saved there since.
+    """
     contents = project.source.contents
     sources = list(dict.fromkeys([project.source, *(run.source for run in project.runs)]))
     parts: dict[str, np.ndarray | pd.DataFrame] = {}
@@ -84,13 +104,15 @@ def save(project: Project, path: Path, progress: Progress, with_contents: bool =
                     pyarrow.feather.write_feather(part, member, compression="uncompressed")
                 else:
                     np.lib.format.write_array(member, part, allow_pickle=False)
+        if last_seen and stamp(path) not in (None, last_seen):
+            raise Clash(f"{path.name} was saved from somewhere else after this window opened or saved it.")
 
 
 def load(path: Path, progress: Progress, contents: Contents | None = None) -> Project:
     try:
         with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > psutil.virtual_memory().available / 2:
-                raise InputError(f"{path.name} needs more memory than is free; close other programs and try again.")
+            if sum(member.file_size for member in archive.infolist()) > free_memory() / 2:
+                raise MemoryError
             manifest = json.loads(archive.read(MANIFEST))
             if manifest["format"] != FORMAT:
                 raise ValueError("another program's file")
@@ -100,8 +122,10 @@ def load(path: Path, progress: Progress, contents: Contents | None = None) -> Pr
             saved = {key: _decode(manifest[key], archive, progress) for key in ("contents", "sources", "runs")}
         sources = [_restore(contents or saved["contents"], **source) for source in saved["sources"]]
         return Project(sources[0], [Run(**(run | {"source": sources[run["source"]]})) for run in saved["runs"]])
+    except MemoryError as error:  # Arrow's own is among its other errors, so this comes first
+        raise InputError(f"{path.name} needs more memory than is free; close other programs and try again.") from error
     except _DAMAGE as error:
-        raise InputError(f"{path.name} is damaged, or is not a FeatureLens project; open another copy.") from error
+        raise Damaged(f"{path.name} is damaged, or is not a FeatureLens project; open another copy.") from error
     except OSError as error:
         raise InputError(f"Could not read {path} ({error.strerror or error}).") from error
 

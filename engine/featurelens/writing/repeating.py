@@ -1,42 +1,37 @@
 """What it takes to repeat a run elsewhere: a command, or a scikit-learn script."""
 
-import os
 import re
-import shlex
-import subprocess
 from pprint import pformat
 
-from featurelens.base.settings import Settings
 from featurelens.data.preparation import MAX_LEVELS, MIN_LEVEL_ROWS
 from featurelens.methods.selector import Selector
 from featurelens.models import MODELS
 from featurelens.runs.comparison import SHARED, Compare
 from featurelens.runs.running import Run
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+from featurelens.writing.shells import flags, pasteable
 
 
 def arguments(run: Run) -> list[str]:
-    """What to give `featurelens` for the same result."""
-    method, contents = run.method, run.source.contents
+    """What to give `featurelens` for the same result, with the settings that were left to the data spelled out."""
+    method, contents = run.resolved, run.source.contents
     changed = method.changed()
-    if isinstance(run.resolved, Compare):
-        words = ["compare", contents.location, *run.resolved.methods]
+    if isinstance(method, Compare):
+        words = ["compare", contents.location, *method.methods]
         changed = {name: value for name, value in changed.items() if name in SHARED}
     else:
         words = ["run", method.id(), contents.location]
     words += [*flags(contents.format), *flags(run.source.roles)]
     for name, value in changed.items():
         words += ["--set", f"{name}={method.settings()[name].format(value)}"]
-    words += ["--no-verify"] * (run.awaits_verification and isinstance(method, Selector) and run.nested is None)
-    return words if run.picked is None else [*words, "--pick", str(run.picked)]
+    if isinstance(method, Selector) and run.awaits_verification and run.nested is None:
+        words.append("--no-verify")
+    if run.picked is not None:
+        words += ["--pick", str(run.picked)]
+    return words
 
 
 def command(run: Run) -> str:
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    return join(["featurelens", *arguments(run)])
+    return pasteable(["featurelens", *arguments(run)])
 
 
 def script(run: Run, data_file: str, columns: list[str]) -> str:
@@ -66,15 +61,6 @@ def script(run: Run, data_file: str, columns: list[str]) -> str:
         max_levels=MAX_LEVELS,
         estimator=" ".join(repr(estimator).split()),
     )
-
-
-def flags(settings: Settings) -> list[str]:
-    """With an equals sign, a value that begins with a dash is not taken for another option."""
-    declared = settings.settings()
-    return [
-        flag(name) if value is True else f"{flag(name)}={declared[name].format(value)}"
-        for name, value in settings.changed().items()
-    ]
 
 
 _SCRIPT = '''\

@@ -62,7 +62,7 @@ def _source(source: Source) -> dict[str, Any]:
         if (names := source.named(role))
     }
     facts |= _labelled(source.contents.detected, changed_only=True)
-    return {"facts": facts, "notes": remarks(source)}
+    return {"facts": facts, "remarks": remarks(source)}
 
 
 def _labelled(settings: Settings, changed_only: bool = False) -> dict[str, str]:

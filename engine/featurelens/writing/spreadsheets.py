@@ -26,8 +26,12 @@ CELLS_PER_BATCH = 500_000
 
 def save_csv(frame: pd.DataFrame, path: Path, contents: Contents, progress: Progress) -> None:
     with replacing(path, contents) as file:
-        file.write(codecs.BOM_UTF8)  # without it, Excel reads a local code page
-        write_csv(frame, file, progress)
+        write_for_excel(frame, file, progress)
+
+
+def write_for_excel(frame: pd.DataFrame, file: BinaryIO, progress: Progress) -> None:
+    file.write(codecs.BOM_UTF8)  # without it, Excel reads a local code page
+    write_csv(frame, file, progress)
 
 
 def write_csv(frame: pd.DataFrame, file: BinaryIO, progress: Progress) -> None:

@@ -13,12 +13,14 @@ from featurelens.base.words import count
 from featurelens.data.contents import Format
 from featurelens.data.reading import assign, first_lines, open_source, sheets
 from featurelens.data.source import Roles, Source
+from featurelens.presenting.remarks import remarks
 from featurelens_gui import theme
 from featurelens_gui.dialogs import Dialog, ask_file
 from featurelens_gui.faults import Fault
 from featurelens_gui.form import Form
 from featurelens_gui.job import Job, Jobs
 from featurelens_gui.panels.columns import ColumnsTable, overview
+from featurelens_gui.panels.remarks import RemarksList
 from featurelens_gui.tables import FrameModel, FrameTable
 from featurelens_gui.thumbnails import Thumbnails
 from featurelens_gui.widgets import STRETCH, box, column, label, named, row, say, scrolling, without_flags
@@ -43,7 +45,7 @@ class ImportPreview(Dialog):
         self.form: Form | None = None
         self._form_place = column()
         self.status, self.problem = label(style="strong", wrap=True), label(style="warning", wrap=True)
-        self._notes = label(style="soft", wrap=True)
+        self.remarks = RemarksList()
         self.rows, self.columns = FrameTable("Rows as read", FrameModel(digits=10), numbered=True), ColumnsTable()
         self._thumbnails, self.lines = (
             Thumbnails("Images as read"),
@@ -64,7 +66,7 @@ class ImportPreview(Dialog):
         self.finished.connect(lambda: jobs.stop(self._job))
         self.finished.connect(self._pause.stop)
 
-        side = scrolling(box(column(self._form_place, self._notes, STRETCH, gap=theme.MARGIN)))
+        side = scrolling(box(column(self._form_place, self.remarks, STRETCH, gap=theme.MARGIN)))
         side.setFixedWidth(290)
         self.fill(row(side, (column(self.status, self.problem, (self._tabs, 1)), 1), gap=16))
         self.resize(1000, 560)
@@ -134,8 +136,9 @@ class ImportPreview(Dialog):
         self.confirm.setEnabled(True)
         target = f"target {data.target}" if data.target else "no target"
         self.status.setText(f"{count(data.n_rows, 'row')}, {count(data.n_features, 'feature')}, {target}")
-        say(self.problem, without_flags("\n".join(source.contents.questions)))
-        say(self._notes, without_flags("\n\n".join(source.notes)))
+        told = remarks(source)
+        say(self.problem, without_flags("\n".join(told.questions)))
+        self.remarks.show_remarks(told.changes, told.notes)
         self.rows.setVisible(not data.image_shape)
         self._thumbnails.setVisible(bool(data.image_shape))
         self.rows.show_frame(source.contents.frame)

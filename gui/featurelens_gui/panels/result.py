@@ -13,6 +13,7 @@ from featurelens.base.words import count, listing, shorten
 from featurelens.methods import catalog
 from featurelens.methods.reductions.shared.reduction import Reduction
 from featurelens.presenting.lookup import present
+from featurelens.presenting.remarks import remarks
 from featurelens.presenting.verdicts.headline import Headline
 from featurelens.runs.running import Run
 from featurelens_gui.views import PAGES, pages_for
@@ -156,17 +157,12 @@ class ResultPanel(QWidget):
         workspace, entry, run = self._workspace, self._workspace.current, self._run
         if workspace.source is None:
             return
-        method = "Maps" if workspace.beside else workspace.method.title if workspace.method else ""
-        state = "running" if entry and entry.computing else "stopped early" if run and not run.complete else ""
-        self.context.setText(" · ".join(filter(None, [method, workspace.source.name, state])))
+        self.context.setText(" · ".join(filter(None, [self._subject(), workspace.source.name, self._state()])))
         answer = self._headline()
         restyle(self.headline, "alarm" if answer.warning else "headline")
         self.headline.setText(answer.text)
         self.detail.setText(answer.detail)
-        notes = " ".join(
-            workspace.source.notes if workspace.method is None else run.notes if run and not workspace.beside else ()
-        )
-        notes = without_flags(notes)
+        notes = without_flags(" ".join(self._notes()))
         say(self.notes, textwrap.shorten(notes, NOTE_LETTERS, placeholder=" … (hover for more)"))
         self.notes.setToolTip(tip(notes))
         self.stale.setVisible(entry is not None and entry.method != workspace.method)
@@ -178,6 +174,24 @@ class ResultPanel(QWidget):
             self.selected.setText(f"Selected: {', '.join(names) or 'none'}")
             self.automatic.setVisible(run.picked is not None)
             self.map_these.setEnabled(bool(names))
+
+    def _subject(self) -> str:
+        if self._workspace.beside:
+            return "Maps"
+        return self._workspace.method.title if self._workspace.method else ""
+
+    def _state(self) -> str:
+        if self._workspace.current and self._workspace.current.computing:
+            return "running"
+        return "stopped early" if self._run and not self._run.complete else ""
+
+    def _notes(self) -> tuple[str, ...]:
+        """Before any method is chosen, what reading changed in the data. The Columns page has the lesser notes."""
+        workspace = self._workspace
+        if workspace.method is None and workspace.source:
+            told = remarks(workspace.source)
+            return (*told.questions, *told.changes)
+        return self._run.notes if self._run and not workspace.beside else ()
 
     def _headline(self) -> Headline:
         workspace, run = self._workspace, self._run

@@ -10,6 +10,7 @@ from featurelens.base.words import shorten
 from featurelens.methods.method import Method
 from featurelens.presenting.lookup import present
 from featurelens.presenting.maps import MapPresentation
+from featurelens.presenting.verdicts.headline import Headline
 from featurelens.runs.comparison import Compare, comparable
 from featurelens_gui import theme
 from featurelens_gui.form import spelled
@@ -66,29 +67,22 @@ class RunsPanel(QWidget):
     def _describe(self, entry: Entry) -> None:
         if (item := self.items.get(entry)) is None:
             return
-        method, answer = entry.method, entry.run and present(entry.run).headline()
-        changed = [f"{name}={shorten(method.settings()[name].format(v), 30)}" for name, v in method.changed().items()]
-        brief = "running…" if entry.computing or not answer else answer.brief
-        if entry.run and not entry.run.complete and not entry.computing:
-            brief = "stopped"
-        elsewhere = entry.source is not self._workspace.source
-        lines = [
-            method.title,
-            *changed,
-            f"Target: {entry.source.data.target or 'none'}",
-            *(answer[:2] if answer else ()),
-        ]
-        lines += ["Made with other column roles. Click to go back to them."] * elsewhere
+        answer = present(entry.run).headline() if entry.run else Headline("")
+        names = [entry.method.title, *_changes(entry.method)]
+        tips = [entry.method.title, *_settings(entry.method), f"Target: {entry.source.data.target or 'none'}"]
+        tips += filter(None, [answer.text, answer.detail])
+        colors = ("ink", "warning" if answer.warning else "soft")
+        if entry.source is not self._workspace.source:
+            names.append("earlier roles")
+            tips.append("Made with other column roles. Click to go back to them.")
+            colors = ("muted", "muted")
         with QSignalBlocker(self.list):
-            item.setText(0, " · ".join([method.title, *_changes(method), *["earlier roles"] * elsewhere]))
-            item.setText(1, brief)
+            item.setText(0, " · ".join(names))
+            item.setText(1, _state(entry) or answer.brief)
             item.setTextAlignment(1, RIGHT)
-            item.setForeground(0, theme.color("muted" if elsewhere else "ink"))
-            item.setForeground(
-                1, theme.color("muted" if elsewhere else "warning" if answer and answer.warning else "soft")
-            )
-            for position in (0, 1):
-                item.setToolTip(position, tip("\n".join(filter(None, lines))))
+            for position, color in enumerate(colors):
+                item.setForeground(position, theme.color(color))
+                item.setToolTip(position, tip("\n".join(tips)))
 
     def _follow(self) -> None:
         with QSignalBlocker(self.list):
@@ -126,6 +120,18 @@ class RunsPanel(QWidget):
     def _compare(self) -> None:
         methods = [entry.method for entry in self._contenders()]
         self._workspace.propose(Compare.of(methods) if len(methods) > 1 else Compare())
+
+
+def _state(entry: Entry) -> str:
+    if entry.computing or entry.run is None:
+        return "running…"
+    return "" if entry.run.complete else "stopped"
+
+
+def _settings(method: Method) -> Iterator[str]:
+    for name, value in method.changed().items():
+        declared = method.settings()[name]
+        yield f"{declared.label}: {shorten(declared.format(value) if declared.kind is tuple else spelled(value), 30)}"
 
 
 def _changes(method: Method) -> Iterator[str]:

@@ -4,14 +4,17 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QResizeEvent
 
 from featurelens.base.words import count
 from featurelens.data.source import Source
+from featurelens.presenting.remarks import remarks
 from featurelens_gui.panels.columns import ColumnsTable, overview
+from featurelens_gui.panels.remarks import RemarksList
 from featurelens_gui.tables import FrameModel, FrameTable
 from featurelens_gui.thumbnails import Thumbnails
 from featurelens_gui.views.page import Page
-from featurelens_gui.widgets import STRETCH, box, button, column, label, row, say, scrolling, without_flags
+from featurelens_gui.widgets import STRETCH, box, button, column, label, row, scrolling
 from featurelens_gui.workspace import Entry, Workspace
 
 
@@ -72,14 +75,21 @@ class ColumnsPage(_SourcePage):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.columns, self.notes = ColumnsTable(), label(style="soft", wrap=True)
+        self.columns, self.remarks = ColumnsTable(), RemarksList()
         self.columns.roles_changed.connect(workspace.set_roles)
         self.columns.format_changed.connect(self.reread_asked)
-        self._notes = scrolling(box(column(self.notes, STRETCH)))
-        self.setLayout(column((self.columns, 1), self._notes))
+        self._remarks_area = scrolling(box(column(self.remarks, STRETCH)))
+        self.remarks.changed.connect(self._fit_remarks)
+        self.setLayout(column((self.columns, 1), self._remarks_area))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_remarks()
+
+    def _fit_remarks(self) -> None:
+        wanted = max(self.remarks.heightForWidth(self.width()), self.remarks.minimumSizeHint().height())
+        self._remarks_area.setFixedHeight(min(wanted, self.height() // 3))
 
     def fill(self, source: Source, lasso: np.ndarray | None) -> None:
         self.later(self.columns, partial(overview, source), partial(self.columns.show_source, source))
-        notes = [*source.contents.questions, *source.notes]
-        say(self.notes, "\n".join(f"•  {without_flags(note)}" for note in notes))
-        self._notes.setFixedHeight(min(self.notes.heightForWidth(640), 110) if notes else 0)
+        told = remarks(source)
+        self.remarks.show_remarks(told.pressing, told.notes)

@@ -1,0 +1,171 @@
+"""What each command does."""
+
+import argparse
+import gc
+import json
+import sys
+import textwrap
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from featurelens.base.errors import InputError
+from featurelens.base.progress import Progress
+from featurelens.base.threads import one_blas_thread
+from featurelens.base.words import count, duration, listing
+from featurelens.cli.options import given, parser_of
+from featurelens.cli.terminal import printing, progress_bar, tell
+from featurelens.data.contents import Format
+from featurelens.data.reading import describe, open_source
+from featurelens.data.source import Roles, Source
+from featurelens.methods import catalog
+from featurelens.methods.method import Method
+from featurelens.methods.selector import Selector
+from featurelens.presenting.cells import cell_text
+from featurelens.presenting.lookup import present
+from featurelens.presenting.remarks import Remarks, remarks
+from featurelens.presenting.warming import warm
+from featurelens.runs import running
+from featurelens.runs.comparison import SHARED, Compare, assignments, entry, parse_entry
+from featurelens.runs.running import Run
+from featurelens.writing import exports
+from featurelens.writing.document import write_document
+from featurelens.writing.files import make_folder
+from featurelens.writing.folders import refuse_clashes
+from featurelens.writing.likely_files import likely_files
+from featurelens.writing.shells import flags, pasteable
+from featurelens.writing.spreadsheets import write_csv
+
+LONG_SECONDS = 10
+MOST_NOTES = 3  # more would bury what matters, so they are only counted
+
+
+def carry_out(command: str, arguments: Sequence[str], progress: Progress) -> None:
+    gc.freeze()  # or every collection would walk through all that was imported
+    one_blas_thread()
+    act = {"methods": _methods, "inspect": _inspect, "run": _run, "compare": _compare}[command]
+    act(parser_of(command).parse_intermixed_args(arguments), progress)
+
+
+def _methods(options: argparse.Namespace, progress: Progress) -> None:
+    lines = []
+    for id, method in catalog.methods().items():
+        lines.append(f"{id}: {method.title}. {method.help()[0]}")
+        for declared in method.settings().values():
+            text = f"{declared.name}={declared.format(declared.default)} ({declared.allowed}): {declared.help}"
+            lines.append(textwrap.fill(text, 110, initial_indent="    ", subsequent_indent="        "))
+    with printing():
+        print(*lines, sep="\n")
+
+
+def _inspect(options: argparse.Namespace, progress: Progress) -> None:
+    source = _open(options, progress)
+    told = remarks(source)
+    facts = describe(source) | {"notes": told.ranked}
+    with printing():
+        print(json.dumps(facts) if options.json else _in_words(facts, told))
+
+
+def _in_words(facts: dict[str, Any], told: Remarks) -> str:
+    lines = [count(facts["rows"], "row")]
+    if facts["target"]:
+        lines[0] += f"; target {facts['target']} ({facts['task']})"
+    if facts["classes"]:
+        lines.append("Classes: " + listing([f"{name} ({rows:,})" for name, rows in facts["classes"].items()], 40))
+    if "columns" in facts:
+        lines.append(pd.DataFrame(facts["columns"]).map(cell_text).to_string(index=False))
+    else:
+        lines.append("Image shape: " + " × ".join(map(str, facts["image_shape"])))
+    for kind, texts in zip(("Question", "Check", "Changed", "Note"), told, strict=True):
+        lines += [f"{kind}: {text}" for text in texts]
+    return "\n".join(lines)
+
+
+def _run(options: argparse.Namespace, progress: Progress) -> None:
+    method = catalog.find(options.method).parse(assignments(options.set))
+    if options.pick is not None and not isinstance(method, Selector):
+        raise InputError(f"{method.title} chooses no features, so there is nothing to pick; leave out --pick.")
+    _execute(method, options, progress, verify=not options.no_verify, pick=options.pick)
+
+
+def _compare(options: argparse.Namespace, progress: Progress) -> None:
+    typed = assignments(options.set)
+    own = {name: text for name, text in typed.items() if name not in SHARED}
+    methods = [parse_entry(words, own) for words in options.methods or Compare().methods]
+    if unused := [name for name in own if not any(name in method.settings() for method in methods)]:
+        raise InputError(f"None of these methods has the setting {listing(unused)}; see `featurelens methods`.")
+    shared = Compare.parse({name: text for name, text in typed.items() if name in SHARED})
+    _execute(replace(shared, methods=tuple(dict.fromkeys(map(entry, methods)))), options, progress)
+
+
+def _open(options: argparse.Namespace, progress: Progress) -> Source:
+    with progress_bar(progress) as reading:
+        return open_source(options.data, given(Format, options), given(Roles, options), reading)
+
+
+def _execute(
+    method: Method, options: argparse.Namespace, progress: Progress, verify: bool = True, pick: int | None = None
+) -> None:
+    source = _open(options, progress)
+    _tell_remarks(source)
+    resolved = running.prepare(method, source.data)
+    if options.out:
+        refuse_clashes(options.out, likely_files(method), source.contents, options.overwrite)
+        make_folder(options.out, source.contents)
+    seconds = resolved.estimate(source.data)
+    if verify:
+        seconds += running.verifying_seconds(resolved, source.data)
+    if seconds > LONG_SECONDS:
+        tell(f"This will take about {duration(seconds)}.")
+    run = _compute(method, source, progress, verify, pick)
+    try:
+        _print_result(run, options.json, progress)
+    finally:  # the result and the files are each worth having without the other
+        if options.out:
+            with progress_bar(progress) as writing:
+                exports.save_all(run, options.out, writing, overwrite=options.overwrite)
+
+
+def _tell_remarks(source: Source) -> None:
+    told = remarks(source)
+    for text in told.pressing:
+        tell(text)
+    present_flags = flags(source.roles) + flags(source.contents.format)
+    for risk in source.flags:
+        tell(f"{risk.remedy}: add {pasteable([word for word in flags(risk.fixed) if word not in present_flags])}")
+    if len(told.notes) > MOST_NOTES:
+        tell(f"`featurelens inspect` shows {len(told.notes):,} lesser notes on how the data was read.")
+    else:
+        for text in told.notes:
+            tell(text)
+
+
+def _compute(method: Method, source: Source, progress: Progress, verify: bool, pick: int | None) -> Run:
+    if not isinstance(method, Compare):
+        warm(method, source.data, progress)  # loading compiled code is start-up, not the method's own time
+    with progress_bar(progress) as computing:
+        run = running.execute(method, source, computing)
+    if pick is not None:
+        if not 0 <= pick <= run.selection.last_place:
+            raise InputError(
+                f"There is no rank or step {pick} to pick; see the table that the run prints without --pick."
+            )
+        run = replace(run, picked=pick)
+    if run.awaits_verification and (verify or not isinstance(method, Selector)):
+        with progress_bar(progress) as verifying:
+            run = running.verify(run, verifying)
+    return run
+
+
+def _print_result(run: Run, as_json: bool, progress: Progress) -> None:
+    presentation = present(run)
+    answer = presentation.headline()
+    for line in filter(None, [*run.notes, f"{answer.text}. {answer.detail}".strip(), presentation.printout()]):
+        tell(line)
+    with printing():
+        if as_json:
+            write_document(run, sys.stdout.buffer, progress.silent())
+        else:
+            write_csv(presentation.table(), sys.stdout.buffer, progress.silent())

@@ -1,0 +1,58 @@
+"""What each command takes."""
+
+import argparse
+from pathlib import Path
+from typing import Any, TypeVar
+
+from featurelens.base.settings import Settings
+from featurelens.cli.terminal import Parser
+from featurelens.data.contents import Format
+from featurelens.data.source import Roles
+from featurelens.writing.shells import flag
+
+Reading = TypeVar("Reading", bound=Settings)
+
+
+def parser_of(command: str) -> Parser:
+    parser = Parser(prog=f"featurelens {command}")
+    if command == "run":
+        parser.add_argument("method", metavar="METHOD", help="an id from `featurelens methods`")
+        _add_data(parser)
+        _add_running(parser)
+        parser.add_argument("--no-verify", action="store_true", help="skip the nested cross-validation")
+        parser.add_argument("--pick", type=int, metavar="N", help="choose the subset at this rank or step of the table")
+    elif command == "compare":
+        _add_data(parser)
+        parser.add_argument(
+            "methods", metavar="METHOD", nargs="*", default=[], help="ids, or 'id name=value'; by default a usual set"
+        )
+        _add_running(parser)
+    elif command == "inspect":
+        _add_data(parser)
+    return parser
+
+
+def given(kind: type[Reading], options: argparse.Namespace) -> Reading:
+    """The reading options that were given. A repeated list adds up; otherwise the last one counts."""
+    values = {}
+    for name, declared in kind.settings().items():
+        if parsed := [declared.parse(text) for text in getattr(options, name) or ()]:
+            values[name] = sum(parsed, ()) if declared.kind is tuple else parsed[-1]
+    return kind(**values)
+
+
+def _add_data(parser: Parser) -> None:
+    parser.add_argument("data", metavar="DATA", help="a table, an image folder or sample:NAME")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    reading = parser.add_argument_group("reading")
+    for declared in (*Format.settings().values(), *Roles.settings().values()):
+        how: dict[str, Any] = {"action": "append", "metavar": "|".join(declared.choices) or "VALUE"}
+        if declared.kind is bool:
+            how = {"action": "append_const", "const": "true"}
+        reading.add_argument(flag(declared.name), help=declared.help.replace("%", "%%"), **how)
+
+
+def _add_running(parser: Parser) -> None:
+    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="change a setting")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="write figures, tables and a report there")
+    parser.add_argument("--overwrite", action="store_true", help="let --out replace files that it did not write")
