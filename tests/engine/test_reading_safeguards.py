@@ -58,10 +58,17 @@ def same_partition(groups, expected):
         ("name", "phon_R01_S{0}_{1}"),
         ("file", "p{0}.{1}.wav"),
         ("id", "{0}{2}"),
+        ("id", "S{0}_visit{3}_{1}"),
+        ("id", "site{4}_S{0}_{1}"),
+        ("Sample", "S{0}"),
+        ("Rat", "{0}"),
     ],
 )
 def test_repeats_of_a_subject_are_grouped_and_one_click_undoes_it(opened, name, spelling):
-    ids = [spelling.format(subject, row % 5, "vwxyz"[row % 5]) for row, subject in enumerate(SUBJECTS)]
+    ids = [
+        spelling.format(subject, row % 5, "vwxyz"[row % 5], row % 2, subject // 4)
+        for row, subject in enumerate(SUBJECTS)
+    ]
     source = opened(replicates(**{name: ids}))
     assert same_partition(source.data.groups, SUBJECTS) and source.data.n_features == 6 and keys(source) == ["group"]
     undone = assign(source.contents, source.flags[0].fixed)

@@ -27,7 +27,9 @@ class Roles(Settings):
     group: str | None = setting(
         None, "Group", "A column, such as a subject, whose rows are never split across folds; an empty name for none."
     )
-    by_stem: bool = setting(False, "Group by stem", "Ids such as 309_1 and 309_2 in the group column are one group.")
+    trim: int = setting(
+        0, "Trim ids", "Parts to take off the end of the group's ids: with 1, 309_1 and 309_2 agree.", low=0, high=9
+    )
     time: str | None = setting(
         None, "Time", "A column that orders the rows, so that folds test on later rows only; an empty name for none."
     )

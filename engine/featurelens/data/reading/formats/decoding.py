@@ -100,7 +100,7 @@ def _is_deep_grey(image: Image.Image) -> bool:
 
 def _is_deep_color(image: ImageFile.ImageFile) -> bool:
     """Whether it has 16 bits a channel, of which Pillow would keep the upper 8."""
-    if image.mode not in ("RGB", "RGBA") or not image.tile:
+    if image.mode not in ("RGB", "RGBA", "CMYK") or not image.tile:
         return False
     if image.format == "TIFF":
         return 16 in np.ravel(image.getexif().get(_BITS_PER_SAMPLE, 8))

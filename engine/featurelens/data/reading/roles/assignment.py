@@ -138,9 +138,9 @@ class _Draft:
         safeguards = self._safeguards()
         safe = safeguards.roles
         self.flags += safeguards.flags
-        self.settled = replace(self.settled, group=safe.group, by_stem=safe.by_stem, time=safe.time)
+        self.settled = replace(self.settled, group=safe.group, trim=safe.trim, time=safe.time)
         if safe.group:
-            self.found[safe.group] = "id" if safe.by_stem else "group"
+            self.found[safe.group] = "id" if safe.trim else "group"
         if safe.time:
             self.found[safe.time] = "time"
 
@@ -167,7 +167,7 @@ class _Draft:
         variables, settled = self.variables, self.settled
         parts = encode_features([variables[name] for name in self._named("feature")], self.contents)
         if settled.group:
-            parts["groups"] = group_codes(variables[settled.group], settled.by_stem)
+            parts["groups"] = group_codes(variables[settled.group], settled.trim)
         if settled.time:
             parts["times"] = times_of(variables[settled.time])
         return Dataset(**parts, **self.target, one_unit=self.contents.one_unit)
@@ -198,8 +198,8 @@ class _Draft:
 
 
 def _check_folds(roles: Roles, variables: dict[str, Variable]) -> None:
-    if roles.by_stem and not roles.group:
-        raise InputError("Grouping by stem needs a group; name the column of ids as the group (--group).")
+    if roles.trim and not roles.group:
+        raise InputError("Only the ids of a group can be trimmed; name their column as the group (--group).")
     if roles.group and (missing := variables[roles.group].missing):
         raise InputError(
             f"{roles.group} is missing in {count(missing, 'row')}, so it cannot keep a group's rows together; "

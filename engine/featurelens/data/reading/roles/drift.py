@@ -10,6 +10,7 @@ from featurelens.data.reading.roles.variables import Variable
 
 FEWEST_PERIODS = 4
 _FEWEST_ROWS = 20
+_SAMPLE = 100_000  # rows
 _FALSE_ALARM = 0.001
 _LEAST_DRIFT = 0.02  # of the target's variance; in a long table far less is beyond chance, and harmless
 _CALENDAR_WORDS = {"year", "yr", "period", "date", "datetime", "timestamp", "yyyymm", "yyyymmdd"}
@@ -60,6 +61,11 @@ def intermingled(times: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def drifts(times: np.ndarray, y: np.ndarray, classes: bool) -> bool:
     """Whether rows that are close in time have like targets: over long periods, or from one row to the next few."""
+    if len(y) > 2 * _SAMPLE:
+        # Stretches of neighbours, spread over the whole time, show both kinds of drift.
+        stretches = np.array_split(np.argsort(times, kind="stable"), 100)
+        rows = np.concatenate([stretch[: _SAMPLE // 100] for stretch in stretches])
+        times, y = times[rows], y[rows]
     if len(y) < _FEWEST_ROWS or len(pd.unique(times)) < FEWEST_PERIODS:
         return False
     if classes:

@@ -23,7 +23,7 @@ def chosen_roles(variables: dict[str, Variable], roles: Roles) -> dict[str, Role
     """The columns to which `roles` gives a part other than that of a feature."""
     check_known((roles.target, roles.group, roles.time, roles.id, *roles.ignore, *roles.keep), variables)
     found: dict[str, Role] = {}
-    group = None if roles.by_stem else roles.group  # ids with stems stay ids
+    group = None if roles.trim else roles.group  # ids that are trimmed stay ids
     single: dict[Role, str | None] = {"target": roles.target, "group": group, "time": roles.time}
     for role, name in single.items():
         if name and found.setdefault(name, role) != role:
@@ -102,7 +102,7 @@ def _is_id(variable: Variable, position: int) -> bool:
     if names_subjects(variable):
         return True
     if says_key(variable.name) or (position == 0 and variable.type == "text"):
-        return variable.distinct == len(variable.values)
+        return variable.distinct >= 0.9 * len(variable.values)  # a few samples may have been taken twice
     return variable.type == "numeric" and _numbers_rows(variable, position)
 
 

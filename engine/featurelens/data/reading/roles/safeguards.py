@@ -26,7 +26,7 @@ class _Repeats:
     name: str
     groups: np.ndarray
     evident: bool
-    by_stem: bool = False
+    trim: int = 0
 
 
 class Safeguards:
@@ -69,7 +69,7 @@ class Safeguards:
                 self._group(repeats, "are repeats of")
                 return
             offers.append(repeats)
-        for repeats in [repeats for repeats in offers if not repeats.by_stem][:2]:
+        for repeats in [repeats for repeats in offers if not repeats.trim][:2]:
             self.flags.append(
                 Flag(
                     f"{repeats.name} looks like a subject id, with {count(repeats.groups.max() + 1, 'value')} over "
@@ -83,17 +83,21 @@ class Safeguards:
     def _repeats(self) -> Iterator[_Repeats]:
         """The likeliest first."""
         named = [column for column in self.free if subjects.names_subjects(column) and _recurs(column)]
-        for column in sorted(named, key=lambda column: (not subjects.names_person(column.name), column.distinct)):
+        for column in sorted(named, key=lambda column: (not subjects.names_individual(column.name), column.distinct)):
             yield _Repeats(column.name, subjects.group_codes(column), evident=True)
-        for column in self.free:
-            if self.found[column.name] != "feature" and subjects.shares_stems(column):
-                groups = subjects.group_codes(column, by_stem=True)
-                yield _Repeats(column.name, groups, self._are_alike(groups, column), by_stem=True)
+        texts = [column for column in self.free if column.type == "text" and self.found[column.name] != "feature"]
+        for column in texts[:10]:
+            for trim in subjects.trims(column):
+                groups = subjects.group_codes(column, trim)
+                yield _Repeats(column.name, groups, self._are_alike(groups, column), trim)
         others = [column for column in self.free if column not in named]
-        pure = [column for column in others if subjects.has_one_label_each(column, self.y, self.classes)]
-        for column in sorted(pure, key=lambda column: (column.type == "numeric", -column.distinct)):
-            groups = subjects.group_codes(column)
-            yield _Repeats(column.name, groups, says_subject(column.name) or self._are_alike(groups, column))
+        for column in sorted(others, key=lambda column: column.type == "numeric"):
+            one_label = subjects.has_one_label_each(column, self.y, self.classes)
+            if one_label or (subjects.may_name_subjects(column) and _recurs(column)):
+                groups = subjects.group_codes(column)
+                evident = self._are_alike(groups, column) or (one_label and says_subject(column.name))
+                if evident or one_label:
+                    yield _Repeats(column.name, groups, evident)
 
     def _are_alike(self, groups: np.ndarray, source: Variable) -> bool:
         if (pixels := self.contents.pixels) is not None:
@@ -113,8 +117,8 @@ class Safeguards:
         return subjects.can_learn_across(groups, self.y, self.classes)
 
     def _group(self, repeats: _Repeats, relation: str) -> None:
-        self.roles = replace(self.roles, group=repeats.name, by_stem=repeats.by_stem)
-        column = f"the start of {repeats.name}" if repeats.by_stem else repeats.name
+        self.roles = replace(self.roles, group=repeats.name, trim=repeats.trim)
+        column = f"the start of {repeats.name}" if repeats.trim else repeats.name
         self.flags.append(
             Flag(
                 f"Going by {column}, the {count(len(self.y), 'row')} {relation} "
@@ -128,7 +132,7 @@ class Safeguards:
     def _choose_time(self) -> None:
         columns = [column for column in self.free if drift.may_be_time(column) and column.name != self.roles.group]
         columns = [column for column in columns if column.varies]
-        for column in sorted(columns, key=lambda column: (column.type != "date", -column.distinct))[:5]:
+        for column in sorted(columns, key=_preference)[:5]:
             if self._heed(column):
                 return
 
@@ -163,7 +167,7 @@ class Safeguards:
 
     def _drifts_between_groups(self, times: np.ndarray, rows: np.ndarray) -> bool:
         """Judged by the first row of each group, since its other rows are no further evidence."""
-        groups = subjects.group_codes(self.variables[str(self.roles.group)], self.roles.by_stem)
+        groups = subjects.group_codes(self.variables[str(self.roles.group)], self.roles.trim)
         rows = rows[np.argsort(times[rows], kind="stable")]
         first = rows[np.unique(groups[rows], return_index=True)[1]]
         return drift.drifts(times[first], self.y[first], self.classes)
@@ -207,3 +211,9 @@ class Safeguards:
 
 def _recurs(column: Variable) -> bool:
     return column.distinct < len(column.values) - column.missing
+
+
+def _preference(time: Variable) -> tuple[bool, bool, int]:
+    """Sorts dates before numbers; then the column by which the rows are in order, and then the finer one."""
+    in_order = time.series.is_monotonic_increasing or time.series.is_monotonic_decreasing
+    return time.type != "date", not in_order, -len(pd.unique(time.numbers[:10_000]))

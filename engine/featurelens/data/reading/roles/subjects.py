@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from featurelens.data.reading.names import says_id, says_subject, words
+from featurelens.data.reading.names import says_key, says_subject, words
 from featurelens.data.reading.roles.effects import effect_of
 from featurelens.data.reading.roles.variables import Variable
 
@@ -11,61 +11,78 @@ FEWEST_SUBJECTS = 4
 _FEWEST_UNNAMED = 8  # subjects, where only the values say that they are subjects
 _MOST_KINDS = 12
 _SAMPLE = 5000  # rows
+_INDIVIDUAL_WORDS = {
+    *("person", "individual", "volunteer", "respondent", "student", "writer", "specimen"),
+    *("rat", "chick", "cow", "pid", "ptid", "subjid", "usubjid", "mrn"),
+}
 # An id of one of these is the code of a category, as admission_type_id is.
 _KIND_WORDS = {
     *("type", "category", "status", "source", "disposition", "class", "level", "code", "method", "reason", "channel"),
     *("region", "city", "country", "state", "zone", "location", "department", "dept", "brand", "position"),
 }
 _EXTENSION = r"\.[A-Za-z][A-Za-z0-9]{2,3}$"
-_REPEAT = r"[-_. ]+[A-Za-z]*[0-9]*$|(?<=[0-9])[A-Za-z]$"  # _1, -rep2, .left, or the b of 309b
+_LAST_PART = r"[-_. ]+[A-Za-z]*[0-9]*$|([0-9])[A-Za-z]$"  # _1, -rep2, .left, or the b of 309b
 
 
-def names_person(name: str) -> bool:
+def names_individual(name: str) -> bool:
     """Whether the name is that of a patient, an animal or the like, or is just id: more than any name ending in id."""
-    parts = [word for word in words(name) if not says_id(word) or len(words(name)) == 1]
-    return bool(parts) and says_subject(parts[-1]) and says_subject(name)
+    parts = [word for word in words(name) if word not in ("id", "no", "number")]
+    if len(parts) == 1 and parts[0] in _INDIVIDUAL_WORDS:
+        return True
+    return says_subject(name) and (not parts or says_subject(parts[-1]))
 
 
 def names_subjects(variable: Variable) -> bool:
     """Whether the column is named as an id and its values are not those of a category's code."""
-    if not says_subject(variable.name) or not variable.is_discrete:
+    individual = names_individual(variable.name)
+    if not (individual or says_subject(variable.name)) or not variable.is_discrete:
         return False
     if variable.distinct < min(FEWEST_SUBJECTS, len(variable.values)):
         return False
-    if names_person(variable.name) or len(variable.values) < 5 * variable.distinct:
+    if individual or len(variable.values) < 5 * variable.distinct:
         return True
     return variable.distinct > _MOST_KINDS and _KIND_WORDS.isdisjoint(words(variable.name))
 
 
-def group_codes(variable: Variable, by_stem: bool = False) -> np.ndarray:
-    """An integer from 0 for each row. A row without a value is a group of its own."""
-    codes = np.array(_stems(variable.series) if by_stem else variable.coded[0], np.intp)
+def may_name_subjects(variable: Variable) -> bool:
+    """Whether it is named like Sample or Name, which may as well hold categories, and has values enough."""
+    if not says_key(variable.name) or not variable.is_discrete or variable.distinct < FEWEST_SUBJECTS:
+        return False
+    return variable.type != "numeric" or "sample" in words(variable.name)
+
+
+def group_codes(variable: Variable, trim: int = 0) -> np.ndarray:
+    """An integer from 0 for each row, after `trim` parts are taken off its id. A row without one is its own group."""
+    codes = np.array(_stems(variable.series, trim) if trim else variable.coded[0], np.intp)
     unknown = codes < 0
     codes[unknown] = codes.max() + 1 + np.arange(np.count_nonzero(unknown))
     return codes
 
 
-def _stems(ids: pd.Series) -> np.ndarray:
-    names = ids.astype("str")
-    if names.iloc[:100].str.contains(_EXTENSION).all() and names.iloc[:100].str[-3:].nunique() <= 3:
-        stems = names.str.replace(_EXTENSION, "", regex=True)
-        # The ending may have been the repeat itself, as in 309.left.
-        names = stems if stems.is_unique else names
-    return pd.factorize(names.str.replace(_REPEAT, "", regex=True), sort=True)[0]
+def _stems(ids: pd.Series, trim: int) -> np.ndarray:
+    names = ids.astype("str").str.replace(_EXTENSION, "", regex=True)
+    if names.nunique() < ids.nunique():  # the ending was no extension but the repeat, as in 309.left
+        names = ids.astype("str")
+    for _ in range(trim):
+        names = names.str.replace(_LAST_PART, r"\1", regex=True)
+    return pd.factorize(names, sort=True)[0]
 
 
-def shares_stems(variable: Variable) -> bool:
-    """Whether ids that all differ recur once their last part is taken off. Looks at the start of a long column."""
-    if variable.type != "text" or not (head := variable.series.iloc[:_SAMPLE].dropna()).is_unique or head.empty:
-        return False
-    if head.str.count(" ").mean() > 2:  # prose
-        return False
-    return bool(_stems(head).max() + 1 <= 0.9 * len(head))
+def trims(variable: Variable) -> list[int]:
+    """The numbers of parts that, taken off ids that all differ, make more of them agree. The largest comes first."""
+    head = variable.series.iloc[:_SAMPLE].dropna()
+    if head.empty or not head.is_unique or head.str.count(" ").mean() > 2:  # the last is prose
+        return []
+    stems = [len(head), *(_stems(head, trim).max() + 1 for trim in (1, 2, 3))]
+    found = [trim for trim in (1, 2, 3) if stems[trim] <= 0.9 * stems[trim - 1]]
+    # A few short stems are sites or treatments, within which the longer ones are the subjects.
+    return [trim for trim in reversed(found) if trim == found[0] or stems[trim] >= _FEWEST_UNNAMED]
 
 
 def has_one_label_each(variable: Variable, y: np.ndarray, classes: bool) -> bool:
     """Whether a column has many values, each with several rows that all share their target, as subjects do."""
-    if not variable.is_discrete or not _is_constant_within(pd.factorize(variable.values[:200])[0], y[:200]):
+    some = slice(None, None, len(y) // 500 + 1)  # enough to rule most columns out
+    if not variable.is_discrete or not _is_constant_within(pd.factorize(variable.values[some])[0], y[some]):
         return False
     codes = variable.coded[0]
     known = (codes >= 0) & ~np.isnan(y)
