@@ -15,6 +15,7 @@ from sklearn.manifold import LocallyLinearEmbedding, SpectralEmbedding
 
 from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
+from featurelens.data.reading import open_source
 from featurelens.methods.reductions.eigenmaps import Eigenmaps
 from featurelens.methods.reductions.isomap import Isomap
 from featurelens.methods.reductions.kernel_pca import KernelPca
@@ -71,6 +72,12 @@ def test_kernel_pca_places_other_rows_as_scikit_learn_does(kernel):
 def test_the_default_width_follows_the_scale_of_the_data():
     small, large = (run(KernelPca(standardize=False), dataset(cloud(50, 3) * unit)) for unit in (1e-9, 1e9))
     np.testing.assert_allclose(small.coordinates, large.coordinates, atol=1e-9)
+
+
+def test_the_first_default_component_separates_the_sample_of_rings():
+    data = open_source("sample:rings").data
+    first = run(KernelPca(), data).coordinates[:, 0]
+    assert np.count_nonzero(np.diff(data.y[first.argsort()])) == len(data.classes) - 1 == 2
 
 
 def test_a_sigmoid_kernel_keeps_its_positive_components():

@@ -26,6 +26,8 @@ class Sample:
     description: str
     credit: str
     make: Callable[[], Parts]
+    has_target: bool = True  # in its last column
+    one_unit: bool = False
 
 
 def datasets() -> ModuleType:
@@ -52,6 +54,16 @@ def _digits() -> Parts:
 def _swiss_roll() -> Parts:
     points, position = datasets().make_swiss_roll(1500, noise=0.1, random_state=0)
     return pd.DataFrame(points, columns=["x", "y", "z"]).assign(position=position), None
+
+
+def _rings() -> Parts:
+    random = np.random.default_rng(0)
+    ring = np.arange(600) % 3
+    radius = np.array([1.0, 3.0, 5.5])[ring] + random.normal(0, 0.2, len(ring))
+    angle = random.permutation(np.linspace(0, 2 * np.pi, len(ring) // 3, endpoint=False)).repeat(3)
+    angle += random.normal(0, 0.05, len(ring))
+    names = pd.Categorical.from_codes(ring, ["inner", "middle", "outer"])
+    return pd.DataFrame({"x": radius * np.cos(angle), "y": radius * np.sin(angle), "ring": names}), None
 
 
 def _gaussian() -> Parts:
@@ -93,21 +105,30 @@ SAMPLES = {
     ),
     "faces": Sample("Synthetic faces", "320 drawn portraits, for eigenfaces", GENERATED, _faces),
     "swiss_roll": Sample("Swiss roll", "1,500 points on a rolled-up sheet", GENERATED, _swiss_roll),
-    "gaussian": Sample("Tilted Gaussian", "500 points in 2-D, to see what PCA does", GENERATED, _gaussian),
+    "rings": Sample("Concentric rings", "600 points on 3 rings, for kernel PCA", GENERATED, _rings),
+    "gaussian": Sample(
+        "Tilted Gaussian",
+        "500 points in 2-D, to see what PCA does",
+        GENERATED,
+        _gaussian,
+        has_target=False,
+        one_unit=True,
+    ),
 }
 
 
 def read_sample(name: str) -> Contents:
     if name not in SAMPLES:
         raise InputError(f"There is no sample {name!r}; choose from {', '.join(SAMPLES)}.")
-    frame, images = SAMPLES[name].make()
+    sample = SAMPLES[name]
+    frame, images = sample.make()
     return Contents(
-        name=SAMPLES[name].title,
+        name=sample.title,
         location=PREFIX + name,
         frame=frame,
         types=tuple("categorical" if dtype == "category" else "numeric" for dtype in frame.dtypes),
         pixels=None if images is None else pixel_rows(images),
         image_shape=None if images is None else images.shape[1:],
-        one_unit=name == "gaussian",
-        target="" if name == "gaussian" else frame.columns[-1],
+        one_unit=sample.one_unit,
+        target=frame.columns[-1] if sample.has_target else "",
     )
