@@ -141,6 +141,14 @@ def autoencoder(X, y, jobs, trial, *, layers, epochs):
     return ((network.fit(train, train).predict(test) - test) ** 2).mean()
 
 
+def umap_learn(X, y, jobs, trial):
+    """Without a seed, which would hold it to one core."""
+    from umap import UMAP
+
+    # Below 4,096 rows it takes another way, which would leave its neighbour search to be compiled in the race.
+    return UMAP(n_jobs=jobs).fit_transform(X[:5000] if trial else X)
+
+
 def open_tsne(X, y, jobs, trial):
     from openTSNE import TSNE
 

@@ -134,17 +134,32 @@ def autoencoder():
     )
 
 
+def recall(X, Y):
+    """The share of 10 neighbours that the map Y keeps, for 2,000 of the rows."""
+    near = [NearestNeighbors(n_neighbors=11).fit(part).kneighbors(part[:2000])[1][:, 1:] for part in (X, Y)]
+    return (near[0][:, :, None] == near[1][:, None]).sum() / near[0].size
+
+
+def umap(rows):
+    data = digits(rows)
+
+    def check(result, theirs):
+        kept, peer_kept = recall(data.X, result.coordinates), recall(data.X, theirs)
+        return kept >= peer_kept - 0.01, f"recall {kept:.3f} against {peer_kept:.3f}"
+
+    return Race(catalog.find("umap")(standardize=False), data, {"umap-learn": peers.umap_learn}, check)
+
+
 def tsne(rows):
     data = digits(rows)
 
     def quality(P, Y):
-        """The exact KL divergence, and the share of 10 neighbours kept for 2,000 of the rows."""
+        """The exact KL divergence, and the recall."""
         starts = np.repeat(np.arange(rows), np.diff(P.indptr))
         Z = sum((1 / (1 + cdist(block, Y, "sqeuclidean"))).sum() for block in np.array_split(Y, rows // 200)) - rows
         p = P.values.astype(float)
         kl = (p * np.log(np.maximum(p, 1e-300) * Z * (1 + ((Y[starts] - Y[P.indices]) ** 2).sum(axis=1)))).sum()
-        near = [NearestNeighbors(n_neighbors=11).fit(part).kneighbors(part[:2000])[1][:, 1:] for part in (data.X, Y)]
-        return kl, (near[0][:, :, None] == near[1][:, None]).sum() / near[0].size
+        return kl, recall(data.X, Y)
 
     def check(result, theirs):
         (kl, kept), (peer_kl, peer_kept) = (quality(result.affinities, Y) for Y in (result.coordinates, theirs))
@@ -241,6 +256,8 @@ RACES = [
     ("t-SNE: 2,000 digits", 3, lambda: tsne(2000)),
     ("t-SNE: 10,000 digits", 8, lambda: tsne(10_000)),
     ("t-SNE: 70,000 digits", 5, lambda: tsne(70_000)),
+    ("UMAP: 10,000 digits", 4, lambda: umap(10_000)),
+    ("UMAP: 70,000 digits", 2, lambda: umap(70_000)),
 ]
 
 

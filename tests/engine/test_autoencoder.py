@@ -4,8 +4,8 @@ from sklearn.datasets import load_digits
 
 from featurelens.base.errors import Stopped
 from featurelens.base.progress import Progress
-from featurelens.methods.reductions import autoencoder
 from featurelens.methods.reductions.autoencoder import Autoencoder
+from featurelens.methods.reductions.shared import maps
 from featurelens.numerics.network import LEAK, OUTPUT, Network, forward
 from tests.data import dataset, run
 
@@ -67,7 +67,7 @@ def test_the_default_epochs_follow_the_size(rows, columns, epochs):
 
 
 def test_frames_stay_under_the_cap(monkeypatch):
-    monkeypatch.setattr(autoencoder, "HISTORY_BYTES", 100_000)
+    monkeypatch.setattr(maps, "HISTORY_BYTES", 100_000)
     frames = run(Autoencoder(iterations=12), DIGITS).history.frames
     assert len(frames) > 2 and sum(frame.nbytes for frame in frames) <= 100_000
 

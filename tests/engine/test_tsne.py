@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist, pdist, squareform
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_digits, load_wine
 from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE as ExactTSNE
 from sklearn.manifold import trustworthiness
@@ -14,6 +14,7 @@ from featurelens.base.errors import InputError, Stopped
 from featurelens.base.progress import Progress
 from featurelens.methods.reductions import tsne
 from featurelens.methods.reductions.tsne import TSNE
+from featurelens.numerics.tsne.descent import Descent
 from featurelens.runs.map_quality import map_quality
 from tests.data import dataset, public, run
 
@@ -121,6 +122,31 @@ def test_continuing_gives_what_a_longer_run_gives(monkeypatch):
         partial = stopped(longer, data, partials)
         assert longer.extended(partial) == longer
         assert_same(longer.resume(data, partial, Progress()), expected)
+
+
+def test_the_animation_skips_the_time_that_a_small_map_is_a_line(monkeypatch):
+    data, method = dataset(load_wine().data), TSNE(iterations=300, standardize=True)
+    result = run(method, data)
+    assert_same(method.resume(data, stopped(method, data, 100), Progress()), result)
+    monkeypatch.setattr(tsne, "FLAT", 0)
+    every = run(method, data).history.frames
+    np.testing.assert_array_equal(every[-1], result.coordinates)
+    thickness = [np.sqrt(np.divide(*np.linalg.eigvalsh(np.cov(frame.T))).clip(0)) for frame in every]
+    expected = [iteration for iteration in range(301) if iteration >= 250 or thickness[iteration] >= 0.1]
+    assert list(result.history.iterations) == expected and len(expected) < 100
+
+
+@pytest.mark.parametrize(("rate", "early", "late"), [(None, 120 / 12, 120), (200, 200, 200)])
+def test_the_learning_rate_follows_the_rows_unless_it_is_set(rate, early, late, monkeypatch):
+    rates, step = [], Descent.step
+
+    def recorded(descent, gradient, rate):
+        rates.append(rate)
+        return step(descent, gradient, rate)
+
+    monkeypatch.setattr(Descent, "step", recorded)
+    run(TSNE(iterations=252, learning_rate=rate), dataset(DIGITS[:120]))
+    assert rates == [early] * 250 + [late] * 2
 
 
 def test_the_history_never_outgrows_its_cap(monkeypatch):

@@ -15,7 +15,7 @@ from featurelens.base.threads import blocks, parallel_map
 from featurelens.data.dataset import Dataset
 from featurelens.data.preparation import Preparation
 from featurelens.methods.method import seed_setting
-from featurelens.methods.reductions.shared.maps import Embedding, History, Map, Reconstructions
+from featurelens.methods.reductions.shared.maps import Embedding, History, Map, Reconstructions, as_frame, frame_stride
 from featurelens.methods.reductions.shared.neighborhoods import median_placer
 from featurelens.methods.reductions.shared.placers import NetworkPlacer, Placer
 from featurelens.methods.reductions.shared.projecting import points, width
@@ -27,7 +27,6 @@ from featurelens.numerics.products import product, sum_of_squares
 from featurelens.scoring.measures import Measure
 
 ERROR = Measure("mse", "Mean squared error (per column)", higher_is_better=False)
-HISTORY_BYTES = 150_000_000
 MOST_HELD_OUT = 5000
 SHOWN_IMAGES = 24
 RATE = 0.003
@@ -124,7 +123,7 @@ class Autoencoder(Reduction):
         """Leaves the network as it was at the epoch that rebuilt the `watched` rows best, and returns that map."""
         assert self.iterations is not None
         epochs, held_out = self.iterations, X[watched]
-        course = _Course(X, unit, stride=math.ceil(epochs / max(HISTORY_BYTES // (8 * len(X)) - 2, 1)))
+        course = _Course(X, unit, frame_stride(epochs, len(X)))
 
         def show(layers: Layers, epoch: int) -> None:
             progress.report(0.95 * epoch / epochs, f"Epoch {epoch}", course.map_at(epoch, layers, progress))
@@ -173,7 +172,7 @@ class _Course:
     def map_at(self, epoch: int, layers: Layers, progress: Progress) -> Embedding:
         code = forward(layers, self.X, CODE, progress)
         shown = {earlier: frame for earlier, frame in self.frames.items() if earlier < epoch}
-        shown[epoch] = code[:, :2].copy()
+        shown[epoch] = as_frame(code)
         if epoch % self.stride == 0:
             self.frames[epoch] = shown[epoch]
         errors = {"Training": self.training, "Held out": self.held_out}

@@ -12,7 +12,7 @@ from featurelens.base.settings import setting
 from featurelens.base.words import count
 from featurelens.data.dataset import Dataset
 from featurelens.methods.method import seed_setting
-from featurelens.methods.reductions.shared.maps import Affinities, Embedding, History, Map
+from featurelens.methods.reductions.shared.maps import HISTORY_BYTES, Affinities, Embedding, History, Map
 from featurelens.methods.reductions.shared.neighborhoods import (
     MOST_ROWS,
     median_placer,
@@ -40,7 +40,7 @@ FURTHER = 250
 KL_EVERY = 10
 MOST_PAIRS = 90 * MOST_ROWS
 MOST_FRAMES = 4000
-HISTORY_BYTES = 150_000_000
+FLAT = 0.1  # a map is a mere line once it is this much thinner than it is long
 SLOW_START = 0.25  # seconds
 UNSETTLED = f"The run ended within the first {EXAGGERATED} iterations, before the map could spread out; add more."
 
@@ -71,6 +71,14 @@ class TSNE(Resumable):
     pca_components: int = pca_components_setting()
     exaggeration: float = setting(
         12.0, "Early exaggeration", "How much harder neighbours pull at first.", low=1, high=100, advanced=True
+    )
+    learning_rate: float | None = setting(
+        None,
+        "Learning rate",
+        "The size of the steps: by default the number of rows, divided by the exaggeration while that lasts.",
+        low=0.01,
+        high=1e7,
+        advanced=True,
     )
     seed: int = seed_setting("the random part of the start")
 
@@ -154,8 +162,11 @@ class TSNE(Resumable):
             share = fraction + (1 - fraction) * (done - first) / (self.iterations - first)
             partial = self._embedding(descent, frames, losses, P, notes)
             progress.report(share, f"Iteration {done:,} of {self.iterations:,}", partial)
-            descent = descent.step(gradient, rows / exaggeration)
+            descent = descent.step(gradient, self.learning_rate or rows / exaggeration)
             _add_frame(frames, done + 1, descent.Y)
+            # Exaggeration squeezes a small table into a line, where nothing is to be seen until it ends.
+            if exaggeration > 1 and done > 0 and done in frames and _is_flat(frames[done]):
+                del frames[done]
         unsettled = self.iterations <= EXAGGERATED and self.exaggeration > 1
         return self._embedding(descent, frames, losses, P, (*notes, UNSETTLED) if unsettled else notes)
 
@@ -189,6 +200,12 @@ class TSNE(Resumable):
 def _iterations_done(embedding: Embedding) -> int:
     assert embedding.history is not None
     return embedding.history.iterations[-1]
+
+
+def _is_flat(Y: np.ndarray) -> bool:
+    sample = Y[:: 1 + len(Y) // 500]
+    length, breadth = np.linalg.svd(sample - sample.mean(axis=0), compute_uv=False)
+    return bool(breadth < FLAT * length)
 
 
 def _add_frame(frames: dict[int, np.ndarray], iteration: int, Y: np.ndarray) -> None:

@@ -1,11 +1,14 @@
 """The results of reductions."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from featurelens.base.result import Result
 from featurelens.scoring.measures import Curve, Measure
+
+HISTORY_BYTES = 150_000_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -46,7 +49,7 @@ class Projection(Map):
 class History:
     """An optimiser's course.
 
-    frames  the first two coordinates (float32, rows × 2) at each of `iterations`.
+    frames  the first two coordinates (float32, rows × 2) at each of `iterations`, which need not be evenly spaced.
     losses  named curves of `measure`, each with a value at each of `loss_iterations`.
     phase   the name and last iteration of an opening phase, such as early exaggeration.
     """
@@ -58,6 +61,18 @@ class History:
     losses: dict[str, np.ndarray]
     unit: str = "Iteration"
     phase: tuple[str, int] | None = None
+
+
+def as_frame(coordinates: np.ndarray) -> np.ndarray:
+    """A map of one dimension plays along a line."""
+    frame = np.zeros((len(coordinates), 2), np.float32)
+    frame[:, : coordinates.shape[1]] = coordinates[:, :2]
+    return frame
+
+
+def frame_stride(iterations: int, rows: int) -> int:
+    """How many iterations apart frames must be, so that they fit in a history along with the first and the last."""
+    return math.ceil(iterations / max(HISTORY_BYTES // (8 * rows) - 2, 1))
 
 
 @dataclass(frozen=True, eq=False)

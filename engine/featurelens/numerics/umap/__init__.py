@@ -1,0 +1,1 @@
+"""UMAP: a fuzzy graph of neighbours, and its layout."""
