@@ -287,6 +287,10 @@ def test_a_number_that_is_the_target_only_by_its_place_is_mapped(opened, random)
         ("urea arm:2 lactate serine", "arm"),
         ("height sex:2 waist weight", "weight"),
         ("colour:2 acid sugar quality", "quality"),
+        ("tissue:3 ala arg asn asp cys gln glu gly", "tissue"),
+        ("sex:3 length girth height whole shucked viscera shell rings", "rings"),
+        ("region:3 rain crop", "crop"),
+        ("urea target_variable serine", "target_variable"),
         ("label:1 urea ill:2", "ill"),
         ("indicator:1 2018 2019 2020", None),
         ("urea ill:2 organism:1", "ill"),
@@ -345,6 +349,7 @@ SAMPLE_SHAPES = {
     "digits": (1797, 64, "classification"),
     "faces": (320, 5120, "classification"),
     "swiss_roll": (1500, 3, "regression"),
+    "rings": (600, 2, "classification"),
     "gaussian": (500, 2, None),
 }
 

@@ -17,6 +17,7 @@ _TARGET_WORDS = (
     {"outcome", "survived", "diagnosis", "churn", "attrition", "exited", "response", "fraud"},
     {"class", "y", "species", "variety", "cultivar", "phenotype", "disease"},
 )
+_FILLER_WORDS = {"label", "class", "variable", "var", "flag", "status"}  # as in churn_flag
 # These are as often features, so they only tip the balance.
 _OUTCOME_WORDS = {
     *("status", "group", "condition", "type", "subtype", "category", "treatment", "result", "satisfaction"),
@@ -27,6 +28,8 @@ _BATCH_WORDS = {"batch", "plate", "lane", "run", "site", "center", "centre", "la
 _COVARIATE_WORDS = _BATCH_WORDS | {"sex", "gender", "age", "replicate", "rep", "split", "set", "time", "day"}
 _CLASS_WORDS = {"class", "label", "labels"}
 _GRADE_WORDS = {"type", "category", "group", "cluster", "grade", "stage", "quality", "rating"}
+_PRICES = {"price", "saleprice", "sellingprice"}
+_MANY = 8  # measurements, which make a column of classes before them their label
 _CHOOSE = "choose another target (--target) if that is wrong"
 
 
@@ -42,7 +45,9 @@ class TargetGuess:
 def name_rank(name: str) -> int:
     """From 3 for a name that is surely a target's down to 0."""
     parts = [part for part in words(name) if part not in ("is", "has")]
-    if len(parts) == 2 and parts[0] in ("class", "label", "target") and parts[1] in ("id", "name", "label", "class"):
+    if len(parts) == 2 and parts[1] in _FILLER_WORDS:
+        parts.pop()
+    if len(parts) == 2 and parts[0] in ("class", "label", "target") and parts[1] in ("id", "name"):
         parts.pop()
     if len(parts) != 1:
         return 0
@@ -132,21 +137,30 @@ def _by_values(free: list[Variable]) -> TargetGuess:
     wide = len(free) > max(100, len(last.values))
     holds_classes = guess_task(last) == "classification" and not wide
     labelled = last.type != "numeric" or (holds_classes and (last.distinct == 2 or _is_unnamed(last)))
-    serial = len(free) >= 3 and len({re.sub("[0-9]+", "", column.name) for column in free[-3:]}) == 1
+    serial = _ends_in_series(free)
     if labelled or (_says_outcome(last) and not serial):
         return _by_place(last)
-    if odd := _odd_one_out(free, serial or wide):
+    series = serial or wide
+    if odd := _beside_series(free) if series else _odd_one_out(free):
         note = f"Took {odd.name} as the target, as it stands out among the measurements; {_CHOOSE}."
         return TargetGuess(odd.name, note)
-    if holds_classes:
-        return _by_place(last)
-    if (serial or wide) and not _is_unnamed(last):
+    if series and not (holds_classes or _is_unnamed(last)):
         return TargetGuess(
             note="No column looks like a target; choose one (--target), or add a labels file (--labels)."
         )
-    if price := next((column for column in free if column.name.lower() in ("price", "saleprice")), None):
+    return _price_or_last(free)
+
+
+def _price_or_last(free: list[Variable]) -> TargetGuess:
+    last = free[-1]
+    if price := next((column for column in free if "".join(words(column.name)) in _PRICES), None):
         return _instead_of(price, [last])
     return _by_place(last)
+
+
+def _ends_in_series(free: list[Variable]) -> bool:
+    """Whether the last columns are such as f1, f2 and f3, or 2018, 2019 and 2020."""
+    return len(free) >= 3 and len({re.sub("[0-9]+", "", column.name) for column in free[-3:]}) == 1
 
 
 def _is_unnamed(column: Variable) -> bool:
@@ -158,17 +172,23 @@ def _by_place(last: Variable) -> TargetGuess:
     return TargetGuess(last.name, note, by_place=not _says_outcome(last))
 
 
-def _odd_one_out(free: list[Variable], series: bool) -> Variable | None:
-    """The one column of classes among measurements. Beside a series of them, such as genes, less evidence will do."""
+def _odd_one_out(free: list[Variable]) -> Variable | None:
+    """The one column of classes among measurements."""
     texts = [column for column in free if column.type == "categorical" and column.varies]
-    if len(texts) == 1 and _is_dichotomy(texts[0]):
-        return texts[0]
-    if not series or len(free) < 2:
-        coded = [column for column in free if _says_outcome(column) and _is_dichotomy(column)]
-        return coded[0] if len(coded) == 1 and not texts else None
-    ends, inner = (free[-1], *free[:5]), free[-2]
-    numbered = [column for column in ends if column.is_whole and not inner.is_whole and column.varies]
-    odd = [column for column in (*texts, *numbered) if guess_task(column) == "classification"]
+    classes = texts or [column for column in free[:1000] if _is_dichotomy(column)]
+    if len(classes) != 1 or _is_covariate(odd := classes[0]):
+        return None
+    two_words = odd.type == "categorical" and odd.distinct == 2
+    leads_many = odd is free[0] and len(free) > _MANY
+    return odd if two_words or leads_many or _says_outcome(odd) else None
+
+
+def _beside_series(free: list[Variable]) -> Variable | None:
+    """Beside a series of measurements, such as genes, any column of classes will do."""
+    odd = [column for column in free if column.type == "categorical"]
+    if not free[-2].is_whole:
+        odd += [column for column in (free[-1], *free[:5]) if column.is_whole]
+    odd = [column for column in odd if column.varies and guess_task(column) == "classification"]
     return max(odd, key=_likelihood, default=None)
 
 
