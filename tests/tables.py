@@ -28,6 +28,14 @@ def customers(rows=90, seed=0):
     return pd.DataFrame({"id": ids, "spend": spend, "calls": calls, "plan": plan, "noise": noise, "churn": target})
 
 
+def patients():
+    """Three visits each of thirty patients, who keep their class and much of their values."""
+    frame = customers(30).drop(columns=["id", "plan"]).loc[np.arange(90) // 3].reset_index(drop=True)
+    frame[["spend", "calls", "noise"]] += np.random.default_rng(0).normal(size=(90, 3)).round(3) / 10
+    frame.insert(0, "patient", [f"P{row // 3:02}" for row in range(90)])
+    return frame
+
+
 def awkward():
     """The same, with names and cells that other programs would run or typeset."""
     frame = customers()

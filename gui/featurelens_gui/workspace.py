@@ -13,7 +13,7 @@ from featurelens.base.result import Result
 from featurelens.base.words import duration
 from featurelens.data.dataset import Dataset
 from featurelens.data.reading import assign
-from featurelens.data.source import Roles, Source
+from featurelens.data.source import Flag, Roles, Source
 from featurelens.methods.method import Method
 from featurelens.methods.reductions.shared.maps import Embedding, Map
 from featurelens.methods.reductions.shared.reduction import Resumable
@@ -30,6 +30,7 @@ CHEAP_SECONDS = 4.0
 class Entry:
     """A line in the list of runs. `run` is None until there is something to show.
 
+    casual   it began with a click on the method, so running that method with other settings may abandon it.
     held     the user stopped its verification, which then waits to be asked.
     unsaved  the seconds of work on it that no project file holds.
     """
@@ -39,6 +40,7 @@ class Entry:
     run: Run | None = None
     computing: Job | None = None
     verifying: Job | None = None
+    casual: bool = False
     held: bool = False
     ticked: bool = False
     unsaved: float = 0.0
@@ -128,13 +130,25 @@ class Workspace(QObject):
             )
         )
 
+    def dismiss(self, flag: Flag) -> None:
+        """The data stays as it is, so its runs stay with it."""
+        old = self.source
+        assert old is not None
+        new = replace(old, roles=old.dismissing(flag), flags=tuple(each for each in old.flags if each is not flag))
+        for entry in self.entries:
+            if entry.source is old:
+                entry.source = new
+                entry.run = entry.run and replace(entry.run, source=new)
+        self._use(new)
+        self.chosen.emit()
+
     def choose(self, kind: type[Method]) -> None:
         """Show a method's kept result, or run it at once if that is cheap."""
         self.method = self._drafts.get(kind) or kind()
         kept = [e for e in self.entries if e.source is self.source and type(e.method) is kind]
         self.show(kept[-1] if kept else None)
         if not kept and not (plan := self.plan()).obstacle and plan.seconds <= CHEAP_SECONDS:
-            self.run()
+            self.run(casual=True)
 
     def propose(self, method: Method) -> None:
         """Put these settings in the form, and run them at once if that is cheap."""
@@ -164,16 +178,19 @@ class Workspace(QObject):
             self._plans[method] = Plan.of(method, self.source.data)
         return self._plans[method]
 
-    def run(self) -> None:
+    def run(self, casual: bool = False) -> None:
         if self.method is None or self.source is None or self.plan().obstacle:
             return
         # The same settings give the same result, so a run that is under way or finished is shown, not repeated.
         for entry in [e for e in self.entries if e.source is self.source and e.method == self.method]:
             if entry.computing or (entry.run and entry.run.complete):
+                entry.casual &= casual
                 self.show(entry)
                 return
             self.remove(entry)
-        entry = Entry(self.source, self.method)
+        if (previous := self.current) and previous.casual and previous.computing:
+            self.remove(previous)
+        entry = Entry(self.source, self.method, casual=casual)
         self.entries.append(entry)
         self._compute(entry)
         self.listed.emit()
@@ -191,7 +208,7 @@ class Workspace(QObject):
             and isinstance(run.result, Embedding)
         ):
             self.jobs.stop(entry.verifying)
-            entry.method = run.method.extended(run.result)
+            entry.method, entry.casual = run.method.extended(run.result), False
             self._compute(entry, run)
             self.show(entry)
 
@@ -287,7 +304,7 @@ class Workspace(QObject):
             assert plan.resolved is not None
             parts: dict[str, Any] = {"result": result, "seconds": before + seconds, "complete": complete}
             picked = entry.run.picked if entry.run else None
-            entry.run = Run(source=source, method=method, resolved=plan.resolved, picked=picked, **parts)
+            entry.run = Run(source=entry.source, method=method, resolved=plan.resolved, picked=picked, **parts)
             self._changed(entry)
 
         def ended(job: Job) -> None:

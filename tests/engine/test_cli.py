@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -19,7 +20,7 @@ from featurelens.methods import catalog
 from featurelens.runs import running
 from featurelens.runs.comparison import assignments
 from featurelens.writing import exports, repeating
-from tests.tables import customers, saved
+from tests.tables import customers, patients, saved
 
 MAIN = Path(__file__).parents[2] / "main.py"
 
@@ -108,11 +109,18 @@ def test_an_unverified_run_is_repeated_unverified(printed, table, tmp_path):
 
 
 def test_a_flag_comes_with_its_option(tmp_path, capsys):
-    path = saved(
-        customers().assign(subject=lambda frame: frame.index // 3, target=lambda frame: frame["spend"]), tmp_path
-    )
-    assert cli.main(["run", "correlation", str(path), "--no-verify"]) == 0
-    assert "Group by subject: add --group=subject" in capsys.readouterr().err
+    words = ["run", "correlation", str(saved(patients(), tmp_path)), "--no-verify"]
+    assert cli.main(words) == 0 and "Do not group: add --group=\n" in capsys.readouterr().err
+    assert cli.main([*words, "--group="]) == 0 and "Do not group" not in capsys.readouterr().err
+
+
+def test_changes_to_the_data_come_first_and_many_lesser_notes_are_counted(table, monkeypatch, capsys):
+    source = replace(open_source(table), changes=("Nine rows left.",), notes=tuple(f"Aside {n}." for n in range(16)))
+    monkeypatch.setattr("featurelens.cli.commands.open_source", lambda *_: source)
+    assert cli.main(["run", "correlation", table, "--no-verify", "--json"]) == 0
+    out, err = capsys.readouterr()
+    assert err.startswith("Nine rows left.\n") and "16 lesser notes" in err and "Aside" not in err
+    assert json.loads(out)["notes"][:17] == [*source.changes, *source.notes]
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,7 @@ from featurelens.writing.figure_size import FigureSize
 from featurelens.writing.files import replacing
 from featurelens.writing.folders import RECORD
 from featurelens.writing.likely_files import likely_files
+from featurelens.writing.repeating import arguments
 from featurelens.writing.report import report
 from featurelens.writing.spreadsheets import write_csv
 from tests.tables import (
@@ -45,6 +46,7 @@ from tests.tables import (
     customers,
     document,
     image_folder,
+    patients,
     saved,
     standard_charts,
     summary,
@@ -142,6 +144,13 @@ def test_the_report_is_self_contained_and_escapes_names(forward):
     assert "featurelens run forward" in page and forward.method.paper().split()[0] in page and "scikit-learn" in page
 
 
+def test_the_report_shows_changes_and_folds_the_lesser_notes(forward, monkeypatch):
+    monkeypatch.setattr("featurelens.writing.report.render", lambda *_: b"")
+    source = replace(forward.source, changes=("Nine rows left.",), notes=("Read as UTF-8.",))
+    shown, folded = report([replace(forward, source=source)], Progress()).split("<details>")
+    assert "Nine rows left." in shown and "Read as UTF-8." in folded.partition("</details>")[0]
+
+
 def test_the_report_says_who_chose_the_number_of_features(forward):
     free = verified(method("forward"), forward.source)
     automatic, picked = (report([run], Progress()) for run in (free, replace(free, picked=3)))
@@ -194,7 +203,18 @@ def test_the_script_trains_the_same_model(model, target, source, tmp_path, capsy
     if target:
         np.testing.assert_allclose(theirs, ours[0], atol=0.02)
     else:
-        assert (theirs == np.array(source.data.classes)[ours.argmax(axis=0)]).mean() > 0.97
+        agreement = (theirs == np.array(source.data.classes)[ours.argmax(axis=0)]).mean()
+        assert agreement > (0.85 if model == "boosting" else 0.97)  # scikit-learn boosts other trees
+
+
+def test_the_script_takes_a_date_as_a_feature(tmp_path):
+    days = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.random.default_rng(0).permutation(90), "D")
+    source = open_source(
+        saved(customers().assign(opened=days), tmp_path), roles=Roles(target="churn", keep=("opened",))
+    )
+    run = running.execute(method("correlation", k=5), source, Progress())
+    names = runpy.run_path(str(export(run, "model.py", tmp_path / "model.py")))
+    assert names["table"]["opened"].tolist() == (days - pd.Timestamp(0)).days.tolist()
 
 
 @pytest.mark.parametrize("form", ["gif", "webp"])
@@ -313,6 +333,33 @@ def test_a_drive_that_numbers_every_file_0_is_written_to_and_protected(source, m
     assert data.with_name("new.txt").read_text() == "new"
     with pytest.raises(InputError, match="the data that was opened"), replacing(data, source.contents):
         pass
+
+
+def test_a_project_keeps_the_folds_that_were_chosen_unasked_and_the_way_to_undo_them(tmp_path):
+    source = open_source(saved(patients(), tmp_path))
+    project.save(project.Project(source), tmp_path / "p.featurelens", Progress())
+    opened = project.load(tmp_path / "p.featurelens", Progress()).source
+    assert opened.settled.group == "patient" and (opened.data.groups == source.data.groups).all()
+    assert (opened.flags, opened.changes, opened.notes) == (source.flags, source.changes, source.notes)
+    assert "--group=patient" in arguments(running.execute(method("correlation"), opened, Progress()))
+
+
+def test_a_project_of_the_first_release_keeps_its_shuffled_folds_and_says_so(tmp_path):
+    def as_first_released(members):
+        manifest = json.loads(members["project.json"])
+        (source,) = manifest["sources"]
+        source["map"] = {key: source["map"][key] for key in ("roles", "settled", "features", "notes")}
+        for roles in ("roles", "settled"):
+            source["map"][roles]["map"] |= {"group": None, "time": None}
+        members["project.json"] = json.dumps(manifest)
+
+    shuffled = open_source(saved(patients(), tmp_path), roles=Roles(group=""))
+    project.save(project.Project(shuffled), tmp_path / "p.featurelens", Progress())
+    rewritten(tmp_path / "p.featurelens", as_first_released)
+    opened = project.load(tmp_path / "p.featurelens", Progress()).source
+    assert opened.data.groups is None and opened.data.features == shuffled.data.features
+    assert "--group=" in arguments(running.execute(method("correlation"), opened, Progress()))
+    assert assign(opened.contents, opened.flags[-1].fixed).settled.group == "patient"
 
 
 def test_a_project_keeps_images(images, tmp_path):

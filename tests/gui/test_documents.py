@@ -1,5 +1,6 @@
 import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -10,11 +11,12 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox
 
 from featurelens.base.progress import Progress
+from featurelens.data.reading import assign
 from featurelens.writing import exports, project
 from featurelens_gui import applications, documents, exporting, recovery
 from featurelens_gui.panels.import_preview import ImportPreview
 from tests.gui.driver import LEFT
-from tests.tables import customers, saved
+from tests.tables import customers, patients, saved
 
 
 @pytest.fixture
@@ -79,6 +81,40 @@ def test_roles_and_types_change_in_the_columns_table(churn):
     assert churn.workspace.source.data.groups is not None and churn.workspace.source.data.target == "churn"
     set_column(churn, columns, "calls", "type", "Categorical")
     assert churn.workspace.source.columns[2].type == "categorical" and churn.workspace.source.named("group") == ["plan"]
+
+
+def test_one_click_undoes_folds_that_were_grouped_unasked(user, tmp_path):
+    user.open(saved(patients(), tmp_path))
+    assert user.workspace.source.data.groups is not None
+    user.press("Do not group")
+    user.settle()
+    assert user.workspace.source.data.groups is None
+
+
+def test_a_guessed_group_can_lose_its_role(user, tmp_path):
+    user.open(saved(patients(), tmp_path))
+    set_column(user, user.turn("Columns").columns, "patient", "role", "Ignored")
+    assert user.workspace.source.data.groups is None and user.workspace.source.roles.group == ""
+
+
+def test_a_dismissed_flag_stays_away_and_the_runs_stay_current(user, tmp_path):
+    user.open(saved(patients(), tmp_path))
+    user.choose("correlation")
+    entry, flag = user.workspace.current, user.workspace.source.flags[0]
+    user.press("Dismiss", user.window.dataset)
+    user.settle()
+    source = user.workspace.source
+    assert user.workspace.entries == [entry] and entry.run.source is source and source.data.groups is not None
+    assert flag.key not in [each.key for each in (*source.flags, *assign(source.contents, source.roles).flags)]
+
+
+def test_changes_to_the_data_are_in_view_and_lesser_notes_unfold(churn):
+    churn.workspace.adopt(replace(churn.workspace.source, changes=("Nine rows left.",), notes=("Read as UTF-8.",)))
+    remarks = churn.turn("Columns").remarks
+    assert churn.window.result.notes.text() == "Nine rows left." and "Nine rows left." in remarks.pressing.text()
+    assert not remarks.lesser.isVisible()
+    churn.press("1 more note")
+    assert remarks.lesser.isVisible() and "UTF-8" in remarks.lesser.text()
 
 
 def test_runs_stay_with_the_target_that_they_were_made_for(churn):

@@ -132,9 +132,10 @@ def _tell_remarks(source: Source) -> None:
     told = remarks(source)
     for text in told.pressing:
         tell(text)
-    present_flags = flags(source.roles) + flags(source.contents.format)
+    typed = flags(source.roles) + flags(source.contents.format)
     for risk in source.flags:
-        tell(f"{risk.remedy}: add {pasteable([word for word in flags(risk.fixed) if word not in present_flags])}")
+        if additions := [word for word in flags(risk.fixed) if word not in typed]:
+            tell(f"{risk.remedy}: add {pasteable(additions)}")
     if len(told.notes) > MOST_NOTES:
         tell(f"`featurelens inspect` shows {len(told.notes):,} lesser notes on how the data was read.")
     else:

@@ -23,6 +23,5 @@ class Remarks(NamedTuple):
 
 
 def remarks(source: Source) -> Remarks:
-    changes = source.contents.changes
-    notes = tuple(note for note in source.notes if note not in changes)
-    return Remarks(source.contents.questions, tuple(flag.text for flag in source.flags), changes, notes)
+    flags = tuple(flag.text for flag in source.flags)
+    return Remarks(source.contents.questions, flags, source.changes, source.notes)

@@ -20,7 +20,8 @@ from featurelens.writing.document import write_document
 from featurelens.writing.figure_size import FIGURE_FORMATS, FigureSize
 from featurelens.writing.files import make_folder, replacing
 from featurelens.writing.folders import Write, fill_folder
-from featurelens.writing.repeating import command, script
+from featurelens.writing.repeating import command
+from featurelens.writing.script import script
 from featurelens.writing.spreadsheets import save_csv, write_for_excel
 
 REPORT = "report.html"

@@ -19,8 +19,8 @@ from featurelens.base.memory import free_memory
 from featurelens.base.progress import Progress
 from featurelens.base.version import VERSION
 from featurelens.data.contents import Contents, Format
-from featurelens.data.reading import assign
-from featurelens.data.source import Roles, Source
+from featurelens.data.reading import assign, reassign
+from featurelens.data.source import Flag, Roles, Source
 from featurelens.methods.method import Method
 from featurelens.methods.reductions.shared import maps
 from featurelens.runs import records
@@ -38,7 +38,7 @@ _RECORDS = (measures, selections, maps, records)
 # The only classes that a file can name, so that opening one runs no code of its choosing.
 _TYPES = {
     kind.__name__: kind
-    for kind in (*(kind for module in _RECORDS for kind in vars(module).values()), Contents, Format, Roles)
+    for kind in (*(kind for module in _RECORDS for kind in vars(module).values()), Contents, Format, Roles, Flag)
     if isinstance(kind, type) and is_dataclass(kind)
 }
 _DAMAGE = (
@@ -132,25 +132,54 @@ def load(path: Path, progress: Progress, contents: Contents | None = None) -> Pr
 
 def _describe(source: Source) -> dict[str, Any]:
     """With what each column became, so that the data is the same even where a later version would guess otherwise."""
-    settled = replace(
-        source.roles,
-        target=source.data.target or "",
-        task=source.data.task,
-        ignore=tuple(source.named("ignored")),
-        keep=tuple(source.named("feature")),
-    )
-    return {"roles": source.roles, "settled": settled, "features": source.data.features, "notes": source.notes}
+    return {
+        "roles": source.roles,
+        "settled": source.settled,
+        "rows": source.rows,
+        "features": source.data.features,
+        "changes": source.changes,
+        "notes": source.notes,
+        "flags": source.flags,
+    }
 
 
 def _restore(
-    contents: Contents, roles: Roles, settled: Roles, features: tuple[str, ...], notes: tuple[str, ...]
+    contents: Contents,
+    roles: Roles,
+    settled: Roles,
+    features: tuple[str, ...],
+    rows: np.ndarray | None = None,
+    **remarks: Any,
 ) -> Source:
-    source = assign(contents, roles)
-    if (source.data.features, source.data.target or "", source.data.task) != (features, settled.target, settled.task):
-        source = assign(contents, settled)
+    source = reassign(contents, roles, settled, rows)
     if source.data.features != features:
         raise ValueError("the runs were made on other features")
-    return replace(source, notes=notes)
+    if rows is None:
+        return _with_earlier_guesses(replace(source, changes=(), **remarks))
+    return replace(source, **remarks)
+
+
+def _with_earlier_guesses(source: Source) -> Source:
+    """A source of the first release, which guessed no groups or times, and some other roles differently.
+
+    Where that matters, its roles are spelled out, so that a copied command repeats its runs.
+    """
+    try:
+        today = assign(source.contents, source.roles)
+    except InputError:
+        return replace(source, roles=source.settled)
+    roles, flags = source.roles, source.flags
+    if _variables(today) != _variables(source):
+        roles = source.settled
+    if (today.settled.group, today.settled.time) != (source.settled.group, source.settled.time):
+        roles = replace(roles, group=source.settled.group, time=source.settled.time)
+        text = f"These folds ignore {today.settled.group or today.settled.time}, so scores may be too good."
+        flags += (Flag(text, "Use safer folds", source.roles, "earlier-folds"),)
+    return replace(source, roles=roles, flags=flags)
+
+
+def _variables(source: Source) -> tuple[Any, ...]:
+    return source.data.features, source.data.target, source.data.task
 
 
 def _fields(value: Any) -> dict[str, Any]:

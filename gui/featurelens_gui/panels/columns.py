@@ -106,9 +106,13 @@ def with_role(source: Source, names: list[str], role: Role) -> Roles:
     """The source's roles with these columns given a new one. The target stays as it is unless it is among them."""
     roles, moved = source.roles, set(names)
     changes: dict[str, Any] = {name: None for name in SINGLE_ROLES if getattr(roles, name) in moved}
+    # An empty name, since a group or time that is left open would be guessed again.
+    changes |= {name: "" for name in ("group", "time") if getattr(source.settled, name) in moved}
+    if "group" in changes or role == "group":
+        changes["trim"] = 0
     changes |= {name: tuple(each for each in getattr(roles, name) if each not in moved) for name in ("ignore", "keep")}
     if role == "target" or source.data.target in moved:
-        changes |= {"target": "", "task": None}
+        changes |= {"target": "", "task": None, "no_label": None}
     elif roles.target is None:
         changes["target"] = source.data.target or ""
     if role in SINGLE_ROLES:

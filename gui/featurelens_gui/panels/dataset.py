@@ -5,18 +5,31 @@ from functools import partial
 from typing import get_args
 
 import numpy as np
-from PySide6.QtCore import QRectF, QStringListModel, Signal
+from PySide6.QtCore import QRectF, QSize, QStringListModel, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QPushButton, QToolTip, QWidget
 
 from featurelens.base.words import count, shorten
-from featurelens.data.contents import Format
 from featurelens.data.dataset import Dataset, Task
-from featurelens.data.source import Roles
+from featurelens.data.source import Flag, Roles, Source
 from featurelens.presenting.charts.palette import class_color
 from featurelens_gui import theme
 from featurelens_gui.panels.columns import with_role
-from featurelens_gui.widgets import STRETCH, Elided, box, button, column, combo, empty, label, row, say, scrolling, tip
+from featurelens_gui.widgets import (
+    STRETCH,
+    Elided,
+    box,
+    button,
+    column,
+    combo,
+    empty,
+    label,
+    row,
+    say,
+    scrolling,
+    tip,
+    tool,
+)
 from featurelens_gui.workspace import Workspace
 
 MOST_BARS = 60
@@ -101,6 +114,15 @@ class DatasetPanel(QWidget):
         self.name.setText(source.name)
         features = f"{shape[1]} × {shape[0]} pixels" if shape else count(data.n_features, "feature")
         self.size_label.setText(f"{count(data.n_rows, 'image' if shape else 'row')} · {features}")
+        say(self.splits, _how_rows_are_split(source))
+        remarks = len(source.changes) + len(source.notes)
+        self.columns.setText(f"Columns · {count(remarks, 'note')}" if remarks else "Columns")
+        self.preview.setVisible(not source.contents.location.startswith("sample:"))
+        self._show_target(source)
+        self._show_flags(source)
+
+    def _show_target(self, source: Source) -> None:
+        data = source.data
         self._targets = ["", *(each.name for each in source.columns if each.type in ("numeric", "categorical"))]
         self._targets += [data.target] if data.target and data.target not in self._targets else []
         self.target.setModel(QStringListModel(["(none)", *self._targets[1:]], self.target))
@@ -110,18 +132,18 @@ class DatasetPanel(QWidget):
         self.task.setVisible(data.task is not None)
         self.bars.setVisible(data.task is not None)
         self.bars.show_data(data)
-        splits = [f"Folds keep each {shorten(name, 24)} together." for name in source.named("group")]
-        splits += [f"Folds follow {shorten(name, 24)}." for name in source.named("time")]
-        say(self.splits, " ".join(splits))
-        self.columns.setText(f"Columns · {count(len(source.notes), 'note')}" if source.notes else "Columns")
-        self.preview.setVisible(not source.contents.location.startswith("sample:"))
+
+    def _show_flags(self, source: Source) -> None:
         empty(self._flags)
         for flag in source.flags:
-            remedy = button(shorten(flag.remedy, 32), partial(self._fix, flag.fixed), style="link")
             text = label(flag.text.partition(". ")[0].removesuffix(".") + ".", wrap=True)
             text.setToolTip(tip(flag.text))
             text.setFont(theme.small_font())
-            notice = box(column(text, remedy, margin=6, gap=0), "notice")
+            remedy = button(shorten(flag.remedy, 28), partial(self._fix, flag), style="link")
+            remedy.setToolTip(tip(flag.remedy))
+            dismiss = tool("Dismiss", "x", partial(self._workspace.dismiss, flag))
+            dismiss.setIconSize(QSize(12, 12))
+            notice = box(column(text, row((remedy, 1), dismiss, gap=0), margin=6, gap=0), "notice")
             self._flags.addWidget(notice)
             notice.show()
         say(self._flag_count, f"⚠ {len(source.flags)} things to check" if len(source.flags) > 1 else "")
@@ -134,11 +156,14 @@ class DatasetPanel(QWidget):
     def _fit_flags(self) -> None:
         self._flags_area.setFixedHeight(min(max(self._flags.heightForWidth(self.width()), 0), FLAGS_HEIGHT))
 
-    def _fix(self, fixed: Roles | Format) -> None:
-        if isinstance(fixed, Roles):
-            self._workspace.set_roles(fixed)
+    def _fix(self, flag: Flag) -> None:
+        source = self._workspace.source
+        if source and flag.fixed == source.dismissing(flag):
+            self._workspace.dismiss(flag)
+        elif isinstance(flag.fixed, Roles):
+            self._workspace.set_roles(flag.fixed)
         else:
-            self.reread_asked.emit(fixed)
+            self.reread_asked.emit(flag.fixed)
 
     def _set_target(self) -> None:
         source, name = self._workspace.source, self._targets[self.target.currentIndex()]
@@ -150,3 +175,14 @@ class DatasetPanel(QWidget):
         source, task = self._workspace.source, get_args(Task)[self.task.currentIndex()]
         if source and task != source.data.task:
             self._workspace.set_roles(replace(source.roles, target=source.data.target, task=task))
+
+
+def _how_rows_are_split(source: Source) -> str:
+    """A flag says it already where the folds were chosen unasked."""
+    group, time, flagged = source.settled.group, source.settled.time, {flag.key for flag in source.flags}
+    sentences = []
+    if group and "group" not in flagged:
+        sentences.append(f"Folds keep each {shorten(group, 24)} together.")
+    if time and "time" not in flagged:
+        sentences.append(f"Folds follow {shorten(time, 24)}.")
+    return " ".join(sentences)

@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QWidget
 
 from featurelens.methods.reductions.shared.maps import History
 from featurelens_gui import theme
-from featurelens_gui.widgets import Slider, label, row, tool
+from featurelens_gui.widgets import RIGHT, Slider, label, row, tool
 
 SECONDS_PER_PLAY = 5
-SLOWEST = 12  # iterations a second
+SLOWEST = 12  # frames a second
 
 
 class Player(QWidget):
@@ -31,6 +31,7 @@ class Player(QWidget):
         self.slider = Slider("Iteration")
         self.slider.valueChanged.connect(self.seek)
         self._place = label(style="soft")
+        self._place.setAlignment(RIGHT)
         back = tool("Step back", "step-back", lambda: self.seek(int(np.ceil(self._position())) - 1))
         forward = tool("Step forward", "step-forward", lambda: self.seek(int(self._position()) + 1))
         self.setLayout(row(back, self.play_button, forward, (self.slider, 1), self._place, gap=4))
@@ -82,11 +83,14 @@ class Player(QWidget):
 
     def _advance(self) -> None:
         assert self._history is not None
-        last, now = self._history.iterations[-1], time.monotonic()
+        # The pace is in frames, since a history may leave out a stretch of iterations.
+        iterations, position, now = self._history.iterations, self._position(), time.monotonic()
+        last = len(iterations) - 1
         speed = max(last / SECONDS_PER_PLAY, SLOWEST)
         if self._live:  # ease towards the newest frame, so as not to reach it and wait
-            speed = min(speed, 3 * (last - self._iteration))
-        before, self._iteration = self._iteration, min(self._iteration + speed * min(now - self._ticked, 0.1), last)
+            speed = min(speed, 3 * (last - position))
+        position += speed * min(now - self._ticked, 0.1)
+        before, self._iteration = self._iteration, float(np.interp(position, np.arange(last + 1), iterations))
         self._ticked = now
         if self.frame is None:
             self._play(False)
@@ -99,6 +103,9 @@ class Player(QWidget):
             with QSignalBlocker(self.slider):
                 self.slider.setMaximum(len(history.frames) - 1)
                 self.slider.setValue(int(self._position()))
-            whole = f"of {history.iterations[-1]:,}"
-            self._place.setText(f"{history.unit} {history.iterations[int(self._position())]:,} {whole}")
-            self._place.setMinimumWidth(self.fontMetrics().horizontalAdvance(f"{history.unit} {whole}{whole}") - 8)
+            iteration, last = history.iterations[int(self._position())], history.iterations[-1]
+            opening = f"{history.phase[0]} · " if history.phase else ""
+            phase = opening if history.phase and iteration < history.phase[1] else ""
+            self._place.setText(f"{phase}{history.unit} {iteration:,} of {last:,}")
+            widest = f"{opening}{history.unit} {last:,} of {last:,}"
+            self._place.setMinimumWidth(self.fontMetrics().horizontalAdvance(widest) + 8)
