@@ -65,7 +65,7 @@ def test_annotations_are_no_samples(save, names, cells):
     path = save(f"gene,{names},s1,s2,s3,s4,about\nTP53,{cells},1,NA,3,4,guard\nMYC,{cells},5,NA,7,8,growth\n")
     source = open_source(path, Format(transpose=True))
     assert source.ids.tolist() == ["s1", "s2", "s3", "s4"] and source.contents.frame.iloc[2, 1:].tolist() == [3, 7]
-    assert names.split(",")[0] in source.notes[0] and "--skip" in source.notes[0]
+    assert names.split(",")[0] in source.changes[0] and "--skip" in source.changes[0]
     assert open_source(path, Format(transpose=True, skip=("s2",))).ids.tolist() == ["s1", "s3", "s4"]
 
 
@@ -75,7 +75,7 @@ def test_a_series_matrix(save):
     labels = save("sample,batch,sex,tissue\nG3,1,F,c\nG2,2,M,b\nG1,1,F,a\n", "labels.csv")
     source = open_source(path, Format(transpose=True, labels=str(labels)))
     assert source.targets.tolist() == ["a", "b", "c"] and source.data.n_features == 9
-    assert any("tissue as the target rather than batch and sex" in note for note in source.notes)
+    assert any("tissue as the target rather than batch and sex" in note for note in source.changes)
 
 
 @pytest.mark.parametrize("visits", [1, 2])

@@ -94,7 +94,7 @@ def test_forms_give_the_clean_table(save, form):
     contents = read(save((SAME | NOTED)[form]))
     assert values(contents) == VALUES
     assert contents.questions == ()
-    assert bool(contents.notes) == (form in NOTED)
+    assert bool(contents.changes + contents.notes) == (form in NOTED)
 
 
 @pytest.mark.parametrize("text", ["a;b\n1,5;2,5", "sep=;\na;b\n1,5;2,5", "a\tb\n1.5\t2.5", "a, b\n1.5, 2.5"])
@@ -148,7 +148,7 @@ def test_measurements_beyond_a_limit_are_read_as_the_limit(save, every):
     cells = [f"{n / 7 + 1:.2f}" if n % every else "<0.5" for n in range(200)] + [">200"]
     contents = read(save("crp,y\n" + "".join(f"{cell},a\n" for cell in cells)))
     assert values(contents)["crp"] == [float(cell.lstrip("<>")) for cell in cells]
-    assert "'<0.5' in crp were read as their limit" in contents.notes[0] and not contents.questions
+    assert "'<0.5' were read as their limit" in contents.changes[0] and not contents.questions
 
 
 def test_a_magnitude_is_never_left_off_some_numbers_only(save):
@@ -168,7 +168,7 @@ def test_months_and_quarters_are_dates(save, cells):
 @pytest.mark.parametrize("last", ["Gesamtergebnis,,24", "Total général,,24", "合計,,24", "Yhteensä,21,24"])
 def test_a_total_in_another_language_is_no_row_of_data(save, last):
     contents = read(save("name,a,b\n" + "".join(f"n{n},{n},{n}.5\n" for n in range(1, 7)) + last))
-    assert len(contents.frame) == 6 and last.partition(",")[0] in contents.notes[0]
+    assert len(contents.frame) == 6 and last.partition(",")[0] in contents.changes[0]
 
 
 def test_the_line_on_which_pandas_names_its_index_is_part_of_the_header(save):
@@ -202,7 +202,7 @@ def test_different_units_are_never_merged(save):
 @pytest.mark.parametrize("last, rows", [("21,24", 6), ("21,25", 7)])
 def test_a_row_of_sums_needs_no_label(save, last, rows):
     contents = read(save("a,b\n" + "".join(f"{n},{n}.5\n" for n in range(1, 7)) + last))
-    assert len(contents.frame) == rows and bool(contents.notes) == (rows == 6)
+    assert len(contents.frame) == rows and bool(contents.changes) == (rows == 6)
 
 
 def test_chosen_markers_and_types(save):
@@ -307,7 +307,7 @@ def test_categories(save):
     source = open_source(save(text))
     assert list(source.data.levels.values()) == [("Gold", "None"), ("EU", "NA"), ("AA", "Aa", "aa"), ("o", "é")]
     assert describe(source)["classes"] == {"no": 2, "yes": 4}
-    assert any("label" in note and "merged" in note for note in source.notes)
+    assert any("label" in note and "merged" in note for note in source.changes)
 
 
 @pytest.mark.parametrize(
@@ -337,7 +337,7 @@ def test_dates(save, form):
         (" \n\n", "empty"),
         (HEADER + "\n", "no rows"),
         (b"%PDF-1.7\n1 0 obj\n", "PDF"),
-        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "png"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "an image file"),
         ('[{"a": 1}]', "JSON"),
         (gzip.compress(CLEAN.encode())[:-12], "cannot be read"),
         (b"PK\x03\x04 and no more", "cannot be read"),

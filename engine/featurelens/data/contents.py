@@ -9,6 +9,7 @@ import pandas as pd
 from featurelens.base.settings import Settings, setting
 
 ColumnType = Literal["numeric", "categorical", "date", "text"]
+DateOrder = Literal["day", "month"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +18,7 @@ class Format(Settings):
 
     separator: str | None = setting(None, "Separator", "The character between cells, or tab or space.")
     decimal: Literal["point", "comma"] | None = setting(None, "Decimal mark", "Whether a half is 0.5 or 0,5.")
+    date_order: DateOrder | None = setting(None, "Dates start with", "Whether 01/02 gives the day or the month first.")
     encoding: str | None = setting(None, "Encoding", "The text encoding, such as utf-8 or cp1252.")
     header: int | None = setting(None, "Header row", "The line that names the columns, from 1; 0 for none.", low=0)
     missing: tuple[str, ...] = setting(
@@ -26,7 +28,12 @@ class Format(Settings):
     )
     sheet: str | None = setting(None, "Sheet", "The workbook's sheet.")
     transpose: bool = setting(False, "Features in rows", "Each row is a feature and each column a sample.")
-    skip: tuple[str, ...] = setting((), "Not samples", "With features in rows, columns of the file to leave out.")
+    samples: tuple[str, ...] = setting(
+        (), "Samples", "With features in rows, how the names of the samples' columns start or end, such as LFQ."
+    )
+    skip: tuple[str, ...] = setting(
+        (), "Not samples", "Rows to leave out, by their first cell; with features in rows, columns, by their names."
+    )
     labels: str | None = setting(None, "Labels file", "A second file with the label of each sample or image.")
     numeric: tuple[str, ...] = setting((), "Numbers", "Columns to read as numbers.")
     categorical: tuple[str, ...] = setting((), "Categories", "Columns to read as categories.")

@@ -1,12 +1,13 @@
 """Files to sources: `read` gives what a file holds, and `assign` gives its columns their roles."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
 from featurelens.base.words import listing
-from featurelens.data.contents import Contents, Format
+from featurelens.data.contents import ColumnType, Contents, Format
 from featurelens.data.reading.description import describe
 from featurelens.data.reading.files import first_lines, read_path, sheets
 from featurelens.data.reading.roles.assignment import GUESSED, assign, reassign
@@ -18,13 +19,21 @@ __all__ = ["assign", "describe", "first_lines", "open_source", "read", "reassign
 DETECTED = Format()
 
 
-def read(location: str | Path, format: Format = DETECTED, progress: Progress | None = None) -> Contents:
-    """`location` is a table, a folder of images or sample:NAME."""
+def read(
+    location: str | Path,
+    format: Format = DETECTED,
+    progress: Progress | None = None,
+    types: Mapping[str, ColumnType] | None = None,
+) -> Contents:
+    """`location` is a table, a folder of images or sample:NAME.
+
+    Those of a file's columns that `types` names get that type without a guess; cells that do not fit it are missing.
+    """
     if str(location).startswith(PREFIX):
         if changed := format.changed():
             raise InputError(f"A sample is opened as it is; leave out {listing(list(changed))}.")
         return read_sample(str(location).removeprefix(PREFIX))
-    return read_path(Path(os.path.abspath(os.path.expanduser(location))), format, progress or Progress())
+    return read_path(Path(os.path.abspath(os.path.expanduser(location))), format, types or {}, progress or Progress())
 
 
 def open_source(

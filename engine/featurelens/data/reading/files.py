@@ -4,20 +4,21 @@ import lzma
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from python_calamine import CalamineError
 
 from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
-from featurelens.data.contents import Contents, Format
+from featurelens.data.contents import ColumnType, Contents, Format
 from featurelens.data.reading.formats.arff import is_arff, read_arff
 from featurelens.data.reading.formats.binary import read_npz, read_parquet
 from featurelens.data.reading.formats.delimited import read_delimited
@@ -25,14 +26,19 @@ from featurelens.data.reading.formats.folders import labels_inside
 from featurelens.data.reading.formats.images import read_images
 from featurelens.data.reading.formats.text import survey
 from featurelens.data.reading.formats.workbooks import read_workbook, sheet_names
+from featurelens.data.reading.layout.body import drop_other_rows, skip_rows
+from featurelens.data.reading.layout.header import NO_ROWS
 from featurelens.data.reading.layout.labels import join_labels
+from featurelens.data.reading.layout.oddities import questions_on_shape
 from featurelens.data.reading.layout.transposing import transpose
-from featurelens.data.reading.limits import TALL
 from featurelens.data.reading.names import check_known, option, unique_names
-from featurelens.data.reading.table import Table, drop_other_rows
-from featurelens.data.reading.values.columns import Typed, type_columns
+from featurelens.data.reading.table import Table
+from featurelens.data.reading.values.cells import Typed
+from featurelens.data.reading.values.columns import type_columns
+from featurelens.data.reading.values.frames import frame_of
 
 Kind = Literal["folder", "workbook", "parquet", "npz", "text"]
+_SIGNATURES: dict[bytes, Kind] = {b"\xd0\xcf\x11\xe0": "workbook", b"PAR1": "parquet"}
 _DAMAGE = (
     EOFError,
     UnicodeError,
@@ -45,58 +51,88 @@ _DAMAGE = (
 )
 
 
-def read_path(path: Path, format: Format, progress: Progress) -> Contents:
+def read_path(path: Path, format: Format, types: Mapping[str, ColumnType], progress: Progress) -> Contents:
     with _explained(path):
-        return _read(path, format, progress)
-
-
-def _read(path: Path, format: Format, progress: Progress) -> Contents:
-    pixels = image_shape = None
-    reading = progress.part(0, 0.75)
-    kind = _kind(path)
-    if format.labels:
-        format = replace(format, labels=_locate(format.labels, path))
-    if format.skip and not format.transpose:
-        raise InputError(f"Without features in rows, leave {option('skip')} empty and ignore the columns (--ignore).")
-    if kind == "folder":
-        table, pixels, image_shape = read_images(path, format, progress.part(0, 0.98))
-    elif kind == "npz":
-        table, pixels, image_shape = read_npz(path, reading)
-    else:
-        table = _read_table(path, format, reading)
-    if format.transpose and pixels is None:
-        transpose(table, format.skip, progress)
-    rows = table.n_rows if pixels is None else len(pixels)
-    inside = labels_inside(path) if kind == "folder" and "class" not in table.names else None
-    labels = Path(format.labels) if format.labels else inside
-    added = join_labels(table, _read_labels(labels, progress), rows, kind == "folder") if labels else []
-    unnamed = {position for position, name in enumerate(table.names) if not name.strip()}
-    table.names = unique_names(table.names, table.notes)
-    check_known(format.numeric + format.categorical, set(table.names))
-
-    files = table.columns[0] if kind == "folder" else None
-    typed = type_columns(table, format, progress.part(0.75 if pixels is None else 0.98, 1))
-    if files is not None:
-        typed[0] = Typed("text", pd.array(files, dtype="str"))
-    table.columns.clear()
-    pa.default_memory_pool().release_unused()
-    # Stray separators at the ends of lines make columns that have neither a name nor a value.
-    kept = [j for j, column in enumerate(typed) if j not in unnamed or not pd.isna(column.values).all()]
-    # A copy joins the columns into a few blocks, which makes all later work on a wide table quicker.
-    frame = pd.DataFrame({table.names[j]: typed[j].values for j in kept}, pd.RangeIndex(rows), copy=rows <= TALL)
+        if format.labels:
+            format = replace(format, labels=_locate(format.labels, path))
+        if format.samples and not format.transpose:
+            raise InputError(f"Turn on {option('transpose')}, or leave {option('samples')} empty.")
+        table, pixels, image_shape = _read_cells(path, format, progress)
+        rows = table.n_rows if pixels is None else len(pixels)
+        labels = _add_labels(table, path, format, rows, progress)
+        if path.is_dir():
+            types = {**types, "file": "text"}
+        columns = _typed_columns(table, format, types, progress.part(0.75 if pixels is None else 0.98, 1))
+        frame = frame_of(columns, rows)
+        if pixels is None and rows:
+            table.questions += questions_on_shape(columns, format, has_labels=bool(labels))
     return Contents(
         name=path.name or str(path),
         location=str(path),
         frame=frame,
-        types=tuple(typed[j].type for j in kept),
+        types=tuple(column.type for column in columns.values()),
         pixels=pixels,
         image_shape=image_shape,
-        labels=tuple(table.names[j] for j in added if j in kept),
+        target=table.target if table.target in columns else None,
+        labels=tuple(table.names[position] for position in labels if table.names[position] in columns),
+        ids=tuple(name for name in table.ids if name in columns),
         format=format,
-        detected=replace(format, **table.found, labels=str(labels) if labels else None),
+        detected=replace(format, **table.found),
+        changes=tuple(table.changes),
         notes=tuple(table.notes),
         questions=tuple(table.questions),
     )
+
+
+def _read_cells(
+    path: Path, format: Format, progress: Progress
+) -> tuple[Table, np.ndarray | None, tuple[int, ...] | None]:
+    """A table with a sample in each row; and, for images, their pixels and shape."""
+    kind = _kind(path)
+    if kind == "folder":
+        return read_images(path, format, progress.part(0, 0.98))
+    if kind == "npz":
+        table, pixels, image_shape = read_npz(path, progress.part(0, 0.75))
+        if pixels is not None:
+            return table, pixels, image_shape
+    else:
+        table = _read_table(path, format, progress.part(0, 0.75))
+    if format.transpose:
+        transpose(table, format, progress)
+    elif format.skip:
+        skip_rows(table, format.skip)
+    return table, None, None
+
+
+def _add_labels(table: Table, path: Path, format: Format, rows: int, progress: Progress) -> range:
+    """Add those of the labels file, or else what the file itself says about its samples. Returns their positions."""
+    first = len(table.names)
+    labels = Path(format.labels) if format.labels else None
+    if not labels and path.is_dir() and "class" not in table.names:
+        labels = labels_inside(path)
+    if labels:
+        join_labels(table, _read_labels(labels, progress), rows, are_files=path.is_dir())
+        table.found["labels"] = str(labels)
+    elif format.transpose:
+        table.names += table.descriptions
+        table.columns += [pa.chunked_array([cells], pa.string()) for cells in table.descriptions.values()]
+    return range(first, len(table.names))
+
+
+def _typed_columns(
+    table: Table, format: Format, types: Mapping[str, ColumnType], progress: Progress
+) -> dict[str, Typed]:
+    unnamed = [position for position, name in enumerate(table.names) if not name.strip()]
+    table.names = unique_names(table.names, table.notes)
+    check_known(format.numeric + format.categorical, set(table.names))
+    columns = dict(zip(table.names, type_columns(table, format, types, progress), strict=True))
+    table.columns.clear()
+    pa.default_memory_pool().release_unused()
+    # Stray separators at the ends of lines make columns that have neither a name nor a value.
+    for name in (table.names[position] for position in unnamed):
+        if pd.isna(columns[name].values).all():
+            del columns[name]
+    return columns
 
 
 def sheets(path: str | Path) -> list[str]:
@@ -135,7 +171,7 @@ def _kind(path: Path) -> Kind:
             return "workbook"
         if members and all(member.endswith(".npy") for member in members):
             return "npz"
-    return "workbook" if start == b"\xd0\xcf\x11\xe0" else "parquet" if start == b"PAR1" else "text"
+    return _SIGNATURES.get(start, "text")
 
 
 def _read_table(path: Path, format: Format, progress: Progress) -> Table:
@@ -149,7 +185,7 @@ def _read_table(path: Path, format: Format, progress: Progress) -> Table:
         table = read_arff(file, progress) if is_arff(file) else read_delimited(file, format, progress)
     drop_other_rows(table)
     if not table.n_rows:
-        raise InputError("The file has no rows of data; export it again.")
+        raise InputError(NO_ROWS)
     return table
 
 

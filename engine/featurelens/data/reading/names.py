@@ -92,7 +92,8 @@ def check_known(wanted: Iterable[str | None], known: Collection[str]) -> None:
 
 def option(name: str) -> str:
     """A field of `Format` as both the window and the command line call it."""
-    return f'the import option "{Format.settings()[name].label}" (--{name})'
+    flag = name.replace("_", "-")
+    return f'the import option "{Format.settings()[name].label}" (--{flag})'
 
 
 def quoted(text: str, most: int = 40) -> str:

@@ -3,18 +3,42 @@
 import re
 from collections.abc import Iterator
 
+import pandas as pd
+import pyarrow as pa
+
 from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
 from featurelens.data.reading import limits
 from featurelens.data.reading.formats.text import TextFile
+from featurelens.data.reading.layout.body import gather
 from featurelens.data.reading.layout.header import Layout
 from featurelens.data.reading.layout.rows import Row
-from featurelens.data.reading.table import Table, gather
+from featurelens.data.reading.table import Table, texts
 
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
-_VALUE = re.compile(rf"(?:^|,)\s*({_QUOTED}|[^,]*)")
-_SPARSE_VALUE = re.compile(rf"([0-9]+)\s+({_QUOTED}|[^,}}]*)")
+# Commas and white space alike part the tokens, and % starts a comment.
+_TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|%.*|[{}]|[^\s,{}%]+""")
+_JAVA_DATE = {
+    "yyyy": "%Y",
+    "yy": "%y",
+    "MMMM": "%B",
+    "MMM": "%b",
+    "MM": "%m",
+    "M": "%m",
+    "dd": "%d",
+    "d": "%d",
+    "'": "",
+    "HH": "%H",
+    "H": "%H",
+    "hh": "%I",
+    "h": "%I",
+    "mm": "%M",
+    "ss": "%S",
+    "SSS": "%f",
+    "a": "%p",
+    "EEE": "%a",
+}
+
+Lines = Iterator[tuple[int, list[str]]]  # the number and the tokens of each
 
 
 def is_arff(file: TextFile) -> bool:
@@ -24,45 +48,73 @@ def is_arff(file: TextFile) -> bool:
 
 
 def read_arff(file: TextFile, progress: Progress) -> Table:
-    names, nominal = [], set()
+    table = Table(names=[], columns=[], found={"encoding": file.encoding})
     zeros = []  # what a sparse row leaves out: 0, or the first of an attribute's values
+    date_patterns = {}
     with file.open() as stream:
-        lines = ((n, line) for n, line in enumerate(map(str.strip, stream), 1) if line and not line.startswith("%"))
-        for _, line in lines:
-            if line.lower().startswith("@data"):
-                break
-            if attribute := _ATTRIBUTE.match(line):
-                name, kind = _unquoted(attribute[1]), attribute[2]
-                if kind.lower().startswith("relational"):
-                    raise InputError(f"The attribute {name} is relational, which is not supported; flatten it first.")
-                names.append(name)
-                zeros.append(_values(kind.strip("{}"))[0] if kind.startswith("{") else "0")
-                nominal |= {name} if kind.startswith("{") else set()
-        if not names:
+        lines = _tokenize(iter(stream), file, progress)
+        for name, kind, details in _attributes(lines):
+            if kind == "{":
+                table.categorical.add(name)
+            elif kind == "date" and details:
+                date_patterns[len(table.names)] = details[0]
+            table.names.append(name)
+            zeros.append(details[0] if kind == "{" and details else "0")
+        if not table.names:
             raise InputError("The ARFF file declares no attributes; export it again.")
-        limits.check_table(file.lines - len(names), len(names))
-        table = gather(_rows(lines, zeros, file, progress), Layout(names, 0, []))
-    table.found, table.categorical = {"encoding": file.encoding}, nominal
+        limits.check_table(file.lines - len(table.names), len(table.names))
+        gather(_rows(lines, zeros, table), Layout(table, []))
+    for position, pattern in date_patterns.items():
+        table.columns[position] = _dates(table.columns[position], pattern, table.names[position])
     return table
 
 
-def _rows(lines: Iterator[tuple[int, str]], zeros: list[str], file: TextFile, progress: Progress) -> Iterator[Row]:
-    for number, line in lines:
-        progress.report(number / file.lines, "Reading")
-        if not line.startswith("{"):
-            yield Row(number, _values(line))
-            continue
-        cells = list(zeros)
-        for position, value in _SPARSE_VALUE.findall(line):
-            if int(position) >= len(cells):
-                raise InputError(f"Line {number:,} has a value for attribute {position}, which is not declared.")
-            cells[int(position)] = _unquoted(value)
-        yield Row(number, cells)
+def _tokenize(stream: Iterator[str], file: TextFile, progress: Progress) -> Lines:
+    for number, line in enumerate(stream, 1):
+        progress.report(min(number / file.lines, 1), "Reading")
+        if tokens := [token for token in _TOKEN.findall(line) if not token.startswith("%")]:
+            yield number, tokens
 
 
-def _values(line: str) -> list[str]:
-    return [_unquoted(value) for value in _VALUE.findall(" " + line)]
+def _attributes(lines: Lines) -> Iterator[tuple[str, str, list[str]]]:
+    """The name and kind of each, and its values or date pattern. Stops after @data."""
+    for _, tokens in lines:
+        if tokens[0].lower() == "@data":
+            return
+        if tokens[0].lower() == "@attribute" and len(tokens) > 2:
+            name, kind, *details = map(_unquoted, tokens[1:])
+            if kind.lower() == "relational":
+                raise InputError(f"The attribute {name} is relational, which is not supported; flatten it first.")
+            yield name, kind.lower(), details
 
 
-def _unquoted(value: str) -> str:
-    return re.sub(r"\\(.)", r"\1", value[1:-1]) if value.startswith(("'", '"')) else value.strip()
+def _rows(lines: Lines, zeros: list[str], table: Table) -> Iterator[Row]:
+    weighted = False
+    for number, tokens in lines:
+        if len(tokens) > 3 and (tokens[-3], tokens[-1]) == ("{", "}"):
+            tokens, weighted = tokens[:-3], True
+        values = [_unquoted(token) for token in tokens]
+        yield Row(number, _dense(values[1:-1], zeros, number) if tokens[0] == "{" else values)
+    if weighted:
+        table.changes.append("The rows' weights were left out: every row counts once.")
+
+
+def _dense(pairs: list[str], zeros: list[str], line: int) -> list[str]:
+    cells = list(zeros)
+    for position, value in zip(pairs[::2], pairs[1::2], strict=False):
+        if not position.isdecimal() or int(position) >= len(cells):
+            raise InputError(f"Line {line:,} has a value for attribute {position}, which is not declared.")
+        cells[int(position)] = value
+    return cells
+
+
+def _dates(column: pa.ChunkedArray, pattern: str, name: str) -> pa.ChunkedArray:
+    form = re.sub("|".join(_JAVA_DATE), lambda letters: _JAVA_DATE[letters[0]], pattern)
+    try:
+        return pa.chunked_array([pd.to_datetime([cell.strip("?") for cell in texts(column)], format=form)])
+    except ValueError:
+        raise InputError(f"The dates in {name} do not all follow {pattern}; correct the pattern.") from None
+
+
+def _unquoted(token: str) -> str:
+    return re.sub(r"\\(.)", r"\1", token[1:-1]) if token.startswith(("'", '"')) else token

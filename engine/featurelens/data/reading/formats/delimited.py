@@ -1,15 +1,17 @@
-"""Delimited text. Arrow parses regular files on all cores; Python's csv module takes the rest and names bad lines."""
+"""Delimited text, split into cells. No cell is converted here.
+
+Python's csv module defines the result. Arrow gives the same cells far faster, where each line is one whole row.
+"""
 
 import csv
 import re
 import threading
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import chain, count
+from itertools import count
 from typing import IO, Any
 
 import clevercsv
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -20,16 +22,17 @@ from featurelens.base.threads import parallel_map
 from featurelens.data.contents import Format
 from featurelens.data.reading import limits
 from featurelens.data.reading.formats.text import TextFile
+from featurelens.data.reading.layout.body import gather
 from featurelens.data.reading.layout.header import Layout, find_layout, take_head
 from featurelens.data.reading.layout.rows import COMMENT, Row
-from featurelens.data.reading.names import option, says_id, unique_names
-from featurelens.data.reading.table import Table, gather, is_text
-from featurelens.data.reading.values.missing import MISSING_NUMBER
-from featurelens.data.reading.values.numbers import CODE, EITHER_MARK, PLAIN, looks_like_number
+from featurelens.data.reading.names import option
+from featurelens.data.reading.table import Table
 
 _NAMED = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "\\t": "\t"}
 _HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)  # a first line that Excel writes and obeys
-_NULLS = [space + marker for marker in MISSING_NUMBER for space in ("", " ")]
+_QUOTED_CELL = re.compile(r'(?<![^,;\t| \n])"[^"]*"')
+_FIRST_CELLS = re.compile(r"(?:[^,;\t|]*[,;\t|]){40}|.{0,2000}")
+_SPACED_NUMBER = re.compile(r'\d"?[ \t]* "?[-+.]?\d|\d +"|\w +[-+.]?\d\S* +\w')
 
 Dialect = dict[str, Any]  # as csv.reader takes it
 
@@ -38,17 +41,14 @@ def read_delimited(file: TextFile, format: Format, progress: Progress) -> Table:
     dialect = _dialect(file, format)
     with file.open() as stream:
         layout = find_layout(take_head(_rows(stream, dialect, file, progress), format), format)
-    limits.check_table(file.lines - layout.body[0].line, len(layout.names))
-    plain = _plain_columns(layout, format, dialect["delimiter"])
-    columns = _parse_regular(file, dialect, layout, plain, progress)
-    if columns is None and plain:
-        columns = _parse_regular(file, dialect, layout, set(), progress)
-    if columns is not None:
-        table = Table.laid_out(layout, columns)
-    else:
+    table, start = layout.table, layout.body[0].line
+    limits.check_table(file.lines - start, len(table.names))
+    if format.transpose:
+        limits.check_table(len(table.names), file.lines - start)
+    table.columns = _split_regular(file, dialect, layout, progress)
+    if not table.columns:
         with file.open() as stream:
-            rows = _rows(stream, dialect, file, progress)
-            table = gather((row for row in rows if row.line >= layout.body[0].line), layout)
+            gather((row for row in _rows(stream, dialect, file, progress) if row.line >= start), layout)
     separator = {"\t": "tab", " ": "space"}.get(dialect["delimiter"], dialect["delimiter"])
     table.found |= {"separator": separator, "encoding": file.encoding}
     if not format.encoding and not file.encoding.startswith("utf"):
@@ -59,37 +59,46 @@ def read_delimited(file: TextFile, format: Format, progress: Progress) -> Table:
 def _dialect(file: TextFile, format: Format) -> Dialect:
     with file.open() as stream:
         lines = stream.read(1 << 20).split("\n")
-    if re.match(r'\s*(<(\?xml|!doctype|html|table)|\[?\s*\{\s*")', "".join(lines[:3])[:200], re.IGNORECASE):
-        raise InputError("This is HTML, XML or JSON, not a table of delimited text; save it as CSV.")
-    hint = _HINT.fullmatch(lines[0])
-    chosen = _NAMED.get((format.separator or "").lower(), format.separator) or (hint[1] if hint else "")
-    if len(chosen) > 1 or not chosen.isascii() or chosen in ('"', "\n", "\r", "\0"):
-        raise InputError(f"separator must be one plain character, tab or space, not {chosen!r}.")
-    lines = lines[max(0, (format.header or 0) - 1) :]
-    lines = [line[:1000] for line in lines if line.strip() and not line.startswith(COMMENT)][:60] or lines[:1]
-    common = [mark for mark in ",;\t|" if 2 * sum(mark in line for line in lines) > len(lines)]
-    spaced = 2 * sum(sum(map(looks_like_number, line.split()[:50])) > 1 for line in lines) >= len(lines)
-    # A mark that the header lacks is a decimal comma, or a part of some text.
-    common = [mark for mark in common if all(mark in line for line in lines)] or common + [" "] * spaced
-    candidates = [chosen] if chosen else common or [","]
-    found = clevercsv.Detector().detect("\n".join(lines[:20]).replace("\0", ""), delimiters=candidates)
-    delimiter = found.delimiter if found and found.delimiter in candidates else candidates[0]
-    quote = "'" if found and found.quotechar == "'" else '"'
-    escape = "\\" if found and found.escapechar == "\\" else None
-    return {"delimiter": delimiter, "quotechar": quote, "escapechar": escape, "skipinitialspace": True}
+    sample = _sample(lines[max(0, (format.header or 0) - 1) :])
+    if format.separator:
+        delimiters = _NAMED.get(format.separator.lower(), format.separator)
+        if len(delimiters) > 1 or not delimiters.isascii() or delimiters in '"\n\r\0':
+            raise InputError(f"separator must be one plain character, tab or space, not {delimiters!r}.")
+    elif (hint := _HINT.fullmatch(lines[0])) and hint[1].isascii():
+        delimiters = hint[1]
+    else:  # spaces between words alone would make two columns of New York
+        delimiters = ",;\t| " if _SPACED_NUMBER.search(sample) else ",;\t|"
+    found = clevercsv.Detector().detect(sample, delimiters=list(delimiters), method="consistency")
+    return {
+        "delimiter": (found and found.delimiter) or delimiters[0],
+        "quotechar": "'" if found and found.quotechar == "'" else '"',
+        "escapechar": "\\" if found and found.escapechar == "\\" else None,
+        "skipinitialspace": True,
+    }
+
+
+def _sample(lines: list[str]) -> str:
+    """The first cells of some rows. Comments, padding and what stands in quotes say nothing about the dialect."""
+    lines = [line for line in lines if line.strip() and not line.startswith(COMMENT)][:200] or lines[:1]
+    text = "\n".join(line[:20_000] for line in lines).replace("\0", "")
+    text = _QUOTED_CELL.sub(lambda cell: re.sub(r"[,;|\s]", "_", cell[0]), text)
+    rows = [re.sub(" +", " ", row.strip(" ")) for row in text.split("\n")[-30:]]  # the later, as titles come first
+    return "\n".join(_FIRST_CELLS.findall(row)[0] for row in rows)
 
 
 def _rows(stream: IO[str], dialect: Dialect, file: TextFile, progress: Progress) -> Iterator[Row]:
-    spanned: list[str] = []
+    spanned: list[str] = []  # the lines of the row that is being read
 
     def lines() -> Iterator[str]:
         for number, line in enumerate(stream):
             if number % 16 == 0:
-                progress.report(number / file.lines, "Reading")
+                progress.report(min(number / file.lines, 1), "Reading")
             if number == 0 and _HINT.fullmatch(line):
                 line = "\n"
-            spanned.append(line.strip() + "\n" if dialect["delimiter"] == " " else line)
-            yield spanned[-1]
+            if dialect["delimiter"] == " ":
+                line = line.replace("\t", " ").strip() + "\n"
+            spanned.append(line)
+            yield line
 
     line = 1
     try:
@@ -106,76 +115,49 @@ def _rows(stream: IO[str], dialect: Dialect, file: TextFile, progress: Progress)
         ) from None
 
 
-def _plain_columns(layout: Layout, format: Format, delimiter: str) -> set[int]:
-    """The columns whose first cells are numbers that lose nothing when Arrow converts them at once."""
-    if format.decimal == "comma":
-        return set()
-    rows = [row.cells for row in layout.body if len(row.cells) == len(layout.names)]
-    commas = delimiter != "," or any(re.search("[0-9],[0-9]", "\n".join(row)) for row in rows)
-    cells = pc.utf8_trim_whitespace(pa.array(list(chain.from_iterable(rows)), pa.string()))
-
-    def by_column(mask: pa.Array) -> np.ndarray:
-        return np.array(mask).reshape(len(rows), len(layout.names))
-
-    def matching(pattern: str) -> np.ndarray:
-        return by_column(pc.match_substring_regex(cells, pattern))
-
-    missing = by_column(pc.is_in(cells, pa.array(MISSING_NUMBER)))
-    plain = (missing | (matching(PLAIN) & ~matching(CODE))).all(axis=0) & ~missing.all(axis=0)
-    whole = (missing | ~by_column(pc.match_substring(cells, "."))).all(axis=0)
-    if commas:
-        plain &= whole | ~(missing | matching(EITHER_MARK)).all(axis=0)
-    plain[0] &= ~whole[0]  # it may hold ids
-    names = unique_names(layout.names, [])
-    return {j for j in np.flatnonzero(plain).tolist() if not says_id(names[j]) and names[j] not in format.categorical}
-
-
-def _parse_regular(
-    file: TextFile, dialect: Dialect, layout: Layout, plain: set[int], progress: Progress
-) -> list[pa.ChunkedArray] | None:
-    """None unless each line is one whole row and the `plain` columns hold only numbers."""
-    names = [str(position) for position in range(len(layout.names))]
-    size = min(max(1 << 21, 250 * len(names)), 1 << 24)  # each block costs a little for every column
-    types = {name: pa.float64() if position in plain else pa.string() for position, name in enumerate(names)}
-    # Arrow indexes the markers for every column and tries them on every cell, so the rarer ones wait until needed.
-    usual, every = (pyarrow.csv.ConvertOptions(column_types=types, null_values=n) for n in (["", "NA", "?"], _NULLS))
+def _split_regular(file: TextFile, dialect: Dialect, layout: Layout, progress: Progress) -> list[pa.ChunkedArray]:
+    """The columns, split on all cores. None at all unless each line is one whole row."""
+    names = [str(position) for position in range(len(layout.table.names))]
+    size = min(max(1 << 21, 1000 * len(names)), 1 << 24)  # each block costs a little for every column
+    convert = pyarrow.csv.ConvertOptions(
+        column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
+    )
     parse = pyarrow.csv.ParseOptions(
         delimiter=dialect["delimiter"],
         quote_char=dialect["quotechar"],
         escape_char=dialect["escapechar"] or False,
         invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
     )
-    limits.check_memory(file.size * 2 * (len(names) - len(plain)) // len(names))
     parts: dict[int, pa.Table] = {}
     places, lock = count(), threading.Lock()
 
-    def parse_next(blocks: Iterator[bytes]) -> None:
+    def split_next(blocks: Iterator[bytes]) -> None:
         with lock:
             place, block = next(places), next(blocks, b"")
-        if block:
-            progress.report(min(place * size / file.size, 1), "Reading")
-            read = pyarrow.csv.ReadOptions(
-                use_threads=False, column_names=names, block_size=min(len(block) + 1, 1 << 30)
-            )
-            try:
-                parts[place] = pyarrow.csv.read_csv(pa.BufferReader(block), read, parse, usual)
-            except pa.ArrowInvalid:
-                parts[place] = pyarrow.csv.read_csv(pa.BufferReader(block), read, parse, every)
-            if dialect["quotechar"].encode() in block:
-                _check_quotes(parts[place], dialect["quotechar"])
+        if not block:
+            return
+        progress.report(min(place * size / file.size, 1), "Reading")
+        read = pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=min(len(block) + 1, 1 << 30))
+        parts[place] = pyarrow.csv.read_csv(pa.BufferReader(block), read, parse, convert)
+        _check_regular(block, parts[place], dialect)
 
     with closing(file.blocks(layout.body[0].line, size)) as blocks:
         try:
-            parallel_map(parse_next, [blocks] * (file.size // size + 1))
+            parallel_map(split_next, [blocks] * (file.size // size + 1))
         except pa.ArrowInvalid:
-            return None
+            return []
     return pa.concat_tables(parts[place] for place in sorted(parts)).columns
 
 
-def _check_quotes(part: pa.Table, quote: str) -> None:
-    """Arrow accepts a quote that is never closed, and takes one that follows a space for text."""
-    for chunk in (chunk for column in part.columns if is_text(column) for chunk in column.chunks):
+def _check_regular(block: bytes, part: pa.Table, dialect: Dialect) -> None:
+    """Arrow makes empty cells of padding, accepts an unclosed quote, and takes one after a space for text."""
+    if dialect["delimiter"] == " " and (b"\t" in block or any(column.null_count for column in part.columns)):
+        raise pa.ArrowInvalid("padded cells")
+    quote = dialect["quotechar"]
+    if quote.encode() not in block:
+        return
+    for chunk in (chunk for column in part.columns for chunk in column.chunks):
         text = chunk.buffers()[2].to_pybytes()  # all cells end to end, which is far quicker to search
-        spaced = f" {quote}".encode() in text and pc.match_substring_regex(chunk, f"^ +{quote}").true_count
+        spaced = quote.encode() in text and pc.match_substring_regex(chunk, f"^ +{quote}").true_count
         if spaced or b"\n" in text or b"\r" in text:
             raise pa.ArrowInvalid("irregular quotes")

@@ -54,7 +54,7 @@ def read_images(root: Path, format: Format, progress: Progress) -> tuple[Table, 
     if "class" not in table.names and (labels := format.labels or labels_inside(root)):
         folder.others = [file for file in folder.others if root / file != Path(labels)]
     table.found = {"size": max(shape[:2]), "color": "rgb" if images.ndim == 4 else "grey"}
-    table.notes += folder.losses() + _changes(read, shape, sum(transparent.values()))
+    table.changes += folder.losses() + _changes(read, shape, sum(transparent.values()))
     if deep := sum(header.deep for header in read):
         table.notes.append(f"One scale serves all {count(deep, 'image')} with more than 8 bits.")
     if folder.others:

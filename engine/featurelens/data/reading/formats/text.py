@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import chardet
+import numpy as np
 
 from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
@@ -23,16 +24,34 @@ from featurelens.data.reading import limits
 from featurelens.data.reading.names import option
 
 # Left to choose among all encodings, chardet errs more often on short tables.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp932", "gb18030")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp932", "gb18030")
 _PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, rb"BZh[1-9]1AY": bz2.open, b"\xfd7zXZ": lzma.open}
-_BLOCK = 1 << 18
-_COUNTED = 8 * _BLOCK  # lines and cells are counted this far
+# How files start that would otherwise be taken for delimited text, or be called nothing better than binary.
+_OTHER_FORMATS = {
+    rb"%PDF": "a PDF",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*": "an image",
+    rb"\$FL[23]": "an SPSS",
+    rb"<stata_dta>|[n-s][\x01\x02]\x01\0": "a Stata",
+    rb"\0{12}\xc2\xea|HEADER RECORD\*{7}LIB": "a SAS",
+    rb"RD[XA][23]\n|X\n\0\0\0": "an R data",
+    rb"MATLAB \d\.\d MAT-file": "a MATLAB",
+    rb"\x89HDF\r\n": "an HDF5",
+    rb"SQLite format": "an SQLite",
+    rb"ARROW1\0": "a Feather",
+    rb"\x93NUMPY": "a NumPy .npy",
+    rb"%%MatrixMarket": "a MatrixMarket",
+    rb"(#.*\n)*[-+\d.,]+( +qid:\d+)?([ \t]+\d+:[-+\d.e]+){2,}\s": "a LIBSVM",
+    rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)": "an HTML or XML",
+    rb'(\xef\xbb\xbf)?\s*\[?\s*\{\s*"': "a JSON",
+}
+_ADVICE = "save a table as CSV, or open a workbook or a folder of images"
+_BLOCK = 1 << 20
 _LONGEST_LINE = 100 * limits.COLUMNS
 
 
 @dataclass(frozen=True)
 class TextFile:
-    """`size` is in unpacked bytes. `lines` is an estimate."""
+    """`size` is in unpacked bytes."""
 
     path: Path
     encoding: str
@@ -55,48 +74,55 @@ class TextFile:
         with self.open(newline="") as text:
             start = sum(len(text.readline().encode()) for _ in range(first_line - 1))
             if self.encoding != "utf-8":
-                yield from iter(lambda: (text.read(size) + text.readline()).encode(), b"")
+                while block := text.read(size):
+                    yield (block + text.readline()).encode()
                 return
         with _unpacked(self.path) as stream:
             stream.seek(start)
-            yield from iter(lambda: stream.read(size) + stream.readline(), b"")
+            while data := stream.read(size):
+                yield data + stream.readline()
 
 
 def survey(path: Path, format: Format, progress: Progress, most: float = math.inf) -> TextFile:
     """Pass over the file, or its first `most` bytes, without keeping it."""
-    size = ends = separators = lines = line_start = 0
-    evidence = b""
+    size = lines = line_start = 0
+    sample = b""  # the first line that is not plain ASCII, which reads the same in every encoding
     with _unpacked(path) as stream:
         while size < most and (block := stream.read(_BLOCK)):
             progress.check()
-            if not evidence or (evidence.isascii() and not block.isascii()):
-                evidence = block  # plain ASCII says nothing about the encoding
-            if size < _COUNTED:
-                ends += max(block.count(b"\n"), block.count(b"\r"))
-                separators += max(map(block.count, b",;\t"))
+            if size == 0:
+                _refuse_other_formats(block)
+            if not sample and not _is_plain(block):
+                sample = next(line for line in block.splitlines() if not _is_plain(line))
             size += len(block)
-            line_start = size if b"\n" in block or b"\r" in block else line_start
-            if size - line_start > _LONGEST_LINE:
+            limits.check_file(size)
+            if size % (256 * _BLOCK) == 0:  # its cells will take as much, and asking takes a millisecond
+                limits.check_memory(size)
+            line_end = b"\n" if b"\n" in block else b"\r"
+            if line_end in block:
+                lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(line_end)))
+                line_start = size
+            elif size - line_start > _LONGEST_LINE:
                 raise InputError(f"A line is longer than {_LONGEST_LINE:,} characters; this is not a table.")
-            lines, cells = (round(counted * max(1, size / _COUNTED)) for counted in (ends, separators))
-            limits.check_file(size, lines, cells)
-    encoding = _checked(format.encoding) if format.encoding else _detect(evidence)
+    encoding = _checked(format.encoding) if format.encoding else _detect(sample)
     return TextFile(path, encoding, size, lines + 1)
 
 
-def _detect(evidence: bytes) -> str:
-    if b"\0" not in evidence and not evidence.startswith(b"%PDF"):  # rows of digits would drown the few accents
-        cells = () if evidence.isascii() else re.split(rb"[\r\n\t,;]", evidence)
-        evidence = b" ".join(cell for cell in cells if not cell.isascii())
-    found = chardet.detect(evidence, max_bytes=_BLOCK, include_encodings=_ENCODINGS, compat_names=False)
-    if not found["encoding"] or evidence.startswith(b"%PDF"):
-        kind = (
-            "PDF"
-            if evidence.startswith(b"%PDF")
-            else str(found["mime_type"]).replace("application/octet-stream", "binary")
-        )
-        raise InputError(f"This is a {kind} file, not a table; open delimited text, a workbook or a folder of images.")
-    return found["encoding"].replace("ascii", "utf-8")
+def _is_plain(data: bytes) -> bool:
+    return data.isascii() and b"\0" not in data
+
+
+def _refuse_other_formats(start: bytes) -> None:
+    for signature, name in _OTHER_FORMATS.items():
+        if re.match(signature, start[:4096]):
+            raise InputError(f"This is {name} file, which is not read; {_ADVICE}.")
+
+
+def _detect(sample: bytes) -> str:
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
+    if not found["encoding"]:
+        raise InputError(f"This is a binary file, not a table; {_ADVICE}.")
+    return found["encoding"]
 
 
 def _checked(encoding: str) -> str:

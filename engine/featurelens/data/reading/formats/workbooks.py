@@ -3,6 +3,7 @@
 import re
 import zipfile
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,15 @@ from featurelens.base.progress import Progress
 from featurelens.base.words import listing
 from featurelens.data.contents import Format
 from featurelens.data.reading import limits
+from featurelens.data.reading.layout.body import gather
+from featurelens.data.reading.layout.header import find_layout, take_head
 from featurelens.data.reading.layout.rows import Row
-from featurelens.data.reading.table import Table, table_of_rows
+from featurelens.data.reading.table import Table
+from featurelens.data.reading.values.numbers import looks_like_number
 
 Merge = tuple[tuple[int, int], tuple[int, int]]  # the row and column of its first and last cell
 
+_PLENTY = 300  # numbers; a sheet with so many is data, whatever follows it
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+[0-9]+:([A-Z]+)([0-9]+)"')
 
 
@@ -34,17 +39,40 @@ def read_workbook(path: Path, format: Format, progress: Progress) -> Table:
         raise InputError(f"There is no sheet {format.sheet or ''!r}; the workbook has {listing(names, 20) or 'none'}.")
     progress.report(0, "Reading the workbook")
     with _open(path) as workbook:
-        # A cover sheet or a page of remarks seldom has two columns.
-        sheets = (_load(workbook, name) for name in ([format.sheet] if format.sheet else names))
-        found = next((each for each in sheets if min(each[0].height, each[0].width) > 1), None)
-        sheet, merges = found or _load(workbook, format.sheet or names[0])
-    limits.check_table(sheet.height, sheet.width)
-    table = table_of_rows(_rows(sheet, merges, progress), format)
+        sheet, merges = _load(workbook, format.sheet) if format.sheet else _first_with_data(workbook, names, progress)
+    limits.check_table(sheet.height - 1, sheet.width)
+    rows = _rows(sheet, merges, progress)
+    layout = find_layout(take_head(rows, format), format)
+    table = gather(chain(layout.body, rows), layout)
     table.found["sheet"] = sheet.name
     if len(names) > 1 and not format.sheet:
         others = listing([repr(name) for name in names if name != sheet.name])
-        table.notes.insert(0, f"Read the sheet {sheet.name!r}; the workbook also has {others}.")
+        table.changes.insert(0, f"Read the sheet {sheet.name!r}; the workbook also has {others}.")
     return table
+
+
+def _first_with_data(
+    workbook: CalamineWorkbook, names: list[str], progress: Progress
+) -> tuple[CalamineSheet, list[Merge]]:
+    """Covers, notes and lists of the variables hold less than a tenth of what the data's sheet does."""
+    hidden = {sheet.name for sheet in workbook.sheets_metadata if sheet.visible != SheetVisibleEnum.Visible}
+    loaded, amounts = [], []
+    for name in [name for name in names if name not in hidden] or names:
+        progress.check()
+        loaded.append(_load(workbook, name))
+        amounts.append(_amount_of_data(loaded[-1][0]))
+        if amounts[-1] >= _PLENTY:
+            break
+    enough = min(max(amounts), _PLENTY) / 10
+    return next(sheet for sheet, amount in zip(loaded, amounts, strict=True) if amount >= enough)
+
+
+def _amount_of_data(sheet: CalamineSheet) -> float:
+    """A number counts as much as ten cells of text."""
+    if min(sheet.height, sheet.width) < 2:
+        return 0
+    cells = islice(chain.from_iterable(sheet.iter_rows()), 100 * _PLENTY)
+    return sum(1 if looks_like_number(str(cell)) else 0.1 for cell in cells if cell != "")
 
 
 def _open(path: Path) -> CalamineWorkbook:

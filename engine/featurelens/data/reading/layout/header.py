@@ -2,38 +2,45 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from featurelens.base.errors import InputError
 from featurelens.base.words import count
 from featurelens.data.contents import Format
-from featurelens.data.reading.layout.rows import Row, Shape, is_units
+from featurelens.data.reading.layout.naming import find_header
+from featurelens.data.reading.layout.rows import Row, Shape
 from featurelens.data.reading.names import ROW_NAME, option, quoted
+from featurelens.data.reading.table import Table
 
+NO_ROWS = f"The file has no rows of data; export it again or, if its only row is data, set {option('header')} to 0."
 _HEAD_ROWS, _HEAD_CELLS = 500, 150_000
+# In Orange's files a row of types and a row of roles follow the names.
+_DISCRETE = {"d", "discrete"}
+_TYPES = _DISCRETE | {"c", "continuous", "s", "string", "t", "time"}
+_ROLES = {"", "c", "class", "m", "meta", "i", "ignore", "w", "weight"}
 
 
 @dataclass
 class Layout:
-    """`header` is the line of the names, or 0. `body` is the first rows of data."""
+    """A table that has its names but no columns yet, its first rows of data, and what such rows look like."""
 
-    names: list[str]
-    header: int
+    table: Table
     body: list[Row]
-    notes: list[str] = field(default_factory=list)
-    questions: list[str] = field(default_factory=list)
+    shape: Shape | None = None
 
 
 def take_head(rows: Iterator[Row], format: Format) -> list[Row]:
     """Enough of the first rows, without the blank ones, to find the layout."""
-    head, cells = [], 0
+    header = format.header or 0
+    head, later, cells = [], 0, 0
     for row in rows:
         if row.filled:
             head.append(row)
-            cells += len(row.cells) if row.line > (format.header or 0) else 0
-        past_header = row.line > (format.header or 0) + 5
-        if past_header and (cells > _HEAD_CELLS or len(head) > _HEAD_ROWS + (format.header or 0)):
+            if row.line > header and not row.is_comment:
+                later += 1
+                cells += len(row.cells)
+        if later > _HEAD_ROWS or (later > 5 and cells > _HEAD_CELLS) or len(head) > header + 10 * _HEAD_ROWS:
             break
     return head
 
@@ -42,93 +49,148 @@ def find_layout(head: list[Row], format: Format) -> Layout:
     if not head:
         raise InputError("The file is empty; export it again.")
     shape = Shape([row for row in head if row.line > (format.header or 0)] or head)
-    questions: list[str] = []
+    table = Table(names=[""] * shape.width, columns=[])
+    header = _chosen_header(head, format.header)
     if format.header is None:
-        header = shape.find_header(head, format.transpose, questions)
-    else:
-        header = next((row for row in head if row.line == format.header), None)
-        if format.header and not header:
-            raise InputError(
-                f"Line {format.header:,} is blank or past the end; set {option('header')} to the line of the names."
-            )
-    start = head.index(header) + 1 if header else next((i for i, row in enumerate(head) if not shape.is_title(row)), 0)
-    above = [row for row in head[:start] if row is not header]
-    below: list[Row] = []
-    while (
-        header
-        and not format.transpose
-        and len(below) < 2
-        and start + 1 < len(head)
-        and shape.is_subheading(head[start], header)
-    ):
-        below.append(head[start])
-        start += 1
-    # Under a header of several rows, pandas names the first column on a line of its own.
-    index = head[start].cell(0) if below and start + 1 < len(head) and shape.names_index(head[start]) else ""
-    start += bool(index)
-    if start == len(head):
-        raise InputError(f"The file has a header and no rows of data; export it again, or set {option('header')} to 0.")
-
-    layout = Layout([""] * shape.width, header.line if header else 0, head[start:], questions=questions)
-    if header:
-        layout.names = _names(header, layout, shape.width)
-        _complete(layout.names, [row for row in above[-1:] if row.line == header.line - 1], below, shape.width)
-        layout.names[0] = index or layout.names[0]
-    else:
-        layout.notes.append("There is no header, so columns are named by their position.")
-    if not header and above and shape.width == 2 and all(row.cell(1).isdigit() for row in layout.body):
-        questions.append(
-            f"Read two unnamed columns; if it is one with decimal commas, set {option('separator')} to semicolon."
-        )
-    if shape.width == 1 and re.search("[,;:|\t]", layout.names[0]):
-        questions.append(
-            f"Found only one column, {quoted(layout.names[0])}; if there are more, set {option('separator')}."
-        )
+        header = find_header(head, shape, format.transpose, table.questions)
+    start = head.index(header) if header else next((i for i, row in enumerate(head) if not shape.is_title(row)), 0)
+    above, layout = head[:start], Layout(table, head[start + bool(header) :], shape)
+    if not layout.body:
+        raise InputError(NO_ROWS)
+    table.found["header"] = header.line if header else 0
     if above:
-        layout.notes.append(f"Skipped {count(len(above), 'line')} above the table, from {above[0]}.")
+        table.notes.append(f"Skipped {count(len(above), 'line')} above the table, from {above[0]}.")
+    if header:
+        _read_header(layout, shape, header, above, format)
+    else:
+        table.notes.append("There is no header, so columns are named by their position.")
+    _question_separator(layout, lacks_header=bool(above) and not header)
+    return layout
+
+
+def _chosen_header(head: list[Row], line: int | None) -> Row | None:
+    header = next((row for row in head if row.line == line), None)
+    if line and not header:
+        raise InputError(f"Line {line:,} is blank or past the end; set {option('header')} to the line of the names.")
+    return header
+
+
+def _read_header(layout: Layout, shape: Shape, header: Row, above: list[Row], format: Format) -> None:
+    """Name the columns, and take the further rows of the header off the body."""
+    table, body = layout.table, layout.body
+    below = [] if format.transpose else _take_subheadings(body, header, shape)
+    # Under a header of several rows, pandas names the first column on a line of its own.
+    names_index = below and len(body) > 1 and len(body[0].cells) == shape.width and shape.is_lone_word(body[0])
+    index = body.pop(0).cell(0) if names_index else ""
+    table.names = _names(header, layout, shape.width)
+    if above and above[-1].line == header.line - 1:
+        _prefix_groups(table.names, above[-1])
+    if below and _declares_types(below[0], shape):
+        _declare(table, below)
+    elif below:
+        _append_subheading(table.names, below[0])
+    table.names[0] = index or table.names[0]
+    if format.transpose:
+        table.descriptions = _descriptions(above, len(table.names))
+    expected = format.header or len(set(header.cells)) < shape.width or (below and _declares_types(below[0], shape))
     for row in below:
-        if is_units(row) or format.header or len(set(header.cells if header else ())) < shape.width:
-            layout.notes.append(f"Took {row} as part of the header, not as data.")
+        if expected or row.is_units:
+            table.changes.append(f"Took {row} as part of the header, not as data.")
         else:
-            questions.append(
+            table.questions.append(
                 f"Skipped {row}, which holds words above numbers; if it names the columns, set {option('header')}."
             )
-    return layout
+
+
+def _take_subheadings(body: list[Row], header: Row, shape: Shape) -> list[Row]:
+    below: list[Row] = []
+    if len(body) > 2 and _declares_types(body[0], shape):
+        below.append(body.pop(0))
+        if body[0].line == below[0].line + 1 and _ROLES.issuperset(map(str.strip, body[0].cells)):
+            below.append(body.pop(0))
+        return below
+    while len(below) < 2 and len(body) > 1 and shape.is_subheading(body[0], header):
+        below.append(body.pop(0))
+    return below
+
+
+def _declares_types(row: Row, shape: Shape) -> bool:
+    """A type may also be a list of values."""
+    cells = [cell for cell in map(str.strip, row.cells) if cell and " " not in cell]
+    is_new = not shape.tally(row)[0] and shape.echoes(row) <= shape.width / 4
+    return len(cells) > max(1, shape.width / 4) and _TYPES.issuperset(cells) and is_new
+
+
+def _declare(table: Table, rows: list[Row]) -> None:
+    for column, name in enumerate(table.names):
+        if rows[0].cell(column) in _DISCRETE:
+            table.categorical.add(name)
+        if len(rows) > 1 and rows[1].cell(column) in ("c", "class"):
+            table.target = name
 
 
 def _names(header: Row, layout: Layout, width: int) -> list[str]:
     names = [cell.strip() for cell in header.cells]
     names[0] = names[0].removeprefix("# ")  # as numpy.savetxt writes a header
-    firsts = [row.cell(0) for row in layout.body]
+    rows = [row for row in layout.body if len(row.cells) == width]
+    firsts = [row.cell(0) for row in rows]
     distinct = len(set(firsts)) == len(firsts) and all(firsts)
-    one_short = len(names) == width - 1 and all(len(row.cells) != len(names) for row in layout.body)
-    if one_short and distinct and len(firsts) > 1 and any(row.cell(width - 1) for row in layout.body):
-        names.insert(0, "")
-        layout.notes.append("The header is one name short, so the first column was taken as the rows' names.")
+    if len(names) == width - 1:
+        if not any(row.cell(width - 1) for row in rows):
+            names.append("")  # a separator ends each row
+        elif distinct and len(rows) > 1 and all(len(row.cells) != len(names) or row.filled == 1 for row in layout.body):
+            names.insert(0, "")
+            layout.table.notes.append("The header is one name short, so the first column was taken as the rows' names.")
     if not names[0] and distinct:
         names[0] = ROW_NAME
-    if len(names) == width - 1 and not any(row.cell(width - 1) for row in layout.body):
-        names.append("")  # a separator ends each row
     while len(names) > width and not names[-1]:
         names.pop()
     return names
 
 
-def _complete(names: list[str], above: Sequence[Row], below: Sequence[Row], width: int) -> None:
-    """Join the other row of a two-row header to the names that are blank or repeated without it."""
-    for row in (*above, *below[:1]):
-        if len(row.cells) != width or len(names) != width or row.is_comment:
-            continue
-        for column in range(1, width) if row in below else ():
-            if not names[column] and row.cell(column) and row.cell(column - 1):
-                names[column] = names[column - 1]
-        times, group = Counter(names), ""
-        for column, name in enumerate(names):
-            if row in above:
-                group = row.cell(column) or group  # a merged cell holds its text in its first column only
-                if not name or times[name] > 1:
-                    names[column] = f"{group} {name}".strip()
-                elif name == ROW_NAME and row.cell(0) and row.filled > 1:
-                    names[column] = row.cell(0)
-            elif not name or times[name] > 1:
-                names[column] = f"{name} {row.cell(column)}".strip()
+def _prefix_groups(names: list[str], row: Row) -> None:
+    """Join the row above the header to the names that are blank or repeated without it."""
+    if len(row.cells) != len(names) or row.is_comment:
+        return
+    times, group = Counter(names), ""
+    for column, name in enumerate(names):
+        group = row.cell(column) or group  # a merged cell holds its text in its first column only
+        if not name or times[name] > 1:
+            names[column] = f"{group} {name}".strip()
+        elif name == ROW_NAME and row.cell(0) and row.filled > 1:
+            names[column] = row.cell(0)
+
+
+def _append_subheading(names: list[str], row: Row) -> None:
+    """Likewise for the row below the header."""
+    if len(row.cells) != len(names) or row.is_comment:
+        return
+    for column in range(1, len(names)):
+        if not names[column] and row.cell(column) and row.cell(column - 1):
+            names[column] = names[column - 1]
+    times = Counter(names)
+    for column, name in enumerate(names):
+        if not name or times[name] > 1:
+            names[column] = f"{name} {row.cell(column)}".strip()
+
+
+def _descriptions(above: list[Row], width: int) -> dict[str, list[str]]:
+    """What rows above the header say about the columns, under the row's name or, as in 'tissue: liver', their own."""
+    found: dict[str, list[str]] = {}
+    for row in (row for row in above if len(row.cells) == width and row.filled > width / 2):
+        for column in filter(row.cell, range(1, width)):
+            name, _, value = row.cell(column).partition(": ")
+            if not value:
+                name, value = row.cell(0).lstrip("!# ") or "label", name
+            found.setdefault(name, [""] * width)[column] = value
+    return found
+
+
+def _question_separator(layout: Layout, lacks_header: bool) -> None:
+    names, questions = layout.table.names, layout.table.questions
+    if lacks_header and len(names) == 2 and all(row.cell(1).isdigit() for row in layout.body):
+        questions.append(
+            f"Read two unnamed columns; if it is one with decimal commas, set {option('separator')} to semicolon."
+        )
+    if len(names) == 1 and re.search("[,;:|\t]", names[0]):
+        questions.append(f"Found only one column, {quoted(names[0])}; if there are more, set {option('separator')}.")

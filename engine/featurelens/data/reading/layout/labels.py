@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import product
+from itertools import product, takewhile
 from pathlib import PurePosixPath
 
 import pyarrow as pa
@@ -12,45 +13,48 @@ from featurelens.base.errors import InputError
 from featurelens.base.words import count, listing
 from featurelens.data.reading.names import option, plain, quoted, says_key
 from featurelens.data.reading.table import Table, is_text
-from featurelens.data.reading.values.numbers import looks_like_number
+from featurelens.data.reading.values.numbers import looks_like_number, value_of
 
 
-def join_labels(table: Table, labels: Table, rows: int, are_files: bool = False) -> list[int]:
-    """Add the labels' columns to the table, and return their positions.
+def join_labels(table: Table, labels: Table, rows: int, are_files: bool = False) -> None:
+    """Add the labels' columns to the table.
 
     `labels` was read without a header. Its first row turns out to be one if no sample needs it.
     """
     if any(labels.names):  # Parquet and ARFF keep their names apart from the rows
         named = zip(labels.names, labels.columns, strict=True)
         labels.columns = [pa.chunked_array([[name, *_texts(column)]]) for name, column in named]
-    cells = [_texts(column) for column in labels.columns[:200]]
+    picks, has_header, known = _align(table, [_texts(column) for column in labels.columns[:200]], rows, are_files)
+    table.questions += [f"In the labels file: {question}" for question in labels.questions]
+    added = [column for position, column in enumerate(labels.columns) if position not in known]
+    for number, column in enumerate(added, 1):
+        name = str(column[0].as_py() or "") if has_header else ""
+        table.names.append(name or ("label" if len(added) == 1 else f"label_{number}"))
+        table.columns.append(column.take(pa.array(picks, pa.int64())))
+
+
+def _align(
+    table: Table, cells: list[list[str]], rows: int, are_files: bool
+) -> tuple[Sequence[int | None], bool, set[int]]:
+    """Each sample's row of the labels; whether they have a header; and which of their columns the table has already."""
     shared = _shared_columns(table, cells)
     ours = [position for position in range(len(table.names)) if _may_be_ids(table, position)]
     differing = [key for key, position in shared.items() if _texts(table.columns[position]) != cells[key][1:]]
-    key = -1
+    known = shared.keys() - differing
     if match := _best_match(table, ours, cells, shared, are_files):
         position, ids, key, found = match
         has_header = key in shared or (found[0] not in ids and _starts_with_names(cells, key))
         table.notes.append(f"Labels were joined by {table.names[position] or 'the first column'}.")
         aligned = ids == found[has_header:] and not differing  # then a subject's label may change between visits
         picks = range(has_header, len(found)) if aligned else _by_id(ids, found, cells, has_header, table)
-    elif differing:
+        return picks, has_header, known | {key}
+    if differing:
         raise InputError(
             f"Both files have {cells[differing[0]][0]}, but it neither names one row of labels for each sample nor "
             "agrees row by row; give both files a column of the same ids."
         )
-    else:
-        has_header = labels.n_rows == rows + 1
-        picks = _by_position(cells, rows, has_header, ours, table)
-    table.questions += [f"In the labels file: {question}" for question in labels.questions]
-    known = {key, *shared.keys() - differing}
-    added = [column for position, column in enumerate(labels.columns) if position not in known]
-    for number, column in enumerate(added, 1):
-        table.names.append(
-            (has_header and str(column[0].as_py() or "")) or ("label" if len(added) == 1 else f"label_{number}")
-        )
-        table.columns.append(column.take(pa.array(picks, pa.int64())))
-    return list(range(len(table.names) - len(added), len(table.names)))
+    has_header = len(cells[0]) == rows + 1
+    return _by_position(cells, rows, has_header, ours, table), has_header, known
 
 
 def _texts(column: pa.ChunkedArray) -> list[str]:
@@ -68,11 +72,13 @@ def _shared_columns(table: Table, cells: list[list[str]]) -> dict[int, int]:
 
 
 def _may_be_ids(table: Table, position: int) -> bool:
-    """Those named as ids, and a first column in which no value recurs."""
+    """Those named as ids, and a first column without fractions in which no value recurs."""
+    if says_key(table.names[position]):
+        return True
     column = table.columns[position]
-    return says_key(table.names[position]) or (
-        position == 0 and is_text(column) and len(column.unique()) == len(column)
-    )
+    if position > 0 or not is_text(column) or any(value_of(cell) % 1 > 0 for cell in _texts(column[:20])):
+        return False
+    return len(column.unique()) == len(column)
 
 
 def _best_match(
@@ -86,9 +92,7 @@ def _best_match(
         matches = [
             (len(set(found).intersection(ids) - {""}), (position, ids, key, found))
             for position, key in pairs
-            for ids, found in product(
-                _spellings(_texts(table.columns[position]), are_files), _spellings(cells[key], are_files)
-            )
+            for ids, found in _spelling_pairs(_texts(table.columns[position]), cells[key], are_files)
         ]
         matched, best = max(matches, key=lambda match: match[0], default=(0, None))
         if matched >= min(2, table.n_rows):
@@ -96,14 +100,41 @@ def _best_match(
     return None
 
 
+def _spelling_pairs(ours: list[str], theirs: list[str], are_files: bool) -> Iterator[tuple[list[str], list[str]]]:
+    """The ids of both as written, then looser forms in so far as they tell as many apart."""
+    our_forms, their_forms = _spellings(ours, are_files), _spellings(theirs, are_files)
+    if not are_files:
+        our_forms.append(_without_shared_words(our_forms[-1]))
+    return product(our_forms, their_forms)
+
+
 def _spellings(ids: list[str], are_files: bool) -> list[list[str]]:
-    """The ids as written, then looser forms in so far as they tell as many apart."""
     if are_files:
         paths = [PurePosixPath(name.replace("\\", "/")) for name in ids]
         forms = [[str(path) for path in paths], [path.name for path in paths], [path.stem for path in paths]]
-    else:  # R turns TCGA-01 into TCGA.01 in a header, and spreadsheets turn 007 and 7.0 into 7
-        forms = [[re.sub(r"[-. ]", "_", re.sub(r"^0*(\d+)(\.0)?$", r"\1", name).casefold()) for name in ids]]
+    else:
+        forms = [[_loosely(name) for name in ids]]
     return [ids, *(form for form in forms if len(set(form)) == len(set(ids)))]
+
+
+def _loosely(name: str) -> str:
+    """In a header, R turns TCGA-01 into TCGA.01 and 11 into X11. Spreadsheets turn 007 and 7.0 into 7."""
+    name = re.sub(r"^X(?=\d)", "", name)
+    name = re.sub(r"^0*(\d+)(\.0)?$", r"\1", name)
+    return re.sub(r"[-. /]", "_", name).casefold()
+
+
+def _without_shared_words(ids: list[str]) -> list[str]:
+    """a1 for lfq_intensity_a1 or bams_a1_sorted_bam. Bare numbers would match row numbers, so these keep the words."""
+    parts = [name.split("_") for name in ids]
+    start = sum(1 for _ in takewhile(_all_same, zip(*parts, strict=False)))
+    end = sum(1 for _ in takewhile(_all_same, zip(*map(reversed, parts), strict=False)))
+    short = ["_".join(words[start : len(words) - end]) for words in parts]
+    return ids if all(map(str.isdigit, short)) else short
+
+
+def _all_same(words: tuple[str, ...]) -> bool:
+    return len(set(words)) == 1
 
 
 def _starts_with_names(cells: list[list[str]], key_column: int) -> bool:
@@ -121,7 +152,7 @@ def _by_id(
             raise InputError(f"The labels file has different rows for {quoted(name)}; keep one.")
     places.pop("", None)
     if unlabelled := [name for name in ids if name not in places]:
-        table.notes.append(
+        table.changes.append(
             f"The labels file has no row for {count(len(unlabelled), 'sample')}: {listing(unlabelled, 3)}."
         )
     if unused := len(places.keys() - set(ids)) - has_header:
@@ -129,11 +160,16 @@ def _by_id(
     return [places.get(name) for name in ids]
 
 
-def _by_position(cells: list[list[str]], rows: int, has_header: bool, ours: list[int], table: Table) -> range:
+def _unmatched_id(cells: list[list[str]], rows: int, has_header: bool) -> str:
+    """One of the labels' ids, if they seem to have any."""
     numbers = ["", *map(str, range(1, rows + 1))]  # as R writes a plain vector
     keyed = [column for key, column in enumerate(cells) if key == 0 or (has_header and says_key(column[0]))]
     unique = [column for column in keyed if len(cells) > 1 and len(set(column)) == len(column) > 2]
-    stray = next((column[-1] for column in unique if column != numbers), "")
+    return next((column[-1] for column in unique if column != numbers), "")
+
+
+def _by_position(cells: list[list[str]], rows: int, has_header: bool, ours: list[int], table: Table) -> range:
+    stray = _unmatched_id(cells, rows, has_header)
     if stray and ours:
         raise InputError(
             f"No id in the labels file, such as {quoted(stray)}, names a sample, such as "

@@ -1,6 +1,11 @@
-"""Columns of plain numbers, converted many at a time: a wide table cannot afford a step for each."""
+"""Columns of plain numbers, converted many at a time: a wide table cannot afford a step for each.
+
+This only saves time. It takes a column where reading it cell by cell would give the same, and leaves the rest.
+"""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -9,73 +14,105 @@ import pyarrow.compute as pc
 
 from featurelens.base.progress import Progress
 from featurelens.base.threads import blocks, parallel_map
-from featurelens.data.reading.limits import TALL
-from featurelens.data.reading.names import says_id
-from featurelens.data.reading.table import Table, is_text
-from featurelens.data.reading.values.missing import Markers
-from featurelens.data.reading.values.numbers import CODE, PLAIN
+from featurelens.data.reading.table import is_text
+from featurelens.data.reading.values.cells import SPACE, Typed
+from featurelens.data.reading.values.missing import NONE, Markers
+from featurelens.data.reading.values.numbers import PLAIN
 
-_EXACT = 2**53  # floats hold whole numbers up to here
-_FLOAT, _TEXT = pa.float64(), pa.large_string()
-
-
-def convert_wide_text(table: Table, positions: list[int], markers: Markers, progress: Progress) -> None:
-    """Where there are many text columns, turn those that hold only plain numbers into floats."""
-    texts = [j for j in positions if is_text(table.columns[j]) and not says_id(table.names[j])]
-    rows = table.n_rows
-    for part in blocks(len(texts), min(1000, 1_000_000 // rows)) if len(texts) > 200 else ():
-        progress.check()
-        cells = pa.concat_arrays([chunk for j in texts[part] for chunk in table.columns[j].cast(_TEXT).chunks])
-        cells = markers.among_numbers(cells)
-        plain = pc.and_not(pc.match_substring_regex(cells, PLAIN), pc.match_substring_regex(cells, CODE))
-        values = pc.if_else(plain, cells, None).cast(_FLOAT)
-        numbers, others = (np.array(mask.fill_null(False)).reshape(-1, rows) for mask in (plain, pc.invert(plain)))
-        for place in np.flatnonzero(numbers.any(axis=1) & ~others.any(axis=1)):
-            table.columns[texts[part.start + place]] = pa.chunked_array([values.slice(place * rows, rows)])
+_LONGEST = 1e15  # floats lose digits of whole numbers not far beyond this
+_BATCH = 200_000  # cells
+_NONE = pa.array(sorted(NONE))
 
 
-def typed_numbers(
-    table: Table, positions: list[int], markers: Markers, progress: Progress
-) -> Iterator[tuple[int, np.ndarray, bool]]:
-    """For each of these columns that `fits_floats`: its position, its values, and whether it starts with fractions."""
-    columns = [table.columns[j] for j in positions]
-    matrix = np.empty((len(columns), table.n_rows))
+def read_plain_columns(columns: list[pa.ChunkedArray], markers: Markers, progress: Progress) -> list[Typed | None]:
+    """Each column of text or numbers; None if it needs a closer look. Those of floats are rows of one matrix."""
+    matrix = np.empty((len(columns), len(columns[0]) if columns else 0))
 
-    def fill(part: slice) -> None:
-        floats = [column if column.type == _FLOAT else column.cast(_FLOAT, safe=False) for column in columns[part]]
-        if table.n_rows > TALL:  # whole chunks copy far quicker than a batch turns into a tensor
-            for target, column in zip(matrix[part], floats, strict=True):
-                progress.check()
-                markers.blank(np.concatenate([chunk.to_numpy(False) for chunk in column.chunks], out=target))
-            return
-        start = 0
-        for batch in pa.table(floats, names=[""] * len(floats)).to_batches(500_000 // len(floats)):
-            progress.check()
-            target = matrix[part, start : start + len(batch)]
-            target[:] = batch.to_tensor(null_to_nan=True, row_major=False).to_numpy().T
-            markers.blank(target)
-            start += len(batch)
+    def read(batch: slice) -> list[Typed | None]:
+        target = matrix[batch]
+        found: list[Typed | None] = [None] * len(target)
+        plain = _fill(target, columns[batch], markers, progress)
+        if not plain.any():
+            return found
+        largest = np.maximum(np.fmax.reduce(target, axis=1), -np.fmin.reduce(target, axis=1))
+        plain &= largest < _LONGEST  # and not NaN, which is a column without numbers
+        whole = _whole(markers.blank(target))
+        for row in np.flatnonzero(plain & whole).tolist():
+            found[row] = Typed("numeric", target[row].astype(np.int64))
+        for row in np.flatnonzero(plain & ~whole).tolist():
+            found[row] = Typed("numeric", target[row], place=(matrix, batch.start + row))
+        return found
 
-    parallel_map(fill, blocks(len(columns), min(1000, (len(columns) + 1) // 2)))
-    fractional = np.count_nonzero(matrix[:, :100] % 1 > 0, axis=1)
-    values = list(matrix)
-    for part in blocks(len(matrix), 500_000 // max(table.n_rows, 1)):
-        if not fractional[part].all():
-            for place in part.start + np.flatnonzero(_are_whole(matrix[part])):
-                values[place] = matrix[place].astype(np.int64)
-    return zip(positions, values, (fractional > 0).tolist(), strict=True)
+    return [typed for batch in parallel_map(read, _batches(columns)) for typed in batch]
 
 
 def narrowed(values: np.ndarray) -> np.ndarray:
     """Whole numbers as integers, so that they are shown and exported without a fraction."""
-    return values.astype(np.int64) if _are_whole(values) else values
+    return values.astype(np.int64) if _whole(values) else values
 
 
-def _are_whole(values: np.ndarray) -> Any:
-    return (values == np.rint(values)).all(axis=-1) & (np.maximum(values.max(-1), -values.min(-1)) < _EXACT)
+def _whole(values: np.ndarray) -> Any:
+    """Along the last axis. The first few values spare most columns the rest."""
+    likely = (values[..., :20] == np.rint(values[..., :20])).all(axis=-1)
+    if not likely.any():
+        return likely
+    return (values == np.rint(values)).all(axis=-1) & (np.abs(values).max(axis=-1) < 2**53)
 
 
-def fits_floats(column: pa.ChunkedArray) -> bool:
-    if pa.types.is_integer(column.type):
-        return all(abs(end or 0) < _EXACT for end in pc.min_max(column).as_py().values())
-    return pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)
+def _batches(columns: list[pa.ChunkedArray]) -> Iterator[slice]:
+    """Runs of columns of one type."""
+    start = 0
+    for _, run in groupby(column.type for column in columns):
+        length = len(list(run))
+        for part in blocks(length, _BATCH // max(len(columns[0]), 1)):
+            yield slice(start + part.start, start + part.stop)
+        start += length
+
+
+def _fill(target: np.ndarray, columns: list[pa.ChunkedArray], markers: Markers, progress: Progress) -> np.ndarray:
+    """Write each column into its row of the target, and return which were plain."""
+    chunks = [chunk for column in columns for chunk in column.chunks if len(chunk)]
+    if len(columns) > 1:
+        chunks = [pa.concat_arrays(chunks)]
+    plain = np.ones(len(columns), bool)
+    start = 0
+    for chunk in chunks:
+        progress.check()
+        values, odd = _convert(chunk, len(columns), markers)
+        plain &= ~odd
+        if not plain.any():
+            break
+        target[:, start : start + values.shape[1]] = values
+        start += values.shape[1]
+    return plain
+
+
+def _convert(cells: pa.Array, width: int, markers: Markers) -> tuple[np.ndarray, np.ndarray]:
+    """The values of `width` columns that lie end to end, one in each row; and which columns have a cell that is odd."""
+
+    def anywhere(mask: pa.Array) -> Any:
+        return np.array(mask.fill_null(False)).reshape(width, -1).any(axis=1)
+
+    odd = np.zeros(width, bool)
+    numbers = _cast(cells)
+    if numbers is None:
+        cells = pc.utf8_trim(cells, SPACE)
+        odd |= anywhere(pc.is_in(cells, _NONE))
+        cells = pc.if_else(pc.is_in(cells, markers.numbers), None, cells)
+        numbers = _cast(cells)
+    if numbers is None:
+        is_plain = pc.match_substring_regex(cells, PLAIN)
+        odd |= anywhere(pc.invert(is_plain))
+        numbers = pc.if_else(is_plain, cells, None).cast(pa.float64())
+    values = numbers.to_numpy(zero_copy_only=False).reshape(width, -1)
+    with np.errstate(invalid="ignore"):
+        may_be_codes = is_text(cells) and not (values[:, :20] % 1 > 0).any(axis=1).all()
+    if may_be_codes:  # a leading zero sorts before 1
+        odd |= anywhere(pc.and_(pc.less(cells, "1"), pc.greater_equal(numbers, 1.0)))
+    return values, odd
+
+
+def _cast(cells: pa.Array) -> pa.Array | None:
+    with suppress(pa.ArrowInvalid):
+        return cells.cast(pa.float64(), safe=False)
+    return None

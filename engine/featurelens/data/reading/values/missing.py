@@ -2,39 +2,39 @@
 
 import re
 from collections.abc import Collection, Iterable
+from string import ascii_lowercase
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from featurelens.base.errors import InputError
 from featurelens.data.reading.names import check_known, option, quoted
 
+_SENTINEL = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
 _ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
 MISSING = frozenset(("", "?", "N/A", "n/a", "NaN", "nan", "NAN", "NULL", "null", "<NA>", "\\N", *_ERRORS))
 # Among words these may be real: NA is North America and None is a kind of veneer.
 MISSING_NUMBER = MISSING | {
     *("NA", "na", "Na", "n.a.", "N.A.", "None", "none", "Null", "missing", "Missing", "unknown", "Unknown"),
-    *("-", "--", "–", "—", ".", "..", "inf", "-inf", "Inf", "-Inf", "Infinity", "-Infinity", "∞"),
+    *("-", "--", "–", "—", ".", "..", "...", "…", "inf", "-inf", "Inf", "-Inf", "Infinity", "-Infinity", "∞"),
+    *(":", *(f": {flag}" for flag in ascii_lowercase)),  # statistical offices give the reason as a letter
 }
+NONE = frozenset(("None", "none"))  # missing among measurements, but zero among counts
 
 
 class Markers:
-    """The usual markers and the user's own."""
+    """The usual markers and the user's own.
+
+    words    those that hold in any column.
+    numbers  those that hold among numbers and dates.
+    """
 
     def __init__(self, own: Iterable[str]) -> None:
-        own = {
-            case(marker.strip()) for marker in own for case in (str, str.lower, str.upper, str.capitalize, str.title)
-        }
-        self._words, self._numbers = (pa.array(sorted(usual | own)) for usual in (MISSING, MISSING_NUMBER))
-        self._sentinels = [float(m.replace(",", ".")) for m in own if re.fullmatch(r"[-+]?\d+([.,]\d*)?", m)]
-
-    def among_words(self, cells: pa.Array) -> pa.Array:
-        """The cells, null where missing."""
-        return _without(cells, self._words)
-
-    def among_numbers(self, cells: pa.Array) -> pa.Array:
-        return _without(cells, self._numbers)
+        cases = (str, str.lower, str.upper, str.capitalize, str.title)
+        self.own = {case(marker.strip()) for marker in own for case in cases}
+        self.words = pa.array(sorted(MISSING | self.own))
+        self.numbers = pa.array(sorted(MISSING_NUMBER | self.own))
+        self._sentinels = [float(marker.replace(",", ".")) for marker in self.own if _SENTINEL.fullmatch(marker)]
 
     def blank(self, values: np.ndarray) -> np.ndarray:
         """Infinities and markers such as -200 become NaN, in place."""
@@ -62,8 +62,3 @@ def markers_by_column(missing: Iterable[str], names: Collection[str]) -> tuple[M
         else:
             common.append(entry)
     return Markers(common), {name: Markers([*common, *markers]) for name, markers in own.items()}
-
-
-def _without(cells: pa.Array, markers: pa.Array) -> pa.Array:
-    marked = pc.is_in(cells, markers)
-    return pc.if_else(marked, None, cells) if marked.true_count else cells

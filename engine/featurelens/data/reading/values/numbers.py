@@ -22,7 +22,7 @@ _MONEY = "[$€£¥₹₽₩]"
 _WRITTEN = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+]?) ?(?P<money>{_MONEY}?) ?(?P<inner>-?)"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,]|[ '’](?=[0-9]{3}(?![0-9])))*)(?P<power>[eE][-+]?[0-9]+)?(?P<after>-?)"
-    rf"(?P<unit> ?(?:{_MONEY}|{UNITS})| [^\W\d][\w/]{{0,11}}|)(?(open)\))"
+    rf"(?P<unit> ?(?:{_MONEY}|{UNITS}|[*†‡]+)| [^\W\d][\w/]{{0,11}}|)(?(open)\))"
 )
 _DIGITS = {
     "point": re.compile(r"([0-9]*|[1-9][0-9]{0,2}(,[0-9]{2,3})*,[0-9]{3})(\.[0-9]*)?"),
@@ -30,21 +30,20 @@ _DIGITS = {
 }
 _TO_PYTHON = {"point": str.maketrans("", "", ","), "comma": str.maketrans(",", ".", ".")}
 _SIGNS: dict[Mark, str] = {"point": ".", "comma": ","}
-EITHER_MARK = r"^[-+]?([1-9][0-9]{0,2}[.,][0-9]{3}|[^.,]*)$"  # says nothing about the decimal mark
+_EITHER_MARK = r"^[-+]?([1-9][0-9]{0,2}[.,][0-9]{3}|[^.,]*)$"  # says nothing about the decimal mark
 PLAIN = r"^[-+]?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?$"
 _PLAIN = re.compile(PLAIN)
-CODE = r"^(0[0-9]+|[0-9]{16,})$"  # digits that a float would not give back
 
 
 @dataclass(frozen=True)
 class Numbers:
-    """A column read as numbers.
+    """The different cells of a column, read as numbers.
 
-    values   NaN where a cell is missing or is no number.
+    values   NaN where a cell is no number.
     marks    the decimal marks that some cell can only be read with.
     doubt    a cell such as 1,234 whose value hangs on the mark that was assumed.
     units    what stood beside the numbers; an empty string for nothing.
-    strays   the different cells that are not numbers.
+    strays   the cells that are not numbers.
     """
 
     values: np.ndarray
@@ -58,51 +57,64 @@ def looks_like_number(cell: str) -> bool:
     return bool(_PLAIN.fullmatch(cell)) or _readings(cell) is not None
 
 
+def value_of(cell: str) -> float:
+    """Of a cell by itself, with a decimal point if it can be read so. NaN if it is no number."""
+    if _PLAIN.fullmatch(cell):
+        return float(cell)
+    point, comma, _ = _readings(cell) or (math.nan, math.nan, "")
+    return comma if math.isnan(point) else point
+
+
 def read_numbers(cells: pa.Array, assumed: Mark, progress: Progress) -> Numbers:
-    """`cells` are trimmed, and null where missing. `assumed` settles what the column itself leaves open."""
+    """`cells` are trimmed, and none is missing. `assumed` settles what the column itself leaves open."""
     return _read_plain(cells, assumed) or _read_written(cells, assumed, progress)
 
 
 def _read_plain(cells: pa.Array, assumed: Mark) -> Numbers | None:
     """The usual case, without a Python step per cell: nothing but digits and one kind of mark."""
-    for mark, sign in _SIGNS.items():
-        try:
-            for part in (cells[:20], cells):  # a cast that fails is slow, so try a little first
-                if mark == "comma":
-                    part = pc.replace_substring(pc.replace_substring(part, ".", "x"), ",", ".")
-                values = part.cast(pa.float64()).to_numpy(zero_copy_only=False)
-        except pa.ArrowInvalid:
-            continue
-        if any(pc.all(pc.match_substring_regex(part, EITHER_MARK)).as_py() is False for part in (cells[:20], cells)):
-            return Numbers(values, frozenset([mark]))
-        marked = cells.filter(pc.match_substring(cells, sign))
-        if not len(marked):
-            return Numbers(values)
-        if mark == assumed:
-            return Numbers(values, doubt=marked[0].as_py())
-        return Numbers(np.array(pc.replace_substring(cells, sign, "").cast(pa.float64())), doubt=marked[0].as_py())
-    return None
+    marks = [mark for mark, sign in _SIGNS.items() if pc.match_substring(cells, sign).true_count]
+    if len(marks) > 1:
+        return None
+    try:
+        values = np.array(pc.replace_substring(cells, ",", ".").cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+    if not marks:
+        return Numbers(values)
+    if _shows_mark(cells[:20]) or _shows_mark(cells):  # the first few usually settle it
+        return Numbers(values, frozenset(marks))
+    sign = _SIGNS[marks[0]]
+    if marks != [assumed]:
+        values = np.array(pc.replace_substring(cells, sign, "").cast(pa.float64()))
+    return Numbers(values, doubt=cells.filter(pc.match_substring(cells, sign))[0].as_py())
+
+
+def _shows_mark(cells: pa.Array) -> bool:
+    return bool(pc.match_substring_regex(cells, _EITHER_MARK).false_count)
 
 
 def _read_written(cells: pa.Array, assumed: Mark, progress: Progress) -> Numbers:
-    encoded = cells.dictionary_encode()
-    values = np.full((len(encoded.dictionary) + 1, 2), np.nan)  # under each mark; the last row is for missing cells
+    point = np.full(len(cells), np.nan)  # the values under each mark
+    comma = np.full(len(cells), np.nan)
     units, strays = set(), []
-    for position, scalar in enumerate(encoded.dictionary):
+    for position, cell in enumerate(cells.to_pylist()):
         progress.check()
-        if found := _readings(cell := scalar.as_py()):
-            values[position] = found[:2]
-            units.add(found[2])
+        if found := _readings(cell):
+            point[position], comma[position], unit = found
+            units.add(unit)
         else:
             strays.append(cell)
-    point, comma = values.T
-    marks = frozenset(mark for mark, own, other in zip(_SIGNS, values.T, (comma, point), strict=True)
-                      if (np.isnan(other) & ~np.isnan(own)).any())  # fmt: skip
-    first, second = (point, comma) if (min(marks) if len(marks) == 1 else assumed) == "point" else (comma, point)
-    open_cells = np.flatnonzero((point < comma) | (point > comma))
-    doubt = encoded.dictionary[open_cells[0]].as_py() if len(open_cells) and len(marks) != 1 else ""
-    by_cell = np.where(np.isnan(first), second, first)[encoded.indices.fill_null(-1).to_numpy()]
-    return Numbers(by_cell, marks, doubt, frozenset(units), tuple(strays))
+    marks: set[Mark] = set()
+    if (np.isnan(comma) > np.isnan(point)).any():
+        marks.add("point")
+    if (np.isnan(point) > np.isnan(comma)).any():
+        marks.add("comma")
+    mark = min(marks) if len(marks) == 1 else assumed
+    preferred, other = (point, comma) if mark == "point" else (comma, point)
+    ambiguous = np.flatnonzero((point < comma) | (point > comma))
+    doubt = cells[ambiguous[0]].as_py() if len(ambiguous) and len(marks) != 1 else ""
+    values = np.where(np.isnan(preferred), other, preferred)
+    return Numbers(values, frozenset(marks), doubt, frozenset(units), tuple(strays))
 
 
 def _readings(cell: str) -> tuple[float, float, str] | None:
@@ -112,10 +124,11 @@ def _readings(cell: str) -> tuple[float, float, str] | None:
         return None
     digits = re.sub("[ '’]", "", found["digits"])
     sign = -1 if found["open"] or "-" in (found["sign"], found["inner"], found["after"]) else 1
-    point, comma = (
-        sign * float(digits.translate(_TO_PYTHON[mark]) + (found["power"] or ""))
-        if form.fullmatch(digits)
-        else math.nan
+    values = {
+        mark: sign * float(digits.translate(_TO_PYTHON[mark]) + (found["power"] or ""))
         for mark, form in _DIGITS.items()
-    )
-    return None if math.isnan(point) and math.isnan(comma) else (point, comma, found["money"] + found["unit"].strip())
+        if form.fullmatch(digits)
+    }
+    if not values:
+        return None
+    return values.get("point", math.nan), values.get("comma", math.nan), found["money"] + found["unit"].strip()

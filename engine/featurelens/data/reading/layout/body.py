@@ -1,0 +1,126 @@
+"""The rows under the header: gathered into columns, and cleared of those that are not data."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from featurelens.base.errors import InputError
+from featurelens.base.words import count, listing
+from featurelens.data.reading import limits
+from featurelens.data.reading.layout.closing import drop_closing_rows
+from featurelens.data.reading.layout.header import Layout
+from featurelens.data.reading.layout.rows import Row, Shape
+from featurelens.data.reading.names import option, quoted
+from featurelens.data.reading.table import Table, is_text, split_columns, texts
+from featurelens.data.reading.values.missing import MISSING_NUMBER, NONE
+from featurelens.data.reading.values.numbers import looks_like_number
+
+_NOTHING = pa.array(sorted(MISSING_NUMBER - NONE - {"unknown", "Unknown", "-"}))
+
+
+def gather(rows: Iterable[Row], layout: Layout) -> Table:
+    """Fill the layout's table with the rows, as columns of strings. No row of another length passes unmentioned."""
+    table = layout.table
+    width = len(table.names)
+    batches, cells = [], []
+    short, remarks, last_line = [], [], 0
+    for row in rows:
+        if len(row.cells) != width:
+            if not row.filled:
+                continue
+            if _is_remark(row, layout.shape):
+                remarks.append(row)
+                continue
+            if any(map(str.strip, row.cells[width:])):
+                raise InputError(
+                    f"The table has {count(width, 'column')} but {row} has {len(row.cells):,} cells; "
+                    f"put quotes around cells that hold the separator, or set {option('separator')}."
+                )
+            if len(row.cells) < width:
+                short.append(f"{row.line:,}")
+        cells += row.cells[:width] + [""] * (width - len(row.cells))
+        last_line = row.line
+        if len(cells) > 100_000:
+            batches.append(pa.array(cells, pa.large_string()))
+            limits.check_memory(2 * len(batches) * batches[-1].nbytes)
+            cells = []
+    table.columns = split_columns(pa.concat_arrays([*batches, pa.array(cells, pa.large_string())]), width)
+    _report_remarks(remarks, last_line, table)
+    if short:
+        table.questions.append(
+            f"Too few cells on line {listing(short)}: the last columns were read as missing there; "
+            "check that no cell was left out further left."
+        )
+    return table
+
+
+def _is_remark(row: Row, shape: Shape | None) -> bool:
+    if row.is_comment or (len(row.cells) == 1 and not looks_like_number(row.cell(0))):
+        return True
+    return shape is not None and shape.is_remark(row)
+
+
+def _report_remarks(remarks: list[Row], last_line: int, table: Table) -> None:
+    """Text between the rows may be a broken row, or the title of a second table."""
+    skipped = f"Skipped {count(len(remarks), 'line')} of plain text, such as"
+    if inside := [row for row in remarks if row.line < last_line and not row.is_comment]:
+        table.questions.append(f"{skipped} {inside[0]}.")
+    elif remarks:
+        table.changes.append(f"{skipped} {remarks[0]}.")
+
+
+def drop_other_rows(table: Table) -> None:
+    """Remove the rows that are not data: empty ones, comments, repeats of the header, totals and footnotes."""
+    if not table.n_rows:
+        return
+    _drop(table, _rows_where(table, lambda column, _: _is_nothing(column)), "empty row")
+    if "header" not in table.found or not table.n_rows:  # in Parquet and ARFF every row is data
+        return
+    _drop(table, _comments(table.columns[0]), "comment")
+    if table.found["header"] and len(table.columns) > 1:
+        repeats = _rows_where(table, lambda column, name: pc.equal(pc.utf8_trim_whitespace(column), name))
+        _drop(table, repeats, "repeated header")
+    drop_closing_rows(table)
+
+
+def skip_rows(table: Table, names: tuple[str, ...]) -> None:
+    """Remove the rows that the user named by their first cell."""
+    firsts = texts(table.columns[0])
+    if unknown := sorted(set(names).difference(firsts)):
+        raise InputError(
+            f"No row starts with {quoted(unknown[0])}; to leave out a column, ignore it (--ignore), "
+            f"or check {option('transpose')}."
+        )
+    _drop(table, np.array([first in names for first in firsts]), "chosen row")
+    if not table.n_rows:
+        raise InputError(f"No row is left; list fewer in {option('skip')}.")
+
+
+def _drop(table: Table, rows: np.ndarray, noun: str) -> None:
+    if rows.any():
+        table.changes.append(f"Skipped {count(int(rows.sum()), noun)}.")
+        table.keep_rows(~rows)
+
+
+def _comments(first: pa.ChunkedArray) -> np.ndarray:
+    """Those that happen to be as wide as the table. Without the space, or on most rows, # starts a name."""
+    marked = pc.starts_with(first, "# ").fill_null(False).to_numpy()
+    return marked if marked.mean() < 0.5 else np.zeros_like(marked)
+
+
+def _is_nothing(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if is_text(column):
+        return pc.or_(column.is_null(), pc.is_in(pc.utf8_trim_whitespace(column), _NOTHING))
+    return column.is_null(nan_is_null=True)
+
+
+def _rows_where(table: Table, test: Callable[[pa.ChunkedArray, str], pa.ChunkedArray]) -> np.ndarray:
+    """The rows in which every cell passes `test(column, name)`."""
+    rows = np.ones(table.n_rows, bool)
+    for column, name in zip(table.columns, table.names, strict=True):
+        rows &= test(column, name).fill_null(False).to_numpy()
+        if not rows.any():
+            break
+    return rows

@@ -1,0 +1,82 @@
+"""Questions that the typed values raise: a row wildly unlike the rest, and features that seem to lie in rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from featurelens.base.words import listing
+from featurelens.data.contents import Format
+from featurelens.data.reading.names import option, quoted
+from featurelens.data.reading.values.cells import Typed
+from featurelens.data.reading.values.numbers import value_of
+
+_ROWS, _COLUMNS = 2000, 200  # that are looked at, evenly spread
+_FEWEST_ROWS = 6
+_FAR = 8  # widths of the middle 80% of a column
+
+
+def questions_on_shape(columns: dict[str, Typed], format: Format, has_labels: bool) -> Iterator[str]:
+    if not columns:
+        return
+    first = next(iter(columns.values()))
+    n_rows = len(first.values)
+    if n_rows < _FEWEST_ROWS:
+        return
+    rows = np.union1d(_spread(n_rows, _ROWS), [1, n_rows - 2])
+    names = list(columns)
+    some = {names[position]: columns[names[position]] for position in _spread(len(names), _COLUMNS)}
+    numeric = [name for name, column in some.items() if column.type == "numeric"]
+    numbers = np.array([_floats(some[name], rows) for name in numeric]).reshape(len(numeric), len(rows))
+    classes = [column.values.codes for column in some.values() if column.type == "categorical"]
+
+    wild = rows[_are_wild(numbers, classes, rows)].tolist()
+    # Further headers and totals stand at the ends. With features in rows, a description may stand anywhere.
+    if wild := [row for row in wild if format.transpose or row < 2 or row >= n_rows - 2]:
+        found = listing([quoted(str(first.values[row])) for row in wild])
+        what = "column" if format.transpose else "first or last row"
+        yield f"The {what} {found} is wildly unlike the rest; if it is no sample, list it in {option('skip')}."
+    tall = n_rows >= max(100, 5 * len(names))
+    if tall and first.type == "text" and not (format.transpose or has_labels) and _are_samples(numeric, numbers):
+        yield (
+            f"The columns look like samples, and the {n_rows:,} rows like features such as genes; "
+            f"if so, turn on {option('transpose')}."
+        )
+
+
+def _spread(length: int, most: int) -> np.ndarray:
+    return np.linspace(0, length - 1, min(length, most)).round().astype(int)
+
+
+def _floats(column: Typed, rows: np.ndarray) -> np.ndarray:
+    values = column.values[rows]
+    return values.astype(float) if isinstance(values, np.ndarray) else values.to_numpy(float, na_value=np.nan)
+
+
+def _are_wild(numbers: np.ndarray, classes: list[np.ndarray], rows: np.ndarray) -> np.ndarray:
+    """For each row, whether it stands apart in over two thirds of the columns in which a row could."""
+    ordered = np.sort(numbers)  # missing values go last
+    known = np.count_nonzero(~np.isnan(numbers), axis=1, keepdims=True)
+    trimmed = np.minimum(np.ceil(known / 10).astype(int), len(rows) - 1)
+    low, high = (np.take_along_axis(ordered, place, axis=1) for place in (trimmed, known - 1 - trimmed))
+    with np.errstate(over="ignore", invalid="ignore"):
+        reach = _FAR * (high - low)
+        apart = list(((numbers < low - reach) | (numbers > high + reach))[reach[:, 0] > 0])
+    for codes in classes:
+        times = np.bincount(codes.astype(int) + 1)[codes[rows].astype(int) + 1]
+        if np.count_nonzero(times == 1) <= min(2, len(rows) / 10):  # nearly every value recurs
+            apart.append(times == 1)
+    votes = np.sum(apart, axis=0) if apart else np.zeros(len(rows))
+    return (votes >= 2) & (votes > 2 / 3 * len(apart))
+
+
+def _are_samples(names: list[str], numbers: np.ndarray) -> bool:
+    """Samples share a scale, and agree on which features are high. So do years and wavelengths, named by numbers."""
+    if len(names) < 4 or sum(value_of(name) > 150 for name in names) > len(names) / 2:
+        return False
+    frame = pd.DataFrame(numbers.T)
+    sizes = frame.abs().quantile(0.75)
+    ranks = frame.rank()
+    with np.errstate(all="ignore"):
+        agreement = ranks.corrwith(ranks.mean(axis=1))
+    return bool(sizes.quantile(0.9) < 5 * sizes.quantile(0.1) and agreement.quantile(0.25) > 0.8)
