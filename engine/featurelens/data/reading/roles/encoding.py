@@ -1,9 +1,11 @@
 """Columns with roles as the arrays of a `Dataset`."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from featurelens.base.errors import InputError
 from featurelens.base.threads import blocks, parallel_map
@@ -26,7 +28,7 @@ def encode_features(features: list[Variable], contents: Contents) -> dict[str, A
         shape = contents.image_shape
         return {"X": contents.pixels, "features": pixel_names(shape), "image_shape": shape}
     names = tuple(feature.name for feature in features)
-    if len(contents.frame) > TALL and (matrix := _as_read(features)) is not None:
+    if len(contents.frame) > TALL and (matrix := _run_of_floats(contents.frame, names)) is not None:
         return {"X": matrix, "features": names}
     X = np.empty((len(contents.frame), len(features)), order="F")
     levels = {j: _levels(feature) for j, feature in enumerate(features) if feature.type in ("categorical", "text")}
@@ -39,18 +41,17 @@ def encode_features(features: list[Variable], contents: Contents) -> dict[str, A
     return {"X": X, "features": names, "levels": levels}
 
 
-def _as_read(features: list[Variable]) -> np.ndarray | None:
-    """Without a copy, the features that were read as floats into consecutive rows of one matrix, as is usual."""
-    if not features or any(feature.type != "numeric" for feature in features):
+def _run_of_floats(frame: pd.DataFrame, names: tuple[str, ...]) -> np.ndarray | None:
+    """The features, if they are floats that stand side by side. Where the frame holds them as one block, no copy."""
+    if not names:
         return None
-    matrix = features[0].numbers.base
-    if not isinstance(matrix, np.ndarray) or matrix.shape[1:] != features[0].numbers.shape or matrix.dtype != float:
+    run = frame.loc[:, names[0] : names[-1]]
+    if tuple(run.columns) != names or (run.dtypes != np.float64).any():
         return None
-    first = next(place for place, row in enumerate(matrix) if np.shares_memory(row, features[0].numbers))
-    rows = matrix[first : first + len(features)]
-    if len(rows) == len(features) and all(map(np.shares_memory, rows, (feature.numbers for feature in features))):
-        return rows.T
-    return None
+    X = run.to_numpy()
+    with suppress(ValueError):  # memory that is truly read-only, which `Dataset` then copies
+        X.setflags(write=True)  # pandas marks a view read-only, and kernels are compiled for writable arrays
+    return X
 
 
 def _levels(variable: Variable, most: float = MOST_FEATURE_LEVELS) -> tuple[str, ...]:
