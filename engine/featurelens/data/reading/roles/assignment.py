@@ -198,7 +198,7 @@ class _Draft:
 
 
 def _check_folds(roles: Roles, variables: dict[str, Variable]) -> None:
-    if roles.trim and not roles.group:
+    if roles.trim and roles.group is None:
         raise InputError("Only the ids of a group can be trimmed; name their column as the group (--group).")
     if roles.group and (missing := variables[roles.group].missing):
         raise InputError(

@@ -66,7 +66,7 @@ class Safeguards:
         offers = []
         for repeats in self._repeats():
             if repeats.evident and repeats.name not in self.reserved and self._can_group(repeats.groups):
-                self._group(repeats, "are repeats of")
+                self._group(repeats, "subjects")
                 return
             offers.append(repeats)
         for repeats in [repeats for repeats in offers if not repeats.trim][:2]:
@@ -116,13 +116,13 @@ class Safeguards:
                 return False
         return subjects.can_learn_across(groups, self.y, self.classes)
 
-    def _group(self, repeats: _Repeats, relation: str) -> None:
+    def _group(self, repeats: _Repeats, kind: str) -> None:
         self.roles = replace(self.roles, group=repeats.name, trim=repeats.trim)
         column = f"the start of {repeats.name}" if repeats.trim else repeats.name
         self.flags.append(
             Flag(
-                f"Going by {column}, the {count(len(self.y), 'row')} {relation} "
-                f"{count(repeats.groups.max() + 1, 'group')}. Each stays in one fold, so scores are for unseen ones.",
+                f"Going by {column}, the rows come from {repeats.groups.max() + 1:,} {kind}, so each stays in one "
+                f"fold. Scores are for unseen {kind}.",
                 "Do not group",
                 replace(self.asked, group=""),
                 "group",
@@ -154,7 +154,7 @@ class Safeguards:
             constant = subjects.determines(self.variables[self.roles.group], self.y)
             return not constant and self._offer_time(column, replace(self.asked, time=column.name, group=""))
         if self.roles.group is None and self._holds_batches(column):
-            self._group(_Repeats(column.name, subjects.group_codes(column), evident=True), "were collected in")
+            self._group(_Repeats(column.name, subjects.group_codes(column), evident=True), "batches")
             return True
         self.roles = replace(self.roles, time=column.name)
         text = f"{self.target} drifts along {column.name}, so folds train on earlier rows and test on later ones."
@@ -198,7 +198,7 @@ class Safeguards:
         groups = subjects.group_codes(column)
         open_to_choice = self.roles.group is None and not self.roles.time and column.name not in self.reserved
         if open_to_choice and self._can_group(groups):
-            self._group(_Repeats(column.name, groups, evident=True), "were collected in")
+            self._group(_Repeats(column.name, groups, evident=True), "batches")
         else:
             self._warn_of_batches(column.name)
 
