@@ -11,7 +11,7 @@ from PIL import Image
 from featurelens.base.progress import Progress
 from featurelens.presenting.lookup import present
 from featurelens.runs import running
-from featurelens.writing.document import write_document
+from featurelens.writing.result_json import write_json
 
 AWKWARD = ["=1+1", "<b>x</b>", "$a_b$", "../x", 'a, "b"']
 
@@ -68,7 +68,7 @@ def verified(method, source):
 
 def document(run):
     """What `--json` prints, read back."""
-    write_document(run, file := io.BytesIO(), Progress())
+    write_json(run, file := io.BytesIO(), Progress())
     return json.loads(file.getvalue(), parse_constant=pytest.fail)
 
 

@@ -48,6 +48,8 @@ def export_times(path, out):
 def main(only):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        if re.search(only, "--help"):
+            print(f"`--help`: {command('--help')}\n")
         heading("Command", *(SHAPES[shape].title for shape in COMMAND_SHAPES))
         for title in ("inspect", *(f"run {id} --no-verify" for id in catalog.methods()), "run mrmr"):
             if re.search(only, title):

@@ -36,9 +36,12 @@ def main(arguments: Sequence[str]) -> int:
 def _exit_status(arguments: Sequence[str], progress: Progress) -> int:
     try:
         command = _parser().parse_args(arguments[:1]).command
+        from featurelens.cli.options import parser_of
+
+        options = parser_of(command).parse_intermixed_args(arguments[1:])
         from featurelens.cli.commands import carry_out
 
-        carry_out(command, arguments[1:], progress)
+        carry_out(command, options, progress)
     except InputError as error:
         tell(str(error))
         return REFUSED

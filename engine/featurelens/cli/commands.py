@@ -5,7 +5,6 @@ import gc
 import json
 import sys
 import textwrap
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +14,7 @@ from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
 from featurelens.base.threads import one_blas_thread
 from featurelens.base.words import count, duration, listing
-from featurelens.cli.options import given, parser_of
+from featurelens.cli.options import given
 from featurelens.cli.terminal import printing, progress_bar, tell
 from featurelens.data.contents import Format
 from featurelens.data.reading import describe, open_source
@@ -31,10 +30,10 @@ from featurelens.runs import running
 from featurelens.runs.comparison import SHARED, Compare, assignments, entry, parse_entry
 from featurelens.runs.running import Run
 from featurelens.writing import exports
-from featurelens.writing.document import write_document
 from featurelens.writing.files import make_folder
 from featurelens.writing.folders import refuse_clashes
 from featurelens.writing.likely_files import likely_files
+from featurelens.writing.result_json import write_json
 from featurelens.writing.shells import flags, pasteable
 from featurelens.writing.spreadsheets import write_csv
 
@@ -42,11 +41,11 @@ LONG_SECONDS = 10
 MOST_NOTES = 3  # more would bury what matters, so they are only counted
 
 
-def carry_out(command: str, arguments: Sequence[str], progress: Progress) -> None:
+def carry_out(command: str, options: argparse.Namespace, progress: Progress) -> None:
     gc.freeze()  # or every collection would walk through all that was imported
     one_blas_thread()
     act = {"methods": _methods, "inspect": _inspect, "run": _run, "compare": _compare}[command]
-    act(parser_of(command).parse_intermixed_args(arguments), progress)
+    act(options, progress)
 
 
 def _methods(options: argparse.Namespace, progress: Progress) -> None:
@@ -167,6 +166,6 @@ def _print_result(run: Run, as_json: bool, progress: Progress) -> None:
         tell(line)
     with printing():
         if as_json:
-            write_document(run, sys.stdout.buffer, progress.silent())
+            write_json(run, sys.stdout.buffer, progress.silent())
         else:
             write_csv(presentation.table(), sys.stdout.buffer, progress.silent())

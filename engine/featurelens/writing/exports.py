@@ -16,11 +16,11 @@ from featurelens.presenting.charts.kinds import Chart
 from featurelens.presenting.exportable import Animation, Exportable, Pictures, Script, Sheet, Text, View
 from featurelens.presenting.lookup import present
 from featurelens.runs.running import Run
-from featurelens.writing.document import write_document
 from featurelens.writing.figure_size import FIGURE_FORMATS, FigureSize
 from featurelens.writing.files import make_folder, replacing
 from featurelens.writing.folders import Write, fill_folder
 from featurelens.writing.repeating import command
+from featurelens.writing.result_json import write_json
 from featurelens.writing.script import script
 from featurelens.writing.spreadsheets import save_csv, write_for_excel
 
@@ -45,7 +45,7 @@ def exports(run: Run, view: View | None = None) -> list[Export]:
 
     return [
         *map(export, present(run).exportables(view or View())),
-        Export("repeat", "Result and settings (JSON)", "result.json", partial(_save_document, run)),
+        Export("repeat", "Result and settings (JSON)", "result.json", partial(_save_json, run)),
         export(Text("repeat", "Command that repeats it (text)", "command.txt", lambda: command(run) + "\n")),
         Export("repeat", "Report (HTML)", REPORT, partial(save_report, [run])),
     ]
@@ -100,9 +100,9 @@ def _save_animation(run: Run, animation: Animation, path: Path, progress: Progre
         progress.check()
 
 
-def _save_document(run: Run, path: Path, progress: Progress) -> None:
+def _save_json(run: Run, path: Path, progress: Progress) -> None:
     with replacing(path, run.source.contents) as file:
-        write_document(run, file, progress)
+        write_json(run, file, progress)
 
 
 def _save_sheet(run: Run, sheet: Sheet, path: Path, progress: Progress) -> None:

@@ -27,7 +27,18 @@ from featurelens_gui.widgets import STRETCH, box, column, label, named, row, say
 
 IMAGE_SETTINGS = ("size", "color", "labels")
 TEXT_SETTINGS = ("separator", "encoding")
-TABLE_SETTINGS = ("decimal", "header", "missing", "transpose", "skip", "labels", "numeric", "categorical")
+TABLE_SETTINGS = (
+    "decimal",
+    "date_order",
+    "header",
+    "missing",
+    "transpose",
+    "samples",
+    "skip",
+    "labels",
+    "numeric",
+    "categorical",
+)
 LINES = 40
 
 

@@ -20,7 +20,7 @@ CELLS_PER_BATCH = 50_000
 _ENCODER = json.JSONEncoder(default=str)  # for dates
 
 
-def write_document(run: Run, file: BinaryIO, progress: Progress) -> None:
+def write_json(run: Run, file: BinaryIO, progress: Progress) -> None:
     """The table comes last, a row to a line and a few rows at a time: a map's can hold millions of numbers."""
     presentation = present(run)
     head = {
