@@ -100,10 +100,13 @@ class Driver:
         self.settle()
 
     def choose(self, id, settle=True):
-        methods = self.window.methods
-        item = methods.items[catalog.find(id)]
-        methods.list.scrollToItem(item)
-        QTest.mouseClick(methods.list.viewport(), LEFT, pos=methods.list.visualItemRect(item).center())
+        methods, kind = self.window.methods, catalog.find(id)
+        if kind in methods.buttons:
+            self.click(methods.buttons[kind])
+        else:
+            methods.list.scrollToItem(methods.items[kind])
+            place = methods.list.visualItemRect(methods.items[kind]).center()
+            QTest.mouseClick(methods.list.viewport(), LEFT, pos=place)
         if settle:
             self.settle()
 

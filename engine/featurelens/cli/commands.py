@@ -77,7 +77,7 @@ def _in_words(facts: dict[str, Any], told: Remarks) -> str:
         lines.append(pd.DataFrame(facts["columns"]).map(cell_text).to_string(index=False))
     else:
         lines.append("Image shape: " + " × ".join(map(str, facts["image_shape"])))
-    for kind, texts in zip(("Question", "Check", "Changed", "Note"), told, strict=True):
+    for kind, texts in zip(("Question", "Changed", "Check", "Note"), told, strict=True):
         lines += [f"{kind}: {text}" for text in texts]
     return "\n".join(lines)
 

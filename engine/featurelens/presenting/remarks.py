@@ -6,16 +6,16 @@ from featurelens.data.source import Source
 
 
 class Remarks(NamedTuple):
-    """Questions, flags and changes to the data are always shown. The lesser `notes` fold away."""
+    """Questions, changes to the data and flags are always shown. The lesser `notes` fold away."""
 
     questions: tuple[str, ...]
-    flags: tuple[str, ...]
     changes: tuple[str, ...]
+    flags: tuple[str, ...]
     notes: tuple[str, ...]
 
     @property
     def pressing(self) -> tuple[str, ...]:
-        return (*self.questions, *self.flags, *self.changes)
+        return (*self.questions, *self.changes, *self.flags)
 
     @property
     def ranked(self) -> tuple[str, ...]:
@@ -24,4 +24,4 @@ class Remarks(NamedTuple):
 
 def remarks(source: Source) -> Remarks:
     flags = tuple(flag.text for flag in source.flags)
-    return Remarks(source.contents.questions, flags, source.changes, source.notes)
+    return Remarks(source.contents.questions, source.changes, flags, source.notes)

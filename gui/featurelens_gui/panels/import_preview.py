@@ -77,9 +77,9 @@ class ImportPreview(Dialog):
         self.finished.connect(lambda: jobs.stop(self._job))
         self.finished.connect(self._pause.stop)
 
-        side = scrolling(box(column(self._form_place, self.remarks, STRETCH, gap=theme.MARGIN)))
+        side = scrolling(box(column(self._form_place, STRETCH, gap=theme.MARGIN)))
         side.setFixedWidth(290)
-        self.fill(row(side, (column(self.status, self.problem, (self._tabs, 1)), 1), gap=16))
+        self.fill(row(side, (column(self.status, self.problem, (self._tabs, 1), self.remarks), 1), gap=16))
         self.resize(1000, 560)
         self._thumbnails.hide()
         self._read(source)
@@ -161,6 +161,7 @@ class ImportPreview(Dialog):
     def _fail(self, fault: Fault) -> None:
         self.status.setText("It cannot be read this way")
         say(self.problem, without_flags(fault.text))
+        self.remarks.show_remarks((), ())
         self.rows.show_frame(pd.DataFrame())
         if self._tabs.isTabVisible(2) and self.source is None:
             self._tabs.setCurrentIndex(2)

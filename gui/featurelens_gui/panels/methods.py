@@ -1,14 +1,18 @@
 """The list of methods. One that cannot run on this data is greyed, and says why."""
 
+from functools import partial
+
 from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QShortcut
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QPushButton, QWidget
 
 from featurelens.methods import catalog
 from featurelens.methods.method import Method
 from featurelens_gui import theme
-from featurelens_gui.widgets import column, label, named, row, search_box, tip
+from featurelens_gui.widgets import button, column, label, named, row, search_box, tip
 from featurelens_gui.workspace import Workspace
+
+PROMINENT = "automatic"  # the family for those who do not know which method to choose: a button above the list
 
 
 class MethodsPanel(QWidget):
@@ -19,30 +23,36 @@ class MethodsPanel(QWidget):
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.items: dict[type[Method], QListWidgetItem] = {}
         self._headings: dict[str, QListWidgetItem] = {}
+        self.buttons: dict[type[Method], QPushButton] = {}
         for method in catalog.methods().values():
-            if method.family() not in self._headings:
-                heading = self._headings[method.family()] = QListWidgetItem(
-                    catalog.FAMILIES[method.family()], self.list
-                )
-                font = theme.small_font()
-                font.setBold(True)
-                heading.setFont(font)
-                heading.setFlags(Qt.ItemFlag.NoItemFlags)
-                heading.setSizeHint(QSize(0, 24))
-                heading.setTextAlignment(Qt.AlignmentFlag.AlignBottom)
-            self.items[method] = QListWidgetItem(method.title, self.list)
-            self.items[method].setSizeHint(QSize(0, 22))
+            if method.family() == PROMINENT:
+                self.buttons[method] = button(method.title, partial(workspace.choose, method), style="primary")
+                self.buttons[method].setToolTip(tip(method.help()[0]))
+            else:
+                self._list(method)
         self.list.itemSelectionChanged.connect(self._choose)
         self.list.itemClicked.connect(lambda: self._choose() if workspace.beside else None)
         self.search.returnPressed.connect(self._choose_first)
         QShortcut(Qt.Key.Key_Down, self.search, self.list.setFocus, context=Qt.ShortcutContext.WidgetShortcut)
         self._none = label("No method matches.", "soft")
         head = row(label("METHODS", "section"), (self.search, 1), gap=theme.MARGIN)
-        self.setLayout(column(head, self._none, self.list, gap=4))
+        self.setLayout(column(*self.buttons.values(), column(head, self._none, self.list, gap=4)))
         self._none.hide()
         workspace.source_changed.connect(self._grey)
         workspace.source_changed.connect(self.search.clear)
         workspace.chosen.connect(self._follow)
+
+    def _list(self, method: type[Method]) -> None:
+        if method.family() not in self._headings:
+            heading = self._headings[method.family()] = QListWidgetItem(catalog.FAMILIES[method.family()], self.list)
+            font = theme.small_font()
+            font.setBold(True)
+            heading.setFont(font)
+            heading.setFlags(Qt.ItemFlag.NoItemFlags)
+            heading.setSizeHint(QSize(0, 24))
+            heading.setTextAlignment(Qt.AlignmentFlag.AlignBottom)
+        self.items[method] = QListWidgetItem(method.title, self.list)
+        self.items[method].setSizeHint(QSize(0, 22))
 
     def start_search(self) -> None:
         self.search.setFocus()

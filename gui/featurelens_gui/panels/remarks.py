@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from featurelens.base.words import count
 from featurelens_gui import theme
-from featurelens_gui.widgets import STRETCH, button, column, label, row, say, without_flags
+from featurelens_gui.widgets import STRETCH, box, button, column, label, row, say, scrolling, without_flags
+
+MOST_HEIGHT = 150
 
 
 class RemarksList(QWidget):
-    changed = Signal()
+    """As tall as its text, up to a height at which it scrolls."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -19,7 +21,8 @@ class RemarksList(QWidget):
         self.more = button("", self._fold, "chevron-right", "flat")
         self.more.setAccessibleName("Notes on reading")
         self._open = False
-        self.setLayout(column(self.pressing, row(self.more, STRETCH), self.lesser, gap=4))
+        self._content = box(column(self.pressing, row(self.more, STRETCH), self.lesser, gap=4))
+        self.setLayout(column(scrolling(self._content)))
         self.show_remarks((), ())
 
     def show_remarks(self, pressing: Sequence[str], lesser: Sequence[str]) -> None:
@@ -36,7 +39,14 @@ class RemarksList(QWidget):
     def _arrange(self) -> None:
         self.more.setIcon(theme.icon("chevron-down" if self._open else "chevron-right"))
         self.lesser.setVisible(self._open and bool(self.lesser.text()))
-        self.changed.emit()
+        self._fit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        wanted = max(self._content.heightForWidth(self.width()), self._content.minimumSizeHint().height())
+        self.setFixedHeight(min(wanted, MOST_HEIGHT))
 
 
 def _bullets(remarks: Sequence[str]) -> str:

@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QResizeEvent
 
 from featurelens.base.words import count
 from featurelens.data.source import Source
@@ -14,7 +13,7 @@ from featurelens_gui.panels.remarks import RemarksList
 from featurelens_gui.tables import FrameModel, FrameTable
 from featurelens_gui.thumbnails import Thumbnails
 from featurelens_gui.views.page import Page
-from featurelens_gui.widgets import STRETCH, box, button, column, label, row, scrolling
+from featurelens_gui.widgets import STRETCH, button, column, label, row
 from featurelens_gui.workspace import Entry, Workspace
 
 
@@ -78,16 +77,7 @@ class ColumnsPage(_SourcePage):
         self.columns, self.remarks = ColumnsTable(), RemarksList()
         self.columns.roles_changed.connect(workspace.set_roles)
         self.columns.format_changed.connect(self.reread_asked)
-        self._remarks_area = scrolling(box(column(self.remarks, STRETCH)))
-        self.remarks.changed.connect(self._fit_remarks)
-        self.setLayout(column((self.columns, 1), self._remarks_area))
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit_remarks()
-
-    def _fit_remarks(self) -> None:
-        wanted = max(self.remarks.heightForWidth(self.width()), self.remarks.minimumSizeHint().height())
-        self._remarks_area.setFixedHeight(min(wanted, self.height() // 3))
+        self.setLayout(column((self.columns, 1), self.remarks))
 
     def fill(self, source: Source, lasso: np.ndarray | None) -> None:
         self.later(self.columns, partial(overview, source), partial(self.columns.show_source, source))
