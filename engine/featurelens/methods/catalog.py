@@ -7,7 +7,13 @@ from functools import cache
 from featurelens.base.errors import InputError
 from featurelens.methods.method import Method
 
-FAMILIES = {"filters": "Filters", "wrappers": "Wrappers", "embedded": "Embedded", "reductions": "Reduction"}
+FAMILIES = {
+    "automatic": "Automatic",
+    "filters": "Filters",
+    "wrappers": "Wrappers",
+    "embedded": "Embedded",
+    "reductions": "Reduction",
+}
 
 
 @cache

@@ -8,11 +8,12 @@ from featurelens.models.knn import Knn
 from featurelens.models.lda import Lda
 from featurelens.models.linear import Linear
 from featurelens.models.logistic import Logistic
+from featurelens.models.ridge import Ridge
 from featurelens.models.svm import Svm
 from featurelens.models.tree import Tree
 
-ModelName = Literal["logistic", "linear", "lda", "knn", "tree", "svm", "boosting"]
-LINEAR_MODELS = ("logistic", "linear", "lda")
+ModelName = Literal["logistic", "linear", "lda", "knn", "tree", "svm", "boosting", "ridge"]
+LINEAR_MODELS = ("logistic", "linear", "lda", "ridge")
 MODELS: dict[str, type[Model]] = {
     "logistic": Logistic,
     "linear": Linear,
@@ -21,4 +22,5 @@ MODELS: dict[str, type[Model]] = {
     "tree": Tree,
     "svm": Svm,
     "boosting": Boosting,
+    "ridge": Ridge,
 }

@@ -60,11 +60,13 @@ class BoostedPredictor(Predictor):
 
 class Boosting(Model):
     title = "boosted trees"
+    quick_cells = 1e8
 
     def __init__(self, fold: Fold, seed: int, progress: Progress, most_rows: int = MOST_ROWS) -> None:
         super().__init__(fold, seed, progress)
         kept = thinned(fold.y_train if fold.n_classes else np.zeros(len(fold.y_train), np.intp), most_rows, seed)
-        self._rows, self._y = fold.split.train[kept], fold.y_train[kept]
+        self._rows, self.y = fold.split.train[kept], fold.y_train[kept]
+        self.recipe = recipe_for(len(kept), fold.n_classes > 0)
         self._keys = np.random.default_rng(seed).integers(2**62, size=fold.data.n_features)
         self._binned: dict[int, tuple[Bins, np.ndarray]] = {}
 
@@ -89,11 +91,11 @@ class Boosting(Model):
         return 3e-4 + trees * (1e-9 * rows * (8 + columns) + 3e-8 * rows**0.5 * columns)
 
     def fit(self, subset: Subset) -> BoostedPredictor:
-        return self.grown(subset, recipe_for(len(self._rows), self.fold.n_classes > 0))[0]
+        return self.grown(subset, self.recipe)[0]
 
     def grown(self, subset: Subset, recipe: Recipe) -> tuple[BoostedPredictor, np.ndarray]:
         """The model, and each feature's gain: in the splits that were kept, and in those that were pruned."""
-        bins, codes = zip(*map(self._column, subset), strict=True)
+        bins, codes = zip(*map(self.binned, subset), strict=True)
         binning = Binning.of(subset, bins)
         starts = np.cumsum([0, *(each.n_codes for each in bins)])
         table = Table(np.ascontiguousarray(np.array(codes).T), starts, binning.text, self._keys[list(subset)])
@@ -102,22 +104,23 @@ class Boosting(Model):
         return BoostedPredictor(binning=binning, start=start, **trees._asdict()), gains
 
     def _classify(self, table: Table, recipe: Recipe) -> tuple[np.ndarray, Trees, np.ndarray]:
-        classes, logs = self.fold.n_classes, np.log(np.bincount(self._y))
+        classes, logs = self.fold.n_classes, np.log(np.bincount(self.y))
         start = logs[1:] - logs[0] if classes == 2 else logs - logs.mean()
-        trees, gains = boost(table, self._y, classes, start, recipe, self.progress.check)
+        trees, gains = boost(table, self.y, classes, start, recipe, self.progress.check)
         if classes == 2:  # the first keeps an output of 0
             trees.outputs[:] = 1
         # Starting from the shares among all the rows undoes the thinning of large classes.
         return self.fold.baseline().outputs, trees, gains
 
     def _regress(self, table: Table, recipe: Recipe) -> tuple[np.ndarray, Trees, np.ndarray]:
-        y = _tamed(self._y)
+        y = tamed(self.y)
         mean, scale = y.mean(), np.ptp(y) or 1.0
         trees, gains = boost(table, (y - mean) / scale, 0, np.zeros(1), recipe, self.progress.check)
         trees.values[:] *= scale
         return np.array([mean]), trees, gains
 
-    def _column(self, feature: int) -> tuple[Bins, np.ndarray]:
+    def binned(self, feature: int) -> tuple[Bins, np.ndarray]:
+        """The feature's bins, and its code in each row that the model learns from."""
         if feature not in self._binned:
             self.progress.check()
             values = self.fold.data.X[:, feature].take(self._rows)
@@ -139,7 +142,7 @@ def thinned(labels: np.ndarray, most: int, seed: int) -> np.ndarray:
     return np.sort(np.concatenate(kept))
 
 
-def _tamed(y: np.ndarray) -> np.ndarray:
+def tamed(y: np.ndarray) -> np.ndarray:
     """The amounts, with any wild one moved to the edge of the others. Its error alone would hide all of theirs."""
     outer = min(len(y) // 200 + 1, (len(y) - 1) // 2)
     low, high = np.partition(y, [outer, -1 - outer])[[outer, -1 - outer]]

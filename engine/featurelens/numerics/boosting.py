@@ -30,7 +30,7 @@ CUT_LUCK, MOST_CUT_LUCK = 0.3, 3.5  # for each further cut of a number; many cut
 LEVEL_LUCK = 0.8  # for each further level of text: 2/π and a margin, paid in full because it hardly varies
 CHOICE_LUCK = 1.5  # times the logarithm of the number of columns
 CROWD, CROWD_LUCK = 40, 3.5  # and more beyond this many, among which there is always another lucky one
-LEAST_NOISE = 0.1  # classes that the training rows part perfectly still have some
+LEAST_NOISE = 0.05  # classes that the training rows part perfectly still have some
 
 # Kernels that only kernels call compile in half the time without a way in from Python and counts of references.
 _inner = kernel(no_cpython_wrapper=True, _nrt=False, fastmath={"reassoc", "contract"})

@@ -1,0 +1,1 @@
+"""Methods that choose the model, the features and their number by themselves."""
