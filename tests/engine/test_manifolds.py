@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -20,7 +21,7 @@ from featurelens.methods.reductions.eigenmaps import Eigenmaps
 from featurelens.methods.reductions.isomap import Isomap
 from featurelens.methods.reductions.kernel_pca import KernelPca
 from featurelens.methods.reductions.lle import Lle
-from featurelens.numerics import decomposition
+from featurelens.numerics import decomposition, sparse_eigen
 from featurelens.numerics.elimination import sparse_rim
 from featurelens.numerics.graphs import neighbor_graph, path_lengths
 from featurelens.numerics.layout import side_by_side
@@ -111,6 +112,17 @@ def test_landmarks_place_every_row(method):
     assert len(np.unique(placed, axis=0)) == 2500 and "1,500 random landmark" in result.notes[0]
 
 
+@pytest.mark.parametrize(("columns", "factored"), [(40, False), (4, True)])
+def test_lle_needs_no_factors_where_its_eigenvalues_are_clear_of_zero(columns, factored, monkeypatch):
+    X, factors = cloud(400, columns), Mock(wraps=sparse_eigen.PinnedFactors)
+    monkeypatch.setattr(sparse_eigen, "_LARGE_CORE", 0)
+    monkeypatch.setattr(sparse_eigen, "PinnedFactors", factors)
+    ours = run(Lle(standardize=False), dataset(X)).coordinates
+    theirs = LocallyLinearEmbedding(n_neighbors=10, eigen_solver="dense").fit_transform(X)
+    assert_same_axes(ours / len(X), theirs, 1e-5)
+    assert factors.called == factored
+
+
 def test_the_hub_of_a_star_stays_in_the_core():
     star = np.eye(200)
     star[0] = 1
@@ -181,13 +193,14 @@ def test_small_discrete_tables_with_gaps_give_finite_maps(method, rows, columns,
 
 
 @settings(max_examples=20, deadline=None)
-@given(st.integers(2, 150), st.sampled_from([np.float32, np.float64]))
+@given(st.integers(2, 150) | st.integers(500, 700), st.sampled_from([np.float32, np.float64]))
 def test_path_lengths_match_dijkstra(size, dtype):
     rng = np.random.default_rng(size)
     links = np.c_[np.roll(np.arange(size), 1), rng.integers(size, size=size)]
     graph = neighbor_graph(links, rng.exponential(size=links.shape), size)
     graph = graph.maximum(graph.T)
-    np.testing.assert_allclose(path_lengths(graph, dtype, Progress()), dijkstra(graph), rtol=1e-5)
+    lengths, places = path_lengths(graph, dtype, Progress())
+    np.testing.assert_allclose(lengths[places][:, places], dijkstra(graph), rtol=1e-5)
 
 
 @settings(max_examples=20, deadline=None)

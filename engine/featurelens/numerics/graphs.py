@@ -1,6 +1,8 @@
 """Graphs that link rows to their neighbours, as sparse matrices in compressed rows."""
 
 import itertools
+import math
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,6 +13,7 @@ from featurelens.base.threads import blocks, kernel, parallel_map
 
 REGULARIZATION = 1e-3
 _SOURCES = 64  # paths that are followed together, in the lanes of vector instructions
+_WAVES = 8
 _LINKS_PER_CHECK = 1_000_000
 
 
@@ -20,33 +23,41 @@ def neighbor_graph(indices: np.ndarray, values: np.ndarray, columns: int) -> csr
     return csr_array((values.ravel(), indices.ravel(), starts), shape=(len(indices), columns), copy=True)
 
 
-def path_lengths(graph: csr_array, dtype: type, progress: Progress) -> np.ndarray:
-    """The length of the shortest path between every two nodes of a connected, symmetric graph.
+def path_lengths(graph: csr_array, dtype: type, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+    """The length of the shortest path between every two nodes of a connected, symmetric graph; and each node's place
+    among the rows and columns of that matrix.
 
     Bellman-Ford sweeps serve many sources at once. In breadth-first order, forwards and backwards by turns, a few
     sweeps suffice, and that is several times faster than Dijkstra's algorithm from each source.
+
+    Sources go in waves, each spread over the whole graph. Paths to the nodes of earlier waves are known, being the
+    same both ways. So later waves have fewer nodes to sweep, and an exact length close by to start from.
     """
     size = graph.shape[0]
-    order = reverse_cuthill_mckee(graph, symmetric_mode=True)
+    breadth_first = reverse_cuthill_mckee(graph, symmetric_mode=True)
+    order = np.concatenate([breadth_first[wave::_WAVES] for wave in range(_WAVES)])
     places = np.argsort(order)
-    graph = graph[order][:, order]
+    graph, sweep = graph[order][:, order], places[breadth_first]
     links = (graph.indptr.astype(np.intp), graph.indices.astype(np.intp), graph.data.astype(dtype))
     out: np.ndarray = np.empty((size, size), dtype)
-    finished = itertools.count(1)
+    batches, finished = blocks(size, _SOURCES), itertools.count(1)
 
-    def follow(sources: slice) -> None:
+    def follow(known: int, sources: slice) -> None:
+        """The first `known` nodes were the sources of earlier waves."""
+        width = sources.stop - sources.start
         lengths: np.ndarray = np.full((size, _SOURCES), np.inf, dtype)
+        lengths[:known, :width] = out[sources, :known].T
         np.fill_diagonal(lengths[sources], 0)
-        waiting = np.zeros(size, bool)
-        waiting[graph.indices[graph.indptr[sources.start] : graph.indptr[sources.stop]]] = True
-        while waiting.any():
+        unknown, waiting = sweep[sweep >= known], np.ones(size, bool)
+        while waiting[known:].any():
             progress.check()
-            _shorten(*links, lengths, waiting, 2 + _LINKS_PER_CHECK // graph.nnz)
-        out[order[sources]] = lengths.take(places, axis=0).T[: sources.stop - sources.start]
+            _shorten(*links, unknown, lengths, waiting, 2 + _LINKS_PER_CHECK // graph.nnz)
+        out[:, sources] = lengths[:, :width]
         progress.report(next(finished) / len(batches), "Measuring paths")
 
-    parallel_map(follow, batches := blocks(size, _SOURCES))
-    return out
+    for wave in blocks(len(batches), math.ceil(len(batches) / _WAVES)):
+        parallel_map(partial(follow, batches[wave.start].start), batches[wave])
+    return out, places
 
 
 def rebuilding_weights(rows: np.ndarray, known: np.ndarray, graph: csr_array, progress: Progress) -> csr_array:
@@ -66,14 +77,20 @@ def rebuilding_weights(rows: np.ndarray, known: np.ndarray, graph: csr_array, pr
 
 @kernel(fastmath={"nnan", "nsz", "reassoc"})
 def _shorten(
-    starts: np.ndarray, links: np.ndarray, steps: np.ndarray, lengths: np.ndarray, waiting: np.ndarray, sweeps: int
+    starts: np.ndarray,
+    links: np.ndarray,
+    steps: np.ndarray,
+    nodes: np.ndarray,
+    lengths: np.ndarray,
+    waiting: np.ndarray,
+    sweeps: int,
 ) -> None:
-    """Update the nodes that are `waiting` because a neighbour's paths have shortened."""
-    size, sources = lengths.shape
+    """Update those of the `nodes` that are `waiting` because a neighbour's paths have shortened."""
+    size, sources = len(nodes), lengths.shape[1]
     best = np.empty(sources, lengths.dtype)
     for sweep in range(sweeps):
         for position in range(size):
-            node = size - 1 - position if sweep % 2 else position
+            node = nodes[size - 1 - position if sweep % 2 else position]
             if not waiting[node]:
                 continue
             waiting[node] = False

@@ -31,15 +31,15 @@ class Isomap(GraphReduction):
     neighbors: int = neighbors_setting(7)  # fewer than for the others, since one short cut spoils every path
 
     def embed_seconds(self, rows: int, columns: int) -> float:
-        return rows**2 * (8e-9 + 8e-10 * self.neighbors)
+        return rows**2 * (4e-9 + 5e-10 * self.neighbors)
 
     def embed(self, X: np.ndarray, graph: csr_array, rank: int, progress: Progress) -> np.ndarray:
         unit = graph.data.max()  # keeps the squares within the range of single precision
-        lengths = path_lengths(graph.maximum(graph.T) / unit, square_type(len(X)), progress.part(0, 0.7))
+        lengths, places = path_lengths(graph.maximum(graph.T) / unit, square_type(len(X)), progress.part(0, 0.7))
 
         def to_products(rows: slice) -> None:
             lengths[rows] *= -0.5 * lengths[rows]
 
         parallel_map(to_products, blocks(len(X), 200_000 // len(X)))
         values, vectors = centred_eigenpairs(lengths, rank, progress.part(0.7, 1))
-        return vectors * np.sqrt(values) * unit
+        return vectors[places] * np.sqrt(values) * unit

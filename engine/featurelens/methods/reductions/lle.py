@@ -27,7 +27,7 @@ class Lle(GraphReduction):
     position = 40
 
     def embed_seconds(self, rows: int, columns: int) -> float:
-        return 1.5e-6 * rows * self.neighbors + 2.5e-13 * min(self.neighbors, 40) * rows**3 * min(columns / 8, 1) ** 3
+        return 1.5e-6 * rows * self.neighbors + 1.2e-13 * min(self.neighbors, 40) * rows**3 * min(columns / 8, 1) ** 3
 
     def embed(self, X: np.ndarray, graph: csr_array, rank: int, progress: Progress) -> np.ndarray:
         links, anchor = _opened(graph > 0)
