@@ -29,8 +29,9 @@ class Warmer(QObject):
         self._begin()
 
     def _begin(self) -> None:
-        # Wrappers come first, since their default model takes longest to compile and verifies the others too.
-        self._waiting = sorted(catalog.methods().values(), key=lambda method: method.family() != "wrappers")
+        # The likeliest first click comes first. The wrappers' default model compiles slowest, and verifies the others.
+        order = {"automatic": 0, "wrappers": 1}
+        self._waiting = sorted(catalog.methods().values(), key=lambda method: order.get(method.family(), 2))
         self._timer.start()
 
     def _next(self) -> None:

@@ -148,6 +148,21 @@ def test_bad_input_exits_2_with_a_sentence(arguments, cause, table, capsys):
     assert out == "" and cause in err.splitlines()[-1] and "Traceback" not in err
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize(
+    "huge",
+    ["calls", pytest.param("spend", marks=pytest.mark.xfail(reason="such a target's squared errors overflow"))],
+    ids=["feature", "target"],
+)
+@pytest.mark.parametrize("id", catalog.methods())
+def test_values_near_1e200_give_a_result_or_a_sentence(id, huge, tmp_path, capsys):
+    frame = customers(30).drop(columns=["plan", "churn"])
+    frame[huge] *= 1e200
+    status = cli.main(["run", id, str(saved(frame, tmp_path)), "--target", "spend", "--json"])
+    out, err = capsys.readouterr()
+    assert json.loads(out)["table"] if status == 0 else err.strip().endswith(".")
+
+
 def test_the_command_line_imports_no_qt():
     done = subprocess.run(
         [sys.executable, "-X", "importtime", MAIN, "methods"],

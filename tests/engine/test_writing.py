@@ -207,6 +207,11 @@ def test_the_script_trains_the_same_model(model, target, source, tmp_path, capsy
         assert agreement > (0.85 if model == "boosting" else 0.97)  # scikit-learn boosts other trees
 
 
+def test_the_script_trains_the_model_that_the_method_chose(forward, tmp_path):
+    run = replace(forward, result=replace(forward.result, model="knn"))
+    assert "KNeighborsClassifier(" in export(run, "model.py", tmp_path / "model.py").read_text("utf-8")
+
+
 def test_the_script_takes_a_date_as_a_feature(tmp_path):
     days = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.random.default_rng(0).permutation(90), "D")
     source = open_source(

@@ -151,6 +151,7 @@ def crash(user, *methods):
     for id in methods:
         user.choose(id)
     backup = user.window.recovery
+    backup._timer.setInterval(10)
     user.wait(lambda: [entry.run for entry in user.workspace.entries] == [run for _, run in backup._kept.values()])
     user.settle()
     assert backup._folder not in recovery.abandoned()

@@ -112,7 +112,7 @@ def test_the_methods_to_compare_are_ticked_by_their_titles(churn):
     assert [ticks.item(at).text() for at in range(3)] == [
         "Lasso",
         "Forward selection (floating=true)",
-        "Mutual information",
+        "Find the best few",
     ]
     for at, methods in ((2, 3), (0, 2), (1, 1)):
         QTest.mouseClick(ticks.viewport(), LEFT, pos=ticks.visualItemRect(ticks.item(at)).topLeft() + QPoint(11, 11))
@@ -187,3 +187,12 @@ def test_ticked_runs_are_compared(churn):
     QTest.keyClick(table, Qt.Key.Key_Return)
     churn.settle()
     assert churn.run.method.title == leader
+
+
+def test_the_automatic_method_is_a_button_above_the_list(churn):
+    methods = churn.window.methods
+    (first,) = methods.buttons.values()
+    assert first.y() < methods.list.y() and catalog.find("auto") not in methods.items
+    churn.press("Find the best few")
+    churn.settle()
+    assert churn.run.method.id() == "auto" and "spend" in churn.run.selected_names

@@ -2,23 +2,25 @@
 
 import re
 from pprint import pformat
+from typing import Any
 
+from featurelens.data.dataset import Dataset
 from featurelens.data.preparation import MAX_LEVELS, MIN_LEVEL_ROWS
 from featurelens.methods.selector import Selector
 from featurelens.models import MODELS
+from featurelens.models.base import Model
 from featurelens.models.boosting import Boosting
+from featurelens.models.ridge import Ridge
 from featurelens.runs.running import Run
 
 
 def script(run: Run, data_file: str, columns: list[str]) -> str:
     """Python that trains the run's model on its chosen features, from a CSV file with these columns beside it."""
     data, method = run.data, run.resolved
-    assert isinstance(method, Selector) and data.task is not None
+    assert isinstance(method, Selector)
     scoring, chosen = method.scoring(data), run.selection.selected
-    if MODELS[scoring.model] is Boosting:
-        estimator, scale = Boosting.estimator(data.task, scoring.seed, data.n_labelled), _AS_THEY_ARE
-    else:
-        estimator, scale = MODELS[scoring.model].estimator(data.task, scoring.seed), _IMPUTED_AND_SCALED
+    model = MODELS[run.selection.model or scoring.model]
+    estimator = _estimator(model, data, len(chosen), scoring.seed)
     dates = {column.name for column in run.source.columns if column.type == "date"}
     numbers = data.names([f for f in chosen if f not in data.levels])
     parts = [estimator, *(part for part in estimator.get_params().values() if hasattr(part, "get_params"))]
@@ -34,7 +36,7 @@ def script(run: Run, data_file: str, columns: list[str]) -> str:
         imports="\n".join(sorted(imports)),
         numbers=pformat(numbers, compact=True),
         dates=pformat([name for name in numbers if name in dates], compact=True),
-        scale=scale,
+        scale=_AS_THEY_ARE if model is Boosting else _IMPUTED_AND_SCALED,
         texts=pformat(data.names([f for f in chosen if f in data.levels]), compact=True),
         target=data.target,
         columns=pformat(columns, compact=True),
@@ -44,6 +46,15 @@ def script(run: Run, data_file: str, columns: list[str]) -> str:
         max_levels=MAX_LEVELS,
         estimator=" ".join(repr(estimator).split()),
     )
+
+
+def _estimator(model: type[Model], data: Dataset, features: int, seed: int) -> Any:
+    assert data.task is not None
+    if model is Boosting:
+        return Boosting.estimator(data.task, seed, rows=data.n_labelled)
+    if model is Ridge:
+        return Ridge.estimator(data.task, seed, features=features)
+    return model.estimator(data.task, seed)
 
 
 _IMPUTED_AND_SCALED = "make_pipeline(SimpleImputer(), StandardScaler())"

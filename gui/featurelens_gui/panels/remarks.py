@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
@@ -10,6 +11,7 @@ from featurelens_gui import theme
 from featurelens_gui.widgets import STRETCH, box, button, column, label, row, say, scrolling, without_flags
 
 MOST_HEIGHT = 150
+SCROLL_BAR = 10  # its width, as the style sheet has it
 
 
 class RemarksList(QWidget):
@@ -42,10 +44,10 @@ class RemarksList(QWidget):
         self._fit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit()
+        QTimer.singleShot(0, self, self._fit)  # by then a page that has just appeared has its fonts
 
     def _fit(self) -> None:
-        wanted = max(self._content.heightForWidth(self.width()), self._content.minimumSizeHint().height())
+        wanted = max(self._content.heightForWidth(self.width() - SCROLL_BAR), self._content.minimumSizeHint().height())
         self.setFixedHeight(min(wanted, MOST_HEIGHT))
 
 
