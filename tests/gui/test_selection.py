@@ -117,7 +117,7 @@ def test_the_methods_to_compare_are_ticked_by_their_titles(churn):
     for at, methods in ((2, 3), (0, 2), (1, 1)):
         QTest.mouseClick(ticks.viewport(), LEFT, pos=ticks.visualItemRect(ticks.item(at)).topLeft() + QPoint(11, 11))
         assert len(churn.workspace.method.methods) == methods
-    assert churn.workspace.method.methods == ("mutual_information",)
+    assert churn.workspace.method.methods == ("auto",)
 
 
 def test_more_resamples_steady_the_stability_and_leave_the_score(churn):
