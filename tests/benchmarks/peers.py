@@ -56,8 +56,14 @@ def rfe(X, y, jobs, trial):
     return search.fit(preprocessing.scale(X), y).ranking_.argsort()
 
 
-def mutual_information(X, y, jobs, trial):
-    return np.argsort(-feature_selection.mutual_info_classif(X, y, random_state=0, n_jobs=jobs))
+def equal_counts(X, bins):
+    return preprocessing.KBinsDiscretizer(bins, encode="ordinal").fit_transform(X).astype(int)
+
+
+def mutual_information(X, y, jobs, trial, *, bins):
+    """Counted in as many bins as ours, and not by its default, the far slower estimate from neighbours."""
+    binned = equal_counts(X, bins)
+    return np.argsort(-feature_selection.mutual_info_classif(binned, y, discrete_features=True, n_jobs=jobs))
 
 
 def anova(X, y, jobs, trial):
@@ -79,8 +85,7 @@ def relief(X, y, jobs, trial):
 def mrmr(X, y, jobs, trial, *, bins, k):
     from fast_select import mRMR
 
-    binned = preprocessing.KBinsDiscretizer(bins, encode="ordinal").fit_transform(X).astype(int)
-    return mRMR(k, backend="cpu").fit(binned, y).top_features_
+    return mRMR(k, backend="cpu").fit(equal_counts(X, bins), y).top_features_
 
 
 def lasso(X, y, jobs, trial, *, steps):

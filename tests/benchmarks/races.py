@@ -18,6 +18,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from featurelens.base.progress import Progress
 from featurelens.base.threads import CORES
+from featurelens.base.words import count
 from featurelens.data.reading import open_source
 from featurelens.data.source import Roles
 from featurelens.methods import catalog
@@ -217,7 +218,9 @@ RACES = [
     (
         "Mutual information: Madelon",
         10,
-        lambda: madelon("mutual_information", "scikit-learn", peers.mutual_information),
+        lambda: ranking(
+            "mutual_information", table(MADELON), partial(peers.mutual_information, bins=14), 10, 10, bins=14
+        ),
     ),
     ("Correlation: Madelon", 2, lambda: ranking("correlation", table(MADELON), peers.anova, 20, 20)),
     (
@@ -294,12 +297,12 @@ def report(name, target, race):
     ratio, (agreed, words) = their_time / our_time, race.check(ours[-1][1], theirs[-1][1])
     line(
         name,
-        f"{way[0]}, {way[1]} job{'s' * (way[1] > 1)}",
+        f"{way[0]}, {count(way[1], 'job')}",
         seconds(their_time),
         seconds(our_time),
-        f"**{ratio:.{int(ratio < 10)}f}×**",
-        f"{target}×" + " (missed)" * (ratio < target),
+        f"**{ratio:.1f}×**" if ratio < 10 else f"**{ratio:.0f}×**",
+        f"{target}× (missed)" if ratio < target else f"{target}×",
         f"{memory[0]:.0f} MB ({memory[1]:.0f})",
-        words + " (they differ)" * (not agreed),
+        words if agreed else f"{words} (they differ)",
     )
     return agreed and ratio >= target
