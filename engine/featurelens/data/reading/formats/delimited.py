@@ -30,9 +30,13 @@ from featurelens.data.reading.table import Table
 
 _NAMED = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "\\t": "\t"}
 _HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)  # a first line that Excel writes and obeys
-_QUOTED_CELL = re.compile(r'(?<![^,;\t| \n])"[^"]*"')
+_QUOTES = re.compile(
+    r"""(?P<cell>(?<![^,;\t| \n])"(?:[^"\\]|\\.|"")*")  # a cell in quotes
+    | " | (?<=\w)'(?=\w|\ \w)  # inches and apostrophes""",
+    re.VERBOSE,
+)
 _FIRST_CELLS = re.compile(r"(?:[^,;\t|]*[,;\t|]){40}|.{0,2000}")
-_SPACED_NUMBER = re.compile(r'\d"?[ \t]* "?[-+.]?\d|\d +"|\w +[-+.]?\d\S* +\w')
+_SPACED_VALUES = re.compile(r"""[\d"] [-+.]?[\d"]|\d\.\d+ \S|\S -?\d*\.\d| \d+ """)
 
 Dialect = dict[str, Any]  # as csv.reader takes it
 
@@ -67,7 +71,7 @@ def _dialect(file: TextFile, format: Format) -> Dialect:
     elif (hint := _HINT.fullmatch(lines[0])) and hint[1].isascii():
         delimiters = hint[1]
     else:  # spaces between words alone would make two columns of New York
-        delimiters = ",;\t| " if _SPACED_NUMBER.search(sample) else ",;\t|"
+        delimiters = ",;\t| " if _SPACED_VALUES.search(sample) else ",;\t|"
     found = clevercsv.Detector().detect(sample, delimiters=list(delimiters), method="consistency")
     return {
         "delimiter": (found and found.delimiter) or delimiters[0],
@@ -81,7 +85,7 @@ def _sample(lines: list[str]) -> str:
     """The first cells of some rows. Comments, padding and what stands in quotes say nothing about the dialect."""
     lines = [line for line in lines if line.strip() and not line.startswith(COMMENT)][:200] or lines[:1]
     text = "\n".join(line[:20_000] for line in lines).replace("\0", "")
-    text = _QUOTED_CELL.sub(lambda cell: re.sub(r"[,;|\s]", "_", cell[0]), text)
+    text = _QUOTES.sub(lambda found: re.sub(r"[,;|'\s]", "_", found["cell"] or ""), text)
     rows = [re.sub(" +", " ", row.strip(" ")) for row in text.split("\n")[-30:]]  # the later, as titles come first
     return "\n".join(_FIRST_CELLS.findall(row)[0] for row in rows)
 

@@ -86,14 +86,13 @@ class TextFile:
 def survey(path: Path, format: Format, progress: Progress, most: float = math.inf) -> TextFile:
     """Pass over the file, or its first `most` bytes, without keeping it."""
     size = lines = line_start = 0
-    sample = b""  # the first line that is not plain ASCII, which reads the same in every encoding
+    sample = b""
     with _unpacked(path) as stream:
         while size < most and (block := stream.read(_BLOCK)):
             progress.check()
             if size == 0:
                 _refuse_other_formats(block)
-            if not sample and not _is_plain(block):
-                sample = next(line for line in block.splitlines() if not _is_plain(line))
+            sample = sample or _telling_part(block)
             size += len(block)
             limits.check_file(size)
             if size % (256 * _BLOCK) == 0:  # its cells will take as much, and asking takes a millisecond
@@ -108,8 +107,11 @@ def survey(path: Path, format: Format, progress: Progress, most: float = math.in
     return TextFile(path, encoding, size, lines + 1)
 
 
-def _is_plain(data: bytes) -> bool:
-    return data.isascii() and b"\0" not in data
+def _telling_part(block: bytes) -> bytes:
+    """The first line that is not ASCII, which reads the same in every encoding. UTF-16 has no lines of bytes."""
+    if b"\0" in block:
+        return block
+    return b"" if block.isascii() else next(line for line in block.splitlines() if not line.isascii())
 
 
 def _refuse_other_formats(start: bytes) -> None:

@@ -21,7 +21,8 @@ from featurelens.data.reading.values.numbers import value_of
 
 _ANNOTATION_WORDS = {
     *("gene", "transcript", "name", "symbol", "description", "feature", "entrez", "effective", "length", "width", "gc"),
-    *("chr", "chrom", "chromosome", "start", "end", "stop", "strand", "pos", "position", "rt", "mz", "mass"),
+    *("chr", "chrom", "chromosome", "start", "end", "stop", "strand", "pos", "position", "alleles"),
+    *("rt", "mz", "mass"),
 }
 _SAMPLED = 60  # cells of each column
 _FEWEST_MEMBERS = 3
@@ -89,7 +90,7 @@ def find_samples(columns: list[Profile], wanted: tuple[str, ...], table: Table) 
 
 def _outnumber(wordy: list[Profile], numeric: list[Profile]) -> bool:
     with_values = [column for column in numeric if column.has_numbers and not _names_annotation(column.name)]
-    return len(wordy) > 5 * len(with_values) and not _largest_family(with_values)
+    return len(wordy) > 5 * len(with_values) and not _families(with_values)
 
 
 def _one_measure(columns: list[Profile], table: Table) -> list[Profile]:
@@ -135,9 +136,9 @@ def _differ_in_kind(families: list[list[Profile]]) -> bool:
 
 
 def _alike(columns: list[Profile], wordy: list[Profile], table: Table) -> list[Profile]:
-    """Without the columns that belong to no family and are unlike the largest, or stand among the descriptions."""
+    """Without the columns that belong to no family and are unlike them all, or stand among the descriptions."""
     families = _families(columns)
-    largest = _largest_family(columns)
+    references = families[:_SAMPLED] or [columns]
     members = {column for family in families for column in family}
     first_sample = min((column.position for column in members), default=0)
     descriptions_end = max((column.position for column in wordy if column.position < first_sample), default=0)
@@ -145,9 +146,9 @@ def _alike(columns: list[Profile], wordy: list[Profile], table: Table) -> list[P
     doubtful: list[Profile] = []
     for column in columns:
         described = column.position < descriptions_end or _names_annotation(column.name)
-        if column in members or not (described or largest):
+        if column in members or not (described or families):
             samples.append(column)
-        elif _is_like(column, largest or columns, _COLUMN_GAP):
+        elif any(_is_like(column, family, _COLUMN_GAP) for family in references):
             (doubtful if described else samples).append(column)
     if doubtful:
         table.questions.append(
@@ -165,10 +166,6 @@ def _families(columns: list[Profile]) -> list[list[Profile]]:
         if times[column.name] == 1 and not _names_annotation(column.name):
             by_stem[column.stem].append(column)
     return [family for family in by_stem.values() if len(family) >= _FEWEST_MEMBERS]
-
-
-def _largest_family(columns: list[Profile]) -> list[Profile]:
-    return max(_families(columns), key=len, default=[])
 
 
 def _is_like(column: Profile, others: list[Profile], gap: float) -> bool:

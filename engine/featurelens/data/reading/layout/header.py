@@ -9,7 +9,7 @@ from featurelens.base.errors import InputError
 from featurelens.base.words import count
 from featurelens.data.contents import Format
 from featurelens.data.reading.layout.naming import find_header
-from featurelens.data.reading.layout.rows import Row, Shape
+from featurelens.data.reading.layout.rows import Row, Shape, is_word
 from featurelens.data.reading.names import ROW_NAME, option, quoted
 from featurelens.data.reading.table import Table
 
@@ -138,14 +138,22 @@ def _names(header: Row, layout: Layout, width: int) -> list[str]:
     if len(names) == width - 1:
         if not any(row.cell(width - 1) for row in rows):
             names.append("")  # a separator ends each row
-        elif distinct and len(rows) > 1 and all(len(row.cells) != len(names) or row.filled == 1 for row in layout.body):
+        elif (distinct or all(map(is_word, firsts))) and _all_are_longer(layout.body, len(names)):
             names.insert(0, "")
-            layout.table.notes.append("The header is one name short, so the first column was taken as the rows' names.")
+            sentences = layout.table.notes if distinct else layout.table.questions
+            sentences.append(
+                "The header is one name short, so the first column was taken to be the one without a name."
+            )
     if not names[0] and distinct:
         names[0] = ROW_NAME
     while len(names) > width and not names[-1]:
         names.pop()
     return names
+
+
+def _all_are_longer(body: list[Row], length: int) -> bool:
+    rows = [row for row in body if row.filled > 1 and not row.is_comment]
+    return len(rows) > 1 and all(len(row.cells) != length for row in rows)
 
 
 def _prefix_groups(names: list[str], row: Row) -> None:

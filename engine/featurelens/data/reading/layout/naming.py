@@ -7,6 +7,8 @@ from featurelens.data.reading.layout.rows import Row, Shape, is_figure
 from featurelens.data.reading.names import option, says_id
 from featurelens.data.reading.values.dates import DATE
 
+_MOST_HEADER_ROWS = 4
+
 
 class Order(IntEnum):
     """How the numbers along a row run."""
@@ -45,13 +47,15 @@ def _words_above_numbers(head: list[Row], shape: Shape, transpose: bool) -> Row 
         fits = row.filled > shape.filled / 2 and abs(len(row.cells) - shape.width) <= 1
         uncommented = not row.cell(0).startswith("# ")
         if transpose:  # a row of classes may follow the samples' names, or stand above them
-            return fits, uncommented, len(set(row.cells)) > len(row.cells) / 2
+            return fits, uncommented, len(set(row.cells))
         # Units and the names of groups have gaps and repeats. A title has a blank line after it.
         exact = len(row.cells) <= shape.width or not row.cell(shape.width)
         return fits, uncommented, exact, not row.is_units, row.filled, len(set(row.cells)), row.line + 1 in lines
 
     end = next((position for position, row in enumerate(head) if shape.is_data(row)), len(head))
     wordy = [row for row in head[:end] if shape.tally(row)[1] and not shape.is_title(row)]
+    if len(wordy) > _MOST_HEADER_ROWS and not transpose:  # an instrument's settings come first, so the last wins a tie
+        wordy.reverse()
     best = max(wordy, key=rank, default=None)
     return best if best and best.filled > shape.filled / 2 else None
 

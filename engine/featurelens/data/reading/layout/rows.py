@@ -123,12 +123,13 @@ class Shape:
     def is_remark(self, row: Row) -> bool:
         """Whether it is prose, which its own commas may have split."""
         cells = [cell for cell in map(str.strip, row.cells) if cell]
-        if self.echoes(row) or not any(is_word(cell) and (" " in cell or cell.endswith(":")) for cell in cells):
+        if not any(is_word(cell) and (" " in cell or cell.endswith(":")) for cell in cells):
             return False
         numbers, words = self.tally(row)
         if len(row.cells) == self.width:
             few = row.filled <= max(3, self.width / 2)  # with features in rows, a full row of words holds classes
-            return row.filled == 1 < self.filled or (few and not numbers and words > 0 and len(self.numeric) > 1)
+            displaces_numbers = few and words > 0 and not numbers and len(self.numeric) > 1
+            return not self.echoes(row) and (row.filled == 1 < self.filled or displaces_numbers)
         starts_among_numbers = 0 in self.numeric and is_word(row.cell(0))
         return bool(self.numeric) and (not numbers or (starts_among_numbers and numbers <= len(self.numeric) / 2))
 
