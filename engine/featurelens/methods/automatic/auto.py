@@ -11,7 +11,7 @@ from featurelens.base.threads import CORES
 from featurelens.base.words import count
 from featurelens.data.dataset import Dataset
 from featurelens.methods.automatic.shared.contest import Contest, sizes_up_to
-from featurelens.methods.automatic.shared.sample import sampled, search_rows
+from featurelens.methods.automatic.shared.sample import notes_on_sample, sampled, search_rows
 from featurelens.methods.automatic.shared.standings import Standings
 from featurelens.methods.constrained import Constrained
 from featurelens.models import LINEAR_MODELS, MODELS, ModelName
@@ -53,10 +53,8 @@ class Auto(Constrained):
     def run(self, data: Dataset, progress: Progress) -> SubsetPath:
         progress.report(0, "Preparing the folds")
         scoring, forced, free = self.scoring(data), data.positions(self.include), self.available(data)
-        notes = self.notes_on_choice(data, len(free))
         sample = sampled(data, self._rows(data), self.seed)
-        if sample.n_rows < data.n_rows:
-            notes += (f"The search used a random {sample.n_rows:,} of the {data.n_rows:,} rows.",)
+        notes = (*notes_on_sample(sample, data), *self.notes_on_choice(data, len(free)))
         contest = Contest(sample, scoring, forced, free, (self.k or len(forced)) - len(forced), progress)
         standings = Standings(sample, contest.tested, contest.baseline(scoring.model), self.k)
 

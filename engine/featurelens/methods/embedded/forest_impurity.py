@@ -6,8 +6,8 @@ import numpy as np
 
 from featurelens.base.progress import Progress
 from featurelens.data.dataset import Dataset
-from featurelens.methods.embedded.shared.forest import Forest
-from featurelens.numerics.trees import Examples, Tree, held_out_gains
+from featurelens.methods.embedded.shared.forest import IMPURITY_OUT_OF_BAG, Forest, impurity_removed
+from featurelens.numerics.trees import Examples, Tree
 from featurelens.scoring.measures import Measure
 
 
@@ -29,12 +29,10 @@ class ForestImpurity(Forest):
     details = ("in_bag",)
 
     def measure(self, data: Dataset) -> Measure:
-        return Measure("impurity", "Impurity removed, out of bag", percent=True)
+        return IMPURITY_OUT_OF_BAG
 
     def judge(
         self, examples: Examples, tree: Tree, held_out: np.ndarray, rng: np.random.Generator, progress: Progress
     ) -> list[np.ndarray]:
-        root, features = tree.nodes[0], len(examples.codes)
-        impurity = root["impurity"] or 1.0
-        gains = held_out_gains(examples, tree, held_out) * root["weight"] / max(len(held_out), 1)
-        return [tree.by_feature(values, features) / impurity for values in (gains, tree.nodes["gain"])]
+        in_bag = tree.by_feature(tree.nodes["gain"], len(examples.codes)) / (tree.nodes["impurity"][0] or 1.0)
+        return [impurity_removed(examples, tree, held_out), in_bag]

@@ -29,3 +29,9 @@ def sampled(data: Dataset, rows: int, seed: int) -> Dataset:
     least = rows * min(CLASS_SHARE, 0.5 / len(counts))
     chances = np.maximum(rows / data.n_rows, least / np.maximum(counts, 1))
     return data.with_rows(np.flatnonzero(np.random.default_rng(seed).random(data.n_rows) < chances[labels]))
+
+
+def notes_on_sample(sample: Dataset, data: Dataset) -> tuple[str, ...]:
+    if sample.n_rows == data.n_rows:
+        return ()
+    return (f"The search used a random {sample.n_rows:,} of the {data.n_rows:,} rows.",)

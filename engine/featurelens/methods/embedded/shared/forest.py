@@ -14,11 +14,12 @@ from featurelens.base.words import count, listing
 from featurelens.data.coding import ranked_codes
 from featurelens.data.dataset import Dataset
 from featurelens.methods.embedded.shared.nonlinear import Nonlinear
-from featurelens.numerics.trees import Examples, Tree, grow
+from featurelens.numerics.trees import Examples, Tree, grow, held_out_gains
 from featurelens.scoring.measures import Measure
 from featurelens.scoring.selections import Ranking
 
 TREE_ROWS = 50_000
+IMPURITY_OUT_OF_BAG = Measure("impurity", "Impurity removed, out of bag", percent=True)
 
 
 class Candidates:
@@ -147,14 +148,26 @@ class Forest(Nonlinear):
 
 
 def _draw(examples: Examples, units: np.ndarray, rows: int, rng: np.random.Generator) -> tuple[Examples, np.ndarray]:
-    """At most `rows` examples, and how often a bootstrap drew each.
-
-    It draws a group, or a row with its copies, as one: half of it in the bag would give the other half away.
-    """
+    """At most `rows` examples, and how often a bootstrap drew each."""
     if rows < len(units):
         kept = np.sort(rng.choice(len(units), rows, replace=False, shuffle=False))
         codes, labels, amounts = examples.codes.take(kept, axis=1), examples.labels[kept], examples.amounts[kept]
         examples = examples._replace(codes=codes, labels=labels, amounts=amounts)
         units = np.unique(units[kept], return_inverse=True)[1]
+    return examples, bootstrap(units, rng)
+
+
+def bootstrap(units: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """How often each row is drawn.
+
+    It draws a group, or a row with its copies, as one: half of it in the bag would give the other half away.
+    """
     size = units.max() + 1
-    return examples, np.bincount(rng.integers(size, size=size), minlength=size).astype(float)[units]
+    return np.bincount(rng.integers(size, size=size), minlength=size).astype(float)[units]
+
+
+def impurity_removed(examples: Examples, tree: Tree, held_out: np.ndarray) -> np.ndarray:
+    """The share of the impurity that each feature's splits remove, by rows that the tree did not see."""
+    root = tree.nodes[0]
+    gains = held_out_gains(examples, tree, held_out) * root["weight"] / max(len(held_out), 1)
+    return tree.by_feature(gains, len(examples.codes)) / (root["impurity"] or 1.0)
