@@ -137,7 +137,7 @@ def test_a_wild_row_is_asked_about_and_can_be_skipped(save, place):
     rows.insert(place, ("cm-1", *(1e7 / np.arange(1000, 1800, 100)).round(1)))
     path = save(text([("nm", *range(1000, 1800, 100)), *rows]))
     (question,) = read(path).questions
-    assert "'cm-1' is wildly unlike" in question
+    assert "'cm-1', is wildly unlike" in question
     skipped = read(path, Format(skip=("cm-1",)))
     np.testing.assert_array_equal(skipped.frame.iloc[:, 1:], noise(12, 8))
     assert not skipped.questions
@@ -145,7 +145,7 @@ def test_a_wild_row_is_asked_about_and_can_be_skipped(save, place):
 
 def test_a_second_header_above_words_is_asked_about(save):
     rows = [("soil", "shift"), ("Kind of soil", "Time of day"), *[("sand", "am"), ("clay", "pm")] * 10]
-    assert "'Kind of soil' is wildly unlike" in read(save(text(rows))).questions[0]
+    assert "'Kind of soil', is wildly unlike" in read(save(text(rows))).questions[0]
 
 
 @pytest.mark.parametrize("types, first", [("d d d", "sand"), ("continuous discrete discrete", 1.5)])

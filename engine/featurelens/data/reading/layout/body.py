@@ -15,7 +15,7 @@ from featurelens.data.reading.layout.rows import Row, Shape
 from featurelens.data.reading.names import option, quoted
 from featurelens.data.reading.table import Table, is_text, split_columns, texts
 from featurelens.data.reading.values.missing import MISSING_NUMBER, NONE
-from featurelens.data.reading.values.numbers import looks_like_number
+from featurelens.data.reading.values.numbers import looks_like_number, value_of
 
 _NOTHING = pa.array(sorted(MISSING_NUMBER - NONE - {"unknown", "Unknown", "-"}))
 
@@ -80,22 +80,32 @@ def drop_other_rows(table: Table) -> None:
         return
     _drop(table, _comments(table.columns[0]), "comment")
     if table.found["header"] and len(table.columns) > 1:
-        repeats = _rows_where(table, lambda column, name: pc.equal(pc.utf8_trim_whitespace(column), name))
-        _drop(table, repeats, "repeated header")
+        _drop(
+            table,
+            _rows_where(table, lambda column, name: pc.equal(pc.utf8_trim_whitespace(column), name)),
+            "repeated header",
+        )
     drop_closing_rows(table)
 
 
 def skip_rows(table: Table, names: tuple[str, ...]) -> None:
     """Remove the rows that the user named by their first cell."""
-    firsts = texts(table.columns[0])
-    if unknown := sorted(set(names).difference(firsts)):
+    firsts = [_same_for_numbers(cell) for cell in texts(table.columns[0])]
+    present = set(firsts)
+    if unknown := [name for name in names if _same_for_numbers(name) not in present]:
         raise InputError(
             f"No row starts with {quoted(unknown[0])}; to leave out a column, ignore it (--ignore), "
             f"or check {option('transpose')}."
         )
-    _drop(table, np.array([first in names for first in firsts]), "chosen row")
+    chosen = set(map(_same_for_numbers, names))
+    _drop(table, np.array([first in chosen for first in firsts]), "chosen row")
     if not table.n_rows:
         raise InputError(f"No row is left; list fewer in {option('skip')}.")
+
+
+def _same_for_numbers(cell: str) -> str:
+    """1.50 in the file is 1.5 on the screen."""
+    return str(value_of(cell)).removesuffix(".0") if "." in cell and looks_like_number(cell) else cell
 
 
 def _drop(table: Table, rows: np.ndarray, noun: str) -> None:

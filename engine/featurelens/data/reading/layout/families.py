@@ -69,10 +69,7 @@ def profile(position: int, name: str, column: pa.ChunkedArray) -> Profile:
 def find_samples(columns: list[Profile], wanted: tuple[str, ...], table: Table) -> list[Profile]:
     """`wanted` is the user's choice. What is left out is told to the table."""
     if wanted:
-        for text in wanted:
-            if not any(column.name.startswith(text) or column.name.endswith(text) for column in columns):
-                raise InputError(f"No column's name starts or ends with {quoted(text)}; check {option('samples')}.")
-        return [column for column in columns if column.name.startswith(wanted) or column.name.endswith(wanted)]
+        return _chosen(columns, wanted)
     wordy = [column for column in columns if column.is_wordy]
     numeric = [column for column in columns if not column.is_wordy]
     if _outnumber(wordy, numeric):  # the values themselves are words, as genotypes are
@@ -86,6 +83,15 @@ def find_samples(columns: list[Profile], wanted: tuple[str, ...], table: Table) 
             f"set {option('samples')} or {option('skip')}."
         )
     return samples
+
+
+def _chosen(columns: list[Profile], wanted: tuple[str, ...]) -> list[Profile]:
+    def having(texts: str | tuple[str, ...]) -> list[Profile]:
+        return [column for column in columns if column.name.startswith(texts) or column.name.endswith(texts)]
+
+    if unknown := [text for text in wanted if not having(text)]:
+        raise InputError(f"No column's name starts or ends with {quoted(unknown[0])}; check {option('samples')}.")
+    return having(wanted)
 
 
 def _outnumber(wordy: list[Profile], numeric: list[Profile]) -> bool:

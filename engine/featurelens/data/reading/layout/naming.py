@@ -41,21 +41,24 @@ def find_header(head: list[Row], shape: Shape, transpose: bool, questions: list[
 
 def _words_above_numbers(head: list[Row], shape: Shape, transpose: bool) -> Row | None:
     """The likeliest of the rows before the data that have words in the columns of numbers."""
+    end = next((position for position, row in enumerate(head) if shape.is_data(row)), len(head))
+    wordy = [row for row in head[:end] if shape.tally(row)[1] and not shape.is_title(row)]
+    # So many rows are an instrument's settings. The last then wins a tie, even if its names are units.
+    has_settings = len(wordy) > _MOST_HEADER_ROWS and not transpose
     lines = {row.line for row in head}
 
     def rank(row: Row) -> tuple[int, ...]:
         fits = row.filled > shape.filled / 2 and abs(len(row.cells) - shape.width) <= 1
         uncommented = not row.cell(0).startswith("# ")
+        different = len(set(row.cells))
         if transpose:  # a row of classes may follow the samples' names, or stand above them
-            return fits, uncommented, len(set(row.cells))
+            return fits, uncommented, different
+        if has_settings:
+            return fits, uncommented, row.filled, different, row.line
         # Units and the names of groups have gaps and repeats. A title has a blank line after it.
-        exact = len(row.cells) <= shape.width or not row.cell(shape.width)
-        return fits, uncommented, exact, not row.is_units, row.filled, len(set(row.cells)), row.line + 1 in lines
+        within, adjoins = not row.cell(shape.width), row.line + 1 in lines
+        return fits, uncommented, within, not row.is_units, row.filled, different, adjoins
 
-    end = next((position for position, row in enumerate(head) if shape.is_data(row)), len(head))
-    wordy = [row for row in head[:end] if shape.tally(row)[1] and not shape.is_title(row)]
-    if len(wordy) > _MOST_HEADER_ROWS and not transpose:  # an instrument's settings come first, so the last wins a tie
-        wordy.reverse()
     best = max(wordy, key=rank, default=None)
     return best if best and best.filled > shape.filled / 2 else None
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from featurelens.base.words import listing
 from featurelens.data.contents import Format
 from featurelens.data.reading.names import option, quoted
 from featurelens.data.reading.values.cells import Typed
@@ -17,31 +16,33 @@ _FAR = 8  # widths of the middle 80% of a column
 
 
 def questions_on_shape(columns: dict[str, Typed], format: Format, has_labels: bool) -> Iterator[str]:
-    if not columns:
-        return
-    first = next(iter(columns.values()))
-    n_rows = len(first.values)
+    names = list(columns)
+    n_rows = len(columns[names[0]].values) if names else 0
     if n_rows < _FEWEST_ROWS:
         return
+    first = columns[names[0]]
     rows = np.union1d(_spread(n_rows, _ROWS), [1, n_rows - 2])
-    names = list(columns)
     some = {names[position]: columns[names[position]] for position in _spread(len(names), _COLUMNS)}
     numeric = [name for name, column in some.items() if column.type == "numeric"]
     numbers = np.array([_floats(some[name], rows) for name in numeric]).reshape(len(numeric), len(rows))
     classes = [column.values.codes for column in some.values() if column.type == "categorical"]
-
-    wild = rows[_are_wild(numbers, classes, rows)].tolist()
-    # Further headers and totals stand at the ends. With features in rows, a description may stand anywhere.
-    if wild := [row for row in wild if format.transpose or row < 2 or row >= n_rows - 2]:
-        found = listing([quoted(str(first.values[row])) for row in wild])
-        what = "column" if format.transpose else "first or last row"
-        yield f"The {what} {found} is wildly unlike the rest; if it is no sample, list it in {option('skip')}."
+    yield from _ask_about_wild(rows[_are_wild(numbers, classes, rows)], first, format.transpose)
     tall = n_rows >= max(100, 5 * len(names))
     if tall and first.type == "text" and not (format.transpose or has_labels) and _are_samples(numeric, numbers):
         yield (
             f"The columns look like samples, and the {n_rows:,} rows like features such as genes; "
             f"if so, turn on {option('transpose')}."
         )
+
+
+def _ask_about_wild(wild: np.ndarray, first: Typed, transposed: bool) -> Iterator[str]:
+    """Further headers and totals stand at the ends. With features in rows, a description may stand anywhere."""
+    if not transposed:
+        wild = wild[(wild < 2) | (wild >= len(first.values) - 2)]
+    for row in wild[:3]:
+        name = quoted(str(first.values[row]).removesuffix(".0"))
+        what = f"The column {name}" if transposed else f"Row {row + 1:,}, which starts with {name},"
+        yield f"{what} is wildly unlike the rest; if it is no sample, list {name} in {option('skip')}."
 
 
 def _spread(length: int, most: int) -> np.ndarray:
