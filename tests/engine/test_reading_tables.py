@@ -78,6 +78,7 @@ NOTED = {
     "comment among rows": CLEAN.replace("b\n", "b\n# day two\n", 1),
     "units": f"{HEADER}\nkg,cm,\n{BODY}",
     "bracketed units": f"{HEADER}\n[kg],[cm],[-]\n{BODY}",
+    "no units": f"{HEADER}\n-,-,\n{BODY}",
     "group names": "Body,,Result\n" + CLEAN,
     "repeated group names": "Body,Body,Result\n" + CLEAN,
     "total": CLEAN + "Total,100,\n",
@@ -405,6 +406,15 @@ def test_workbooks(tmp_path, suffix):
     assert values(read(path, Format(sheet="More"))) == {"id": ["007"], "day": [pd.Timestamp("2024-01-31")]}
     with pytest.raises(InputError, match="Cover, Data and More"):
         read(path, Format(sheet="Other"))
+
+
+def test_thousands_stored_as_text_in_a_workbook(tmp_path):
+    pd.DataFrame({"mass": [8.125, 2.375], "income": ["9.171", "30.884"]}).to_excel(tmp_path / "book.xlsx", index=False)
+    assert "--decimal" in read(tmp_path / "book.xlsx").questions[0]
+    assert values(read(tmp_path / "book.xlsx", Format(decimal="comma"))) == {
+        "mass": [8.125, 2.375],
+        "income": [9171, 30884],
+    }
 
 
 def test_merged_cells(tmp_path):

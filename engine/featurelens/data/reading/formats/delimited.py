@@ -122,7 +122,7 @@ def _rows(stream: IO[str], dialect: Dialect, file: TextFile, progress: Progress)
 def _split_regular(file: TextFile, dialect: Dialect, layout: Layout, progress: Progress) -> list[pa.ChunkedArray]:
     """The columns, split on all cores. None at all unless each line is one whole row."""
     names = [str(position) for position in range(len(layout.table.names))]
-    size = min(max(1 << 21, 1000 * len(names)), 1 << 24)  # each block costs a little for every column
+    size = min(max(1 << 22, 1000 * len(names)), 1 << 24)  # each block costs a little for every column
     convert = pyarrow.csv.ConvertOptions(
         column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
     )

@@ -17,12 +17,15 @@ from featurelens.data.reading import limits
 from featurelens.data.reading.layout.body import gather
 from featurelens.data.reading.layout.header import find_layout, take_head
 from featurelens.data.reading.layout.rows import Row
+from featurelens.data.reading.names import option, quoted
 from featurelens.data.reading.table import Table
 from featurelens.data.reading.values.numbers import looks_like_number
 
 Merge = tuple[tuple[int, int], tuple[int, int]]  # the row and column of its first and last cell
 
 _PLENTY = 300  # numbers; a sheet with so many is data, whatever follows it
+_POINTED = re.compile(r"-?\d+\.\d+")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+[0-9]+:([A-Z]+)([0-9]+)"')
 
 
@@ -41,10 +44,16 @@ def read_workbook(path: Path, format: Format, progress: Progress) -> Table:
     with _open(path) as workbook:
         sheet, merges = _load(workbook, format.sheet) if format.sheet else _first_with_data(workbook, names, progress)
     limits.check_table(sheet.height - 1, sheet.width)
-    rows = _rows(sheet, merges, progress)
+    pointed: list[str] = []
+    rows = _rows(sheet, merges, format, pointed, progress)
     layout = find_layout(take_head(rows, format), format)
     table = gather(chain(layout.body, rows), layout)
     table.found["sheet"] = sheet.name
+    if pointed and not format.decimal and all(map(_THOUSANDS.fullmatch, pointed)):
+        table.questions.append(
+            f"The point in cells of text such as {quoted(pointed[0])} was read as the decimal mark; "
+            f"if that is over a thousand, set {option('decimal')} to comma."
+        )
     if len(names) > 1 and not format.sheet:
         others = listing([repr(name) for name in names if name != sheet.name])
         table.changes.insert(0, f"Read the sheet {sheet.name!r}; the workbook also has {others}.")
@@ -103,8 +112,10 @@ def _check_size(path: Path) -> None:
                     limits.check_memory(32 * columns * int(extent[2]), "delete the sheet's unused rows and columns")
 
 
-def _rows(sheet: CalamineSheet, merges: list[Merge], progress: Progress) -> Iterator[Row]:
-    """A cell that is merged down several rows gives its value to each."""
+def _rows(
+    sheet: CalamineSheet, merges: list[Merge], format: Format, pointed: list[str], progress: Progress
+) -> Iterator[Row]:
+    """A cell that is merged down several rows gives its value to each. `pointed` collects text such as 1.5."""
     if not sheet.end:
         return
     waiting = sorted(merges, reverse=True)
@@ -112,7 +123,9 @@ def _rows(sheet: CalamineSheet, merges: list[Merge], progress: Progress) -> Iter
     above: list[str] = []
     for number, values in enumerate(sheet.iter_rows()):
         progress.report(number / (sheet.end[0] + 1), "Reading the workbook")
-        cells = [_text(value) for value in values]
+        cells = [_text(value, format) for value in values]
+        if len(pointed) < 1000:
+            pointed += [value for value in values if isinstance(value, str) and _POINTED.fullmatch(value)]
         while waiting and waiting[-1][0][0] < number:
             (_, column), (last, _) = waiting.pop()
             ends[column - sheet.end[1] - 1] = last  # from the right, as rows may lack the empty columns on the left
@@ -122,5 +135,8 @@ def _rows(sheet: CalamineSheet, merges: list[Merge], progress: Progress) -> Iter
         yield Row(number + 1, above := cells)
 
 
-def _text(cell: Any) -> str:
-    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+def _text(cell: Any, format: Format) -> str:
+    if not isinstance(cell, float):
+        return str(cell)
+    digits = repr(cell).removesuffix(".0")
+    return digits.replace(".", ",") if format.decimal == "comma" else digits

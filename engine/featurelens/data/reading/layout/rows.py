@@ -116,6 +116,8 @@ class Shape:
         numbers, words = self.tally(row)
         if words or numbers:
             return not numbers and (row.is_units or (words > 1 and not self.echoes(row)))
+        if self.numeric and {cell.strip() for cell in row.cells} <= {"", "-"}:  # numbers without a unit
+            return True
         # Above words, it names what the header leaves blank and is itself blank where no row of data is.
         names_more = any(row.cell(j) and not header.cell(j) for j in self.judged[1:] if len(header.cells) == self.width)
         return names_more and any(not row.cell(j) and all(other.cell(j) for other in self.rows) for j in self.judged)
