@@ -74,6 +74,8 @@ def _fill(target: np.ndarray, columns: list[pa.ChunkedArray], markers: Markers, 
     chunks = [chunk for column in columns for chunk in column.chunks if len(chunk)]
     if len(columns) > 1:
         chunks = [pa.concat_arrays(chunks)]
+    elif len(chunks[0]) > 100:  # a cast that fails is slow, so a column of words should fail on a few
+        chunks[:1] = chunks[0][:100], chunks[0][100:]
     plain = np.ones(len(columns), bool)
     start = 0
     for chunk in chunks:
