@@ -76,6 +76,14 @@ def test_lists_of_answers_are_categories(save):
     assert read(save(beside_noise(["21,5", "3,25"] * 4))).frame["v"].tolist() == [21.5, 3.25] * 4
 
 
+def test_a_comment_of_numbers_is_no_data(save):
+    assert read(save("# 1,2,3\na,b,c\n1.5,2,3\n4,5,6\n")).frame.to_dict("list") == {
+        "a": [1.5, 4],
+        "b": [2, 5],
+        "c": [3, 6],
+    }
+
+
 def test_flags_beside_figures(save):
     contents = read(save(beside_noise(["12 ", "7 b", ": ", "31 ep", ": c", "4*", "9 p"])))
     np.testing.assert_array_equal(contents.frame["v"], [12, 7, np.nan, 31, np.nan, 4, 9])
@@ -385,7 +393,7 @@ CELLS = st.sampled_from(
             "00",
             " 8",
         ),
-        *("9" * 15, "9" * 17, "1e999", "nan", "INF", "", "NA", "None", "-", "-200", "a", 'a"b', "a b", " a"),
+        *("9" * 15, "9" * 17, "1e999", "1e-4", "nan", "INF", "", "NA", "None", "-", "-200", "a", 'a"b', "a b", " a"),
     ]
 )
 

@@ -109,8 +109,10 @@ class Shape:
         return self.is_lone_word(row) or len(row.cells) < self.width / 2 or (row.is_comment and not full_width)
 
     def is_data(self, row: Row) -> bool:
+        if self.is_title(row) or row.cell(0).startswith("# "):
+            return False
         numbers, words = self.tally(row)
-        return row.filled >= self.filled and (numbers > words or not words) and not self.is_title(row)
+        return row.filled >= self.filled and (numbers > words or not words)
 
     def is_subheading(self, row: Row, header: Row) -> bool:
         numbers, words = self.tally(row)

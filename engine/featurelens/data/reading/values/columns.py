@@ -89,11 +89,11 @@ class _Reader:
 
     def unclear_points(self, found: dict[int, Typed]) -> list[int]:
         """Mark the plain columns whose values show a decimal point. Returns those whose spelling must tell."""
-        written = [position for position in self.plain if is_text(self.table.columns[position])]
-        for position in written:
+        pointed = [position for position in self.plain if _has_point(self.table.columns[position])]
+        for position in pointed:
             if shows_point(found[position].values):
                 found[position].marks = frozenset(["point"])
-        return [j for j in written if not found[j].marks and _has_point(self.table.columns[j])]
+        return [position for position in pointed if not found[position].marks]
 
     def read_each(self, positions: list[int]) -> dict[int, Typed]:
         found: list[Typed] = []
@@ -153,7 +153,7 @@ class _Reader:
 
 
 def _has_point(column: pa.ChunkedArray) -> bool:
-    return bool(pc.any(pc.match_substring(column, ".")).as_py())
+    return is_text(column) and any(pc.match_substring(chunk, ".").true_count for chunk in column.chunks)
 
 
 def _not_amounts(name: str, words: Cells, figures: Cells, numbers: Numbers) -> Typed | None:

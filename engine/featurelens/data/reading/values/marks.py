@@ -70,7 +70,8 @@ def _find_lists(typed: list[Typed], table: Table, format: Format) -> None:
         cells = cells.without(cells.spellings.filter(~cells.matching("[0-9]")))
         spellings = cells.spellings.to_pylist()
         answers = {answer for cell in spellings for answer in re.split(", ?", cell)}
-        if len(answers) <= _MOST_ANSWERS and 2 * len(answers.intersection(spellings)) >= len(answers):
+        numbered = all(answer.isdecimal() and len(answer) <= 2 for answer in answers)
+        if numbered and len(answers) <= _MOST_ANSWERS and 2 * len(answers.intersection(spellings)) >= len(answers):
             typed[position] = read_categories(cells, loosely=False)
             typed[position].notes.append(
                 f"Read {{}} as categories, each a list of answers; for numbers, list the column in {option('numeric')}."
