@@ -12,8 +12,9 @@ from featurelens.base.errors import Stopped
 from featurelens.base.progress import Progress
 from featurelens.data.binning import Bins
 from featurelens.methods import catalog
-from featurelens.models.boosting import Boosting, thinned
+from featurelens.models.boosting import Boosting
 from featurelens.models.fold import Fold, Split
+from featurelens.models.thinning import thinned
 from featurelens.numerics import boosting
 from featurelens.numerics.boosting import Recipe
 from featurelens.scoring.validation import CrossValidation, Scoring
@@ -127,7 +128,8 @@ def test_thinning_keeps_a_rare_class_and_its_probability():
     model = halves(dataset(x[:, None], random.random(40_000) < chance), most_rows=3000)
     assert softmax(model.predict((0,)), axis=0)[1].mean() == pytest.approx(chance.mean(), rel=0.15)
     labels = np.repeat([0, 1, 2], [5000, 10, 900])
-    assert np.bincount(labels[thinned(labels, 1000, 0)]).tolist() == [495, 10, 495]
+    fold = Fold(dataset(labels[:, None], labels), Split(np.arange(len(labels)), np.arange(0)))
+    assert np.bincount(labels[thinned(fold, 1000, 0)]).tolist() == [495, 10, 495]
 
 
 def test_slices_and_the_order_of_features_change_nothing(monkeypatch):

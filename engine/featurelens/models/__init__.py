@@ -4,6 +4,7 @@ from typing import Literal
 
 from featurelens.models.base import Model
 from featurelens.models.boosting import Boosting
+from featurelens.models.kernel import Kernel
 from featurelens.models.knn import Knn
 from featurelens.models.lda import Lda
 from featurelens.models.linear import Linear
@@ -12,7 +13,7 @@ from featurelens.models.ridge import Ridge
 from featurelens.models.svm import Svm
 from featurelens.models.tree import Tree
 
-ModelName = Literal["logistic", "linear", "lda", "knn", "tree", "svm", "boosting", "ridge"]
+ModelName = Literal["logistic", "linear", "lda", "knn", "tree", "svm", "boosting", "ridge", "kernel"]
 LINEAR_MODELS = ("logistic", "linear", "lda", "ridge")
 MODELS: dict[str, type[Model]] = {
     "logistic": Logistic,
@@ -23,4 +24,5 @@ MODELS: dict[str, type[Model]] = {
     "svm": Svm,
     "boosting": Boosting,
     "ridge": Ridge,
+    "kernel": Kernel,
 }

@@ -13,6 +13,7 @@ from featurelens.data.dataset import Subset, Task
 from featurelens.models.base import Model
 from featurelens.models.fold import Fold
 from featurelens.models.predictor import Predictor
+from featurelens.models.thinning import thinned
 from featurelens.numerics.boosting import Recipe, Table, Trees, add_trees, boost
 
 MOST_ROWS = 200_000
@@ -64,7 +65,7 @@ class Boosting(Model):
 
     def __init__(self, fold: Fold, seed: int, progress: Progress, most_rows: int = MOST_ROWS) -> None:
         super().__init__(fold, seed, progress)
-        kept = thinned(fold.y_train if fold.n_classes else np.zeros(len(fold.y_train), np.intp), most_rows, seed)
+        kept = thinned(fold, most_rows, seed)
         self._rows, self.y = fold.split.train[kept], fold.y_train[kept]
         self.recipe = recipe_for(len(kept), fold.n_classes > 0)
         self._keys = np.random.default_rng(seed).integers(2**62, size=fold.data.n_features)
@@ -127,19 +128,6 @@ class Boosting(Model):
             bins = Bins.fit(values, feature in self.fold.data.levels)
             self._binned[feature] = bins, bins.codes(values)
         return self._binned[feature]
-
-
-def thinned(labels: np.ndarray, most: int, seed: int) -> np.ndarray:
-    """The positions of about `most` rows at random. Only the largest classes lose any, so a rare one stays whole."""
-    if len(labels) <= most:
-        return np.arange(len(labels))
-    counts = np.sort(np.bincount(labels))
-    # With the smallest classes whole, each of the others may have an equal share of what is left.
-    shares = (most - (np.cumsum(counts) - counts)) / np.arange(len(counts), 0, -1)
-    each = int(np.ceil(shares[np.argmax(shares < counts)]))
-    random = np.random.default_rng(seed)
-    kept = [random.permutation(np.flatnonzero(labels == label))[:each] for label in range(len(counts))]
-    return np.sort(np.concatenate(kept))
 
 
 def tamed(y: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from featurelens.base.progress import Progress
 from featurelens.data.dataset import Subset, Task
 from featurelens.models.base import Model
 from featurelens.models.logistic import Logistic
@@ -34,29 +35,31 @@ class Ridge(Model):
 
     def fit(self, subset: Subset) -> LinearPredictor:
         self.progress.check()
-        fold = self.fold
-        # A unit penalty on shrunken columns is a larger one on the columns as they were.
-        shrinking = penalty_for(len(subset)) ** -0.5
-        table = fold.preparation.design(fold.data.X, fold.split.train, np.array(subset, np.intp))
-        table[1:] *= shrinking
-        weights = self._logistic(table) if fold.n_classes else _least_squares(table[1:], fold.y_train)
-        return LinearPredictor(
-            preparation=fold.preparation.only(subset), weights=shrinking * weights[1:], intercepts=weights[0]
-        )
-
-    def _logistic(self, table: np.ndarray) -> np.ndarray:
-        """Of two classes, the first keeps an output of 0."""
-        problem = Problem(table, self.fold.y_train.astype(float), self.fold.n_classes, self.progress.check)
-        solution = np.zeros((len(table), problem.outputs))
-        problem.solve(np.arange(len(table)), solution)
-        return np.column_stack([np.zeros((len(table), self.fold.n_classes - problem.outputs)), solution])
+        fold, penalty = self.fold, penalty_for(len(subset))
+        weights, intercepts = ridge_weights(fold.train(subset).T, fold.y_train, fold.n_classes, penalty, self.progress)
+        return LinearPredictor(preparation=fold.preparation.only(subset), weights=weights, intercepts=intercepts)
 
 
-def _least_squares(columns: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The intercept and the weights of centred columns, through the smaller of the two matrices of products."""
-    centred, identity = y - y.mean(), np.eye(min(columns.shape))
+def ridge_weights(
+    columns: np.ndarray, y: np.ndarray, classes: int, penalty: float, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
+    """Weights, columns × outputs, and intercepts, for centred columns × rows. `classes` is 0 for amounts."""
+    if not classes:
+        return _least_squares(columns, y - y.mean(), penalty)[:, None], np.array([y.mean()])
+    # A unit penalty on shrunken columns is a larger one on the columns as they were.
+    shrinking = penalty**-0.5
+    table = np.ascontiguousarray(np.vstack([np.ones(len(y)), shrinking * columns]))
+    problem = Problem(table, y.astype(float), classes, progress.check)
+    solution = np.zeros((len(table), problem.outputs))
+    problem.solve(np.arange(len(table)), solution)
+    if classes == 2:  # the first keeps an output of 0
+        solution = np.column_stack([np.zeros(len(table)), solution])
+    return shrinking * solution[1:], solution[0]
+
+
+def _least_squares(columns: np.ndarray, y: np.ndarray, penalty: float) -> np.ndarray:
+    """Through the smaller of the two matrices of products."""
+    ridge = penalty * np.eye(min(columns.shape))
     if len(columns) <= len(y):
-        weights = np.linalg.solve(columns @ columns.T + identity, columns @ centred)
-    else:
-        weights = columns @ np.linalg.solve(columns.T @ columns + identity, centred)
-    return np.append(y.mean(), weights)[:, None]
+        return np.linalg.solve(columns @ columns.T + ridge, columns @ y)
+    return columns @ np.linalg.solve(columns.T @ columns + ridge, y)

@@ -10,7 +10,7 @@ from featurelens.base.settings import setting
 from featurelens.base.threads import CORES
 from featurelens.base.words import count
 from featurelens.data.dataset import Dataset
-from featurelens.methods.automatic.shared.contest import Contest, sizes_up_to
+from featurelens.methods.automatic.shared.contest import Contest, Entry, sizes_up_to
 from featurelens.methods.automatic.shared.sample import notes_on_sample, sampled, search_rows
 from featurelens.methods.automatic.shared.standings import Standings
 from featurelens.methods.constrained import Constrained
@@ -20,7 +20,9 @@ from featurelens.scoring.selections import SubsetPath
 RIDGE_ROWS = 10  # for each feature; with more, ridge regression is no different from the plain linear model
 LINEAR_LEVELS = 60  # text with more levels is left to the trees
 PAIRED_ROWS = 2000  # for a model whose time grows with the square of the rows
-LINEAR_SHARE = 0.2  # of the time
+FEW_ROWS = 500  # up to here kernel regression competes, and beyond it polishing does not overfit
+POLISH_SIZE, POLISH_MARGIN = 15, 2  # the longest winner that is polished, and how much longer a list that starts from
+FORWARD_END, BACKWARD_END = 0.15, 0.7  # on the progress bar
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,29 +58,42 @@ class Auto(Constrained):
         sample = sampled(data, self._rows(data), self.seed)
         notes = (*notes_on_sample(sample, data), *self.notes_on_choice(data, len(free)))
         contest = Contest(sample, scoring, forced, free, (self.k or len(forced)) - len(forced), progress)
-        standings = Standings(sample, contest.tested, contest.baseline(scoring.model), self.k)
+        standings = Standings(contest, self.k, notes)
 
-        def report(fraction: float) -> None:
-            last = standings.entries[-1]
-            text = f"{MODELS[last.model].title.capitalize()}, {count(last.size, 'feature')}"
-            progress.report(fraction, text, standings.path(contest.measures, notes))
+        def enter(fraction: float, *entries: Entry) -> None:
+            standings.enter(*entries)
+            text = f"{MODELS[entries[0].model].title.capitalize()}, {count(entries[0].size, 'feature')}"
+            progress.report(fraction, text, standings.path())
 
-        start, share = 0.0, 1.0 if self.model else LINEAR_SHARE
-        if scoring.model in LINEAR_MODELS:
-            models = [scoring.model]
-            if self.model is None and sample.n_rows < RIDGE_ROWS * data.n_features:
-                models.append("ridge")
-            for step, entries in enumerate(contest.forward(models, np.inf if self.model else LINEAR_LEVELS)):
-                standings.entries += entries
-                report(start := share * step / (step + 5))  # how far it will go is not known
-                if standings.has_stalled():
-                    break
-        if self.model not in LINEAR_MODELS:
+        linear, nonlinear = self._contenders(sample)
+        forward_end = FORWARD_END if nonlinear else 1.0
+        for step, entries in enumerate(
+            contest.forward(linear, LINEAR_LEVELS if nonlinear else np.inf) if linear else ()
+        ):
+            enter(forward_end * step / (step + 5), *entries)  # how far it will go is not known
+            if standings.has_stalled():
+                break
+        if nonlinear:
             work = np.cumsum(np.add(contest.backward_sizes, 10))
-            for done, entry in zip(work / work[-1], contest.backward(self.model or "boosting"), strict=True):
-                standings.entries.append(entry)
-                report(start + (1 - start) * done)
-        return standings.path(contest.measures, notes)
+            for done, entries in zip(work / work[-1], contest.backward(nonlinear), strict=True):
+                enter(FORWARD_END + (BACKWARD_END - FORWARD_END) * done, *entries)
+        winner = standings.winner()
+        start = standings.next_longer(winner, POLISH_MARGIN)
+        if winner.model == "boosting" and sample.n_rows > FEW_ROWS and len(forced) < winner.size <= POLISH_SIZE:
+            for entry in contest.polish(start):
+                enter(1 - (1 - BACKWARD_END) * entry.size / start.size, entry)
+        return standings.path()
+
+    def _contenders(self, data: Dataset) -> tuple[list[str], list[str]]:
+        """The linear models and the others."""
+        if self.model:
+            return ([self.model], []) if self.model in LINEAR_MODELS else ([], [self.model])
+        linear, nonlinear = [self.scoring(data).model], ["boosting"]
+        if data.n_rows < RIDGE_ROWS * data.n_features:
+            linear.append("ridge")
+        if data.n_features < data.n_rows <= FEW_ROWS:
+            nonlinear.append("kernel")
+        return linear, nonlinear
 
     def _rows(self, data: Dataset) -> int:
         paired = MODELS[self.scoring(data).model].linear_rows

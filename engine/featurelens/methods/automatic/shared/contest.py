@@ -5,9 +5,9 @@ score stands for comes from the order that all the rows make.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import islice, product
 
 import numpy as np
 
@@ -30,6 +30,10 @@ REPEATED_ROWS, MOST_REPEATS = 500, 3  # folds are drawn again until they have te
 LINEAR_CELLS, LINEAR_FEATURES = 1_000_000, 1000  # the forward search takes whichever allows more features
 TREE_FEATURES = (250, 2000)  # trees take as many features as there are rows, within these bounds
 EVERY_SIZE, DOUBLING_FROM = 10, 60
+SUSPECTS, SUSPECT_ERRORS = 3, 1.5
+TIME_BLOCKS = 20
+
+Judgement = tuple[np.ndarray, np.ndarray]  # a fold's score by each measure, and the loss in each of its test rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,13 +84,19 @@ class Contest:
         self._places = np.unique([place for place, _ in folds], return_inverse=True)[1]
         self._folds = [fold for _, fold in folds]
         self._whole = Fold(data, Split(np.arange(data.n_rows), np.zeros(0, np.intp)))
-        self.tested, self._row_places = np.unique(
+        tested, self._row_places = np.unique(
             np.concatenate([fold.split.test for fold in self._folds]), return_inverse=True
         )
+        self._clusters = _clusters(data, tested)
         self._relevance: dict[Fold, np.ndarray] = {}
+        with_none = [self._judge(scoring.model, fold, fold.baseline()) for fold in self._folds]
+        self.baseline_loss = self._entry(scoring.model, (), with_none).loss
 
-    def baseline(self, model: str) -> Entry:
-        return self._entry(model, (), [self._judge(model, fold, fold.baseline()) for fold in self._folds])
+    def error(self, one: Entry, other: Entry) -> float:
+        """The standard error of the difference between two losses."""
+        differences = one.losses - other.losses
+        sums = np.bincount(self._clusters, differences - differences.mean())
+        return float(np.linalg.norm(sums) * np.sqrt(len(sums) / max(len(sums) - 1, 1)) / len(differences))
 
     def forward(self, models: Sequence[str], most_levels: float) -> Iterator[list[Entry]]:
         """For one size after another, each model's entry. Text features with more levels are left out."""
@@ -102,7 +112,7 @@ class Contest:
             for added in np.diff(sizes).tolist():
                 yield (subset := (*subset, *islice(order, added)))
 
-        def judged(fold: Fold) -> Iterator[list[tuple[np.ndarray, np.ndarray]]]:
+        def judged(fold: Fold) -> Iterator[list[Judgement]]:
             fitters = [self._model(name, fold) for name in models]
             for subset in subsets(fold):
                 predictors = [fitter.fit(subset) if subset else fold.baseline() for fitter in fitters]
@@ -118,23 +128,52 @@ class Contest:
         most = min(len(self._free), max(int(np.clip(self._data.n_rows, *TREE_FEATURES)), self._wanted))
         return sizes_up_to(most, self._wanted)[::-1]
 
-    def backward(self, model: str) -> Iterator[Entry]:
-        """From the longest list down. Boosted trees make the order, whichever model is scored."""
-        sizes = self.backward_sizes
+    def backward(self, models: Sequence[str]) -> Iterator[list[Entry]]:
+        """From the longest list down, each model's entry. Boosted trees make the order, whichever model is scored."""
+        sizes, boosters = self.backward_sizes, self._trees
 
         def subsets(fold: Fold) -> Iterator[tuple[Subset, Predictor]]:
-            trees = Boosting(fold, self._scoring.seed, self._progress)
-            yield from orders.backward(trees, self._forced, self._shortlist(fold, self._free, sizes[0]), sizes)
+            yield from orders.backward(boosters[fold], self._forced, self._shortlist(fold, self._free, sizes[0]), sizes)
 
-        def judged(fold: Fold) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-            other = None if model == "boosting" else self._model(model, fold)
+        def judged(fold: Fold) -> Iterator[list[Judgement]]:
+            others = {name: self._model(name, fold) for name in models if name != "boosting"}
             for subset, trees in subsets(fold):
-                yield self._judge(model, fold, other.fit(subset) if other and subset else trees)
+                predictors = [others[name].fit(subset) if name in others and subset else trees for name in models]
+                yield [self._judge(name, fold, each) for name, each in zip(models, predictors, strict=True)]
 
         lanes: list[Iterator] = [subsets(self._whole), *map(judged, self._folds)]
         for _ in sizes:
             (features, _), *found = parallel_map(next, lanes)
-            yield self._entry(model, features, found)
+            yield [self._entry(name, features, [each[m] for each in found]) for m, name in enumerate(models)]
+
+    def polish(self, start: Entry) -> Iterator[Entry]:
+        """Ever shorter lists for boosted trees, from a short one. Each step tries removing a few, on all the folds.
+
+        The start was chosen with the folds' test rows, which flatters it and all that follow. So their losses are
+        counted from the start's own.
+        """
+
+        def tried(subsets: Sequence[Subset]) -> list[Entry]:
+            def judge(job: tuple[Subset, Fold]) -> Judgement:
+                subset, fold = job
+                return self._judge("boosting", fold, orders.quick_fit(self._trees[fold], subset)[0])
+
+            found = iter(parallel_map(judge, product(subsets, self._folds)))
+            return [self._entry("boosting", subset, list(islice(found, len(self._folds)))) for subset in subsets]
+
+        (entry,) = tried([start.features])
+        flattery = start.losses - entry.losses
+        while entry.size > len(self._forced) + 1:
+            suspects = entry.features[len(self._forced) :][-SUSPECTS:][::-1]
+            usual, *others = tried([tuple(kept for kept in entry.features if kept != gone) for gone in suspects])
+            # Fits differ a little by chance, so the order is overruled only on evidence.
+            better = [each for each in others if usual.loss - each.loss > SUSPECT_ERRORS * self.error(usual, each)]
+            entry = min(better, key=lambda each: each.loss, default=usual)
+            yield replace(entry, losses=entry.losses + flattery)
+
+    @cached_property
+    def _trees(self) -> dict[Fold, Boosting]:
+        return {fold: Boosting(fold, self._scoring.seed, self._progress) for fold in (self._whole, *self._folds)}
 
     def _model(self, name: str, fold: Fold) -> Model:
         return MODELS[name](fold, self._scoring.seed, self._progress)
@@ -147,8 +186,7 @@ class Contest:
             self._relevance[fold] = relevance(self._data.with_rows(fold.split.train), self._progress)
         return features[np.argsort(-self._relevance[fold][features], kind="stable")[:most]]
 
-    def _judge(self, model: str, fold: Fold, predictor: Predictor) -> tuple[np.ndarray, np.ndarray]:
-        """The fold's score by each measure, and the loss in each of its test rows."""
+    def _judge(self, model: str, fold: Fold, predictor: Predictor) -> Judgement:
         predictions = predictor.apply(self._data.X, fold.split.test, self._progress)[None]
         outputs, y = fold.with_all_classes(predictions)[0], fold.y_test
         if not self._data.classes:
@@ -160,7 +198,7 @@ class Contest:
             losses = -np.log(np.maximum(odds[y, np.arange(len(y))] / odds.sum(axis=0), FLOOR))
         return score_fold(fold, self._names, predictions)[0], losses
 
-    def _entry(self, model: str, features: Subset, folds: Sequence[tuple[np.ndarray, np.ndarray]]) -> Entry:
+    def _entry(self, model: str, features: Subset, folds: Sequence[Judgement]) -> Entry:
         """Repeats are averaged: fold by fold for the scores, and row by row for the losses."""
         scores, losses = zip(*folds, strict=True)
         by_name = {
@@ -171,3 +209,10 @@ class Contest:
 
 def _means(places: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.bincount(places, values) / np.bincount(places)
+
+
+def _clusters(data: Dataset, rows: np.ndarray) -> np.ndarray:
+    """A number from 0 for each set of rows whose errors may go together: a group, or a stretch of time."""
+    if data.times is None or data.groups is not None:
+        return np.unique(data.units()[rows], return_inverse=True)[1]
+    return np.argsort(np.argsort(data.times[rows], kind="stable")) * min(TIME_BLOCKS, len(rows)) // len(rows)

@@ -10,7 +10,6 @@ from featurelens.data.preparation import spans
 from featurelens.models.boosting import Boosting
 from featurelens.models.fold import Fold
 from featurelens.models.predictor import Predictor
-from featurelens.numerics.boosting import Recipe
 
 # The forward search's penalty is the number of columns, but at most this share of the rows. Classes get more: a few
 # features soon fit them, and then an unpenalised search chases noise.
@@ -93,23 +92,25 @@ def backward(
         if not subset:
             yield subset, model.fold.baseline()
             return
-        predictor, (kept, pruned) = model.grown(subset, _quicker(model.recipe, len(model.y), len(subset)))
+        predictor, (kept, pruned) = quick_fit(model, subset)
         gains = (kept + PRUNED_SHARE * pruned)[len(forced) :]
         if len(subset) <= min(OVERLAP_FEATURES, len(model.y) / 5):
             overlap = overlap or _Overlap(model, subset)
             held = overlap.order(forced, held, gains)
         else:
             held = held[np.argsort(-gains, kind="stable")]
-        assert len(held) == size
         yield (*forced, *held.tolist()), predictor
         held = held[: max((smaller for smaller in sizes if smaller < size), default=0)]
 
 
-def _quicker(recipe: Recipe, rows: int, features: int) -> Recipe:
-    """Longer steps lose a little of the fit, and save half of the time."""
-    if features > MANY:
-        return recipe._replace(rate=0.25, patience=3, rounds=20)
-    return recipe._replace(rate=0.2, patience=3, rounds=60) if rows >= QUICK_FROM else recipe
+def quick_fit(model: Boosting, subset: Subset) -> tuple[Predictor, np.ndarray]:
+    """`Boosting.grown` with longer steps where the data is large. They lose a little, and save over half the time."""
+    recipe = model.recipe
+    if len(subset) > MANY:
+        recipe = recipe._replace(rate=0.25, patience=3, rounds=20)
+    elif len(model.y) >= QUICK_FROM:
+        recipe = recipe._replace(rate=0.2, patience=3, rounds=60)
+    return model.grown(subset, recipe)
 
 
 class _Overlap:

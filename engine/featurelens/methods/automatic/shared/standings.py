@@ -4,47 +4,59 @@ from itertools import pairwise
 
 import numpy as np
 
-from featurelens.data.dataset import Dataset
-from featurelens.methods.automatic.shared.contest import Entry
+from featurelens.methods.automatic.shared.contest import Contest, Entry
 from featurelens.models import LINEAR_MODELS, MODELS
-from featurelens.scoring.measures import Measure
 from featurelens.scoring.selections import Step, SubsetPath
 
-# A list is as good as the best if it gives up no more than this share of the best one's gain over no features, or
-# else this many standard errors, but then no more than this share of the loss with no features.
-GAIN_SHARE, ERRORS, LOSS_SHARE = 0.015, 0.5, 0.02
+# Shares of the loss with no features. The price is lower where there is less to gain: by the root of the best skill.
+PRICE = 0.005  # what each feature must earn
+MOST_GIVEN_UP = 0.025  # for a shorter list
+DOUBT = 0.5  # or else this many standard errors, which is more where rows are few
+NONLINEAR_BURDEN = 1.0  # a model that is not linear counts as this many more features
 EVIDENCE = 1.5  # standard errors by which any features must beat none
-LINEAR_ALLOWANCE = 1.3  # a linear model is preferred though its list is up to this many times as long
 PROGRESS_SHARE = 0.005  # of the gain; a forward search that adds less has stalled
-TIME_BLOCKS = 20
 SHOWN_SIZES = 10
 
 
 class Standings:
-    """`tested` are the rows that entries have losses for. With `k`, only the lists nearest in size compete."""
+    """With `k`, only the lists that are nearest to it in size compete."""
 
-    def __init__(self, data: Dataset, tested: np.ndarray, baseline: Entry, k: int | None) -> None:
-        self._baseline, self._k = baseline, k
-        self._clusters = _clusters(data, tested)
-        self.entries: list[Entry] = []
+    def __init__(self, contest: Contest, k: int | None, notes: tuple[str, ...]) -> None:
+        self._contest, self._k, self._notes = contest, k, notes
+        self._entries: dict[tuple[str, int], Entry] = {}
+
+    def enter(self, *entries: Entry) -> None:
+        """Each takes the place of any earlier entry of its model and size."""
+        self._entries |= {(entry.model, entry.size): entry for entry in entries}
+
+    @property
+    def entries(self) -> list[Entry]:
+        return list(self._entries.values())
 
     def winner(self) -> Entry:
-        """The shortest list that is as good as the best; or no more than must be kept, if that may be luck."""
-        entries = self._competing()
+        """The best list once each feature has paid its price; or no more than must be kept, if the rest may be luck."""
+        entries, nothing = self._competing(), self._contest.baseline_loss
         best = min(entries, key=lambda entry: entry.loss)
         least = min(entries, key=lambda entry: (entry.size, entry.loss))
-        if least.loss - best.loss <= EVIDENCE * self._error(least, best):
-            best = least
-        return min((entry for entry in entries if self._is_as_good(entry, best)), key=_burden)
+        if least.loss - best.loss <= EVIDENCE * self._contest.error(least, best):
+            entries, best = [entry for entry in entries if entry.size == least.size], least
+        price = PRICE * np.sqrt(nothing * max(nothing - best.loss, 0))
+        entries = sorted(entries, key=lambda entry: entry.loss + price * _burden(entry))
+        return next(entry for entry in entries if self._is_near(entry, best))
+
+    def next_longer(self, entry: Entry, by: int) -> Entry:
+        """The same model's shortest list with at least this many more features, or else its longest."""
+        own = sorted((each for each in self.entries if each.model == entry.model), key=lambda each: each.size)
+        return next((each for each in own if each.size >= entry.size + by), own[-1])
 
     def has_stalled(self) -> bool:
         """Whether a forward search has gone well past the last size that gained anything."""
         lowest = min(entry.loss for entry in self.entries)
-        enough = lowest + PROGRESS_SHARE * max(self._baseline.loss - lowest, 0)
+        enough = lowest + PROGRESS_SHARE * max(self._contest.baseline_loss - lowest, 0)
         useful = min(entry.size for entry in self.entries if entry.loss <= enough)
         return self.entries[-1].size >= max(SHOWN_SIZES, 2 * useful, self._k or 0)
 
-    def path(self, measures: tuple[Measure, ...], notes: tuple[str, ...]) -> SubsetPath:
+    def path(self) -> SubsetPath:
         """The winning model's lists, to some way past the winner."""
         winner = self.winner()
         entries = [e for e in self.entries if e.model == winner.model and e.size <= max(SHOWN_SIZES, 2 * winner.size)]
@@ -55,10 +67,10 @@ class Standings:
             steps.append(Step("add", tuple(f for f in longer.features if f not in held), longer.size, longer.scores))
         return SubsetPath(
             steps=tuple(steps),
-            measures=measures,
+            measures=self._contest.measures,
             chosen=entries.index(winner),
             model=winner.model,
-            notes=(*self._verdict(winner), *notes),
+            notes=(*self._verdict(winner), *self._notes),
         )
 
     def _competing(self) -> list[Entry]:
@@ -67,17 +79,9 @@ class Standings:
         nearest = min(abs(entry.size - self._k) for entry in self.entries)
         return [entry for entry in self.entries if abs(entry.size - self._k) == nearest]
 
-    def _is_as_good(self, entry: Entry, best: Entry) -> bool:
-        behind, nothing = entry.loss - best.loss, self._baseline.loss
-        if behind <= max(GAIN_SHARE * (nothing - best.loss), 0):
-            return True
-        return behind <= LOSS_SHARE * nothing and behind <= ERRORS * self._error(entry, best)
-
-    def _error(self, one: Entry, other: Entry) -> float:
-        """The standard error of the difference between two losses."""
-        differences = one.losses - other.losses
-        sums = np.bincount(self._clusters, differences - differences.mean())
-        return float(np.linalg.norm(sums) * np.sqrt(len(sums) / max(len(sums) - 1, 1)) / len(differences))
+    def _is_near(self, entry: Entry, best: Entry) -> bool:
+        allowed = max(MOST_GIVEN_UP * self._contest.baseline_loss, DOUBT * self._contest.error(entry, best))
+        return entry.loss - best.loss <= allowed
 
     def _verdict(self, winner: Entry) -> tuple[str, ...]:
         """Which model won and by how much, each at its best."""
@@ -95,12 +99,5 @@ class Standings:
         return (f"{name} won: as good as {other}, {'and simpler' if linear else 'with fewer features'}.",)
 
 
-def _burden(entry: Entry) -> tuple[float, float]:
-    return entry.size * (1 if entry.model in LINEAR_MODELS else LINEAR_ALLOWANCE), entry.loss
-
-
-def _clusters(data: Dataset, rows: np.ndarray) -> np.ndarray:
-    """A number from 0 for each set of rows whose errors may go together: a group, or a stretch of time."""
-    if data.times is None or data.groups is not None:
-        return np.unique(data.units()[rows], return_inverse=True)[1]
-    return np.argsort(np.argsort(data.times[rows], kind="stable")) * min(TIME_BLOCKS, len(rows)) // len(rows)
+def _burden(entry: Entry) -> float:
+    return entry.size + (0 if entry.model in LINEAR_MODELS else NONLINEAR_BURDEN)

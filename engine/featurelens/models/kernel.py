@@ -1,0 +1,96 @@
+"""Ridge or logistic regression with a Gaussian kernel, which sees smooth curves where rows are too few for trees.
+
+Random cosine waves stand in for the kernel, so the model holds no training rows, and its time grows with them linearly.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from featurelens.base.progress import Progress
+from featurelens.base.threads import blocks
+from featurelens.data.dataset import Subset, Task
+from featurelens.data.preparation import Preparation
+from featurelens.models.base import Model
+from featurelens.models.fold import Fold
+from featurelens.models.predictor import Predictor
+from featurelens.models.ridge import ridge_weights
+from featurelens.models.thinning import thinned
+
+WAVES = 600
+CLASS_PENALTY, AMOUNT_PENALTY = 0.04, 0.3
+MOST_ROWS = 10_000
+BLOCK_ROWS = 2000
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class WavePredictor(Predictor):
+    """`frequencies` is waves × prepared columns, and `weights` is waves × outputs."""
+
+    preparation: Preparation
+    frequencies: np.ndarray
+    phases: np.ndarray
+    weights: np.ndarray
+    intercepts: np.ndarray
+
+    def apply(self, X: np.ndarray, rows: np.ndarray, progress: Progress) -> np.ndarray:
+        outputs = np.empty((len(self.intercepts), len(rows)))
+        for block in blocks(len(rows), BLOCK_ROWS):
+            progress.check()
+            waves = _waves(self.preparation.apply(X, rows[block]), self.frequencies, self.phases)
+            outputs[:, block] = self.weights.T @ waves + self.intercepts[:, None]
+        return outputs
+
+
+class Kernel(Model):
+    title = "kernel regression"
+    quick_cells = 3e7
+
+    def __init__(self, fold: Fold, seed: int, progress: Progress) -> None:
+        super().__init__(fold, seed, progress)
+        self._kept = thinned(fold, MOST_ROWS, seed)
+
+    @classmethod
+    def estimator(cls, task: Task, seed: int) -> Any:
+        from sklearn.kernel_approximation import RBFSampler
+        from sklearn.linear_model import LogisticRegression, Ridge
+        from sklearn.pipeline import make_pipeline
+
+        waves = RBFSampler(gamma="scale", n_components=WAVES, random_state=seed)
+        if task == "regression":
+            return make_pipeline(waves, Ridge(alpha=AMOUNT_PENALTY))
+        return make_pipeline(waves, LogisticRegression(C=1 / CLASS_PENALTY, tol=1e-8, max_iter=10_000))
+
+    @classmethod
+    def seconds(cls, rows: int, columns: float, classes: int, removing: bool = False) -> float:
+        return 1e-3 + min(rows, MOST_ROWS) * (2e-5 * max(classes, 1) + 1e-8 * columns)
+
+    def fit(self, subset: Subset) -> WavePredictor:
+        self.progress.check()
+        fold, y = self.fold, self.fold.y_train[self._kept]
+        train = fold.columns(subset, fold.split.train[self._kept])
+        # The kernel's width and the order of the draws are scikit-learn's.
+        random, spread = np.random.RandomState(self.seed), train.shape[1] * train.var() or 1
+        frequencies = np.sqrt(2 / spread) * random.normal(size=(train.shape[1], WAVES)).T
+        phases = random.uniform(0, 2 * np.pi, WAVES)
+        waves = _waves(train, frequencies, phases).astype(float)
+        centre = waves.mean(axis=1)
+        waves -= centre[:, None]
+        # The waves' mean square is 1/2, and the kernel is the mean of their products.
+        penalty = (CLASS_PENALTY if fold.n_classes else AMOUNT_PENALTY) * WAVES / 2
+        weights, intercepts = ridge_weights(waves, y, fold.n_classes, penalty, self.progress)
+        if fold.n_classes:  # undoes the thinning of large classes
+            intercepts = intercepts + np.log(np.bincount(fold.y_train) / np.bincount(y))
+        return WavePredictor(
+            preparation=fold.preparation.only(subset),
+            frequencies=frequencies,
+            phases=phases,
+            weights=weights,
+            intercepts=intercepts - centre @ weights,
+        )
+
+
+def _waves(table: np.ndarray, frequencies: np.ndarray, phases: np.ndarray) -> np.ndarray:
+    """Waves × rows. Single precision is plenty, and many times quicker."""
+    return np.cos(frequencies @ table.T + phases[:, None], dtype=np.float32)
