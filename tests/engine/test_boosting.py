@@ -16,7 +16,7 @@ from featurelens.models.boosting import Boosting
 from featurelens.models.fold import Fold, Split
 from featurelens.models.thinning import thinned
 from featurelens.numerics import boosting
-from featurelens.numerics.boosting import Recipe
+from featurelens.numerics.boosting_kernels import Recipe
 from featurelens.scoring.validation import CrossValidation, Scoring
 from tests.data import dataset
 
@@ -63,6 +63,16 @@ def test_without_pruning_or_chance_it_is_scikit_learns(classes):
         np.testing.assert_allclose(softmax(found, axis=0).T, oracle.predict_proba(X), atol=1e-4)
     else:
         np.testing.assert_allclose(found[0], oracle.predict(X), atol=1e-4)
+
+
+def test_skewed_amounts_get_scikit_learns_poisson_loss():
+    data = curved(0)
+    model = halves(data := dataset(data.X, np.exp(data.y) / np.exp(data.y[::2]).mean(), regression=True))
+    oracle = Boosting.estimator("regression", 0, skewed=True)
+    oracle.set_params(max_iter=8, max_leaf_nodes=5, learning_rate=0.2, l2_regularization=1, min_samples_leaf=1)
+    X = data.X[model.fold.split.train]
+    found = model.grown((0, 1, 2, 3), PLAIN)[0].apply(data.X, model.fold.split.train, Progress())
+    np.testing.assert_allclose(found[0], oracle.fit(X, model.fold.y_train).predict(X), rtol=1e-4)
 
 
 @pytest.mark.parametrize("classes", [0, 2, 5])

@@ -14,10 +14,12 @@ from featurelens.models.base import Model
 from featurelens.models.fold import Fold
 from featurelens.models.predictor import Predictor
 from featurelens.models.thinning import thinned
-from featurelens.numerics.boosting import Recipe, Table, Trees, add_trees, boost
+from featurelens.numerics.boosting import add_trees, boost
+from featurelens.numerics.boosting_kernels import LOG_LOSS, POISSON, SQUARED, Recipe, Table, Trees
 
 MOST_ROWS = 200_000
 BLOCK_CELLS = 1_000_000
+SKEWNESS = 1.0
 WILD = 10  # an amount is wild this many times the range of the others away from them
 
 
@@ -37,10 +39,11 @@ def recipe_for(rows: int, classifies: bool) -> Recipe:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class BoostedPredictor(Predictor):
-    """The outputs are `start` plus what the trees say; the arrays from `roots` on are those of `Trees`."""
+    """The outputs, or their logarithms, are `start` plus what the trees say. From `roots` on it is a `Trees`."""
 
     binning: Binning
     start: np.ndarray
+    logarithmic: bool
     roots: np.ndarray
     outputs: np.ndarray
     children: np.ndarray
@@ -56,7 +59,7 @@ class BoostedPredictor(Predictor):
             part = np.repeat(self.start[:, None], block.stop - block.start, axis=1)
             add_trees(trees, self.binning.apply(X, rows[block]), part, progress.check)
             found[:, block] = part
-        return found
+        return np.exp(found) if self.logarithmic else found
 
 
 class Boosting(Model):
@@ -68,11 +71,12 @@ class Boosting(Model):
         kept = thinned(fold, most_rows, seed)
         self._rows, self.y = fold.split.train[kept], fold.y_train[kept]
         self.recipe = recipe_for(len(kept), fold.n_classes > 0)
+        self._multiplies = not fold.n_classes and is_skewed(self.y)
         self._keys = np.random.default_rng(seed).integers(2**62, size=fold.data.n_features)
         self._binned: dict[int, tuple[Bins, np.ndarray]] = {}
 
     @classmethod
-    def estimator(cls, task: Task, seed: int, rows: int = 1000) -> Any:
+    def estimator(cls, task: Task, seed: int, rows: int = 1000, skewed: bool = False) -> Any:
         """The nearest that scikit-learn has, for this many training rows. It cannot prune, so it stops otherwise."""
         from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
@@ -84,6 +88,7 @@ class Boosting(Model):
             min_samples_leaf=int(np.clip(rows // 20, 2, 20)),
             l2_regularization=recipe.l2,
             random_state=seed,
+            **({"loss": "poisson"} if skewed else {}),
         )
 
     @classmethod
@@ -102,12 +107,12 @@ class Boosting(Model):
         table = Table(np.ascontiguousarray(np.array(codes).T), starts, binning.text, self._keys[list(subset)])
         grow = self._classify if self.fold.n_classes else self._regress
         start, trees, gains = grow(table, recipe)
-        return BoostedPredictor(binning=binning, start=start, **trees._asdict()), gains
+        return BoostedPredictor(binning=binning, start=start, logarithmic=self._multiplies, **trees._asdict()), gains
 
     def _classify(self, table: Table, recipe: Recipe) -> tuple[np.ndarray, Trees, np.ndarray]:
         classes, logs = self.fold.n_classes, np.log(np.bincount(self.y))
         start = logs[1:] - logs[0] if classes == 2 else logs - logs.mean()
-        trees, gains = boost(table, self.y, classes, start, recipe, self.progress.check)
+        trees, gains = boost(table, self.y, LOG_LOSS, start, recipe, self.progress.check)
         if classes == 2:  # the first keeps an output of 0
             trees.outputs[:] = 1
         # Starting from the shares among all the rows undoes the thinning of large classes.
@@ -115,8 +120,11 @@ class Boosting(Model):
 
     def _regress(self, table: Table, recipe: Recipe) -> tuple[np.ndarray, Trees, np.ndarray]:
         y = tamed(self.y)
+        if self._multiplies:
+            trees, gains = boost(table, y / y.mean(), POISSON, np.zeros(1), recipe, self.progress.check)
+            return np.log([y.mean()]), trees, gains
         mean, scale = y.mean(), np.ptp(y) or 1.0
-        trees, gains = boost(table, (y - mean) / scale, 0, np.zeros(1), recipe, self.progress.check)
+        trees, gains = boost(table, (y - mean) / scale, SQUARED, np.zeros(1), recipe, self.progress.check)
         trees.values[:] *= scale
         return np.array([mean]), trees, gains
 
@@ -128,6 +136,15 @@ class Boosting(Model):
             bins = Bins.fit(values, feature in self.fold.data.levels)
             self._binned[feature] = bins, bins.codes(values)
         return self._binned[feature]
+
+
+def is_skewed(y: np.ndarray) -> bool:
+    """Whether these are amounts like prices or counts, on which effects multiply: none negative, and a long tail."""
+    y = tamed(y)
+    if y.min() < 0 or y.min() == y.max():
+        return False
+    deviations = (y - y.mean()) / np.ptp(y)
+    return bool(np.mean(deviations**3) > SKEWNESS * np.mean(deviations**2) ** 1.5)
 
 
 def tamed(y: np.ndarray) -> np.ndarray:
