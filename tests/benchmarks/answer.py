@@ -11,7 +11,6 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from featurelens.presenting.verdicts.figures import honest_score
 from sklearn.model_selection import train_test_split
 
 from featurelens.base.progress import Progress
@@ -23,6 +22,7 @@ from featurelens.methods.automatic.auto import Auto
 from featurelens.methods.automatic.boruta import Boruta
 from featurelens.models import MODELS
 from featurelens.models.fold import Fold, Split
+from featurelens.presenting.verdicts.on_selection import honest_score
 from tests.benchmarks import answer_peers as peers
 from tests.benchmarks.measuring import heading, line, seconds, timed
 from tests.data import run

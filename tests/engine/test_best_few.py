@@ -126,6 +126,11 @@ def test_noise_gets_no_features(method, table):
     assert sum(bool(run(method, table(seed)).selected) for seed in range(5)) <= 1
 
 
+def test_a_feature_that_matters_is_found_in_time():
+    data = linear()
+    assert run(Auto(), dataset(data.X, data.y, regression=True, times=np.arange(600) // 50)).selected == (4, 1, 7)
+
+
 def test_the_bar_never_goes_back_and_the_last_path_shown_is_the_result():
     progress, data = Watching(), interaction()
     path = Auto().resolve(data).run(data, progress)

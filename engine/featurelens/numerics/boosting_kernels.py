@@ -93,7 +93,7 @@ class Trees(NamedTuple):
 class Fit(NamedTuple):
     """A fit under way.
 
-    predictions  outputs × rows. Odds or means, not their logarithms, so that only leaves need an exponential, and not rows.
+    predictions  outputs × rows. They are never logarithms, so that leaves need an exponential, and rows do not.
     totals       the sum of each row's odds at the start of the round; 1 for amounts.
     failures     how many more of each output's last trees were pruned to nothing than kept.
     gains        each column's gain in the splits that were kept, and then in those that were pruned.

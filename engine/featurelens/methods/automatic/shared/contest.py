@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,20 +31,31 @@ REPEATED_ROWS, MOST_REPEATS = 500, 3  # folds are drawn again until they have te
 LINEAR_CELLS, LINEAR_FEATURES = 1_000_000, 1000  # the forward search takes whichever allows more features
 TREE_FEATURES = (250, 2000)  # trees take as many features as there are rows, within these bounds
 EVERY_SIZE, DOUBLING_FROM = 10, 60
-SUSPECTS, SUSPECT_ERRORS = 3, 1.5
+SUSPECTS = 3
+EVIDENCE = 1.5  # standard errors
 TIME_BLOCKS = 20
 
-Judgement = tuple[np.ndarray, np.ndarray]  # a fold's score by each measure, and the loss in each of its test rows
+
+class Judgement(NamedTuple):
+    """One fold's part of an `Entry`."""
+
+    scores: np.ndarray
+    losses: np.ndarray
+    level_losses: np.ndarray | None
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """A list and a model. `scores` has each measure's value per fold, and `losses` has one for each row tested."""
+    """A list and a model. `scores` has each measure's value per fold, and `losses` has one for each row tested.
+
+    Where rows have times, `level_losses` are those of predicting each fold's mean prediction for all its rows.
+    """
 
     model: str
     features: Subset
     scores: dict[str, np.ndarray]
     losses: np.ndarray
+    level_losses: np.ndarray | None
 
     @property
     def size(self) -> int:
@@ -92,11 +104,14 @@ class Contest:
         with_none = [self._judge(scoring.model, fold, fold.baseline()) for fold in self._folds]
         self.baseline_loss = self._entry(scoring.model, (), with_none).loss
 
-    def error(self, one: Entry, other: Entry) -> float:
-        """The standard error of the difference between two losses."""
-        differences = one.losses - other.losses
+    def error(self, differences: np.ndarray) -> float:
+        """The standard error of the mean of a value for each row tested."""
         sums = np.bincount(self._clusters, differences - differences.mean())
         return float(np.linalg.norm(sums) * np.sqrt(len(sums) / max(len(sums) - 1, 1)) / len(differences))
+
+    def beats(self, losses: np.ndarray, others: np.ndarray) -> bool:
+        """Whether these losses are lower by more than luck is likely to make them."""
+        return bool(np.mean(others - losses) > EVIDENCE * self.error(others - losses))
 
     def forward(self, models: Sequence[str], most_levels: float) -> Iterator[list[Entry]]:
         """For one size after another, each model's entry. Text features with more levels are left out."""
@@ -167,7 +182,7 @@ class Contest:
             suspects = entry.features[len(self._forced) :][-SUSPECTS:][::-1]
             usual, *others = tried([tuple(kept for kept in entry.features if kept != gone) for gone in suspects])
             # Fits differ a little by chance, so the order is overruled only on evidence.
-            better = [each for each in others if usual.loss - each.loss > SUSPECT_ERRORS * self.error(usual, each)]
+            better = [each for each in others if self.beats(each.losses, usual.losses)]
             entry = min(better, key=lambda each: each.loss, default=usual)
             yield replace(entry, losses=entry.losses + flattery)
 
@@ -188,23 +203,33 @@ class Contest:
 
     def _judge(self, model: str, fold: Fold, predictor: Predictor) -> Judgement:
         predictions = predictor.apply(self._data.X, fold.split.test, self._progress)[None]
-        outputs, y = fold.with_all_classes(predictions)[0], fold.y_test
+        outputs = fold.with_all_classes(predictions)[0]
+        levels = np.broadcast_to(outputs.mean(axis=1, keepdims=True), outputs.shape)
+        return Judgement(
+            score_fold(fold, self._names, predictions)[0],
+            self._row_losses(model, fold.y_test, outputs),
+            None if self._data.times is None else self._row_losses(model, fold.y_test, levels),
+        )
+
+    def _row_losses(self, model: str, y: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         if not self._data.classes:
-            losses = np.abs(outputs[0] - y) ** (1 if self._scoring.metric == "mae" else 2)
-        elif model == "svm":  # whose margins are no log-odds
-            losses = 1.0 * (outputs.argmax(axis=0) != y)
-        else:
-            odds = np.exp(outputs - outputs.max(axis=0))
-            losses = -np.log(np.maximum(odds[y, np.arange(len(y))] / odds.sum(axis=0), FLOOR))
-        return score_fold(fold, self._names, predictions)[0], losses
+            return np.abs(outputs[0] - y) ** (1 if self._scoring.metric == "mae" else 2)
+        if model == "svm":  # whose margins are no log-odds
+            return 1.0 * (outputs.argmax(axis=0) != y)
+        odds = np.exp(outputs - outputs.max(axis=0))
+        return -np.log(np.maximum(odds[y, np.arange(len(y))] / odds.sum(axis=0), FLOOR))
 
     def _entry(self, model: str, features: Subset, folds: Sequence[Judgement]) -> Entry:
         """Repeats are averaged: fold by fold for the scores, and row by row for the losses."""
-        scores, losses = zip(*folds, strict=True)
-        by_name = {
-            name: _means(self._places, values) for name, values in zip(self._names, np.transpose(scores), strict=True)
-        }
-        return Entry(model, features, by_name, _means(self._row_places, np.concatenate(losses)))
+        scores, losses, level_losses = zip(*folds, strict=True)
+        by_measure = zip(self._names, np.transpose(scores), strict=True)
+        return Entry(
+            model,
+            features,
+            {name: _means(self._places, values) for name, values in by_measure},
+            _means(self._row_places, np.concatenate(losses)),
+            None if self._data.times is None else _means(self._row_places, np.concatenate(level_losses)),
+        )
 
 
 def _means(places: np.ndarray, values: np.ndarray) -> np.ndarray:

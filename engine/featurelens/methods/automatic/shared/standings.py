@@ -13,7 +13,6 @@ PRICE = 0.005  # what each feature must earn
 MOST_GIVEN_UP = 0.025  # for a shorter list
 DOUBT = 0.5  # or else this many standard errors, which is more where rows are few
 NONLINEAR_BURDEN = 1.0  # a model that is not linear counts as this many more features
-EVIDENCE = 1.5  # standard errors by which any features must beat none
 PROGRESS_SHARE = 0.005  # of the gain; a forward search that adds less has stalled
 SHOWN_SIZES = 10
 
@@ -38,7 +37,7 @@ class Standings:
         entries, nothing = self._competing(), self._contest.baseline_loss
         best = min(entries, key=lambda entry: entry.loss)
         least = min(entries, key=lambda entry: (entry.size, entry.loss))
-        if least.loss - best.loss <= EVIDENCE * self._contest.error(least, best):
+        if not self._is_real(best, least):
             entries, best = [entry for entry in entries if entry.size == least.size], least
         price = PRICE * np.sqrt(nothing * max(nothing - best.loss, 0))
         entries = sorted(entries, key=lambda entry: entry.loss + price * _burden(entry))
@@ -79,8 +78,15 @@ class Standings:
         nearest = min(abs(entry.size - self._k) for entry in self.entries)
         return [entry for entry in self.entries if abs(entry.size - self._k) == nearest]
 
+    def _is_real(self, entry: Entry, least: Entry) -> bool:
+        """Any column that drifts tells a model the target's latest level, so in time that alone is no evidence."""
+        rivals = [least.losses] if entry.level_losses is None else [least.losses, entry.level_losses]
+        return all(self._contest.beats(entry.losses, losses) for losses in rivals)
+
     def _is_near(self, entry: Entry, best: Entry) -> bool:
-        allowed = max(MOST_GIVEN_UP * self._contest.baseline_loss, DOUBT * self._contest.error(entry, best))
+        allowed = max(
+            MOST_GIVEN_UP * self._contest.baseline_loss, DOUBT * self._contest.error(entry.losses - best.losses)
+        )
         return entry.loss - best.loss <= allowed
 
     def _verdict(self, winner: Entry) -> tuple[str, ...]:
