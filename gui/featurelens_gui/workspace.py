@@ -175,7 +175,7 @@ class Workspace(QObject):
         method = method or self.method
         assert method is not None and self.source is not None
         if method not in self._plans:  # one click asks several times
-            self._plans[method] = Plan.of(method, self.source.data)
+            self._plans[method] = Plan.of(method, running.data_for(method, self.source))
         return self._plans[method]
 
     def run(self, casual: bool = False) -> None:

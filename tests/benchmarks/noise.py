@@ -22,10 +22,9 @@ def main(only):
             data = dataset(np.random.default_rng(seed).normal(size=(60, 2000)), np.arange(60) % 2)
             method = prepare(catalog.find(id)(), data)
             scoring = method.scoring(data)
-            naive.append(
-                CrossValidation(data, scoring, Progress()).subsets([method.run(data, Progress()).selected]).mean()
-            )
-            honest.append(nested.verify(method, data, scoring, Progress()).honest.mean())
+            shown = method.run(data, Progress())
+            naive.append(CrossValidation(data, scoring, Progress()).subsets([shown.selected]).mean())
+            honest.append(nested.verify(method, shown, data, scoring, Progress(), with_nonlinear=False).honest.mean())
         line(method.title, f"{np.mean(naive):.1%}", f"{np.mean(honest):.1%}")
         failures += abs(np.mean(honest) - 0.5) > 0.05
     return int(failures > 0)

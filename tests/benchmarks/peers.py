@@ -119,7 +119,7 @@ def svd(X, y, jobs, trial, *, folds):
     """The accuracy at each rank. Each fold is decomposed once, as a careful notebook would."""
 
     def score(train, test):
-        projection = make_pipeline(StandardScaler(), decomposition.PCA(), StandardScaler()).fit(X[train])
+        projection = make_pipeline(StandardScaler(), decomposition.PCA()).fit(X[train])
         A, B = projection.transform(X[train]), projection.transform(X[test])
         ranks = range(1, 3 if trial else X.shape[1] + 1)
         model = linear_model.LogisticRegression(solver="newton-cholesky")  # quicker here than the default

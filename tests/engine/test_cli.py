@@ -149,11 +149,7 @@ def test_bad_input_exits_2_with_a_sentence(arguments, cause, table, capsys):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize(
-    "huge",
-    ["calls", pytest.param("spend", marks=pytest.mark.xfail(reason="such a target's squared errors overflow"))],
-    ids=["feature", "target"],
-)
+@pytest.mark.parametrize("huge", ["calls", "spend"], ids=["feature", "target"])
 @pytest.mark.parametrize("id", catalog.methods())
 def test_values_near_1e200_give_a_result_or_a_sentence(id, huge, tmp_path, capsys):
     frame = customers(30).drop(columns=["plan", "churn"])

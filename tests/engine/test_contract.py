@@ -29,7 +29,7 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 def quick(kind):
     """Defaults, but for the few settings that only make it take longer."""
-    shorter = {"iterations": 60, "trees": 20, "folds": 3}
+    shorter = {"iterations": 60, "trees": 20, "folds": 3, "screen": 30}
     return kind(**{name: value for name, value in shorter.items() if name in kind.settings()})
 
 

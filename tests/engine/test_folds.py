@@ -8,7 +8,7 @@ from sklearn.model_selection import KFold, StratifiedKFold
 
 from featurelens.base.errors import InputError
 from featurelens.numerics.copies import first_copies
-from featurelens.scoring.splits import split
+from featurelens.scoring.splits import split, strict_split
 from tests.data import dataset
 
 
@@ -36,7 +36,7 @@ def test_folds_of_uneven_classes_in_any_order_are_scikit_learns(classes, folds, 
 def test_no_group_is_on_both_sides_and_every_row_is_tested_once(groups, folds, seed):
     rng = np.random.default_rng(seed)
     group = np.concatenate([np.arange(groups), rng.integers(groups, size=60 - groups)])
-    splits = split(dataset(noise(60), rng.integers(3, size=60), groups=group), folds, seed)
+    splits = strict_split(dataset(noise(60), rng.normal(size=60), regression=True, groups=group), folds, seed)
     assert len(splits) == min(folds, groups)
     assert sorted(np.concatenate([test for _, test in splits])) == list(range(60))
     assert not any(set(group[train]) & set(group[test]) for train, test in splits)
@@ -61,7 +61,7 @@ def test_ordered_folds_train_on_the_past(distinct, seed):
 @pytest.mark.parametrize(("part", "word"), [("groups", "groups"), ("times", "different times")])
 def test_one_group_or_time_is_refused(part, word):
     with pytest.raises(InputError, match=f"too few {word}"):
-        split(dataset(noise(20), np.arange(20) % 2, **{part: np.zeros(20, int)}), 5, 0)
+        strict_split(dataset(noise(20), np.arange(20) % 2, **{part: np.zeros(20, int)}), 5, 0)
 
 
 def test_folds_are_capped_by_the_largest_class():

@@ -32,7 +32,7 @@ def test_figures_agree_with_scikit_learn(rows, k, dtype):
 def test_a_sample_is_seeded_and_judged_against_all_rows(monkeypatch):
     space, coordinates = space_and_map(1100)
     whole = map_quality(space, coordinates, Progress())
-    monkeypatch.setattr(module, "BYTES_PER_SECOND", 0)
+    monkeypatch.setattr(module, "MOST_BYTES", 0)
     sample, again, other = (map_quality(space, coordinates, Progress(), seed) for seed in (0, 0, 1))
     assert len(set(sample.rows)) == module.LEAST_SAMPLE
     assert list(sample.rows) == list(again.rows) != list(other.rows)

@@ -56,8 +56,9 @@ def test_a_dominant_class_makes_log_loss_the_default():
 
 
 def test_f1_is_that_of_the_rarer_class():
+    """With nothing to go by, the best is to call every row rare: 4 right among 20 called."""
     data = dataset(np.zeros((20, 1)), np.arange(20) >= 4)
-    assert CrossValidation(data, Scoring("lda", "f1", 2, 0), Progress()).subsets([()]).max() == 0
+    assert CrossValidation(data, Scoring("lda", "f1", 2, 0), Progress()).subsets([()]).max() == pytest.approx(8 / 24)
 
 
 def test_a_class_that_training_never_saw_is_a_modest_loss():

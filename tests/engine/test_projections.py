@@ -102,7 +102,7 @@ def test_rank_scores_are_those_of_a_pipeline_fitted_in_each_fold():
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
     assert curve.sizes.tolist() == [1, 2, 3]
     for rank, scores in zip(curve.sizes, curve.scores, strict=True):
-        model = make_pipeline(StandardScaler(), PCA(rank), StandardScaler(), LogisticRegression(tol=1e-9))
+        model = make_pipeline(StandardScaler(), PCA(rank), LogisticRegression(tol=1e-9))
         assert scores == pytest.approx(-cross_val_score(model, X, y, cv=folds, scoring="neg_log_loss"), abs=1e-5)
 
 

@@ -233,8 +233,10 @@ def test_a_wild_value_is_pointed_out_and_can_be_read_as_missing(opened, random, 
     columns[column][41] = wild
     source = opened(columns)
     (flag,) = source.flags
-    assert f"{wild} in {column} (row 42)" in flag.text
-    assert np.flatnonzero(open_source(source.contents.location, flag.fixed).values(column).isna()).tolist() == [41]
+    assert all(words in flag.text for words in (str(wild), column, "row 42"))
+    if column != "target":  # a wild target is left out unasked
+        source = open_source(source.contents.location, flag.fixed)
+    assert np.flatnonzero(source.values(column).isna()).tolist() == [41]
 
 
 def test_heavy_tails_and_sparse_columns_hold_no_wild_values(opened, random):

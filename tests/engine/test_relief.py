@@ -9,8 +9,9 @@ MADELON = "29 49 65 106 129 154 242 282 319 337 339 379 434 443 452 454 456 473 
 
 
 def plain_relief(data, neighbors, scale, leave_out):
-    X, y = np.where(np.isnan(data.X), np.nanmean(data.X, axis=0), data.X), data.y
-    units = np.ptp(X, axis=0) if scale == "range" else 2 * np.nanstd(data.X, axis=0)
+    low, high = np.nanmin(data.X, axis=0), np.nanmax(data.X, axis=0)
+    X, y = np.where(np.isnan(data.X), low - (high - low) / 2, data.X), data.y
+    units = np.ptp(X, axis=0) if scale == "range" else 2 * X.std(axis=0)
     gaps = np.minimum(np.abs(X[:, None] - X) / units, 1)
     for feature in data.levels:
         gaps[..., feature] = X[:, None, feature] != X[:, feature]

@@ -154,8 +154,8 @@ def test_the_report_shows_changes_and_folds_the_lesser_notes(forward, monkeypatc
 def test_the_report_says_who_chose_the_number_of_features(forward):
     free = verified(method("forward"), forward.source)
     automatic, picked = (report([run], Progress()) for run in (free, replace(free, picked=3)))
-    assert "with the choice of how many" in automatic and "picked by hand" not in automatic
-    assert "with the choice of how many" not in picked and "picked by hand" in picked
+    assert "nested cross-validation" in automatic and "picked by hand" not in automatic
+    assert "picked by hand" in picked
 
 
 def test_json_holds_every_number_exactly_and_any_label(tmp_path):
@@ -169,7 +169,8 @@ def test_json_holds_every_number_exactly_and_any_label(tmp_path):
 
 
 def test_exported_data_has_the_users_own_values_and_no_formula(forward, tmp_path):
-    path = export(replace(forward, picked=3), "selected-data.csv", tmp_path / "data.csv")
+    run = verified(method("forward", k=3, include=("$a_b$",)), forward.source)
+    path = export(run, "selected-data.csv", tmp_path / "data.csv")
     assert path.read_bytes().startswith(b"\xef\xbb\xbf")
     written, original = pd.read_csv(path), awkward()
     assert set(written.columns) == {"id", "'=1+1", "<b>x</b>", "$a_b$", 'a, "b"'}
@@ -399,7 +400,7 @@ def pickled():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda m: m.update({"project.json": m["project.json"].replace(b'"version": 1', b'"version": 2')}), "newer"),
+        (lambda m: m.update({"project.json": m["project.json"].replace(b'"version": 2', b'"version": 3')}), "newer"),
         (lambda m: m.update({"project.json": m["project.json"].replace(b'"SubsetPath"', b'"Popen"')}), "damaged"),
         (lambda m: m.update({"parts/1.npy": pickled()}), "damaged"),
         (lambda m: m.pop("parts/1.npy"), "damaged"),

@@ -24,7 +24,7 @@ def test_churn_from_a_leaky_table_to_a_short_list_and_a_report(user, tmp_path):
     user.press("Compare methods")
     user.start()
     user.settle()
-    assert len(user.run.result.contenders) == 6 and " leads with " in user.headline
+    assert len(user.run.result.contenders) == 7 and " leads for " in user.headline
     user.tick(user.workspace.current)
     user.compute("forward", metric="Log-loss", k="3")
     user.tick(user.workspace.current)
@@ -47,7 +47,7 @@ def test_churn_from_a_leaky_table_to_a_short_list_and_a_report(user, tmp_path):
 
 def test_genes_from_a_signature_to_a_map_and_back_after_quitting(launch, tmp_path):
     genes = np.random.default_rng(0).normal(size=(60, 300))
-    genes[::2, :3] += 2
+    genes[::2, :3] += 2.5
     user = launch()
     user.open(saved(pd.DataFrame(genes).add_prefix("g").assign(tumour=["yes", "no"] * 30), tmp_path))
     user.compute("mrmr", k="3")

@@ -21,7 +21,7 @@ def test_two_clicks_lead_from_the_start_screen_to_a_verified_answer(user):
     user.click(user.window.start_screen.tiles["wine"])
     user.settle()
     user.choose("forward")
-    assert "of 13 features: accuracy" in user.headline and user.headline.endswith("on unseen rows")
+    assert "of 13 features predict cultivar: accuracy" in user.headline and user.headline.endswith("on unseen rows")
     labels = [key.label for key in user.page.trace.canvas.chart.legend]
     assert labels[:3] == ["Search's own score ± SE", "On unseen rows ± SE", "1-SE line"]
 
@@ -80,12 +80,12 @@ def test_the_table_searches_and_sorts_and_a_row_shows_its_distribution(churn):
 
 def test_an_elimination_shows_its_last_survivor_and_lists_the_best_first(churn):
     churn.choose("svm_rfe")
-    churn.workspace.pick(1)
+    churn.workspace.pick(2)
     churn.settle()
     ranked = churn.run.data.names(churn.run.result.ranked)
     assert [bar.name for bar in churn.page.bars.canvas.chart.bars[::-1]] == ranked
-    assert churn.run.selected_names == ranked[:3]
-    assert churn.window.runs.items[churn.workspace.current].text(1).startswith("picked 3")
+    assert churn.run.selected_names == ranked[:2]
+    assert churn.window.runs.items[churn.workspace.current].text(1).startswith("picked 2")
     page = churn.turn("Features")
     churn.settle()
     assert page.table.frames.frame["feature"][:4].tolist() == ranked
@@ -111,7 +111,7 @@ def test_the_methods_to_compare_are_ticked_by_their_titles(churn):
     ticks = churn.window.parameters.form.editors["methods"].widget
     assert [ticks.item(at).text() for at in range(3)] == [
         "Lasso",
-        "Forward selection (floating=true)",
+        "Forward selection (floating true)",
         "Find the best few",
     ]
     for at, methods in ((2, 3), (0, 2), (1, 1)):
@@ -125,7 +125,7 @@ def test_more_resamples_steady_the_stability_and_leave_the_score(churn):
     headline, page = churn.headline, churn.turn("Stability")
     churn.press("More resamples")
     churn.settle()
-    assert "over 25 reruns" in page.verdict.text() and churn.headline == headline
+    assert "over 18 reruns" in page.verdict.text() and churn.headline == headline
 
 
 def test_a_changed_form_says_so_and_a_kept_result_is_not_run_again(churn):
@@ -166,7 +166,7 @@ def test_a_method_that_cannot_run_says_why(user):
 def test_a_long_run_shows_its_estimate_and_waits(churn, monkeypatch):
     monkeypatch.setattr(catalog.find("exhaustive"), "estimate", lambda self, data: 40.0)
     churn.choose("exhaustive")
-    assert churn.headline == "Ready to run: 15 subsets, about 40 s, then 2 min to verify"
+    assert churn.headline == "Ready to run: 15 subsets, about 40 s, then 15 min to verify"
     assert not churn.workspace.entries
 
 

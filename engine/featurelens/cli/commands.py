@@ -27,7 +27,7 @@ from featurelens.presenting.lookup import present
 from featurelens.presenting.remarks import Remarks, remarks
 from featurelens.presenting.warming import warm
 from featurelens.runs import running
-from featurelens.runs.comparison import SHARED, Compare, assignments, entry, parse_entry
+from featurelens.runs.comparison import SHARED, Compare, assignments, parse_entry, typed_entry
 from featurelens.runs.running import Run
 from featurelens.writing import exports
 from featurelens.writing.files import make_folder
@@ -92,11 +92,12 @@ def _run(options: argparse.Namespace, progress: Progress) -> None:
 def _compare(options: argparse.Namespace, progress: Progress) -> None:
     typed = assignments(options.set)
     own = {name: text for name, text in typed.items() if name not in SHARED}
-    methods = [parse_entry(words, own) for words in options.methods or Compare().methods]
+    entries = [typed_entry(words, own) for words in options.methods or Compare().methods]
+    methods = list(map(parse_entry, entries))
     if unused := [name for name in own if not any(name in method.settings() for method in methods)]:
         raise InputError(f"None of these methods has the setting {listing(unused)}; see `featurelens methods`.")
     shared = Compare.parse({name: text for name, text in typed.items() if name in SHARED})
-    _execute(replace(shared, methods=tuple(dict.fromkeys(map(entry, methods)))), options, progress)
+    _execute(replace(shared, methods=tuple(dict.fromkeys(entries))), options, progress)
 
 
 def _open(options: argparse.Namespace, progress: Progress) -> Source:
@@ -109,13 +110,14 @@ def _execute(
 ) -> None:
     source = _open(options, progress)
     _tell_remarks(source)
-    resolved = running.prepare(method, source.data)
+    data = running.data_for(method, source)
+    resolved = running.prepare(method, data)
     if options.out:
         refuse_clashes(options.out, likely_files(method), source.contents, options.overwrite)
         make_folder(options.out, source.contents)
-    seconds = resolved.estimate(source.data)
+    seconds = resolved.estimate(data)
     if verify:
-        seconds += running.verifying_seconds(resolved, source.data)
+        seconds += running.verifying_seconds(resolved, data)
     if seconds > LONG_SECONDS:
         tell(f"This will take about {duration(seconds)}.")
     run = _compute(method, source, progress, verify, pick)
@@ -162,7 +164,8 @@ def _compute(method: Method, source: Source, progress: Progress, verify: bool, p
 def _print_result(run: Run, as_json: bool, progress: Progress) -> None:
     presentation = present(run)
     answer = presentation.headline()
-    for line in filter(None, [*run.notes, f"{answer.text}. {answer.detail}".strip(), presentation.printout()]):
+    offer = f"To get that score, run the method {answer.better.id()}." if answer.better else ""
+    for line in filter(None, [*run.notes, f"{answer.text}. {answer.detail}".strip(), offer, presentation.printout()]):
         tell(line)
     with printing():
         if as_json:

@@ -2,7 +2,8 @@
 
 Two numbers have Pearson's r, a number and a text feature (or classes) the correlation ratio, and two text features
 Cramér's V. A number is judged on the rows where it is known. For a text feature missing is a level, and rare levels are
-pooled.
+pooled. Against the target, wild values are tamed, and a number whose being missing tells more than its values is judged
+by that.
 """
 
 from typing import NamedTuple
@@ -14,12 +15,15 @@ from featurelens.base.progress import Progress
 from featurelens.base.threads import blocks, parallel_map
 from featurelens.data.coding import pooled_codes
 from featurelens.data.dataset import Dataset
-from featurelens.data.preparation import Features
+from featurelens.data.preparation import MIN_MISSING_ROWS, Features, model_levels
 from featurelens.numerics.correlation import correlation_ratio, cramers_v, pearson
+from featurelens.numerics.summaries import summarize
 
 BLOCK_CELLS = 500_000
 BLOCK_FEATURES = 1000
 CHANCE = 0.05
+STRAYS = 2  # rows
+ONLY = np.zeros(1, np.intp)  # the position of a single column
 
 
 class Association(NamedTuple):
@@ -51,29 +55,67 @@ def relevance(data: Dataset, progress: Progress) -> np.ndarray:
 
 def with_target(data: Dataset, progress: Progress) -> Association:
     found = np.ones((4, data.n_features))
-    found[1] = data.n_rows
-    target, only = np.array(data.y, ndmin=2), np.zeros(1, np.intp)
-    labels, text = data.labels, data.is_text
+    text, rows = data.is_text, np.arange(data.n_rows)
 
     def measure(block: slice) -> None:
         progress.check()
         numbers = block.start + np.flatnonzero(~text[block])
-        if len(data.classes) > 2:
-            found[0, numbers], found[1, numbers], classes = correlation_ratio(data.X.T, numbers, labels)
-            found[3, numbers] = classes - 1
-        else:
-            found[:2, numbers] = np.array(pearson(data.X.T, numbers, target, only))[..., 0]
+        found[:, numbers] = _of_numbers(data.X.T, numbers, data)
+        summaries = summarize(data.X.T[block], rows)
+        overflowing = (summaries.deviation > 1e100) | ((summaries.deviation > 0) & (summaries.deviation < 1e-100))
+        for place in np.flatnonzero(~text[block] & ((summaries.wild > 0) | overflowing)).tolist():
+            feature = block.start + place
+            values = summaries.tamed(data.X[:, feature], place) / summaries.deviation[place]
+            found[:, feature] = _of_column(values, data)
+        gaps = (summaries.known > 0) & (data.n_rows - summaries.known >= MIN_MISSING_ROWS)
+        for feature in block.start + np.flatnonzero(~text[block] & gaps):
+            missing = _of_column(np.isnan(data.X[:, feature]), data)
+            if _evidence(missing) > _evidence(found[:, feature]) + chdtri(max(missing[3], 1), CHANCE):
+                found[:, feature] = missing
         for feature in block.start + np.flatnonzero(text[block]):
-            codes = pooled_codes(data, feature)
-            if data.classes:
-                found[0, feature], levels, classes = cramers_v(codes, labels)
-                found[3, feature] = classes - 1
-            else:
-                found[0, feature], _, levels = correlation_ratio(target, only, codes)[:, 0]
-            found[2, feature] = levels - 1
+            found[:, feature] = _of_text(pooled_codes(data, feature, model_levels(data.n_rows)), data)
 
     parallel_map(measure, blocks(data.n_features, min(BLOCK_FEATURES, BLOCK_CELLS // data.n_rows)))
     return Association(*found)
+
+
+def _of_numbers(columns: np.ndarray, chosen: np.ndarray, data: Dataset) -> np.ndarray:
+    """The four fields of an `Association` × the chosen columns."""
+    found = np.ones((4, len(chosen)))
+    if len(data.classes) > 2:
+        found[0], found[1], classes = correlation_ratio(columns, chosen, data.labels)
+        found[3] = classes - 1
+    else:
+        found[:2] = np.array(pearson(columns, chosen, np.array(data.y, ndmin=2), ONLY))[..., 0]
+    return found
+
+
+def _of_column(values: np.ndarray, data: Dataset) -> np.ndarray:
+    return _of_numbers(values.astype(data.X.dtype)[None], ONLY, data)[:, 0]
+
+
+def _of_text(codes: np.ndarray, data: Dataset) -> tuple[float, float, float, float]:
+    """A stray row or two, with a level or a class of their own, would pass for a perfect relation: they sit out."""
+    kept = _among_enough(codes) & (_among_enough(data.labels) if data.classes else True)
+    if not kept.any():
+        return 0, data.n_rows, 0, 1
+    if data.classes:
+        v, levels, classes = cramers_v(codes[kept], data.labels[kept])
+        return v, kept.sum(), levels - 1, classes - 1
+    ratio, rows, levels = correlation_ratio(data.labels[None, kept], ONLY, codes[kept])[:, 0]
+    return ratio, rows, levels - 1, 1
+
+
+def _among_enough(codes: np.ndarray) -> np.ndarray:
+    """The rows whose code is not a stray's. Where fewer than two codes are common, that is all rows."""
+    common = np.bincount(codes) > STRAYS
+    return common[codes] if common.sum() > 1 else np.ones(len(codes), bool)
+
+
+def _evidence(association: np.ndarray) -> float:
+    """About its chi-square."""
+    r, rows = association[:2]
+    return r**2 * rows
 
 
 def correlations(data: Dataset, features: Features, others: Features) -> np.ndarray:

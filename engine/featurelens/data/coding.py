@@ -7,16 +7,16 @@ import numpy as np
 from featurelens.base.progress import Progress
 from featurelens.base.threads import Value, blocks, parallel_map
 from featurelens.data.dataset import Dataset
-from featurelens.data.preparation import pool_levels
+from featurelens.data.preparation import MAX_LEVELS, pool_levels
 from featurelens.numerics.ranks import rank_codes
 
 BLOCK_CELLS = 100_000
 
 
-def pooled_codes(data: Dataset, feature: int) -> np.ndarray:
+def pooled_codes(data: Dataset, feature: int, most: int = MAX_LEVELS) -> np.ndarray:
     """A text feature's level in each row, from 0. Missing is a level, and rare levels are pooled."""
     column, n_levels = data.X[:, feature], len(data.levels[feature])
-    return pool_levels(column, n_levels)[np.fmin(column, n_levels).astype(np.intp)]
+    return pool_levels(column, n_levels, most)[np.fmin(column, n_levels).astype(np.intp)]
 
 
 def map_columns(

@@ -27,6 +27,7 @@ class Dataset:
     times        a number per row; folds then train on the past and test on the future.
     image_shape  (height, width) or (height, width, 3) where a row, reshaped, is an image.
     one_unit     whether the features share a unit, so that their spreads can be compared.
+    components   whether the features are a projection's coordinates, which a model must take as they are.
     """
 
     X: np.ndarray
@@ -39,6 +40,7 @@ class Dataset:
     times: np.ndarray | None = None
     image_shape: tuple[int, ...] | None = None
     one_unit: bool = False
+    components: bool = False
 
     def __post_init__(self) -> None:
         # Every other layout, and a read-only array, would compile its own version of each kernel.
@@ -71,6 +73,10 @@ class Dataset:
         return self.y is not None and bool(_varies(self.y))
 
     @cached_property
+    def target_variance(self) -> float:
+        return float(self.labels.var())
+
+    @cached_property
     def class_counts(self) -> np.ndarray:
         """Rows in each class; empty without classes."""
         if self.y is None or not self.classes:
@@ -90,10 +96,10 @@ class Dataset:
 
     @cached_property
     def varies(self) -> np.ndarray:
-        """For each feature, whether it holds two different values. Missing counts as a value of a text feature."""
+        """For each feature, whether it holds two different values. Missing counts as a value."""
         varies = _varies(self.X)
-        for feature in self.levels:
-            varies[feature] |= 0 < np.isnan(self.X[:, feature]).sum() < self.n_rows
+        for feature in np.flatnonzero(~varies):
+            varies[feature] = 0 < np.isnan(self.X[:, feature]).sum() < self.n_rows
         return varies
 
     @cached_property

@@ -8,42 +8,54 @@ import numpy as np
 
 from featurelens.base.threads import kernel
 from featurelens.data.dataset import Dataset
+from featurelens.numerics.summaries import summarize
 
 MIN_LEVEL_ROWS = 5
-MAX_LEVELS = 30
-FURTHEST = 1e15  # in deviations; a wild value in a test row must not overflow a model's float32 arithmetic
+MIN_MISSING_ROWS = 3  # with fewer, being missing gets no column of its own
+MAX_LEVELS = 30  # for maps, and for methods that count values
+MAX_MODEL_LEVELS = 1000
+LEVEL_CELLS = 50_000_000  # rows × levels that one feature of a model may fill, if it has over MAX_LEVELS
+FURTHEST = 1e15  # in deviations; a value in a test row must not overflow a model's float32 arithmetic
 
 Features = Sequence[int] | np.ndarray
 
 
-def pool_levels(codes: np.ndarray, n_levels: int) -> np.ndarray:
+def pool_levels(codes: np.ndarray, n_levels: int, most: int = MAX_LEVELS) -> np.ndarray:
     """A position from 0 for each level of a text feature and, last, for missing. Rare levels share the last position.
 
     A level that `codes` lacks joins the rare ones, or gets -1 where there are none. This is scikit-learn's
-    OneHotEncoder(min_frequency=MIN_LEVEL_ROWS, max_categories=MAX_LEVELS, handle_unknown="infrequent_if_exist").
+    OneHotEncoder(min_frequency=MIN_LEVEL_ROWS, max_categories=most, handle_unknown="infrequent_if_exist").
     """
     counts = np.bincount(np.fmin(codes, n_levels).astype(np.intp), minlength=n_levels + 1)
     common = counts >= MIN_LEVEL_ROWS
-    common[np.argsort(counts, kind="stable")[: -(MAX_LEVELS - 1)]] = False
+    common[np.argsort(counts, kind="stable")[: -(most - 1)]] = False
     rare = common.sum() if counts[~common].any() else -1
     return np.where(common, np.cumsum(common) - 1, rare)
 
 
-def model_columns(data: Dataset) -> int:
+def model_levels(rows: int) -> int:
+    """The most columns that a text feature becomes in a model of this many rows."""
+    return min(max(LEVEL_CELLS // rows, MAX_LEVELS), MAX_MODEL_LEVELS)
+
+
+def model_columns(data: Dataset, most_levels: int | None = None) -> int:
     """About how many columns all features become, without encoding anything."""
-    return data.n_features + sum(min(len(levels), MAX_LEVELS) - 1 for levels in data.levels.values())
+    most = most_levels or min(model_levels(data.n_rows), max(data.n_rows // MIN_LEVEL_ROWS, 1))
+    return data.n_features + sum(min(len(levels), most) - 1 for levels in data.levels.values())
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Preparation:
-    """How some features become model columns, as learned from training rows. It holds none of those rows.
+    """How some features become columns of plain numbers, as learned from training rows. It holds none of those rows.
 
-    A number is one column: centred, scaled, and 0 (the mean) where missing. A text feature is one centred 0/1 column
-    per pooled level.
+    A number is one column: centred, scaled, and 0 (the mean) where missing. For a model it may have a second, centred
+    0/1 column that says where it is missing. A text feature is one centred 0/1 column per pooled level.
 
     features       which columns of a dataset's X it reads. A feature's `place` is its position in this array.
     widths         how many columns each feature becomes.
     centre, scale  per column; a column's input is `centre + scale * column`.
+    bounds         features × 3: low, high and reach. A number further than `reach` outside low to high is wild, and
+                   counts as the nearer of the two.
     limit          no column goes further from 0.
     pools          each text feature's `pool_levels`, end to end, and `pool_sizes` their lengths: 0 for a number.
     """
@@ -52,21 +64,39 @@ class Preparation:
     widths: np.ndarray
     centre: np.ndarray
     scale: np.ndarray
+    bounds: np.ndarray
     limit: float
     pools: np.ndarray
     pool_sizes: np.ndarray
 
     @classmethod
     def fit(cls, data: Dataset, rows: np.ndarray | None = None, standardize: bool = True) -> "Preparation":
-        """For all the features, from these rows: by default all. Without `standardize`, numbers are only centred."""
+        """For a map, which shows the values as they are. Without `standardize`, numbers are only centred."""
+        return cls._fit(data, rows, standardize, for_model=False)
+
+    @classmethod
+    def for_model(cls, data: Dataset, rows: np.ndarray | None = None) -> "Preparation":
+        """Being missing is information, wild values are tamed, and every level with enough rows is kept."""
+        return cls._fit(data, rows, standardize=not data.components, for_model=True)
+
+    @classmethod
+    def _fit(cls, data: Dataset, rows: np.ndarray | None, standardize: bool, for_model: bool) -> "Preparation":
+        """For all the features, from these rows: by default all."""
         rows = np.arange(data.n_rows) if rows is None else rows
-        pools = {f: pool_levels(data.X[rows, f], len(data.levels[f])) for f in sorted(data.levels)}
-        widths, pool_sizes = np.ones(data.n_features, np.intp), np.zeros(data.n_features, np.intp)
+        most = model_levels(len(rows)) if for_model else MAX_LEVELS
+        pools = {f: pool_levels(data.X[rows, f], len(data.levels[f]), most) for f in sorted(data.levels)}
+        numbers = summarize(data.X.T, rows, find_wild=for_model and not data.components)
+        missing = len(rows) - numbers.known
+        marked = for_model & ~data.is_text & (missing >= MIN_MISSING_ROWS) & (numbers.known > 0)
+        widths, pool_sizes = np.where(marked, 2, 1), np.zeros(data.n_features, np.intp)
         for feature, pool in pools.items():
             widths[feature], pool_sizes[feature] = pool.max() + 1, len(pool)
-        mean, deviation = _moments(data.X.T, rows)
-        scaled = standardize & (deviation > 0) & ~data.is_text
-        centre, starts = np.repeat(mean, widths), _starts(widths)
+
+        starts = _starts(widths)
+        centre, scale = np.repeat(numbers.mean, widths), np.ones(starts[-1])
+        scaled = standardize & (numbers.deviation > 0) & ~data.is_text
+        scale[starts[:-1][scaled]] = numbers.deviation[scaled]
+        centre[starts[:-1][marked] + 1] = missing[marked] / len(rows)
         for feature, pool in pools.items():
             codes = _pooled(pool, data.X[rows, feature])
             centre[starts[feature] : starts[feature + 1]] = np.bincount(codes) / len(rows)
@@ -74,8 +104,9 @@ class Preparation:
             features=np.arange(data.n_features),
             widths=widths,
             centre=centre,
-            scale=np.repeat(np.where(scaled, deviation, 1.0), widths),
-            limit=FURTHEST if standardize else np.inf,
+            scale=scale,
+            bounds=np.column_stack([numbers.low, numbers.high, numbers.reach]),
+            limit=FURTHEST if standardize or for_model else np.inf,
             pools=np.concatenate([np.zeros(0, np.intp), *pools.values()]),
             pool_sizes=pool_sizes,
         )
@@ -110,6 +141,7 @@ class Preparation:
             widths=self.widths[places],
             centre=self.centre[columns],
             scale=self.scale[columns],
+            bounds=self.bounds[places],
             pools=self.pools[spans(self._pool_starts[places], self.pool_sizes[places])],
             pool_sizes=self.pool_sizes[places],
         )
@@ -122,6 +154,11 @@ class Preparation:
     @property
     def is_text(self) -> np.ndarray:
         return self.pool_sizes > 0
+
+    @property
+    def marks_missing(self) -> np.ndarray:
+        """For each feature, whether it is a number with a column for being missing."""
+        return ~self.is_text & (self.widths == 2)
 
     def columns_of(self, places: Features) -> np.ndarray:
         places = np.asarray(places, np.intp)
@@ -138,7 +175,7 @@ class Preparation:
         for place, feature in enumerate(self.features.tolist()):
             name = data.features[feature]
             if feature not in data.levels:
-                names.append(name)
+                names += [name, f"{name} = (missing)"][: self.widths[place]]
                 continue
             levels = (*data.levels[feature], "(missing)")
             for position in range(self.widths[place]):
@@ -154,7 +191,7 @@ class Preparation:
         return self.pools[self._pool_starts[place] : self._pool_starts[place + 1]]
 
     def _fill(self, out: np.ndarray, X: np.ndarray, rows: np.ndarray, places: np.ndarray) -> None:
-        scaling, pools = (self.centre, self.scale, self.limit), (self._pool_starts, self.pools)
+        scaling, pools = (self.centre, self.scale, self.bounds, self.limit), (self._pool_starts, self.pools)
         _encode(X.T, self.features, places, rows, self.starts, *scaling, *pools, out)
 
 
@@ -172,35 +209,6 @@ def _pooled(pool: np.ndarray, values: np.ndarray) -> np.ndarray:
     return pool[np.fmin(values, len(pool) - 1).astype(np.intp)]
 
 
-@kernel(fastmath={"reassoc", "contract"})
-def _moments(columns: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's mean, and its deviation once the mean stands in for missing values."""
-    mean, deviation = np.zeros(len(columns)), np.zeros(len(columns))
-    for j in range(len(columns)):
-        column = columns[j]
-        # Sums of differences from one value stay exact for a constant, and precise for values near 1e9.
-        origin = np.nan
-        for row in rows:
-            origin = np.float64(column[row])
-            if origin == origin:
-                break
-        for unit in (1.0, 2.0**-520):  # the second is for values whose squares overflow
-            known, total, squares = 0, 0.0, 0.0
-            for i in range(len(rows)):
-                difference = (column[np.uintp(rows[i])] - origin) * unit
-                known += difference == difference
-                difference = difference if difference == difference else 0.0
-                total += difference
-                squares += difference * difference
-            if squares < np.inf:
-                break
-        if known:
-            shift = total / known
-            mean[j] = origin + shift / unit
-            deviation[j] = np.sqrt(max(squares - total * shift, 0.0) / len(rows)) / unit
-    return mean, deviation
-
-
 @kernel
 def _encode(
     columns: np.ndarray,
@@ -210,6 +218,7 @@ def _encode(
     starts: np.ndarray,
     centre: np.ndarray,
     scale: np.ndarray,
+    bounds: np.ndarray,
     limit: float,
     pool_starts: np.ndarray,
     pools: np.ndarray,
@@ -229,7 +238,13 @@ def _encode(
                     out[filled + level, i] = 1 - centre[first + level]
         else:
             target, mean, factor = out[filled], centre[first], 1 / scale[first]
+            low, high, reach = bounds[place, 0], bounds[place, 1], bounds[place, 2]
             for i in range(len(rows)):
-                value = column[np.uintp(rows[i])]
+                value = np.float64(column[np.uintp(rows[i])])
+                value = low if value < low - reach else value
+                value = high if value > high + reach else value
                 target[i] = min(max((value - mean) * factor, -limit), limit) if value == value else 0.0
+            if width == 2:
+                for i in range(len(rows)):
+                    out[filled + 1, i] = np.isnan(column[np.uintp(rows[i])]) - centre[first + 1]
         filled += width

@@ -44,6 +44,9 @@ class Constrained(Selector):
         available[list(data.positions(self.include + self.exclude))] = False
         return np.flatnonzero(available)
 
+    def free(self, data: Dataset) -> Subset:
+        return tuple(self.available(data).tolist())
+
     def notes_on_choice(self, data: Dataset, n_free: int) -> tuple[str, ...]:
         """What narrowed a choice among this many features."""
         notes = []

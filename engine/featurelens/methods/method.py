@@ -8,7 +8,7 @@ from typing import ClassVar, Self
 from featurelens.base.progress import Progress
 from featurelens.base.result import Result
 from featurelens.base.settings import Settings, setting
-from featurelens.data.dataset import Dataset
+from featurelens.data.dataset import Dataset, Subset
 from featurelens.models import MODELS, ModelName
 from featurelens.scoring.metrics import MetricName, default_metric, metrics_for
 from featurelens.scoring.validation import Scoring
@@ -91,6 +91,10 @@ class Scored(Method):
             if scoring.metric not in (fitting := list(metrics_for(data.task))):
                 return f"The metric {scoring.metric} does not suit {target}; choose from {', '.join(fitting)}."
         return super().check(data)
+
+    def allowed(self, data: Dataset) -> Subset:
+        """The features that it may use, which together are what its result is measured against."""
+        return tuple(range(data.n_features))
 
     def scoring(self, data: Dataset) -> Scoring:
         model = self.model or ("logistic" if data.classes else "linear")

@@ -36,6 +36,7 @@ class Model(ABC):
 
     title: ClassVar[str]
     tasks: ClassVar[tuple[Task, ...]] = ("classification", "regression")
+    gives_probabilities: ClassVar[bool] = True  # otherwise it weighs the classes itself where its fold is `balanced`
     quick_cells: ClassVar[float] = 2e8  # the `cells` of a search that counts as quick with this model
     linear_rows: ClassVar[float] = np.inf  # beyond this many, it compares rows with rows, and `cells` grow as squares
 
@@ -51,7 +52,7 @@ class Model(ABC):
     def cells(cls, rows: int, columns: Any, classes: int) -> Any:
         """The size of one fit, for rules of size. It is fixed, unlike the estimates of time, so answers stay put."""
         outputs = classes if classes > 2 else 1
-        return (rows + 500) * (columns + 15) * outputs * max(1, rows / cls.linear_rows)
+        return (rows + 500 + 10 * columns) * (columns + 15) * outputs * max(1, rows / cls.linear_rows)
 
     @classmethod
     def seconds(cls, rows: int, columns: float, classes: int, removing: bool = False) -> float:

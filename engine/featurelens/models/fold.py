@@ -18,20 +18,24 @@ class Split(NamedTuple):
 
 
 class Fold:
-    """A model sees only the classes that the training rows hold, numbered from 0; `n_classes` is 0 for amounts."""
+    """A model sees only the classes that the training rows hold, numbered from 0; `n_classes` is 0 for amounts.
 
-    def __init__(self, data: Dataset, split: Split) -> None:
-        self.data, self.split = data, split
+    `balanced` says that the metric counts a rare class as much as a common one.
+    """
+
+    def __init__(self, data: Dataset, split: Split, balanced: bool = False) -> None:
+        self.data, self.split, self.balanced = data, split, balanced
         self.y_train, self.y_test = data.labels[split.train], data.labels[split.test]
         self.n_classes = 0
         if data.classes:
-            seen = np.bincount(self.y_train, minlength=len(data.classes)) > 0
+            self.class_counts = np.bincount(self.y_train, minlength=len(data.classes))
+            seen = self.class_counts > 0
             self.classes, self.n_classes = np.flatnonzero(seen), int(seen.sum())
             self.y_train = (np.cumsum(seen) - 1)[self.y_train]
 
     @cached_property
     def preparation(self) -> Preparation:
-        return Preparation.fit(self.data, self.split.train)
+        return Preparation.for_model(self.data, self.split.train)
 
     def columns(self, features: Features, rows: np.ndarray, dtype: type = np.float64) -> np.ndarray:
         return self.preparation.apply(self.data.X, rows, dtype, features)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,8 @@ class NeighborsPredictor(Predictor):
     def _nearest(self, X: np.ndarray, rows: np.ndarray, progress: Progress) -> np.ndarray:
         """Rows × neighbours × 1."""
         preparation, columns = self.preparation, self.columns
-        places, caps = np.arange(len(preparation.features)), _caps(preparation)
+        places = np.arange(len(preparation.features))
+        caps = _caps(preparation, places)
         if len(self.values) == 1:
             return _nearest_by_each(self.values, _values(preparation, X, rows, places), caps)
         train = self.values.T.copy()
@@ -68,7 +70,6 @@ class Knn(Model):
         super().__init__(fold, seed, progress)
         order = np.random.default_rng(seed).permutation(len(fold.y_train))
         self._train, self._test, self._y = fold.split.train[order], fold.split.test, fold.y_train[order]
-        self._caps = _caps(fold.preparation)
 
     @classmethod
     def estimator(cls, task: Task, seed: int) -> Any:
@@ -102,12 +103,25 @@ class Knn(Model):
         )
 
     def adding(self, subset: Subset, candidates: Sequence[int]) -> Iterator[np.ndarray]:
-        for features in self._feature_blocks(candidates, BLOCK_CELLS if subset else BATCH_CELLS):
-            yield from self._votes(self._changed(subset, features, True) if subset else self._alone(features))
+        for marked, run in self._runs(candidates):
+            if marked:
+                yield from super().adding(subset, run)
+                continue
+            for features in self._feature_blocks(run, BLOCK_CELLS if subset else BATCH_CELLS):
+                yield from self._votes(self._changed(subset, features, True) if subset else self._alone(features))
 
     def removing(self, subset: Subset, candidates: Sequence[int]) -> Iterator[np.ndarray]:
-        for features in self._feature_blocks(candidates, BLOCK_CELLS):
-            yield from self._votes(self._changed(subset, features, False))
+        for marked, run in self._runs(candidates):
+            if marked:
+                yield from super().removing(subset, run)
+                continue
+            for features in self._feature_blocks(run, BLOCK_CELLS):
+                yield from self._votes(self._changed(subset, features, False))
+
+    def _runs(self, candidates: Sequence[int]) -> Iterator[tuple[bool, list[int]]]:
+        """The quick way changes one term of a distance, and a number with a mark for missing has two."""
+        marked = self.fold.preparation.marks_missing
+        return ((bool(kind), list(run)) for kind, run in groupby(candidates, marked.__getitem__))
 
     def _feature_blocks(self, candidates: Sequence[int], cells: int) -> list[np.ndarray]:
         size = max(16, min(BLOCK_CANDIDATES, cells // len(self._train)))
@@ -115,13 +129,13 @@ class Knn(Model):
 
     def _alone(self, features: np.ndarray) -> np.ndarray:
         train, test = self._values(features, self._train), self._values(features, self._test)
-        return _nearest_by_each(train, test, self._caps[features])
+        return _nearest_by_each(train, test, self._caps(features))
 
     def _changed(self, subset: Subset, features: np.ndarray, adding: bool) -> np.ndarray:
         """Neighbours with each feature added or removed: test rows × neighbours × features."""
         held_train, held_test = self._values(subset, self._train), self._values(subset, self._test).T.copy()
         train, test = self._values(features, self._train).T.copy(), self._values(features, self._test).T.copy()
-        held_caps, caps = self._caps[list(subset)], self._caps[features]
+        held_caps, caps = self._caps(subset), self._caps(features)
 
         def nearest(rows: slice) -> np.ndarray:
             self.progress.check()
@@ -135,24 +149,31 @@ class Knn(Model):
     def _values(self, features: Features, rows: np.ndarray) -> np.ndarray:
         return _values(self.fold.preparation, self.fold.data.X, rows, np.asarray(features, np.intp))
 
+    def _caps(self, features: Features) -> np.ndarray:
+        return _caps(self.fold.preparation, np.asarray(features, np.intp))
+
     def _votes(self, neighbors: np.ndarray) -> Iterator[np.ndarray]:
         return _votes(neighbors, self._y, self.fold.n_classes)
 
 
-def _caps(preparation: Preparation) -> np.ndarray:
-    """The most that each feature adds to a squared distance. Two one-hot levels are 2 apart."""
-    return np.where(preparation.is_text, 2.0, np.inf)
+def _caps(preparation: Preparation, places: np.ndarray) -> np.ndarray:
+    """The most that each row of `_values` adds to a squared distance. Two one-hot levels are 2 apart."""
+    return np.where(_are_codes(preparation, places), 2.0, np.inf)
+
+
+def _are_codes(preparation: Preparation, places: np.ndarray) -> np.ndarray:
+    return np.repeat(preparation.is_text[places], 1 + preparation.marks_missing[places])
 
 
 def _values(preparation: Preparation, X: np.ndarray, rows: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """Features × rows. Text is coded so that any two levels are further apart than its cap."""
-    is_text = preparation.is_text[places]
+    """Terms × rows: a number's columns, and one row of codes for text, in which any two are further than its cap."""
+    is_text, are_codes = preparation.is_text[places], _are_codes(preparation, places)
     numbers = preparation.apply(X, rows, places=places[~is_text]).T
     if not is_text.any():
         return numbers
-    values = np.empty((len(places), len(rows)))
-    values[~is_text] = numbers
-    values[is_text] = [2 * preparation.codes(X, rows, place) for place in places[is_text]]
+    values = np.empty((len(are_codes), len(rows)))
+    values[~are_codes] = numbers
+    values[are_codes] = [2 * preparation.codes(X, rows, place) for place in places[is_text]]
     return values
 
 

@@ -37,22 +37,29 @@ class LeastSquares(Model):
 
         self._B = np.zeros((self._starts[-1], len(self._priors)))
         products = np.zeros((len(self._B),) * 2) if len(self._B) <= KEPT_COLUMNS else None
+        squares = np.zeros(len(self._B))
         for rows, X in self._row_blocks(self._everything):
             y = fold.y_train[rows, None]
             targets = (y == np.arange(fold.n_classes)) / self._priors if fold.n_classes else y - self._intercepts
             self._B += X.T @ targets
+            squares += np.einsum("ij,ij->j", X, X)
             if products is not None:
                 products += X.T @ X
         self._B /= len(fold.y_train)
         self._S = None if products is None else self._within(products, self._B, self._B)
 
-        # Each feature's own square of S, end to end. A standardised number has variance 1.
+        # Each feature's own square of S, end to end.
         self._own_starts = np.concatenate([[0], np.cumsum(self._widths**2)])
-        self._own = np.repeat(1 - self._B[self._starts[:-1]] ** 2 @ self._priors, self._widths**2)
-        for feature in fold.data.levels:
+        variances, firsts = squares / len(fold.y_train), self._starts[:-1]
+        self._own = np.repeat(variances[firsts] - self._B[firsts] ** 2 @ self._priors, self._widths**2)
+        for feature in np.flatnonzero(self._widths > 1):
             span = slice(self._starts[feature], self._starts[feature + 1])
             shares, means = fold.preparation.centre[span], self._B[span]
-            own = self._within(len(fold.y_train) * (np.diag(shares) - np.outer(shares, shares)), means, means)
+            if fold.data.is_text[feature]:
+                covariance = np.diag(shares) - np.outer(shares, shares)
+            else:  # a number is 0 wherever it is marked as missing
+                covariance = np.diag(variances[span])
+            own = self._within(len(fold.y_train) * covariance, means, means)
             self._own[self._own_starts[feature] : self._own_starts[feature + 1]] = own.flat
 
     @classmethod

@@ -40,6 +40,7 @@ class KernelPredictor(Predictor):
 
 class Svm(Model):
     title = "support vector machine"
+    gives_probabilities = False
     quick_cells = 2e7
     linear_rows = 500
 
@@ -65,6 +66,8 @@ class Svm(Model):
         # scikit-learn's checks of its input cost as much as a small fit does.
         with config_context(assume_finite=True, skip_parameter_validation=True):
             fitted = self.estimator("classification" if fold.n_classes else "regression", self.seed)
+            if fold.balanced:
+                fitted.class_weight = "balanced"
             fitted.fit(train, fold.y_train)
         if fold.n_classes:
             machine, weights, intercepts = fitted, _weights_by_pair(fitted), fitted.intercept_

@@ -60,8 +60,8 @@ class ComparisonPresentation(Presentation):
         entrants, shared = run.resolved.entrants(data), run.resolved.scoring(data).model
         sentences = [procedure.what_was_applied(entrants, data, cite), procedure.how_it_was_scored(run)]
         for method in entrants:
-            if isinstance(method, Scored) and method.model not in (None, shared):
-                sentences.append(f"One run of {method.title} used {MODELS[method.scoring(data).model].title} instead.")
+            if isinstance(method, Scored) and method.scoring(data).model != shared:
+                sentences.append(f"{method.title} was scored with {MODELS[method.scoring(data).model].title} instead.")
         return sentences + procedure.how_it_was_verified(run, cite)
 
     def standings(self) -> pd.DataFrame:
@@ -70,6 +70,6 @@ class ComparisonPresentation(Presentation):
     def rank_table(self) -> pd.DataFrame:
         """Features by methods, in the order of their consensus: the mean rank."""
         features, ranks, mean = consensus(self.comparison)
-        titles = [contender.title for contender in self.comparison.contenders if contender.stability is not None]
+        titles = [contender.title for contender in self.comparison.contenders if contender.selects]
         first = pd.DataFrame({"feature": self.run.data.names(features), "consensus": mean})
         return pd.concat([first, pd.DataFrame(ranks, columns=titles).astype("Int64")], axis=1)

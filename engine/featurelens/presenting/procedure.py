@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from featurelens.base.version import VERSION
 from featurelens.base.words import count, listing
 from featurelens.data.dataset import Dataset
-from featurelens.methods.method import Method, Scored
+from featurelens.methods.method import Method
+from featurelens.methods.selector import Selector
 from featurelens.models import MODELS
 from featurelens.presenting.presentation import Cite
+from featurelens.runs.folding import rounds
 from featurelens.runs.running import Run
 
 NESTED_PAPER = (
@@ -15,8 +17,8 @@ NESTED_PAPER = (
     "BMC Bioinformatics 7, 91."
 )
 STABILITY_PAPER = (
-    "Nogueira, S., Sechidis, K. and Brown, G. (2018). On the stability of feature selection algorithms. "
-    "Journal of Machine Learning Research 18(174), 1–54."
+    "Kuncheva, L. I. (2007). A stability index for feature selection. "
+    "Artificial Intelligence and Applications, 390–395."
 )
 
 
@@ -28,8 +30,7 @@ def what_was_applied(methods: Sequence[Method], data: Dataset, cite: Cite) -> st
 
 
 def how_it_was_scored(run: Run) -> str:
-    assert isinstance(run.resolved, Scored)
-    scoring = run.resolved.scoring(run.data)
+    scoring = run.scoring
     return (
         f"Sets of features were scored by the {scoring.measure.noun} of {MODELS[scoring.model].title} in "
         f"{_kind_of_folds(run.data)} {scoring.folds}-fold cross-validation (seed {scoring.seed}), with imputation, "
@@ -38,15 +39,21 @@ def how_it_was_scored(run: Run) -> str:
 
 
 def how_it_was_verified(run: Run, cite: Cite) -> list[str]:
-    chose_size = run.picked is None and getattr(run.resolved, "k", None) is None
-    repeated = "whole procedure, with the choice of how many features to keep," if chose_size else "selection"
+    deals = rounds(
+        run.data, run.scoring.folds, run.resolved.load(run.data) if isinstance(run.resolved, Selector) else 0
+    )
+    repeats = f", for {deals} different deals of the folds" if deals > 1 else ""
     sentences = [
-        f"The reported score is from nested cross-validation{cite(NESTED_PAPER)}: the {repeated} was "
-        "repeated on each outer training fold and scored on the rows held out."
+        f"The reported score is from nested cross-validation{cite(NESTED_PAPER)}: the selection was repeated on each "
+        f"outer training fold{repeats}, and its list of the reported size was scored on the rows held out. Its 95% "
+        "interval allows for the overlap of the training folds."
     ]
     if run.picked is not None:
         sentences.append("The number of features was picked by hand afterwards, so the score is optimistic.")
-    return [*sentences, f"Stability is the chance-corrected agreement between the repeats{cite(STABILITY_PAPER)}."]
+    agreement = (
+        f"the chance-corrected agreement{cite(STABILITY_PAPER)} between selections on disjoint halves of the rows"
+    )
+    return [*sentences, f"Stability is {agreement}."]
 
 
 def _kind_of_folds(data: Dataset) -> str:

@@ -7,7 +7,9 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from featurelens.base.progress import Progress
 from featurelens.base.words import listing
+from featurelens.methods.selector import Selector
 from featurelens.presenting import procedure
 from featurelens.presenting.charts import features
 from featurelens.presenting.charts.kinds import Bars, Chart
@@ -16,7 +18,8 @@ from featurelens.presenting.exportable import Exportable, Script, Sheet, Text, V
 from featurelens.presenting.presentation import Cite, Presentation
 from featurelens.presenting.verdicts import on_selection
 from featurelens.presenting.verdicts.headline import Headline
-from featurelens.runs.stability import frequencies, substitutes
+from featurelens.runs.stability import frequencies
+from featurelens.runs.substitutes import substitutes
 
 MOST_IN_STABILITY = 100
 
@@ -53,7 +56,7 @@ class SelectionPresentation(Presentation):
             charts.append(scores)
         if criterion := criteria(run):
             charts.append(criterion)
-        if run.nested:
+        if run.reruns:
             charts.append(stability_bars(run))
         if ranked:
             charts.append(features.distribution(run.data, ranked[0]))
@@ -103,15 +106,14 @@ class SelectionPresentation(Presentation):
         """The first of the chosen features, each with how often it was chosen and what could stand in for it."""
         data, chosen = self.run.data, self.run.selection.selected
         shown = chosen[:MOST_IN_STABILITY]
-        stand_ins = [
-            ", ".join(f"{data.features[feature]} ({strength:.2f})" for feature, strength in found)
-            for found in substitutes(data, chosen, shown)
-        ]
+        assert isinstance(self.run.resolved, Selector)
+        found = substitutes(data, chosen, self.run.resolved.allowed(data), self.run.scoring, Progress())
+        stand_ins = [", ".join(data.features[feature] for feature, _ in each) for each in found[: len(shown)]]
         return pd.DataFrame({"feature": data.names(shown), **self._chosen_in(list(shown)), "substitutes": stand_ins})
 
     def _chosen_in(self, features: list[int] | np.ndarray) -> dict[str, np.ndarray]:
         """A column with the share of reruns that chose each feature, once there are any; -1 stands for no feature."""
-        if not self.run.nested:
+        if not self.run.reruns:
             return {}
         return {"stability": np.append(frequencies(self.run.reruns, self.run.data.n_features), np.nan)[features]}
 

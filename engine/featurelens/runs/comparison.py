@@ -2,7 +2,7 @@
 
 import shlex
 import time
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -13,29 +13,30 @@ from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
 from featurelens.base.settings import setting
 from featurelens.base.words import count
-from featurelens.data.dataset import Dataset
+from featurelens.data.dataset import Dataset, Subset
 from featurelens.methods import catalog
 from featurelens.methods.method import Method, Scored
 from featurelens.methods.reductions.shared.reduction import Projector
 from featurelens.methods.selector import Selector
 from featurelens.runs import nested
+from featurelens.runs.intervals import as_good, beats_chance
 from featurelens.runs.records import Comparison, Contender
 from featurelens.runs.running import Run, prepare
 from featurelens.runs.stability import stability_index
 from featurelens.scoring.selections import Selection
-from featurelens.scoring.validation import CrossValidation, Scoring
+from featurelens.scoring.validation import Scoring
 
 SHARED = tuple(Scored.settings())
-USUAL = ("mutual_information", "mrmr", "forward", "lasso", "forest_impurity", "pca")
+USUAL = ("auto", "mutual_information", "mrmr", "forward", "lasso", "forest_impurity", "pca")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Compare(Scored):
     """Scores several methods on the same unseen rows, at every number of features.
 
-    Each method is rerun on every training fold and judged by the same metric, and by the same model unless it was given
-    its own. Where the bands of two curves overlap, the data cannot tell the methods apart: prefer the one with fewer or
-    steadier features.
+    Each method is rerun on every training fold and judged by the same metric, and by its own model unless one is named
+    for all. The winner is the shortest list whose score is as good as the best, going by their differences on the same
+    rows.
     """
 
     title = "Compare methods"
@@ -67,15 +68,25 @@ class Compare(Scored):
         others = (id for id, method in catalog.methods().items() if comparable(method))
         return {words: _title(words) for words in (*self.methods, *others)}
 
+    def resolve(self, data: Dataset) -> Self:
+        """Unless a model is named for all, each method keeps the one that can use what it finds."""
+        return replace(super().resolve(data), model=self.model)
+
     def entrants(self, data: Dataset) -> list[Method]:
-        """Each method with this comparison's model, metric, folds and seed, unless it was given its own."""
+        """Each method with this comparison's settings, except those that it was given itself."""
         scoring = self.scoring(data)
+        shared = {name: getattr(scoring, name) for name in SHARED} | {"model": self.model}
         entrants = []
-        for method in map(parse_entry, self.methods):
-            unset = [s for name, s in method.settings().items() if name in SHARED and name not in method.changed()]
-            shared = {s.name: getattr(scoring, s.name) for s in unset if s.accepts(getattr(scoring, s.name))}
-            entrants.append(replace(method, **shared))
+        for words in self.methods:
+            method, own = parse_entry(words), _split_entry(words)[1]
+            unset = [declared for name, declared in method.settings().items() if name in shared and name not in own]
+            entrants.append(replace(method, **{s.name: shared[s.name] for s in unset if s.accepts(shared[s.name])}))
         return entrants
+
+    def allowed(self, data: Dataset) -> Subset:
+        """The features that no method was told to leave out."""
+        lists = [set(method.allowed(data)) for method in self.entrants(data) if isinstance(method, Selector)]
+        return tuple(sorted(set(range(data.n_features)).intersection(*lists)))
 
     def check(self, data: Dataset) -> str | None:
         if data.y is None:
@@ -84,7 +95,7 @@ class Compare(Scored):
             return reason
         for method in self.entrants(data):
             if not comparable(method):
-                return f"{method.title} cannot place new rows, so it has no score; set maps side by side instead."
+                return f"{method.title} has no ordered components to score; set maps side by side instead."
             if reason := method.check(data):
                 return f"{method.title} cannot run. {reason}"
         return None
@@ -97,8 +108,7 @@ class Compare(Scored):
         scoring, data = self.scoring(data), data.labelled()
         entrants = [prepare(method, data) for method in self.entrants(data)]
         progress.report(0, "Scoring all features")
-        validation = CrossValidation(data, scoring, progress)
-        everything, nothing = validation.subsets([tuple(range(data.n_features)), ()])[:, 0]
+        everything, nothing = nested.subset_scores([self.allowed(data), ()], data, scoring, progress.part(0, 0))
         result = Comparison(measure=scoring.measure, contenders=(), all_features=everything, no_features=nothing)
         costs = np.cumsum([0, *(_seconds(method, data, scoring) for method in entrants)])
         shares = (costs / costs[-1]).tolist()
@@ -130,18 +140,50 @@ def assignments(texts: Sequence[str]) -> dict[str, str]:
 
 def entry(method: Method, without: Container[str] = ()) -> str:
     """The method as 'id name=value ...'."""
-    own = [f"{n}={method.settings()[n].format(value)}" for n, value in method.changed().items() if n not in without]
-    return shlex.join([method.id(), *own])
+    return _entry(method, [name for name in method.changed() if name not in without])
 
 
 def parse_entry(words: str, common: Mapping[str, str] | None = None) -> Method:
     """The method that 'id name=value ...' stands for, with those of the `common` settings that it has."""
+    id, own = _split_entry(words)
+    method = catalog.find(id)
+    return method.parse({name: text for name, text in (common or {}).items() if name in method.settings()} | own)
+
+
+def typed_entry(words: str, common: Mapping[str, str]) -> str:
+    """`entry` for what a user typed. A setting that equals its default stays, since it overrides the comparison's."""
+    method = parse_entry(words, common)
+    names = dict.fromkeys([*method.changed(), *(name for name in _split_entry(words)[1] if name in SHARED)])
+    return _entry(method, names)
+
+
+def _entry(method: Method, names: Iterable[str]) -> str:
+    return shlex.join([method.id(), *(f"{n}={method.settings()[n].format(getattr(method, n))}" for n in names)])
+
+
+def _split_entry(words: str) -> tuple[str, dict[str, str]]:
     try:
         id, *own = shlex.split(words)
     except ValueError:
         raise InputError(f"Write a method as its id and then any NAME=VALUE settings, not {words!r}.") from None
-    method = catalog.find(id)
-    return method.parse({n: text for n, text in (common or {}).items() if n in method.settings()} | assignments(own))
+    return id, assignments(own)
+
+
+def standing(comparison: Comparison, data: Dataset) -> tuple[list[Contender], list[Contender]]:
+    """Those that beat chance and are as good as the best, shortest list first; and the others, best score first.
+
+    A projection needs every feature, however few its components.
+    """
+    measure, nothing = comparison.measure, comparison.no_features
+    by_score = sorted(comparison.contenders, key=lambda contender: measure.loss(contender.honest.mean()))
+    leaders = [
+        contender
+        for contender in by_score
+        if as_good(measure, contender.honest, by_score[0].honest, nothing, data)
+        and beats_chance(measure, contender.honest, nothing, data)
+    ]
+    leaders.sort(key=lambda contender: contender.k if contender.selects else data.n_features + 1)
+    return leaders, [contender for contender in by_score if contender not in leaders]
 
 
 def consensus(comparison: Comparison) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -149,7 +191,7 @@ def consensus(comparison: Comparison) -> tuple[np.ndarray, np.ndarray, np.ndarra
 
     For the mean, the features that a method leaves out tie for its remaining places.
     """
-    rankings = [contender.ranked for contender in comparison.contenders if contender.stability is not None]
+    rankings = [contender.ranked for contender in comparison.contenders if contender.selects]
     features = np.unique(np.concatenate([np.zeros(0, np.intp), *(np.array(ranked, np.intp) for ranked in rankings)]))
     ranks = np.full((len(features), len(rankings)), np.nan)
     for column, ranked in enumerate(rankings):
@@ -164,8 +206,10 @@ def _seconds(method: Method, data: Dataset, scoring: Scoring) -> float:
 
 
 def _title(words: str) -> str:
-    id, *own = shlex.split(words)
-    return catalog.find(id).title + f" ({' '.join(own)})" * bool(own)
+    id, own = _split_entry(words)
+    method = catalog.find(id)
+    settings = [f"{method.settings()[name].label.lower()} {text.replace('_', ' ')}" for name, text in own.items()]
+    return f"{method.title} ({', '.join(settings)})" if own else method.title
 
 
 def _contend(method: Method, data: Dataset, scoring: Scoring, progress: Progress, known: Sequence[Run]) -> Contender:
@@ -175,21 +219,25 @@ def _contend(method: Method, data: Dataset, scoring: Scoring, progress: Progress
     if isinstance(method, Projector):
         method.project(data, np.arange(data.n_rows), min(data.n_features, nested.MAX_RANK), progress.silent())
         seconds = time.perf_counter() - start
-        curve, honest = nested.verify_projection(method, data, scoring, progress)
-        return Contender(k=nested.default_cut(curve)[0], seconds=seconds, curve=curve, honest=honest)
-
+        curve, rank = nested.verify_projection(method, data, scoring, progress)
+        return Contender(k=rank, seconds=seconds, curve=curve, honest=curve.at(rank))
     assert isinstance(method, Selector)
     run = next((run for run in known if run.complete and run.resolved == method), None)
     selection = run.result if run else method.run(data, progress.part(0, 0.1))
     seconds = run.seconds if run else time.perf_counter() - start
     assert isinstance(selection, Selection)
-    previous = run.nested if run and method.scoring(data) == scoring else None
-    verification = nested.verify(method, data, scoring, progress.part(0.1, 1), previous)
+    reusable = run and run.nested and not run.nested.by_folds and method.scoring(data) == scoring
+    previous = run.nested if run and reusable else None
+    verification = nested.verify(
+        method, selection, data, scoring, progress.part(0.1, 1), previous, with_nonlinear=False
+    )
+    assert verification.k is not None
+    halves = [half.with_k(verification.k).selected for half in verification.halves]
     return Contender(
-        k=nested.default_cut(verification.curve)[0] if selection.provisional else len(selection.selected),
+        k=verification.k,
         seconds=seconds,
         curve=verification.curve,
         honest=verification.honest,
-        stability=stability_index(verification.subsets[: verification.folds], data.n_features),
+        stability=stability_index(halves, method.free(data)),
         ranked=selection.ranked,
     )

@@ -1,7 +1,6 @@
 """What verifying and comparing find."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -27,14 +26,18 @@ class MapQuality:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Verification:
-    """A selection method rerun on each outer training fold, and scored on the rows that it never saw.
+    """A selection method rerun on each of `folds` outer training folds, and scored on the rows that it never saw.
 
-    It holds the folds that have finished, out of `folds`.
+    Scores are `block_scores`, pooled over the folds that have finished.
 
     curve         the score of each fold's own subset of each size.
-    honest        per fold, the score of the subset that the method chose there, its size included.
-    all_features, no_features  per fold, for reference.
-    selections    per fold and further resample, the method's result.
+    k, honest     the size that is shown, and the curve there.
+    all_features, no_features  for reference, by the same model.
+    nonlinear     all features by a non-linear model, where the method's own is linear.
+    selections    the method's result on each fold.
+    halves        its results on pairs of disjoint halves of the rows, one pair after another.
+    tallies       what it takes to go on, until it is complete: those of the curve's sizes, then of the references.
+    by_folds      it comes from a project of version 1: the scores are the folds', and `halves` are their results.
     """
 
     folds: int
@@ -43,19 +46,20 @@ class Verification:
     all_features: np.ndarray
     no_features: np.ndarray
     selections: tuple[Selection, ...]
-
-    @cached_property
-    def subsets(self) -> tuple[Subset, ...]:
-        return tuple(selection.selected for selection in self.selections)
+    k: int | None = None
+    nonlinear: np.ndarray | None = None
+    halves: tuple[Selection, ...] = ()
+    tallies: np.ndarray | None = None
+    by_folds: bool = False
 
     @property
     def complete(self) -> bool:
-        return len(self.honest) == self.folds
+        return self.tallies is None and len(self.selections) >= self.folds
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Contender:
-    """One method's part in a comparison. A projection has no `stability` and no `ranked` features."""
+    """One method's part in a comparison. `honest` is its curve at `k`. A projection has no `ranked` features."""
 
     method: str = ""
     title: str = ""
@@ -65,6 +69,10 @@ class Contender:
     honest: np.ndarray
     stability: float | None = None
     ranked: Subset = ()
+
+    @property
+    def selects(self) -> bool:
+        return bool(self.ranked) or not self.k
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -21,6 +21,7 @@ from featurelens.runs import nested
 from featurelens.runs.map_quality import map_quality
 from featurelens.runs.records import MapQuality, Verification
 from featurelens.scoring.selections import Selection
+from featurelens.scoring.validation import Scoring
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -45,7 +46,7 @@ class Run:
 
     @property
     def data(self) -> Dataset:
-        return self.source.data
+        return data_for(self.method, self.source)
 
     @property
     def nested(self) -> Verification | None:
@@ -71,9 +72,24 @@ class Run:
         assert isinstance(self.result, Selection)
         if self.picked is not None:
             return self.result.picking(self.picked)
-        if self.result.provisional and self.nested and len(self.nested.honest) > 1:
-            return self.result.with_k(nested.default_cut(self.nested.curve)[0])
+        if self.result.provisional and self.nested and self.nested.k is not None:
+            return self.result.with_k(self.nested.k)
         return self.result
+
+    @property
+    def scoring(self) -> Scoring:
+        """How its features are judged, with the model that the method chose if it chooses one."""
+        assert isinstance(self.resolved, Scored)
+        scoring = self.resolved.scoring(self.data)
+        chosen = self.result.model if isinstance(self.result, Selection) else None
+        return replace(scoring, model=chosen or scoring.model)
+
+    @property
+    def as_picked(self) -> Method:
+        """The method, with the size that the user picked as one of its settings."""
+        if self.picked is None or not isinstance(self.method, Selector) or not self.selected_names:
+            return self.method
+        return self.method.at_size(len(self.selected_names))
 
     @cached_property
     def selected_names(self) -> list[str]:
@@ -81,10 +97,9 @@ class Run:
 
     @cached_property
     def reruns(self) -> tuple[Subset, ...]:
-        """What each rerun of verification chose, or its subset of the same size where the user picked one."""
-        if self.nested is None or self.picked is None:
-            return self.nested.subsets if self.nested else ()
-        return tuple(rerun.with_k(len(self.selected_names)).selected for rerun in self.nested.selections)
+        """What the method chose on each half of the rows, at the size shown."""
+        halves = self.nested.halves if self.nested else ()
+        return tuple(half.with_k(len(self.selected_names)).selected for half in halves)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -99,6 +114,11 @@ class Run:
         if self.unverifiable:
             notes.append(f"The score cannot be verified. {self.unverifiable}")
         return tuple(dict.fromkeys(notes))
+
+
+def data_for(method: Method, source: Source) -> Dataset:
+    """A number that is the target only by its place in the table is not withheld from a map."""
+    return source.map_data if isinstance(method, Reduction) else source.data
 
 
 def prepare(method: Method, data: Dataset) -> Method:
@@ -118,8 +138,9 @@ def execute(method: Method, source: Source, progress: Progress, previous: Embedd
 
     `known` goes to a method whose `run` can reuse earlier work.
     """
-    resolved = prepare(method, source.data)
-    data = source.data.labelled() if isinstance(resolved, Selector) else source.data
+    data = data_for(method, source)
+    resolved = prepare(method, data)
+    data = data.labelled() if isinstance(resolved, Selector) else data
     start = time.perf_counter()
     if previous is not None and isinstance(resolved, Resumable):
         result: Result = resolved.resume(data, previous, progress)
@@ -129,7 +150,7 @@ def execute(method: Method, source: Source, progress: Progress, previous: Embedd
 
 
 def verify(run: Run, progress: Progress, rounds: int = 0) -> Run:
-    """The run, verified. With `rounds`, a verified selection gets that many more sets of folds for its stability.
+    """The run, verified. With `rounds`, a verified selection gets that many more pairs of halves for its stability.
 
     Partial results in `progress` are values for `Run.verification`.
     """
@@ -138,11 +159,13 @@ def verify(run: Run, progress: Progress, rounds: int = 0) -> Run:
         # A projection keeps many components, but what people look at is the first two.
         shown = run.result.coordinates[:, :2] if isinstance(run.result, Projection) else run.result.coordinates
         return replace(run, verification=map_quality(space(run), shown, progress))
-    assert isinstance(method, Selector)
+    assert isinstance(method, Selector) and isinstance(run.result, Selection)
     data, scoring = run.data.labelled(), method.scoring(run.data)
     try:
-        verification = nested.verify(method, data, scoring, progress, run.nested)
-        return replace(run, verification=nested.resample(method, data, scoring, verification, rounds, progress))
+        verification = nested.verify(method, run.result, data, scoring, progress, run.nested)
+        if rounds:
+            verification = nested.resample(method, data, verification, len(run.selected_names), rounds, progress)
+        return replace(run, verification=verification)
     except InputError as error:
         if run.verified:
             raise

@@ -1,13 +1,62 @@
-"""How much the choice of features depends on the rows that happened to be drawn."""
+"""How much the choice of features depends on the rows that happened to be drawn.
+
+The method is rerun on two halves that share no rows. Training folds would not do: they share most of their rows, and so
+agree even about noise.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from featurelens.data.association import correlations
+from featurelens.base.errors import InputError
+from featurelens.base.progress import Progress
 from featurelens.data.dataset import Dataset, Subset
+from featurelens.methods.selector import Selector
+from featurelens.runs.folding import HEAVY_LOAD, each
+from featurelens.scoring.selections import Selection
+from featurelens.scoring.splits import halves
 
-SUBSTITUTE_CORRELATION = 0.7
+MOST_HALF_ROWS = 10_000
+STABLE, PARTLY_STABLE = 0.75, 0.4
+
+
+def usual_pairs(data: Dataset, load: float) -> int:
+    if load > HEAVY_LOAD or data.X.size > 500_000:
+        return 2
+    return 5 if data.X.size <= 50_000 else 3
+
+
+def runs_worth(data: Dataset, load: float) -> float:
+    """The halves' rows, in units of all rows."""
+    return usual_pairs(data, load) * min(1, 2 * MOST_HALF_ROWS / data.n_rows)
+
+
+def run_reaching(method: Selector, k: int, data: Dataset, progress: Progress) -> Selection:
+    """The method's result, with a subset of k features if it can be made to have one."""
+    selection = method.run(data, progress)
+    if k in selection.sizes or not k or method.k == k or method.at_size(k).check(data):
+        return selection
+    return method.at_size(k).run(data, progress.silent())
+
+
+def on_halves(
+    method: Selector, k: int, data: Dataset, seed: int, progress: Progress, pairs: int | None = None
+) -> tuple[Selection, ...]:
+    """The method's results on the halves of each pair. A pair with a half that is too small to use is left out."""
+    random = np.random.default_rng(seed)
+    pairs = pairs or usual_pairs(data, method.load(data))
+    try:
+        parts = [rows for number in range(pairs) for rows in halves(data, seed + number)]
+    except InputError:
+        return ()
+    parts = [np.sort(random.permutation(rows)[:MOST_HALF_ROWS]) for rows in parts]
+
+    def choose(rows: np.ndarray, part: Progress) -> Selection | None:
+        half = data.with_rows(rows)
+        return None if method.check(half) else run_reaching(method, k, half, part)
+
+    found = list(each(choose, data, parts, progress, "Stability: half", fewest=2))
+    return tuple(half for pair in zip(found[::2], found[1::2], strict=True) if all(pair) for half in pair if half)
 
 
 def frequencies(subsets: Sequence[Subset], n_features: int) -> np.ndarray:
@@ -16,34 +65,28 @@ def frequencies(subsets: Sequence[Subset], n_features: int) -> np.ndarray:
     return np.bincount(chosen, minlength=n_features) / len(subsets)
 
 
-def stability_index(subsets: Sequence[Subset], n_features: int) -> float:
-    """1 where two or more subsets are identical, and about 0 where they are drawn at random.
+def stability_index(subsets: Sequence[Subset], free: Subset) -> float | None:
+    """1 where the two subsets of every pair are the same, and 0 on average where they are drawn at random.
 
-    This is the index of Nogueira, Sechidis and Brown (2018), which allows subsets of different sizes.
+    This is Kuncheva's index (2007), over the features that the method was `free` to choose. There is none where it had
+    no choice to make, as it took no features or all.
     """
-    share = frequencies(subsets, n_features)
-    by_chance = share.mean() * (1 - share.mean())
-    variance = (share * (1 - share)).mean() * len(subsets) / (len(subsets) - 1)
-    return float(1 - variance / by_chance) if by_chance else 1.0
+    open_to_choice = set(free)
+    chosen = [open_to_choice.intersection(subset) for subset in subsets]
+    shared = possible = 0.0
+    for first, second in zip(chosen[::2], chosen[1::2], strict=False):
+        by_chance = len(first) * len(second) / max(len(free), 1)
+        shared += len(first & second) - by_chance
+        possible += (len(first) + len(second)) / 2 - by_chance
+    return shared / possible if possible > 0 else None
 
 
-def in_words(index: float, recurrence: float) -> str:
-    """`recurrence` is the mean share of the reruns that chose each of the result's features."""
-    if index >= 0.75:
+def in_words(index: float, beats_chance: bool) -> str:
+    """Among a few features, halves of noise can agree by luck, so a list that predicts nothing is never stable."""
+    if not beats_chance:
+        return "Unstable: these features predict no better than chance."
+    if index >= STABLE:
         return "Stable: other rows would give much the same features."
-    if recurrence >= 0.85:
-        return "The chosen features recur in most reruns, which differ in what else they keep."
-    if index >= 0.4:
+    if index >= PARTLY_STABLE:
         return "Partly stable: some features recur, and the rest change with the rows."
     return "Unstable: other rows would give mostly different features."
-
-
-def substitutes(data: Dataset, chosen: Subset, among: Subset, most: int = 3) -> list[list[tuple[int, float]]]:
-    """For each feature of `among`, the features outside `chosen` that correlate strongly with it, and how strongly."""
-    others = np.setdiff1d(np.arange(data.n_features), chosen)
-    if not len(others) or not among:
-        return [[] for _ in among]
-    return [
-        [(int(others[j]), float(row[j])) for j in np.argsort(-abs(row))[:most] if abs(row[j]) >= SUBSTITUTE_CORRELATION]
-        for row in correlations(data, np.array(among), others)
-    ]

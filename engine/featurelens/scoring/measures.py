@@ -37,14 +37,28 @@ class Measure:
         """'83.9% ± 0.4', '0.6823 ± 0.0005', '31,200 ± 2,400'."""
         if self.percent:
             return f"{100 * score:.1f}%" + ("" if se is None else f" ± {100 * se:.1f}")
-        size = abs(score)
-        form = ".3g" if 0 < size < 1e-3 else f",.{max(0, 4 - len(str(int(size))) + (size < 1))}f"
+        form = _form(score)
         return f"{score:{form}}" + ("" if se is None else f" ± {se:{form}}")
+
+    def between(self, score: float, low: float, high: float) -> str:
+        """'83.9% (82.8% to 85.0%)', '0.6823 (0.6801 to 0.6845)'."""
+        if self.percent:
+            return f"{self.text(score)} ({self.text(low)} to {self.text(high)})"
+        form = _form(score)
+        return f"{score:{form}} ({low:{form}} to {high:{form}})"
+
+
+def _form(score: float) -> str:
+    """Four significant digits, or four decimals below 1."""
+    size = abs(score)
+    if 0 < size < 1e-3 or size >= 1e15:
+        return ".3g"
+    return ",.4f" if size < 1 else f",.{max(0, 4 - len(str(int(size))))}f"
 
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """Cross-validated scores against a number of features or components. `scores` is sizes × folds."""
+    """Cross-validated scores against a number of features or components. `scores` is sizes × folds, or blocks."""
 
     measure: Measure
     sizes: np.ndarray
@@ -53,6 +67,10 @@ class Curve:
     @cached_property
     def mean(self) -> np.ndarray:
         return self.scores.mean(axis=1)
+
+    def at(self, size: int) -> np.ndarray:
+        """The scores at a size, or on the line between the two sizes around it."""
+        return np.array([np.interp(size, self.sizes, scores) for scores in self.scores.T])
 
     @cached_property
     def se(self) -> np.ndarray:

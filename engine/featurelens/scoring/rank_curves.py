@@ -8,7 +8,7 @@ import numpy as np
 
 from featurelens.base.progress import Progress
 from featurelens.base.threads import concurrent_batches, parallel_map
-from featurelens.data.dataset import Dataset
+from featurelens.data.dataset import Dataset, Subset
 from featurelens.models.fold import Split
 from featurelens.scoring.measures import Curve
 from featurelens.scoring.validation import CrossValidation, Scoring
@@ -22,6 +22,18 @@ def size_grid(limit: int) -> np.ndarray:
     while sizes and sizes[-1] < limit:
         sizes.append(min(round(sizes[-1] * 1.4), limit))
     return np.array(sizes, np.intp)
+
+
+def with_components(data: Dataset, coordinates: np.ndarray) -> Dataset:
+    """The same rows, with these coordinates for features."""
+    X = np.asfortranarray(coordinates, data.X.dtype)
+    if not X.size:  # nothing varies in the training rows, and a model needs a column
+        X = np.zeros((data.n_rows, 1))
+    return replace(data, X=X, features=tuple(map(str, range(X.shape[1]))), levels={}, image_shape=None, components=True)
+
+
+def first_components(projected: Dataset, ranks: np.ndarray) -> list[Subset]:
+    return [tuple(range(min(rank, projected.n_features))) for rank in ranks]
 
 
 def rank_curve(
@@ -47,12 +59,9 @@ def rank_curve(
 
     # A fold at a time, since each one's coordinates can be as large as the data.
     def score(fold: int) -> None:
-        X = np.asfortranarray(project(splits[fold].train)[:, : ranks.max()], data.X.dtype)
-        if not X.size:  # nothing varies in the training rows, and a model needs a column
-            X = np.zeros((data.n_rows, 1))
-        projected = replace(data, X=X, features=tuple(map(str, range(X.shape[1]))), levels={}, image_shape=None)
+        projected = with_components(data, project(splits[fold].train)[:, : ranks.max()])
         validation = CrossValidation(projected, scoring, progress, splits=[splits[fold]])
-        for value in validation.one_by_one([tuple(range(min(rank, X.shape[1]))) for rank in ranks]):
+        for value in validation.one_by_one(first_components(projected, ranks)):
             with reporting:
                 scores[fold].append(value[0, 0])
                 done = sum(ranks[: len(s)].sum() for s in scores) / (ranks.sum() * len(splits))

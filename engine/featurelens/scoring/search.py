@@ -12,15 +12,21 @@ from featurelens.scoring.selections import Step, SubsetPath
 from featurelens.scoring.stopping import Stop, is_worthwhile, within_one_se
 from featurelens.scoring.validation import CrossValidation
 
+PATIENCE = 10  # steps
+
 
 @dataclass(frozen=True, kw_only=True)
 class Route:
-    """Where a search goes. It always holds the `forced` features, moves the `free` ones, and ends at `last_size`."""
+    """Where a search goes. It always holds the `forced` features, moves the `free` ones, and ends at `last_size`.
+
+    From `usual_size` on, it goes on only while the size that it would choose keeps up with it.
+    """
 
     forward: bool
     forced: Subset
     free: Subset
     last_size: int
+    usual_size: int
     stop: Stop
     delta: float
     cautious: bool
@@ -50,7 +56,10 @@ class Search:
             if self._went_too_far(size, step.k):
                 yield self._path(size)
                 return
-            yield self._path(step.k)
+            path = self._path(step.k)
+            yield path
+            if step.k >= max(route.usual_size, path.steps[path.chosen].k + PATIENCE):
+                return
             if route.floating:
                 yield from self._float(step.features[0])
 

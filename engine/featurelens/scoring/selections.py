@@ -19,10 +19,12 @@ class Selection(Result, ABC):
 
     provisional  it has not chosen how many: verification does that.
     model        the model that the method chose for these features, if that was part of its choice.
+    eligible     how many features the method found any use for, if not all. Verification chooses no more.
     """
 
     provisional: bool = False
     model: str | None = None
+    eligible: int | None = None
 
     @property
     @abstractmethod

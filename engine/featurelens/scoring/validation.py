@@ -14,9 +14,10 @@ from featurelens.data.dataset import Dataset, Subset
 from featurelens.models import MODELS
 from featurelens.models.base import Family, Model
 from featurelens.models.fold import Fold, Split
+from featurelens.scoring.decisions import BALANCED_METRICS, class_offsets
 from featurelens.scoring.measures import Measure
 from featurelens.scoring.metrics import METRICS, score
-from featurelens.scoring.splits import split
+from featurelens.scoring.splits import shuffled_split, split
 
 SLOW_SECONDS = 0.5
 Predict = Callable[[Model], Iterable[np.ndarray]]
@@ -34,6 +35,20 @@ class Scoring:
     @property
     def measure(self) -> Measure:
         return METRICS[self.metric]
+
+    def splits(self, data: Dataset) -> list[Split]:
+        """Those on which a method can compare candidates: some metrics say nothing about rows of a single class."""
+        splits = split(data, self.folds, self.seed)
+        if self.metric not in (*BALANCED_METRICS, "roc_auc"):
+            return splits
+        if len(mixed := _with_two_classes(data, splits)) > 1:
+            return mixed
+        shuffled = shuffled_split(data, self.folds, self.seed)
+        return mixed if len(mixed := _with_two_classes(data, shuffled)) > 1 else shuffled
+
+
+def _with_two_classes(data: Dataset, splits: list[Split]) -> list[Split]:
+    return [rows for rows in splits if np.ptp(data.labels[rows.test])]
 
 
 class CrossValidation:
@@ -55,8 +70,10 @@ class CrossValidation:
         self._names = tuple(dict.fromkeys([scoring.metric, *also]))
         self.measures = tuple(METRICS[name] for name in self._names)
         self._models = parallel_map(
-            lambda rows: MODELS[scoring.model](Fold(data, rows), scoring.seed, progress),
-            splits or split(data, scoring.folds, scoring.seed),
+            lambda rows: MODELS[scoring.model](
+                Fold(data, rows, scoring.metric in BALANCED_METRICS), scoring.seed, progress
+            ),
+            splits or scoring.splits(data),
         )
 
     def subsets(self, subsets: Sequence[Subset]) -> np.ndarray:
@@ -66,6 +83,16 @@ class CrossValidation:
         """Each subset's measures × folds as soon as they are known, on one core."""
         folds = [self._batches(model, len(subsets), partial(_predictions, subsets)) for model in self._models]
         return (np.concatenate(scores).T for scores in zip(*folds, strict=True))
+
+    def held_out(self, subsets: Sequence[Subset]) -> Iterator[np.ndarray]:
+        """Each subset's outputs × test rows on the only split, with an output for every class."""
+        (model,) = self._models
+        fold = model.fold
+        for batch in _predictions([()] * len(subsets) if fold.n_classes == 1 else subsets, model):
+            self._progress.check()
+            outputs = fold.with_all_classes(batch)
+            shifted = fold.balanced and model.gives_probabilities
+            yield (_as_called(fold, self._names[0], outputs) if shifted else outputs)[0]
 
     def adding(self, subset: Subset, candidates: Sequence[int]) -> np.ndarray:
         return self.adding_to_each([(subset, candidates)])
@@ -103,12 +130,25 @@ class CrossValidation:
         batches = _predictions([()] * candidates, model) if fold.n_classes == 1 else predict(model)
         for batch in batches:
             self._progress.check()
-            yield score_fold(fold, self._names, batch)
+            yield score_fold(model.fold, self._names, batch, model.gives_probabilities)
 
 
-def score_fold(fold: Fold, names: Sequence[str], predictions: np.ndarray) -> np.ndarray:
-    """Candidates × names, for predictions of the fold's test rows."""
-    return score(names, fold.y_test, fold.with_all_classes(predictions), positive=fold.data.rarer_class)
+def score_fold(fold: Fold, names: Sequence[str], predictions: np.ndarray, probabilities: bool = True) -> np.ndarray:
+    """Candidates × names, for predictions of the fold's test rows, which may be margins and no `probabilities`."""
+    data = fold.data
+    predictions = fold.with_all_classes(predictions)
+    scores = score(names, fold.y_test, predictions, data.rarer_class)
+    if names[0] in BALANCED_METRICS and probabilities:
+        scores[:, :1] = score(names[:1], fold.y_test, _as_called(fold, names[0], predictions), data.rarer_class)
+    elif names[0] == "r2" and (data.groups is not None or data.times is not None):
+        # One group or period varies less than the data does, and may not vary at all.
+        scores[:, :1] = 1 - score(["rmse"], fold.y_test, predictions) ** 2 / data.target_variance
+    return scores
+
+
+def _as_called(fold: Fold, metric: str, predictions: np.ndarray) -> np.ndarray:
+    """Shifted so that the highest output is the class that suits the metric."""
+    return predictions + class_offsets(metric, predictions, fold.class_counts, fold.data.rarer_class)
 
 
 def _predictions(subsets: Sequence[Subset], model: Model) -> Iterator[np.ndarray]:

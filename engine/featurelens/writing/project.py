@@ -28,10 +28,11 @@ from featurelens.runs.comparison import method_class
 from featurelens.runs.running import Run
 from featurelens.scoring import measures, selections
 from featurelens.writing.files import replacing
+from featurelens.writing.migration import from_version_1
 
 SUFFIX = ".featurelens"
 FORMAT = "featurelens-project"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "project.json"
 
 _RECORDS = (measures, selections, maps, records)
@@ -121,7 +122,8 @@ def load(path: Path, progress: Progress, contents: Contents | None = None) -> Pr
             progress.report(0, "Opening the project")
             saved = {key: _decode(manifest[key], archive, progress) for key in ("contents", "sources", "runs")}
         sources = [_restore(contents or saved["contents"], **source) for source in saved["sources"]]
-        return Project(sources[0], [Run(**(run | {"source": sources[run["source"]]})) for run in saved["runs"]])
+        runs = [Run(**(run | {"source": sources[run["source"]]})) for run in saved["runs"]]
+        return Project(sources[0], list(map(from_version_1, runs)) if manifest["version"] == 1 else runs)
     except MemoryError as error:  # Arrow's own is among its other errors, so this comes first
         raise InputError(f"{path.name} needs more memory than is free; close other programs and try again.") from error
     except _DAMAGE as error:

@@ -4,8 +4,10 @@ import re
 from pprint import pformat
 from typing import Any
 
+import numpy as np
+
 from featurelens.data.dataset import Dataset
-from featurelens.data.preparation import MAX_LEVELS, MIN_LEVEL_ROWS
+from featurelens.data.preparation import MIN_LEVEL_ROWS, Preparation, model_levels
 from featurelens.methods.selector import Selector
 from featurelens.models import MODELS
 from featurelens.models.base import Model
@@ -21,12 +23,13 @@ def script(run: Run, data_file: str, columns: list[str]) -> str:
     scoring, chosen = method.scoring(data), run.selection.selected
     model = MODELS[run.selection.model or scoring.model]
     estimator = _estimator(model, data, len(chosen), scoring.seed)
+    preparation = Preparation.for_model(data.labelled().with_features(chosen))
     dates = {column.name for column in run.source.columns if column.type == "date"}
     numbers = data.names([f for f in chosen if f not in data.levels])
     parts = [estimator, *(part for part in estimator.get_params().values() if hasattr(part, "get_params"))]
     imports = {
         "from sklearn.compose import ColumnTransformer",
-        "from sklearn.impute import SimpleImputer",
+        "from sklearn.impute import MissingIndicator, SimpleImputer",
         "from sklearn.pipeline import make_pipeline",
         "from sklearn.preprocessing import OneHotEncoder, StandardScaler",
         *(f"from {re.sub(r'[.]_.*', '', type(part).__module__)} import {type(part).__name__}" for part in parts),
@@ -43,7 +46,8 @@ def script(run: Run, data_file: str, columns: list[str]) -> str:
         data_file=data_file,
         as_text="[*CATEGORIES, TARGET]" if data.classes else "CATEGORIES",
         min_rows=MIN_LEVEL_ROWS,
-        max_levels=MAX_LEVELS,
+        max_levels=model_levels(data.n_labelled),
+        gaps=pformat(data.names(np.array(chosen)[preparation.marks_missing]), compact=True),
         estimator=" ".join(repr(estimator).split()),
     )
 
@@ -72,6 +76,7 @@ import pandas as pd
 
 NUMBERS = {numbers}
 DATES = {dates}  # those of the numbers that count days
+GAPS = {gaps}  # those of the numbers whose being missing counts
 CATEGORIES = {texts}
 TARGET = {target!r}
 COLUMNS = {columns}
@@ -96,7 +101,8 @@ encode = make_pipeline(
     ),
     StandardScaler(with_std=False),
 )
-prepare = ColumnTransformer([("numbers", scale, NUMBERS), ("categories", encode, CATEGORIES)])
+mark = make_pipeline(MissingIndicator(), StandardScaler(with_std=False))
+prepare = ColumnTransformer([("numbers", scale, NUMBERS), ("gaps", mark, GAPS), ("categories", encode, CATEGORIES)])
 estimator = {estimator}
 model = make_pipeline(prepare, estimator)
 model.fit(table[NUMBERS + CATEGORIES], table[TARGET])

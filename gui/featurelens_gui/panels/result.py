@@ -54,6 +54,7 @@ class ResultPanel(QWidget):
         self.context, self.headline = Elided(style="soft"), label(style="headline", wrap=True)
         self.detail, self.notes = label(wrap=True), label(style="soft", wrap=True)
         self.headline.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.better = button("Find the best few with it", self._run_better, style="link")
         self.verify = button("Verify now", lambda: workspace.verify(workspace.current), style="link")
         self.stale = box(
             row((label("The settings have changed since this run."), 1), button("Run", workspace.run), margin=6),
@@ -69,7 +70,9 @@ class ResultPanel(QWidget):
         self._footer = box(row((self.selected, 1), self.automatic, self.copy, self.map_these, gap=6))
         answer = column(row((self.context, 1), exporter), self.headline, self.detail, self.notes, gap=2)
         self.setLayout(
-            column(answer, self.stale, row((self.tabs, 1), self.verify), (self._stack, 1), self._footer, gap=6)
+            column(
+                answer, self.stale, row((self.tabs, 1), self.better, self.verify), (self._stack, 1), self._footer, gap=6
+            )
         )
 
         # Updates can come faster than they can be drawn, so each drawing is followed by a rest twice as long.
@@ -89,7 +92,7 @@ class ResultPanel(QWidget):
         if kind not in self._pages:
             self._pages[kind] = kind(self._workspace)
             self._stack.addWidget(self._pages[kind])
-            chain_focus(self.verify, *self._pages[kind].findChildren(QWidget))
+            chain_focus(self.better, self.verify, *self._pages[kind].findChildren(QWidget))
             self.page_made.emit(self._pages[kind])
         page = self._pages[kind]
         assert isinstance(page, kind)
@@ -162,6 +165,7 @@ class ResultPanel(QWidget):
         restyle(self.headline, "alarm" if answer.warning else "headline")
         self.headline.setText(answer.text)
         self.detail.setText(answer.detail)
+        self.better.setVisible(answer.better is not None)
         notes = without_flags(" ".join(self._notes()))
         say(self.notes, textwrap.shorten(notes, NOTE_LETTERS, placeholder=" … (hover for more)"))
         self.notes.setToolTip(tip(notes))
@@ -192,6 +196,12 @@ class ResultPanel(QWidget):
             told = remarks(workspace.source)
             return (*told.questions, *told.changes)
         return self._run.notes if self._run and not workspace.beside else ()
+
+    def _run_better(self) -> None:
+        if method := self._headline().better:
+            self._workspace.propose(method)
+            if self._workspace.current is None:  # it was too long to start by itself
+                self._workspace.run()
 
     def _headline(self) -> Headline:
         workspace, run = self._workspace, self._run

@@ -118,7 +118,7 @@ class RunsPanel(QWidget):
         self._workspace.show(self._maps()[0], self._maps())
 
     def _compare(self) -> None:
-        methods = [entry.method for entry in self._contenders()]
+        methods = [entry.run.as_picked if entry.run else entry.method for entry in self._contenders()]
         self._workspace.propose(Compare.of(methods) if len(methods) > 1 else Compare())
 
 

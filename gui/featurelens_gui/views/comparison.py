@@ -5,11 +5,13 @@ from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView
 
 from featurelens.base.words import duration
+from featurelens.data.dataset import Dataset
 from featurelens.presenting.charts.comparison import comparison_plot
 from featurelens.presenting.comparison import ComparisonPresentation
-from featurelens.runs.comparison import Compare
+from featurelens.presenting.verdicts.headline import score_with_interval
+from featurelens.runs.comparison import Compare, standing
 from featurelens.runs.records import Contender
-from featurelens.scoring.measures import Measure, standard_error
+from featurelens.scoring.measures import Measure
 from featurelens_gui.plots.card import Card
 from featurelens_gui.plots.plot import PlotCanvas
 from featurelens_gui.tables import ROW_HEIGHT, FrameTable, SearchedTable
@@ -29,10 +31,7 @@ class CurvesPage(Page):
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.activated.connect(self._open)
         self._order: list[int] = []
-        hint = Elided(
-            "In the table each fold chooses its own k, unlike on a curve. Double-click a method for its features.",
-            "soft",
-        )
+        hint = Elided("The winner is first. Double-click a method for its features.", "soft")
         self.setLayout(column((self.curves, 1), self.table, hint, gap=6))
 
     def _open(self, index: QModelIndex) -> None:
@@ -43,9 +42,9 @@ class CurvesPage(Page):
         comparison = self.shown(ComparisonPresentation).comparison
         measure = comparison.measure
         self.curves.set_chart(comparison_plot(comparison))
-        losses = [measure.loss(contender.honest.mean()) for contender in comparison.contenders]
-        self._order = sorted(range(len(losses)), key=losses.__getitem__)
-        rows = [_cells(comparison.contenders[position], measure) for position in self._order]
+        leaders, others = standing(comparison, self.run.data)
+        self._order = [comparison.contenders.index(contender) for contender in leaders + others]
+        rows = [_cells(contender, measure, self.run.data) for contender in leaders + others]
         self.table.show_frame(pd.DataFrame(rows, columns=["Method", "Score on unseen rows", "k", "Stability", "Time"]))
         self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
         self.table.horizontalHeader().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
@@ -70,7 +69,7 @@ class RanksPage(Page):
         self.later(self.table, ranks, lambda frame: self.table.show_searched(frame, "feature"))
 
 
-def _cells(contender: Contender, measure: Measure) -> tuple[str, ...]:
-    score = measure.text(contender.honest.mean(), float(standard_error(contender.honest)))
+def _cells(contender: Contender, measure: Measure, data: Dataset) -> tuple[str, ...]:
+    score = score_with_interval(measure, contender.honest, data)
     stability = "" if contender.stability is None else f"{contender.stability:.2f}"
     return contender.title, score, f"{contender.k:,}", stability, duration(contender.seconds)

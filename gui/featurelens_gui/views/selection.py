@@ -106,9 +106,7 @@ class StabilityPage(Page):
         self.table.horizontalHeader().setStretchLastSection(True)
         self.table.setWordWrap(True)
         self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        hint = label(
-            "A substitute correlates with a chosen feature at 0.7 or more, and may do as well.", "soft", wrap=True
-        )
+        hint = label("A substitute keeps the score when it is swapped in.", "soft", wrap=True)
         self.setLayout(
             column(row((self.verdict, 1), self.more), (row((self.bars, 9), (column(self.table, hint), 11)), 1))
         )
@@ -122,7 +120,7 @@ class StabilityPage(Page):
         self.more.setEnabled(run.verified and self.entry is not None and not self.entry.verifying)
         self.verdict.setText(shown.stability())
         self.bars.set_chart(
-            selection.stability_bars(run) if run.nested else None, "Stability appears here as verification goes."
+            selection.stability_bars(run) if run.reruns else None, "Stability appears here once verification ends."
         )
         self.later(self.table, lambda: shown.stability_table().filter(["feature", "substitutes"]), self._fill)
 

@@ -64,7 +64,7 @@ class Lasso(Selector):
         assert self.entries
         most = min(self.entries, data.n_features)
         progress.report(0, "Standardising")
-        preparation = Preparation.fit(data)
+        preparation = Preparation.for_model(data)
         table = _table(data, preparation, np.arange(data.n_features))
         progress.check()
         distinct, twin = _distinct(table[1:], preparation.starts)
@@ -81,7 +81,7 @@ class Lasso(Selector):
             notes: tuple[str, ...] = ()
             if (entered := int(np.count_nonzero(scores))) < data.varies.sum():
                 notes = (f"The path ended with {count(entered, 'feature')}; the rest follow by how close they came.",)
-            return self.ranking(data, PENALTY, scores, loss=np.argsort(order), notes=notes)
+            return self.ranking(data, PENALTY, scores, loss=np.argsort(order), notes=notes, eligible=entered)
 
         def report(penalties: np.ndarray, gradients: np.ndarray) -> None:
             nonlocal shown
@@ -115,10 +115,11 @@ def _distinct(columns: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.n
 
 
 def _table(data: Dataset, preparation: Preparation, features: np.ndarray) -> np.ndarray:
-    """Ones, then the columns. A text feature's have a total variance of 1, so that many levels give no advantage."""
+    """Ones, then the columns. Those of a text feature together, and a mark for missing, have a number's variance."""
     table = preparation.design(data.X, np.arange(data.n_rows), features)
     ends = np.cumsum(preparation.widths[features]) + 1
-    for place in np.flatnonzero(data.is_text[features]):
-        block = table[ends[place] - preparation.widths[features[place]] : ends[place]]
+    for place in np.flatnonzero((data.is_text | preparation.marks_missing)[features]):
+        feature = features[place]
+        block = table[ends[place] - (preparation.widths[feature] if data.is_text[feature] else 1) : ends[place]]
         block /= np.sqrt(np.vdot(block, block) / block.shape[1]) or 1
     return table

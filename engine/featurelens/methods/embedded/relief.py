@@ -12,8 +12,11 @@ from featurelens.base.waves import waves
 from featurelens.base.words import count
 from featurelens.data.coding import map_columns
 from featurelens.data.dataset import Dataset
+from featurelens.data.preparation import MIN_MISSING_ROWS
 from featurelens.methods.embedded.shared.nonlinear import Nonlinear
 from featurelens.numerics.near_rows import empty_tiles, fill_tiles, gap_sums, nearest, points_of
+from featurelens.numerics.ranks import mean_ranks
+from featurelens.numerics.summaries import summarize
 from featurelens.scoring.measures import Measure
 from featurelens.scoring.selections import Ranking
 
@@ -35,8 +38,8 @@ class Relief(Nonlinear):
 
     It finds features that matter only together, which the filters miss. A feature gains when it differs between close
     rows of different classes, and loses when it differs between close rows of the same class, so a useless one scores
-    about 0. Numeric targets use RReliefF. The mean stands in for a missing number. Thousands of useless features blur
-    who is near whom, and features that repeat one another all score alike.
+    about 0. Numeric targets use RReliefF. Heavy tails are ranked, and missing is a value of its own. Thousands of
+    useless features blur who is near whom, and features that repeat one another all score alike.
 
     Paper: Robnik-Šikonja and Kononenko (2003). Theoretical and empirical analysis of ReliefF and RReliefF. Machine
     Learning.
@@ -133,9 +136,12 @@ class Relief(Nonlinear):
 
     def _tiles(self, data: Dataset, order: np.ndarray, progress: Progress) -> np.ndarray:
         tiles, deviations = empty_tiles(data.n_rows, data.n_features), 2.0 if self.scale == "spread" else np.inf
-        map_columns(
-            lambda at, columns, text: fill_tiles(tiles, at.start, columns, text, order, deviations), data, progress
-        )
+
+        def fill(block: slice, columns: np.ndarray, text: np.ndarray) -> None:
+            _even_out(columns, np.flatnonzero(~text))
+            fill_tiles(tiles, block.start, columns, text, order, deviations)
+
+        map_columns(fill, data, progress)
         return tiles
 
     def _notes(self, data: Dataset, examined: int, neighbors: int) -> tuple[str, ...]:
@@ -147,6 +153,18 @@ class Relief(Nonlinear):
         if self.leave_out:
             notes.append("Each feature was judged on the neighbours found without it.")
         return tuple(notes)
+
+
+def _even_out(columns: np.ndarray, numbers: np.ndarray) -> None:
+    """Ranks replace heavy tails, which would squeeze most rows together. Missing becomes a value below all others."""
+    found = summarize(columns, np.arange(columns.shape[1]))
+    heavy = numbers[((found.wild > 0) | found.heavy_tailed)[numbers]]
+    columns[heavy] = mean_ranks(columns[heavy])
+    for feature in numbers[found.known[numbers] <= columns.shape[1] - MIN_MISSING_ROWS]:
+        column = columns[feature]
+        if found.known[feature]:
+            low, high = np.nanmin(column), np.nanmax(column)
+            column[np.isnan(column)] = low - ((high - low) / 2 or 1)
 
 
 def _has_discrete(data: Dataset) -> bool:

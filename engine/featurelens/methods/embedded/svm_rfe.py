@@ -76,7 +76,7 @@ class SvmRfe(Selector):
             )
 
         progress.report(0, "Training on all features", path())
-        preparation = Preparation.fit(data)
+        preparation = Preparation.for_model(data)
         machines = (for_classes if data.classes else for_amounts)(data.labels)
         solver = DualEliminator if _suits_dual(data) else PrimalEliminator
         eliminator = solver(preparation.apply(data.X).T, preparation.starts, machines, progress.check)

@@ -31,7 +31,7 @@ def comparison_plot(comparison: Comparison) -> Plot:
         x=x,
         y=Axis(score_label(measure)),
         layers=tuple(layers),
-        legend=(*legend, Key("All features", "soft", "dash"), Key("Its k on all rows", "soft")),
+        legend=(*legend, Key("All features", "soft", "dash"), Key("Its size", "soft")),
         spots=tuple(spots),
     )
     # The first few sizes score far lower, and would flatten the part in which the methods are told apart.

@@ -67,13 +67,16 @@ def heat_map(data: Dataset, features: tuple[int, ...]) -> HeatMap:
     """The redundancy that a ranking ignores."""
     top = np.array(features[:MOST_IN_HEAT_MAP], np.intp)
     values = correlations(data, top, top) if len(top) else np.zeros((0, 0))
+    ramp = Ramp("Correlation", (-1, 1), "diverging")
+    if data.is_text[top].any():  # a relation with categories has no sign, so none is shown with one
+        values, ramp = np.abs(values), Ramp("Strength of relation", (0, 1), "sequential")
     return HeatMap(
         name="correlations",
-        title="Correlation among the top features",
+        title=f"{ramp.label} among the top features",
         names=tuple(data.names(top)),
         values=values,
-        colors=shade(values, (-1, 1), "diverging"),
-        ramp=Ramp("Correlation", (-1, 1), "diverging"),
+        colors=shade(values, ramp.limits, ramp.name),
+        ramp=ramp,
     )
 
 

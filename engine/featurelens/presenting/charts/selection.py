@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from featurelens.base.words import count, listing, shorten, without_unit
-from featurelens.methods.selector import Selector
 from featurelens.presenting.cells import cell_text
 from featurelens.presenting.charts.axes import (
     bar_chart,
@@ -18,7 +17,6 @@ from featurelens.presenting.charts.axes import (
     without_origin,
 )
 from featurelens.presenting.charts.kinds import Axis, Bar, Bars, Guide, Key, Layer, Plot, Spot
-from featurelens.runs.nested import default_cut
 from featurelens.runs.running import Run
 from featurelens.runs.stability import frequencies
 from featurelens.scoring.measures import Curve, Measure, standard_error
@@ -30,8 +28,7 @@ MOST_BARS = 300
 
 def trace(run: Run, measure: Measure | None = None) -> Plot:
     """Score against size: the search's own curve, the verified one, the 1-SE line and the chosen size."""
-    assert isinstance(run.resolved, Selector)
-    selection, verified = run.selection, run.resolved.scoring(run.data).measure
+    selection, verified = run.selection, run.scoring.measure
     measure = measure or verified
     curves: dict[str, Curve] = {}
     if isinstance(selection, SubsetPath) and measure in selection.measures:
@@ -51,8 +48,6 @@ def trace(run: Run, measure: Measure | None = None) -> Plot:
         legend.append(Key(f"{label} ± SE", color, "line"))
 
     line = selection.threshold if isinstance(selection, SubsetPath) and measure == selection.measures[0] else None
-    if selection.provisional:
-        line = default_cut(honest)[1] if honest and honest.scores.shape[1] > 1 else None
     if line is not None:
         layers.append(Guide(scale * line, "soft"))
         legend.append(Key("1-SE line", "soft", "dash"))
@@ -250,7 +245,7 @@ def stability_bars(run: Run) -> Bars:
                 bars.append(Bar(run.data.features[feature], 100 * share[feature], color, times))
     chart = bar_chart(
         bars,
-        "Chosen in reruns (%)",
+        "Chosen on a half of the rows (%)",
         name="stability",
         title="How often each feature is chosen",
         legend=(Key("In the result", "accent", "box"), Key("Only in reruns", "muted", "box")),

@@ -2,37 +2,48 @@
 
 from typing import NamedTuple
 
-from featurelens.methods.method import Scored
-from featurelens.methods.selector import Selector
-from featurelens.models import LINEAR_MODELS, MODELS
+import numpy as np
+
+from featurelens.data.dataset import Dataset
+from featurelens.methods.method import Method, Scored
+from featurelens.models import MODELS
+from featurelens.runs.intervals import interval
 from featurelens.runs.records import Comparison, Verification
 from featurelens.runs.running import Run
 from featurelens.scoring.measures import Measure
 
 
 class Headline(NamedTuple):
-    """`brief` is a few characters for a list of runs. A `warning` headline is bad news."""
+    """`brief` is a few characters for a list of runs. A `warning` headline is bad news.
+
+    `better` is a method to offer, because another model does clearly better.
+    """
 
     text: str
     detail: str = ""
     brief: str = ""
     warning: bool = False
+    better: Method | None = None
+
+
+def score_in_words(measure: Measure, scores: np.ndarray, data: Dataset) -> str:
+    """'accuracy 83.9% (82.8% to 85.0%) on unseen rows'."""
+    rows = "later rows" if data.times is not None else "unseen rows" if data.groups is None else "unseen subjects"
+    return f"{measure.noun} {score_with_interval(measure, scores, data)} on {rows}"
+
+
+def score_with_interval(measure: Measure, scores: np.ndarray, data: Dataset) -> str:
+    low, high = interval(measure, scores, data)
+    return measure.between(scores.mean(), low, high)
 
 
 def baselines(run: Run, scores: Comparison | Verification, measure: Measure) -> str:
     """The model, and what it scores with all features and with none."""
     assert isinstance(run.resolved, Scored)
-    number = len(run.resolved.allowed(run.data)) if isinstance(run.resolved, Selector) else run.data.n_features
+    number = len(run.resolved.allowed(run.data))
     allowed = " allowed" if number < run.data.n_features else ""
     return (
-        f"Model: {MODELS[run.resolved.scoring(run.data).model].title}. "
+        f"Model: {MODELS[run.scoring.model].title}. "
         f"With all {number:,}{allowed}: {measure.text(scores.all_features.mean())}. "
         f"With none: {measure.text(scores.no_features.mean())}."
     )
-
-
-def hint_at_other_models(run: Run) -> str:
-    """What to add to a poor score."""
-    if isinstance(run.resolved, Scored) and run.resolved.scoring(run.data).model in LINEAR_MODELS:
-        return " This model cannot see curves or interactions; the models knn and tree can."
-    return ""

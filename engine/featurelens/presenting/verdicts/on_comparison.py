@@ -6,9 +6,8 @@ import pandas as pd
 
 from featurelens.base.words import count, listing
 from featurelens.presenting.cells import records
-from featurelens.presenting.verdicts.headline import Headline, baselines, hint_at_other_models
-from featurelens.runs.chance import beats_chance
-from featurelens.runs.comparison import consensus
+from featurelens.presenting.verdicts.headline import Headline, baselines, score_in_words
+from featurelens.runs.comparison import consensus, standing
 from featurelens.runs.records import Comparison
 from featurelens.runs.running import Run
 from featurelens.scoring.measures import standard_error
@@ -19,20 +18,21 @@ def headline(run: Run, comparison: Comparison) -> Headline:
     detail = baselines(run, comparison, measure)
     if not contenders:
         return Headline("No method has been scored yet", detail)
-    best = min(contenders, key=lambda contender: measure.loss(contender.honest.mean()))
-    mean, se = best.honest.mean(), float(standard_error(best.honest))
-    if not beats_chance(measure, best.honest, comparison.no_features, run.data.class_counts):
-        text = f"No method is better than chance: the best has {measure.noun} {measure.text(mean, se)} on unseen rows"
-        return Headline(text, detail + hint_at_other_models(run), measure.text(mean), warning=True)
-    if close := [c.title for c in contenders if c is not best and abs(c.honest.mean() - mean) <= se]:
-        detail += f" Within one standard error of the leader: {listing(close)}."
-    size = count(best.k, "component" if best.stability is None else "feature")
-    text = f"{best.title} leads with {size}: {measure.noun} {measure.text(mean, se)} on unseen rows"
-    return Headline(text, detail, measure.text(mean))
+    leaders, others = standing(comparison, run.data)
+    winner = (leaders or others)[0]
+    score, brief = score_in_words(measure, winner.honest, run.data), measure.text(winner.honest.mean())
+    if not leaders:
+        return Headline(f"No method is better than chance for {run.data.target}: at best {score}", detail, brief, True)
+    if len(leaders) > 1:
+        detail += f" As good, and no shorter: {listing([contender.title for contender in leaders[1:]])}."
+    size = count(winner.k, "feature" if winner.selects else "component")
+    return Headline(f"{winner.title} leads for {run.data.target} with {size}: {score}", detail, brief)
 
 
 def summary(run: Run, comparison: Comparison) -> dict[str, Any]:
+    leaders, _ = standing(comparison, run.data)
     return {
+        "winner": leaders[0].method if leaders else None,
         "metric": comparison.measure.name,
         "methods": records(standings(comparison)),
         "consensus": run.data.names(consensus(comparison)[0]),

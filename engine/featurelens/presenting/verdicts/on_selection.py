@@ -5,26 +5,29 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from featurelens.base.words import count
-from featurelens.presenting.verdicts.headline import Headline, baselines, hint_at_other_models
-from featurelens.runs.chance import beats_chance
+from featurelens.methods import catalog
+from featurelens.methods.method import Method
+from featurelens.methods.selector import Selector
+from featurelens.presenting.verdicts.headline import Headline, baselines, score_in_words
+from featurelens.runs.intervals import beats_chance, clearly_better, interval
+from featurelens.runs.records import Verification
 from featurelens.runs.running import Run
-from featurelens.runs.stability import frequencies, in_words, stability_index
+from featurelens.runs.stability import in_words, stability_index
 from featurelens.scoring.measures import standard_error
 
-WEAK = 0.1  # of the way from no features to a perfect score
+WORTH_TELLING = 0.03  # of the way from no features to a perfect score
 
 
 class HonestScore(NamedTuple):
-    """`exact` is False where the user picked a size between two that were scored."""
+    """The unseen-rows curve at the size shown. `exact` is False between two sizes that were scored."""
 
-    mean: float
-    se: float
+    scores: np.ndarray
     beats_chance: bool
-    exact: bool = True
+    exact: bool
 
 
 def honest_score(run: Run) -> HonestScore | None:
-    """The verified score of the chosen subset; None until there is one."""
+    """None until there is one."""
     verification = run.nested
     if verification is None or not verification.complete:
         return None
@@ -32,64 +35,93 @@ def honest_score(run: Run) -> HonestScore | None:
     if run.picked is not None:
         if not curve.sizes[0] <= k <= curve.sizes[-1]:
             return None
-        scores = np.array([np.interp(k, curve.sizes, fold) for fold in curve.scores.T])
-    better = beats_chance(curve.measure, scores, verification.no_features, run.data.class_counts)
-    return HonestScore(
-        float(scores.mean()), float(standard_error(scores)), better, run.picked is None or k in curve.sizes
-    )
+        scores = curve.at(k)
+    better = k > 0 and beats_chance(curve.measure, scores, verification.no_features, run.data)
+    return HonestScore(scores, better, run.picked is None or k in curve.sizes)
 
 
 def headline(run: Run) -> Headline:
-    k, verification, score = len(run.selection.selected), run.nested, honest_score(run)
+    k, verification, score, target = len(run.selection.selected), run.nested, honest_score(run), run.data.target
     size = f"{k:,} of {count(run.data.n_features, 'pixel' if run.data.image_shape else 'feature')}"
     if verification is None or score is None:
         state = "not verified" if run.unverifiable else "not verified yet"
-        return Headline(f"{size}: the score is {state}", _why_unverified(run), "not verified")
+        return Headline(f"{size} for {target}: the score is {state}", _why_unverified(run), "not verified")
 
     measure = verification.curve.measure
-    value = f"{'' if score.exact else 'about '}{measure.text(score.mean, score.se)}"
-    detail, brief = baselines(run, verification, measure), f"{k:,} · {measure.text(score.mean)}"
+    value = score_in_words(measure, score.scores, run.data)
+    detail, brief = baselines(run, verification, measure), f"{k:,} · {measure.text(score.scores.mean())}"
+    if not score.exact:
+        detail += " The score is read between two sizes that were scored."
     if run.picked is not None:
         brief = f"picked {brief}"
         detail += " You chose this size after seeing the curve, which flatters the score."
-    elif (sizes := sorted(set(map(len, run.reruns[: verification.folds])))) != [k]:
-        spread = f"{sizes[0]:,} to {sizes[-1]:,}" if len(sizes) > 1 else f"{sizes[0]:,}"
-        detail += f" The score includes choosing how many, so it can differ from the curve: the folds kept {spread}."
+    if batch := next((flag for flag in run.source.flags if flag.key.startswith("batch:")), None):
+        value += f", but {batch.key.partition(':')[2]} coincides with it"
+    better = None
+    if (nonlinear := _nonlinear_lead(run, verification, score)) is not None:
+        detail += f" A model that sees curves and interactions reaches {measure.text(nonlinear)}."
+        better = _best_few(run)
     if not score.beats_chance:
-        text = f"No better than chance: {measure.noun} {value} on unseen rows, with {size}"
-        return Headline(text, detail + hint_at_other_models(run), brief, warning=True)
-    nothing, perfect = verification.no_features.mean(), float(measure.higher_is_better)
-    if abs(score.mean - nothing) < WEAK * abs(perfect - nothing):
-        detail += hint_at_other_models(run)
-    return Headline(f"{size}: {measure.noun} {value} on unseen rows", detail, brief)
+        return Headline(f"No better than chance for {target}: {value}, with {size}", detail, brief, True, better)
+    return Headline(
+        f"{size} {'predicts' if k == 1 else 'predict'} {target}: {value}", detail, brief, bool(batch), better
+    )
 
 
 def summary(run: Run) -> dict[str, Any]:
     score, verification = honest_score(run), run.nested
     if score is None or verification is None:
         return {"selected": run.selected_names, "honest_score": None}
+    measure = verification.curve.measure
     return {
         "selected": run.selected_names,
-        "honest_score": score.mean,
-        "honest_se": score.se,
-        "metric": verification.curve.measure.name,
+        "honest_score": float(score.scores.mean()),
+        "honest_se": float(standard_error(score.scores)),
+        "honest_interval": list(interval(measure, score.scores, run.data)),
+        "metric": measure.name,
+        "model": run.scoring.model,
         "better_than_chance": score.beats_chance,
         "all_features_score": float(verification.all_features.mean()),
         "no_features_score": float(verification.no_features.mean()),
+        "nonlinear_score": _nonlinear_lead(run, verification, score),
         "stability": stability(run),
     }
 
 
 def stability(run: Run) -> float | None:
-    return stability_index(run.reruns, run.data.n_features) if len(run.reruns) > 1 else None
+    assert isinstance(run.resolved, Selector)
+    return stability_index(run.reruns, run.resolved.free(run.data)) if run.reruns else None
 
 
 def stability_verdict(run: Run) -> str:
-    if (index := stability(run)) is None:
+    if (score := honest_score(run)) is None:
         return ""
-    shares = frequencies(run.reruns, run.data.n_features)[list(run.selection.selected)]
-    verdict = in_words(index, shares.sum() / max(len(shares), 1))
-    return f"{verdict} The index over {count(len(run.reruns), 'rerun')} is {index:.2f}; 1 is perfect and 0 is chance."
+    if not run.reruns:
+        return "There are too few rows to judge stability on halves of them."
+    if (index := stability(run)) is None:
+        return "The method took no features of its own choice, or all of them, so there is no stability to judge."
+    agreement = f"The agreement over {count(len(run.reruns), 'rerun')} is {index:.2f}; 1 is perfect and 0 is chance."
+    return f"{in_words(index, score.beats_chance)} {agreement}"
+
+
+def _nonlinear_lead(run: Run, verification: Verification, score: HonestScore) -> float | None:
+    """The non-linear model's score, where it is clearly better than the list's and than all features'."""
+    nonlinear, nothing, measure = verification.nonlinear, verification.no_features, verification.curve.measure
+    if nonlinear is None or not beats_chance(measure, nonlinear, nothing, run.data):
+        return None
+    least = WORTH_TELLING * abs(float(measure.higher_is_better) - nothing.mean())
+    for linear in (score.scores, verification.all_features):
+        lead = measure.loss(linear.mean() - nonlinear.mean())
+        if lead < least or not clearly_better(measure, nonlinear, linear, run.data):
+            return None
+    return float(nonlinear.mean())
+
+
+def _best_few(run: Run) -> Method:
+    """With the run's own metric, folds and lists of features."""
+    method = catalog.find("auto")
+    kept = {name: value for name, value in run.method.changed().items() if name in method.settings()}
+    return method(**{name: value for name, value in kept.items() if name != "model"})
 
 
 def _why_unverified(run: Run) -> str:
@@ -98,7 +130,7 @@ def _why_unverified(run: Run) -> str:
         return "The reruns did not all reach this size. Set the number of features and run again."
     if verification:
         so_far = verification.curve.measure.text(verification.honest.mean())
-        return f"{so_far} on unseen rows after {len(verification.honest)} of {verification.folds} folds."
+        return f"{so_far} on unseen rows after {len(verification.selections)} of {verification.folds} folds."
     if not run.complete:
         return "A search is verified only once it has run to its end."
     if run.selection.provisional and run.picked is None:

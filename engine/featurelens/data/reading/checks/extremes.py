@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-_MOST_WILD = 3  # at one end of a column; more are a tail
-_FEWEST_ROWS = 20
+from featurelens.numerics.summaries import summarize
+
 _MANY = 200  # among more features than this, some heavy tail makes a wide gap by chance
 
 
 class WildValue(NamedTuple):
-    """`gap` is the distance to the other values, as a multiple of their range."""
+    """`gap` is the distance to the other values, as a multiple of the least that makes a value wild."""
 
     gap: float
     row: int
@@ -18,37 +18,21 @@ class WildValue(NamedTuple):
 
 
 def wild_values(X: np.ndarray) -> list[WildValue]:
-    """The wildest first."""
-    if len(X) < _FEWEST_ROWS:
-        return []
-    least_gap = 5 if X.shape[1] <= _MANY else 50
-    # The inner range of a sample lies within that of the whole column, so this passes over no wild value.
-    sample = np.sort(X[:: len(X) // 200 + 1], axis=0)
-    last = np.count_nonzero(~np.isnan(sample), axis=0) - 1
-    low, high = sample[_MOST_WILD], sample[np.maximum(last - _MOST_WILD, 0), np.arange(X.shape[1])]
-    beyond = np.fmax(np.fmax.reduce(X) - high, low - np.fmin.reduce(X))
-    suspects = np.flatnonzero((beyond / least_gap > high - low) & (high > low))
-    found = [wild for column in suspects[:_MANY] for wild in _in_column(X[:, column], int(column), least_gap)]
-    return sorted(found, reverse=True)
+    """The wildest first. Models also tame those that are only just wild, which may well be true."""
+    summaries, found = summarize(X.T, np.arange(len(X))), []
+    for column in np.flatnonzero(summaries.wild).tolist():
+        values = X[:, column]
+        rows = np.flatnonzero(summaries.is_wild(values, column))
+        gaps = np.abs(values[rows] - summaries.tamed(values[rows], column)) / summaries.reach[column]
+        found += [WildValue(gap, row, column) for gap, row in zip(gaps.tolist(), rows.tolist(), strict=True)]
+    least_gap = 2 if X.shape[1] <= _MANY else 20
+    return sorted((value for value in found if value.gap > least_gap), reverse=True)
 
 
-def _in_column(values: np.ndarray, column: int, least_gap: float) -> list[WildValue]:
-    ordered = np.sort(values[~np.isnan(values)])
-    if len(ordered) < _FEWEST_ROWS or np.count_nonzero(np.diff(ordered)) < 5:
-        return []
-    found = []
-    for sign, rising in ((1, ordered), (-1, -ordered[::-1])):
-        for size in range(_MOST_WILD, 0, -1):
-            top = rising[-size - 1]
-            spread = top - rising[_MOST_WILD]  # the other end may be wild too
-            if spread > 0 and (rising[-size] - top) / least_gap > spread and not _is_skewed(rising, size):
-                rows = np.flatnonzero(sign * values > top)
-                found += [WildValue(float((sign * values[row] - top) / spread), int(row), column) for row in rows]
-                break
-    return found
-
-
-def _is_skewed(rising: np.ndarray, size: int) -> bool:
-    """Whether the last values only go on with a heavy tail: they outdo the rest by less than it outdoes its middle."""
-    low, middle, top = rising[_MOST_WILD], rising[len(rising) // 2], rising[-size - 1]
-    return bool(middle > low and (rising[-size] - low) / (top - low) < (top - low) / (middle - low))
+def wild_amounts(numbers: np.ndarray) -> tuple[str, ...]:
+    """The values of a target that are too wild to be true. The error on one such row would outweigh all the others."""
+    numbers = np.array(numbers, float)
+    if len(np.unique(numbers[:1000])) < 20:  # a few codes, of which an odd one may be a rare class
+        return ()
+    rows = [value.row for value in wild_values(numbers[:, None])]
+    return tuple(dict.fromkeys(repr(number).removesuffix(".0") for number in numbers[rows].tolist()))

@@ -12,6 +12,7 @@ from featurelens.base.words import count, listing
 from featurelens.data.contents import Contents
 from featurelens.data.dataset import Dataset
 from featurelens.data.reading.checks.duplicates import duplicate_rows
+from featurelens.data.reading.checks.extremes import wild_amounts
 from featurelens.data.reading.checks.flags import find_flags
 from featurelens.data.reading.checks.remarks import notes_on_values
 from featurelens.data.reading.checks.sentinels import sure_markers
@@ -118,11 +119,13 @@ class _Draft:
         codes = self.settled.no_label
         if codes is None:
             codes = sure_markers(target.numbers) if target.type == "numeric" else ()
+            if target.type == "numeric":
+                codes += wild_amounts(without_codes(target, codes).numbers)
         self.variables[name] = without_codes(target, codes)
         if lost := self.variables[name].missing - target.missing:
             self.changes.append(f"{listing(codes)} in {name} was taken as no label, in {count(lost, 'row')}.")
         if lost and self.roles.no_label is None:
-            text = f"Rows where {name} is {listing(codes)} are left out of scoring."
+            text = f"{name} is {listing(codes)} in {_rows(self.variables[name], target)}, too far out to be scored."
             self.flags.append(Flag(text, "Use as a value", replace(self.roles, no_label=()), "no-label"))
         task = self.settled.task or guess_task(self.variables[name])
         self.target = encode_target(self.variables[name], task)
@@ -213,3 +216,9 @@ def _check_folds(roles: Roles, variables: dict[str, Variable]) -> None:
         raise InputError(
             f"{roles.time} is missing in {count(missing, 'row')}, so it cannot order the rows; fill it in."
         )
+
+
+def _rows(emptied: Variable, before: Variable) -> str:
+    """'row 42', 'rows 3, 7, 9 and 5 more': those that lost their value."""
+    rows = np.flatnonzero(emptied.series.isna() & before.series.notna()) + 1
+    return f"{'row' if len(rows) == 1 else 'rows'} {listing([f'{row:,}' for row in rows], 3)}"

@@ -19,6 +19,7 @@ from featurelens.data.reading.roles.guesses import MOST_FEATURE_LEVELS
 from featurelens.data.reading.roles.variables import Variable
 
 _MOST_CLASSES = 1000  # more must have two rows each, on average
+_LARGEST_AMOUNT = 1e100
 _NO_LABEL = ("NA", "N.A.", "n.a.", ".")  # as R, SAS and Stata write it
 _REGIONS = {"EU", "EMEA", "APAC", "LATAM"}  # beside these, NA is North America
 
@@ -107,6 +108,8 @@ def encode_target(target: Variable, task: Task | None) -> dict[str, Any]:
     if task == "regression":
         if target.type not in ("numeric", "date"):
             raise InputError(f"{target.name} does not hold numbers, so its task can only be classification.")
+        if np.nanmax(np.abs(target.numbers)) > _LARGEST_AMOUNT:
+            raise InputError(f"{target.name} holds numbers too large to square; divide it by a power of ten.")
         return {"target": target.name, "y": np.array(target.numbers, float)}
     if target.distinct > max(_MOST_CLASSES, len(target.series) / 2):
         raise InputError(

@@ -28,9 +28,9 @@ class Stepwise(Wrapper):
     stop: Stop = setting(
         "auto",
         "Stop",
-        "auto walks the whole path and keeps the smallest subset within one standard error of the best; k stops at "
-        "that size; delta, one_se and t_test keep a feature only if it gains that much, one standard error, or a "
-        "significant amount.",
+        "auto walks the path, forward until it no longer gains, and keeps the smallest subset within one standard "
+        "error of the best; k stops at that size; delta, one_se and t_test keep a feature only if it gains that much, "
+        "one standard error, or a significant amount.",
     )
     delta: float = setting(0.001, "Least gain", "What a feature must gain when stop is delta.", low=0, advanced=True)
     floating: bool = setting(False, "Floating", "After each step, undo earlier steps where that gives a better subset.")
@@ -47,6 +47,9 @@ class Stepwise(Wrapper):
         stop = "k" if self.stop == "auto" and self.k is not None else self.stop
         return replace(super().resolve(data), stop=stop).screened(data)
 
+    def at_size(self, k: int) -> Self:
+        return replace(self, k=k, stop="k")
+
     def refusal(self, data: Dataset) -> str:
         advice = "set a small k" if self.forward else "use forward selection"
         return (
@@ -60,7 +63,8 @@ class Stepwise(Wrapper):
             forward=self.forward,
             forced=pool.forced,
             free=pool.free,
-            last_size=self._last_size(len(pool.free)),
+            last_size=self._last_size(len(pool.free), max(AUTO_STEPS, data.n_rows // 2)),
+            usual_size=self.n_forced + AUTO_STEPS if self.forward else data.n_features + 1,
             stop=self.stop,
             delta=self.delta,
             cautious=self.cautious,
@@ -79,19 +83,20 @@ class Stepwise(Wrapper):
             path = replace(path, notes=pool.notes)
             first = path.steps[0].k
             furthest = max(furthest, abs(path.steps[-1].k - first))
-            steps = abs(route.last_size - first)
-            text = f"Step {min(furthest + 1, steps):,}" + (f" of {steps:,}" if self.stop in ("auto", "k") else "")
+            text, expected = f"Step {furthest + 1:,}", len(done) - 1
+            if self.stop in ("auto", "k") and furthest <= expected:
+                text = f"Step {min(furthest + 1, expected):,} of {expected:,}"
             progress.report(fraction(furthest), text, path)
             if not self.floating:  # whose steps back would make the bar go back too
                 validation.on_slow = partial(advance, furthest, text)
         return path
 
-    def _last_size(self, free: int) -> int:
+    def _last_size(self, free: int, auto_steps: int = AUTO_STEPS) -> int:
         if self.k is not None:
             return min(self.k, self.n_forced + free)
         if not self.forward:
             return self.n_forced
-        return self.n_forced + (min(free, AUTO_STEPS) if self.stop == "auto" else free)
+        return self.n_forced + (min(free, auto_steps) if self.stop == "auto" else free)
 
     def plans(self, data: Dataset) -> list[Plan]:
         free = self.n_free(data)

@@ -6,14 +6,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
 from featurelens.base.settings import setting
 from featurelens.base.threads import CORES
-from featurelens.base.words import count, listing
 from featurelens.data.dataset import Dataset, Subset
 from featurelens.data.preparation import model_columns
-from featurelens.methods.selector import Selector
+from featurelens.methods.constrained import Constrained
 from featurelens.models import MODELS
 from featurelens.scoring.screening import shortlist
 from featurelens.scoring.validation import CrossValidation
@@ -21,6 +19,7 @@ from featurelens.scoring.validation import CrossValidation
 # Loads, as multiples of the model's `quick_cells`.
 SLOW_LOAD = 15
 MOST_LOAD = 500
+PARENT_FITS = 5  # taking up a subset counts as this many of its candidates
 SCREEN_SIZES = (2000, 1000, 500, 200, 100, 50, 30)
 WIDE = 50
 
@@ -43,13 +42,11 @@ class Pool(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Wrapper(Selector):
+class Wrapper(Constrained):
     """A selector that scores many subsets with the model itself."""
 
     chooses_size = True
 
-    include: tuple[str, ...] = setting((), "Always include", "Features that every subset holds.", advanced=True)
-    exclude: tuple[str, ...] = setting((), "Never include", "Features that no subset holds.", advanced=True)
     screen: int | None = setting(
         None,
         "Screen to",
@@ -61,16 +58,6 @@ class Wrapper(Selector):
     def check(self, data: Dataset) -> str | None:
         if reason := super().check(data):
             return reason
-        try:
-            available = self._available(data)
-        except InputError as error:
-            return str(error)
-        if both := [name for name in self.include if name in self.exclude]:
-            return f"A feature cannot be both included and excluded; take {listing(both)} off one list."
-        if self.k is not None and self.k < self.n_forced:
-            return f"{self.n_forced} features are always included, which is more than k; raise k or include fewer."
-        if not available.any() and not self.include:
-            return "Every feature that varies is excluded; exclude fewer."
         resolved = self.resolve(data)
         return resolved.refusal(data) if resolved.load(data) > MOST_LOAD else None
 
@@ -88,22 +75,15 @@ class Wrapper(Selector):
         return 0.01 + (preparing + searching) / min(CORES, self.folds)
 
     def load(self, data: Dataset) -> float:
-        """The size of the search, where 1 is the largest that counts as quick. Defaults and limits go by it."""
         return float(sum(self.loads(data, plan).sum() for plan in self.plans(data)))
 
     def loads(self, data: Dataset, plan: Plan) -> np.ndarray:
         model, width = MODELS[self.scoring(data).model], model_columns(data) / data.n_features
-        return plan.candidates * model.cells(data.n_rows, plan.sizes * width, len(data.classes)) / model.quick_cells
-
-    @property
-    def n_forced(self) -> int:
-        return len(set(self.include))
-
-    def allowed(self, data: Dataset) -> Subset:
-        return tuple(np.delete(np.arange(data.n_features), data.positions(self.exclude)).tolist())
+        fits = plan.candidates + PARENT_FITS * plan.parents
+        return fits * model.cells(data.n_rows, plan.sizes * width, len(data.classes)) / model.quick_cells
 
     def n_free(self, data: Dataset) -> int:
-        return min(int(np.count_nonzero(self._available(data))), self.screen or data.n_features)
+        return min(len(self.available(data)), self.screen or data.n_features)
 
     def seconds(self, data: Dataset, plan: Plan) -> np.ndarray:
         """About how long one core takes over each stage, on all folds."""
@@ -120,18 +100,14 @@ class Wrapper(Selector):
 
     def pool(self, data: Dataset, progress: Progress) -> Pool:
         """Screening is part of the run, so that verification repeats it without the rows that it tests on."""
-        forced, free = data.positions(self.include), np.flatnonzero(self._available(data))
-        notes = []
-        if constant := [name for name in data.names(np.flatnonzero(~data.varies)) if name not in self.include]:
-            notes.append(f"Left out because of having the same value in all rows: {listing(constant)}.")
+        forced, free = data.positions(self.include), self.available(data)
+        notes = list(self.notes_on_choice(data, self.n_free(data)))
         if self.screen and self.screen < len(free):
             notes.append(
                 f"Only {self.screen:,} of {len(free):,} features were searched, picked for their own relation to the "
                 "target, so those that matter only together may be missed; a screen setting of 0 searches all."
             )
             free = shortlist(data, free, self.screen, progress.part(0, 0, "Screening features"))
-        if self.k is not None and self.k > len(forced) + len(free):
-            notes.append(f"k was lowered from {self.k:,} to the {count(len(forced) + len(free), 'feature')} available.")
         return Pool(forced, tuple(free.tolist()), tuple(notes))
 
     def validation(self, data: Dataset, progress: Progress) -> CrossValidation:
@@ -147,8 +123,3 @@ class Wrapper(Selector):
         options = [replace(self, screen=size) for size in SCREEN_SIZES if (self.k or 0) < size < free]
         quick = (option for option in options if option.load(data) <= 1)
         return next(quick, options[-1] if options else replace(self, screen=0))
-
-    def _available(self, data: Dataset) -> np.ndarray:
-        available = data.varies.copy()
-        available[list(data.positions(self.include + self.exclude))] = False
-        return available

@@ -1,0 +1,86 @@
+"""What can be said of a verified score: where the score on fresh rows lies, and whether it beats chance or another."""
+
+import numpy as np
+from scipy.special import stdtrit
+
+from featurelens.data.dataset import Dataset
+from featurelens.scoring.measures import Measure, standard_error
+
+LEVEL = 0.95
+SHARES = ("accuracy", "balanced_accuracy", "f1", "roc_auc")
+
+
+def interval(measure: Measure, scores: np.ndarray, data: Dataset) -> tuple[float, float]:
+    """A 95% interval for the score on fresh rows, from block scores on this data."""
+    mean, se, width = float(scores.mean()), float(standard_error(scores)), _standard_errors(scores, data)
+    if measure.name in SHARES:
+        return _wilson(min(max(mean, 0), 1), se, _counted_rows(measure.name, data), width)
+    # A loss cannot fall below 0, and errs upwards, so its interval is even on a logarithmic scale.
+    loss = 1 - mean if measure.name == "r2" else mean
+    factor = float(np.exp(min(width * se / loss, 50))) if loss > 0 else 1.0
+    low, high = loss / factor, loss * factor
+    if measure.name == "log_loss":  # the rare row that it gets badly wrong may not be among these
+        high += width**2 / data.n_labelled
+    return (1 - high, 1 - low) if measure.name == "r2" else (low, high)
+
+
+def beats_chance(measure: Measure, scores: np.ndarray, no_features: np.ndarray, data: Dataset) -> bool:
+    """Whether the score is clearly above that of no features, and above the best that one answer for all can do."""
+    constant = _best_constant(measure.name, data)
+    if measure.name in SHARES:
+        return bool(interval(measure, scores, data)[0] > max(constant, no_features.mean()))
+    return clearly_better(measure, scores, no_features, data) and bool(measure.loss(scores.mean() - constant) < 0)
+
+
+def clearly_better(measure: Measure, scores: np.ndarray, others: np.ndarray, data: Dataset) -> bool:
+    """By their differences on the same blocks of rows."""
+    gain = measure.loss(others - scores)
+    return bool(gain.mean() > _standard_errors(gain, data) * standard_error(gain) + 1e-12)
+
+
+def as_good(measure: Measure, scores: np.ndarray, best: np.ndarray, no_features: np.ndarray, data: Dataset) -> bool:
+    """Whether the best's lead could be luck, or is too small to matter: on many rows, any lead is clear."""
+    nothing, perfect = no_features.mean(), float(measure.higher_is_better)
+    negligible = min(0.01 * abs(perfect - nothing), 0.1 * abs(best.mean() - nothing))
+    return measure.loss(scores.mean() - best.mean()) <= negligible or not clearly_better(measure, best, scores, data)
+
+
+def _standard_errors(scores: np.ndarray, data: Dataset) -> float:
+    """How many make 95%.
+
+    Student's t is widened, more on few rows: held-out rows train each other's models, so their errors go together, and
+    the list that is shown is luckier or less lucky than those of the folds.
+    """
+    widening = 1.1 + 1.5 / np.sqrt(data.n_labelled)
+    return float(stdtrit(max(len(scores) - 1, 1), (1 + LEVEL) / 2) * widening)
+
+
+def _wilson(share: float, se: float, counted: float, z: float) -> tuple[float, float]:
+    """Wilson's interval, for as many independent rows as would give this standard error, but at most those counted."""
+    rows = min(share * (1 - share) / se**2, counted) if se > 1e-9 and 0 < share < 1 else counted
+    centre = (share + z**2 / (2 * rows)) / (1 + z**2 / rows)
+    half = z * np.sqrt(share * (1 - share) / rows + z**2 / (4 * rows**2)) / (1 + z**2 / rows)
+    return max(float(centre - half), 0.0), min(float(centre + half), 1.0)
+
+
+def _counted_rows(metric: str, data: Dataset) -> float:
+    """How many rows a share rests on, where rare classes count for more."""
+    counts = data.class_counts[data.class_counts > 0]
+    if metric == "accuracy":
+        return float(counts.sum())
+    if metric == "f1" and len(counts) == 2:
+        return 2.0 * counts.min()
+    return float(len(counts) ** 2 / (1 / counts).sum()) * (2 if metric == "roc_auc" else 1)
+
+
+def _best_constant(metric: str, data: Dataset) -> float:
+    """The score of the best answer that is the same for every row."""
+    if not data.classes:
+        y = data.labelled().labels
+        return {"r2": 0.0, "rmse": float(y.std()), "mae": float(np.abs(y - np.median(y)).mean())}[metric]
+    shares = data.class_counts[data.class_counts > 0] / data.n_labelled
+    if metric == "log_loss":
+        return float(-(shares * np.log(shares)).sum())
+    if metric == "f1" and len(shares) == 2:
+        return 2 * shares.min() / (1 + shares.min())
+    return {"accuracy": float(shares.max()), "roc_auc": 0.5}.get(metric, 1 / len(shares))

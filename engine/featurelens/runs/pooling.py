@@ -1,0 +1,61 @@
+"""Adding up the folds' held-out predictions into scores."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from featurelens.data.dataset import Dataset
+from featurelens.models.fold import Split
+from featurelens.scoring.tallies import Tallier, block_scores
+
+
+class Pooled(NamedTuple):
+    """Tallies by a key, such as a size, for the keys that every fold so far has."""
+
+    metric: str
+    tallies: dict[int, np.ndarray]
+
+    def plus(self, tallies: dict[int, np.ndarray]) -> "Pooled":
+        if not self.tallies:
+            return self._replace(tallies=tallies)
+        return self._replace(tallies={key: self.tallies[key] + tallies[key] for key in self.tallies if key in tallies})
+
+    def scores(self, key: int) -> np.ndarray:
+        return block_scores(self.metric, self.tallies[key])
+
+
+class Pooling:
+    """Turns each fold's predictions into tallies.
+
+    AUC compares rows with rows. That is done within each fold, unless some fold holds a single class: then the
+    predictions wait for the end of their round, and are compared across its folds.
+    """
+
+    def __init__(self, data: Dataset, metric: str, rounds: Sequence[list[Split]]) -> None:
+        self.splits = [rows for splits in rounds for rows in splits]
+        self._data, self._tallier = data, Tallier(data, metric, self.splits)
+        self._across_folds = metric == "roc_auc" and not all(np.ptp(data.labels[rows.test]) for rows in self.splits)
+        self._round_ends = set(np.cumsum([len(splits) for splits in rounds]).tolist())
+        self._waiting: list[tuple[np.ndarray, dict[int, np.ndarray]]] = []
+
+    def reduce(self, fold: int, keys: Iterable[int], predictions: Iterable[np.ndarray]) -> dict[int, np.ndarray]:
+        """What to keep of a fold's predictions. It may be called on any thread."""
+        train, test = self.splits[fold]
+        if not self._across_folds:
+            return {key: self._tallier.tally(test, outputs) for key, outputs in zip(keys, predictions, strict=True)}
+        # Without its training rows' class shares, a fold's predictions can be set beside another's.
+        prior = np.log(np.maximum(np.bincount(self._data.labels[train], minlength=len(self._data.classes)), 1))
+        return {key: outputs - prior[:, None] for key, outputs in zip(keys, predictions, strict=True)}
+
+    def settle(self, fold: int, reduced: dict[int, np.ndarray]) -> dict[int, np.ndarray] | None:
+        """The tallies that are ready once this fold is done; None while they wait. Folds must come in order."""
+        if not self._across_folds:
+            return reduced
+        self._waiting.append((self.splits[fold].test, reduced))
+        if fold + 1 not in self._round_ends:
+            return None
+        tests, folds = zip(*self._waiting, strict=True)
+        self._waiting = []
+        rows, keys = np.concatenate(tests), [key for key in reduced if all(key in outputs for outputs in folds)]
+        return {key: self._tallier.tally(rows, np.hstack([outputs[key] for outputs in folds])) for key in keys}
