@@ -13,10 +13,11 @@ from featurelens.data.contents import Contents
 
 
 @contextmanager
-def replacing(path: Path, contents: Contents) -> Iterator[BinaryIO]:
+def replacing(path: Path, contents: Contents | None) -> Iterator[BinaryIO]:
     """A file under a temporary name, which takes the place of `path` only once it is whole and on the disk."""
     path = path.resolve()
-    protect(path, contents)
+    if contents:
+        protect(path, contents)
     temporary = path.with_name(f".{secrets.token_hex(4)}.part")
     try:
         with failing_clearly(path):

@@ -1,0 +1,232 @@
+"""What a trained model knows of its input, so that new rows are coded exactly as its training rows were."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from featurelens.base.errors import InputError
+from featurelens.base.progress import Progress
+from featurelens.base.words import count, listing
+from featurelens.data.contents import ColumnType, Format
+from featurelens.data.dataset import Dataset
+from featurelens.data.reading.formats.pixels import pixel_names
+from featurelens.data.reading.names import plain, quoted
+from featurelens.data.reading.roles.variables import Variable
+from featurelens.data.reading.table import Table
+from featurelens.data.reading.values.categories import folded
+from featurelens.data.reading.values.columns import type_columns
+from featurelens.data.reading.values.missing import MISSING, MISSING_NUMBER
+from featurelens.data.reading.values.numbers import value_of
+from featurelens.data.source import Source
+
+UNSEEN = "(unseen)"
+FAR = 0.5  # of the training range's width, beyond either of its ends
+
+
+class Coded(NamedTuple):
+    """Values as a dataset holds them, with sentences on those that the training rows did not prepare for."""
+
+    values: np.ndarray
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Schema:
+    """The columns that a model reads, in the order of its X. It holds no rows.
+
+    levels     the values of each text feature; none for a number. Any other value is coded as one more level.
+    low, high  each feature's range in training.
+    no_label   numbers in the target that stand for no value.
+    id         the column that named the rows, if one did.
+    format     the reading choices that the user made; `detected` has what was found filled in.
+    unnamed    how many columns the file had, if it had no header, so that they are known only by their positions.
+    """
+
+    features: tuple[str, ...]
+    types: tuple[ColumnType, ...]
+    levels: tuple[tuple[str, ...], ...]
+    low: np.ndarray
+    high: np.ndarray
+    target: str | None = None
+    target_type: ColumnType = "numeric"
+    classes: tuple[str, ...] = ()
+    no_label: tuple[str, ...] = ()
+    id: str = ""
+    image_shape: tuple[int, ...] | None = None
+    format: Format = field(default_factory=Format)
+    detected: Format = field(default_factory=Format)
+    unnamed: int = 0
+
+    @classmethod
+    def of(cls, data: Dataset, source: Source | None = None) -> "Schema":
+        """For all the features of `data`, which may be some of those of a `source`."""
+        schema = cls(
+            features=data.features,
+            types=tuple("categorical" if text else "numeric" for text in data.is_text),
+            levels=tuple(data.levels.get(feature, ()) for feature in range(data.n_features)),
+            low=np.fmin.reduce(data.X, axis=0).astype(float),
+            high=np.fmax.reduce(data.X, axis=0).astype(float),
+            target=data.target,
+            target_type="categorical" if data.classes else "numeric",
+            classes=data.classes,
+            image_shape=data.image_shape,
+        )
+        return schema._read_from(source) if source else schema
+
+    def _read_from(self, source: Source) -> "Schema":
+        contents = source.contents
+        plain_types = {column.name: column.type for column in source.columns if column.type in ("numeric", "date")}
+        # The user's paths and the names of their samples are no part of a model.
+        format, detected = (replace(each, labels=None, skip=()) for each in (contents.format, contents.detected))
+        has_names = detected.header != 0 or detected.transpose
+        return replace(
+            self,
+            types=tuple(plain_types.get(name, type) for name, type in zip(self.features, self.types, strict=True)),
+            target_type=plain_types.get(self.target or "", "categorical"),
+            no_label=source.settled.no_label or (),
+            id=source.settled.id or "",
+            image_shape=contents.image_shape,
+            format=format,
+            detected=detected,
+            unnamed=0 if has_names else len(contents.types) - len(contents.labels),
+        )
+
+    @property
+    def column_types(self) -> dict[str, ColumnType]:
+        """Of the features and the target, by name."""
+        types = {} if self.image_shape else dict(zip(self.features, self.types, strict=True))
+        return types | ({self.target: self.target_type} if self.target else {})
+
+    def code(self, frame: pd.DataFrame) -> Coded:
+        """The X of a frame that has the features among its columns, in any order and letter case."""
+        X = np.empty((len(frame), len(self.features)), np.float32 if self.image_shape else float, order="F")
+        unseen: dict[str, Counter[str]] = {}
+        for feature, position in enumerate(self.positions(frame.columns)):
+            name, column = self.features[feature], frame.iloc[:, position]
+            if self.types[feature] == "categorical":
+                X[:, feature], unseen[name] = _level_codes(column, self.levels[feature])
+            else:
+                X[:, feature] = self._numbers(column, self.types[feature])
+        return Coded(X, (*_notes_on_levels(unseen), *self._notes_on_numbers(X)))
+
+    def code_pixels(self, pixels: np.ndarray) -> Coded:
+        """The X of images of `image_shape`, which are one to a row."""
+        assert self.image_shape is not None
+        names = pixel_names(self.image_shape)
+        if names != self.features:
+            pixels = pixels[:, pd.Index(names).get_indexer(pd.Index(self.features))]
+        return Coded(np.require(pixels, np.float32, ["F", "W"]))
+
+    def code_target(self, frame: pd.DataFrame) -> Coded | None:
+        """The y of a frame, if it has the target. A class that training never saw is missing."""
+        (position,) = find_columns([self.target or ""], frame.columns)
+        if not self.target or position is None:
+            return None
+        column = frame.iloc[:, position]
+        if self.no_label:
+            column = column.mask(np.isin(self._numbers(column, "numeric"), [float(code) for code in self.no_label]))
+        if not self.classes:
+            return Coded(self._numbers(column, self.target_type))
+        y, unseen = _level_codes(column, self.classes)
+        y[y == len(self.classes)] = np.nan
+        if not (unseen := Counter({value: rows for value, rows in unseen.items() if value not in MISSING_NUMBER})):
+            return Coded(y)
+        rows, values = count(unseen.total(), "row"), listing(list(map(quoted, unseen)), 3)
+        return Coded(y, (f"Left out of the score: {rows} whose {self.target} the model never saw ({values}).",))
+
+    def positions(self, columns: Iterable[Any]) -> list[int]:
+        """Where each feature is among these columns. Those that are not there are refused by name."""
+        found = find_columns(self.features, columns)
+        if absent := [repr(name) for name, position in zip(self.features, found, strict=True) if position is None]:
+            raise InputError(
+                f"The new rows lack {count(len(absent), 'column')} that the model needs: {listing(absent, 10)}; "
+                "check the spelling and the header row."
+            )
+        return [position for position in found if position is not None]
+
+    def _numbers(self, column: pd.Series, type: ColumnType) -> np.ndarray:
+        """Dates count days. Text is read as the cells of a file are."""
+        values: Any = column.array
+        if isinstance(column.dtype, pd.DatetimeTZDtype):
+            values = column.dt.tz_convert(None).array
+        elif not (column.dtype.kind == "M" if type == "date" else column.dtype.kind in "biuf"):
+            table = Table(names=["cells"], columns=[pa.chunked_array([pa.array(column.astype("str"), pa.string())])])
+            format = Format(decimal=self.detected.decimal, date_order=self.detected.date_order)
+            values = type_columns(table, format, {"cells": type}, Progress())[0].values
+        numbers = Variable("", type, values).numbers
+        return np.where(np.isinf(numbers), np.nan, numbers)
+
+    def _notes_on_numbers(self, X: np.ndarray) -> list[str]:
+        names, notes = np.array(self.features, object), []
+        margin = FAR * (self.high - self.low)
+        far = np.count_nonzero((self.low - margin > X) | (self.high + margin < X), axis=0)
+        far[[type == "categorical" for type in self.types]] = 0
+        if far.any():
+            worst = [f"{names[j]} ({far[j]:,})" for j in np.argsort(-far, kind="stable") if far[j]]
+            notes.append(f"Far outside the training range: {count(int(far.sum()), 'value')}, in {listing(worst)}.")
+        if len(X) > 1 and (empty := np.isnan(X).all(axis=0)).any():
+            notes.append(f"No row has a value of {listing(list(names[empty]))}.")
+        return notes
+
+
+def with_unseen_levels(data: Dataset) -> Dataset:
+    """With one more level in each text feature, which no row has. What is fitted on it can so take any new value."""
+    return replace(data, levels={feature: (*levels, UNSEEN) for feature, levels in data.levels.items()})
+
+
+def find_columns(names: Sequence[str], columns: Iterable[Any]) -> list[int | None]:
+    """The position of each name: as it is written, or else in another letter case."""
+    return _matches(names, [str(column) for column in columns], (str, lambda name: plain(name).casefold()))
+
+
+def _matches(wanted: Sequence[str], known: Sequence[str], keys: Iterable[Callable[[str], Any]]) -> list[int | None]:
+    """For each that is wanted, the position of the only known one with the same key, by the first key that has one."""
+    found: list[int | None] = [None] * len(wanted)
+    for key in keys:
+        if None not in found:
+            break
+        known_keys = list(map(key, known))
+        times = Counter(known_keys)
+        positions = {each: position for position, each in enumerate(known_keys) if times[each] == 1}
+        found = [positions.get(key(name)) if at is None else at for name, at in zip(wanted, found, strict=True)]
+    return found
+
+
+def _level_codes(column: pd.Series, levels: tuple[str, ...]) -> tuple[np.ndarray, Counter[str]]:
+    """Each row's position among the levels, or one past them; and how many rows have each value that is no level."""
+    codes, values = pd.factorize(column)
+    spellings = [plain(str(value)) for value in values]
+    rows = np.bincount(codes + 1, minlength=len(values) + 1)[1:]
+    positions = np.full(len(values) + 1, np.nan)  # the last is for missing cells, whose code is -1
+    unseen: Counter[str] = Counter()
+    for value, level in enumerate(_matches(spellings, list(map(plain, levels)), (str, folded, _as_number))):
+        if level is not None:
+            positions[value] = level
+        elif spellings[value] not in MISSING:
+            positions[value] = len(levels)
+            unseen[spellings[value]] += int(rows[value])
+    return positions[codes], unseen
+
+
+def _as_number(spelling: str) -> float | str:
+    """The same for 1, 1.0, 01 and true, which programs write for one another. Long digits are a key, not a number."""
+    truth = {"true": 1.0, "false": 0.0}.get(spelling.lower())
+    if truth is not None:
+        return truth
+    is_figure = len(spelling) < 16 and not spelling.strip("+-.,0123456789")
+    return value_of(spelling) if is_figure and not np.isnan(value_of(spelling)) else spelling
+
+
+def _notes_on_levels(unseen: dict[str, Counter[str]]) -> list[str]:
+    columns = [
+        f"{name} ({values.total():,}, such as {quoted(values.most_common(1)[0][0])})"
+        for name, values in unseen.items()
+        if values
+    ]
+    total = sum(values.total() for values in unseen.values())
+    return [f"Unseen in training, and taken as rare: {count(total, 'value')}, in {listing(columns)}."] if total else []
