@@ -28,7 +28,7 @@ def beats_chance(measure: Measure, scores: np.ndarray, no_features: np.ndarray, 
     """Whether the score is clearly above that of no features, and above the best that one answer for all can do."""
     constant = _best_constant(measure.name, data)
     if measure.name in SHARES:
-        return bool(interval(measure, scores, data)[0] > max(constant, no_features.mean()))
+        return bool(interval(measure, _at_these_shares(scores, no_features), data)[0] > max(constant, no_features.mean()))
     return clearly_better(measure, scores, no_features, data) and bool(measure.loss(scores.mean() - constant) < 0)
 
 
@@ -43,6 +43,18 @@ def as_good(measure: Measure, scores: np.ndarray, best: np.ndarray, no_features:
     nothing, perfect = no_features.mean(), float(measure.higher_is_better)
     negligible = min(0.01 * abs(perfect - nothing), 0.1 * abs(best.mean() - nothing))
     return measure.loss(scores.mean() - best.mean()) <= negligible or not clearly_better(measure, best, scores, data)
+
+
+def _at_these_shares(scores: np.ndarray, no_features: np.ndarray) -> np.ndarray:
+    """Without what they owe to the blocks' mixes of classes, which is all that moves the score of no features.
+
+    Chance is worked out for the classes as they are in this data, so their shares are no source of doubt.
+    """
+    mix, deviations = no_features - no_features.mean(), scores - scores.mean()
+    if len(scores) < 4 or mix.std() < 1e-9:
+        return scores
+    residuals = deviations - mix * (mix @ deviations) / (mix @ mix)
+    return scores.mean() + residuals * np.sqrt((len(scores) - 1) / (len(scores) - 2))
 
 
 def _standard_errors(scores: np.ndarray, data: Dataset) -> float:
