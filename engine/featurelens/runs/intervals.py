@@ -28,7 +28,9 @@ def beats_chance(measure: Measure, scores: np.ndarray, no_features: np.ndarray, 
     """Whether the score is clearly above that of no features, and above the best that one answer for all can do."""
     constant = _best_constant(measure.name, data)
     if measure.name in SHARES:
-        return bool(interval(measure, _at_these_shares(scores, no_features), data)[0] > max(constant, no_features.mean()))
+        return bool(
+            interval(measure, _at_these_shares(scores, no_features), data)[0] > max(constant, no_features.mean())
+        )
     return clearly_better(measure, scores, no_features, data) and bool(measure.loss(scores.mean() - constant) < 0)
 
 
