@@ -7,7 +7,11 @@ import numpy as np
 
 from featurelens.data.dataset import Dataset
 from featurelens.models.fold import Split
+from featurelens.scoring.measures import Curve
+from featurelens.scoring.metrics import METRICS
 from featurelens.scoring.tallies import Tallier, block_scores
+
+LOSS, ACCURACY, AUC = slice(0, 1), slice(1, 2), slice(2, 4)  # a log-loss tally's ratios: its own, then its companions'
 
 
 class Pooled(NamedTuple):
@@ -22,7 +26,15 @@ class Pooled(NamedTuple):
         return self._replace(tallies={key: self.tallies[key] + tallies[key] for key in self.tallies if key in tallies})
 
     def scores(self, key: int) -> np.ndarray:
-        return block_scores(self.metric, self.tallies[key])
+        return block_scores(self.metric, self.tallies[key][:, :, LOSS if self.metric == "log_loss" else slice(None)])
+
+    def companion(self, sizes: Sequence[int]) -> Curve | None:
+        """Beside log-loss, a score that people can read: AUC where it was tallied, or else accuracy."""
+        if self.metric != "log_loss":
+            return None
+        name, ratios = ("roc_auc", AUC) if self.tallies[sizes[0]].shape[2] > AUC.start else ("accuracy", ACCURACY)
+        scores = [block_scores(name, self.tallies[size][:, :, ratios]) for size in sizes]
+        return Curve(METRICS[name], np.array(sizes, np.intp), np.array(scores))
 
 
 class Pooling:
@@ -34,8 +46,12 @@ class Pooling:
 
     def __init__(self, data: Dataset, metric: str, rounds: Sequence[list[Split]]) -> None:
         self.splits = [rows for splits in rounds for rows in splits]
-        self._data, self._tallier = data, Tallier(data, metric, self.splits)
-        self._across_folds = metric == "roc_auc" and not all(np.ptp(data.labels[rows.test]) for rows in self.splits)
+        self._data, self._tallier = data, Tallier(data, self.splits)
+        mixed = all(np.ptp(data.labels[rows.test]) for rows in self.splits)
+        self._across_folds = metric == "roc_auc" and not mixed
+        self._metrics = [metric]
+        if metric == "log_loss":
+            self._metrics += ["accuracy", "roc_auc"] if mixed and len(data.classes) == 2 else ["accuracy"]
         self._round_ends = set(np.cumsum([len(splits) for splits in rounds]).tolist())
         self._waiting: list[tuple[np.ndarray, dict[int, np.ndarray]]] = []
 
@@ -43,7 +59,7 @@ class Pooling:
         """What to keep of a fold's predictions. It may be called on any thread."""
         train, test = self.splits[fold]
         if not self._across_folds:
-            return {key: self._tallier.tally(test, outputs) for key, outputs in zip(keys, predictions, strict=True)}
+            return {key: self._tally(test, outputs) for key, outputs in zip(keys, predictions, strict=True)}
         # Without its training rows' class shares, a fold's predictions can be set beside another's.
         prior = np.log(np.maximum(np.bincount(self._data.labels[train], minlength=len(self._data.classes)), 1))
         return {key: outputs - prior[:, None] for key, outputs in zip(keys, predictions, strict=True)}
@@ -58,4 +74,7 @@ class Pooling:
         tests, folds = zip(*self._waiting, strict=True)
         self._waiting = []
         rows, keys = np.concatenate(tests), [key for key in reduced if all(key in outputs for outputs in folds)]
-        return {key: self._tallier.tally(rows, np.hstack([outputs[key] for outputs in folds])) for key in keys}
+        return {key: self._tally(rows, np.hstack([outputs[key] for outputs in folds])) for key in keys}
+
+    def _tally(self, rows: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        return np.concatenate([self._tallier.tally(metric, rows, outputs) for metric in self._metrics], axis=2)

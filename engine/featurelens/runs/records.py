@@ -34,6 +34,7 @@ class Verification:
     k, honest     the size that is shown, and the curve there.
     all_features, no_features  for reference, by the same model.
     nonlinear     all features by a non-linear model, where the method's own is linear.
+    companion     beside a curve of log-loss, that of AUC or accuracy.
     selections    the method's result on each fold.
     halves        its results on pairs of disjoint halves of the rows, one pair after another.
     tallies       what it takes to go on, until it is complete: those of the curve's sizes, then of the references.
@@ -48,6 +49,7 @@ class Verification:
     selections: tuple[Selection, ...]
     k: int | None = None
     nonlinear: np.ndarray | None = None
+    companion: Curve | None = None
     halves: tuple[Selection, ...] = ()
     tallies: np.ndarray | None = None
     by_folds: bool = False

@@ -18,23 +18,23 @@ BLOCKS_IN_TIME = 6  # where there are too few periods to be the blocks
 
 
 class Tallier:
-    """For a labelled dataset and the splits that test it."""
+    """For a labelled dataset and the splits that test it. Of two classes, F1 is about `positive`, or the rarer."""
 
-    def __init__(self, data: Dataset, metric: str, splits: list[Split]) -> None:
-        self._data, self._metric = data, metric
+    def __init__(self, data: Dataset, splits: list[Split], positive: int | None = None) -> None:
+        self._data, self._positive = data, data.rarer_class if positive is None else positive
         tested = np.unique(np.concatenate([rows.test for rows in splits]))
         self._blocks = np.zeros(data.n_rows, np.intp)
         self._blocks[tested] = np.unique(_blocks(data, splits)[tested], return_inverse=True)[1]
         self._size = self._blocks.max() + 1
         self._mean = data.labels[tested].mean()
 
-    def tally(self, rows: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+    def tally(self, metric: str, rows: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         """Of outputs × rows, in which the highest output is the class that is called."""
-        y, blocks, metric = self._data.labels[rows], self._blocks[rows], self._metric
+        y, blocks = self._data.labels[rows], self._blocks[rows]
         if metric in ("balanced_accuracy", "f1"):
-            return self._by_class(y, outputs.argmax(axis=0), blocks)
+            return self._by_class(metric, y, outputs.argmax(axis=0), blocks)
         if metric == "roc_auc":
-            return self._placements(y, log_softmax(outputs, axis=0).round(12), blocks)
+            return self._placements(y, beliefs(outputs), blocks)
         if metric == "accuracy":
             values = outputs.argmax(axis=0) == y
         elif metric == "log_loss":
@@ -47,31 +47,37 @@ class Tallier:
     def _sums(self, blocks: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
         return np.bincount(blocks, values, self._size).astype(float)
 
-    def _by_class(self, y: np.ndarray, called: np.ndarray, blocks: np.ndarray) -> np.ndarray:
+    def _by_class(self, metric: str, y: np.ndarray, called: np.ndarray, blocks: np.ndarray) -> np.ndarray:
         classes = len(self._data.classes)
 
         def counts(labels: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
             return np.bincount(blocks * classes + labels, weights, self._size * classes).reshape(-1, classes)
 
         hits, members = counts(y, called == y), counts(y)
-        if self._metric == "balanced_accuracy":
+        if metric == "balanced_accuracy":
             return np.stack([hits, members])
-        judged = [self._data.rarer_class] if classes == 2 else np.flatnonzero(self._data.class_counts)
+        judged = [self._positive] if classes == 2 else np.flatnonzero(self._data.class_counts)
         return np.stack([2 * hits, members + counts(called)])[:, :, judged]
 
-    def _placements(self, y: np.ndarray, beliefs: np.ndarray, blocks: np.ndarray) -> np.ndarray:
+    def _placements(self, y: np.ndarray, by_class: np.ndarray, blocks: np.ndarray) -> np.ndarray:
         """DeLong's terms: the share of the other side that each row is rightly ordered against. Two ratios a class."""
-        judged = [1] if len(beliefs) == 2 else range(len(beliefs))
+        judged = [1] if len(by_class) == 2 else range(len(by_class))
         tally = np.zeros((2, self._size, 2 * len(judged)))
         for position, label in enumerate(judged):
-            belief = beliefs[1] - beliefs[0] if len(beliefs) == 2 else beliefs[label]
-            inside = y == label
+            order = np.argsort(by_class[label])
+            belief, inside, in_order = by_class[label, order], y[order] == label, blocks[order]
             if inside.all() or not inside.any():
                 continue
-            for ratio, (side, sign) in enumerate([(inside, 1), (~inside, -1)], 2 * position):
-                tally[0, :, ratio] = self._sums(blocks[side], _share_below(sign * belief[side], sign * belief[~side]))
-                tally[1, :, ratio] = self._sums(blocks[side])
+            members, others = belief[inside], belief[~inside]
+            sides = [(inside, _share_below(members, others)), (~inside, 1 - _share_below(others, members))]
+            for ratio, (side, shares) in enumerate(sides, 2 * position):
+                tally[:, :, ratio] = self._sums(in_order[side], shares), self._sums(in_order[side])
         return tally
+
+
+def beliefs(outputs: np.ndarray) -> np.ndarray:
+    """Classes × rows: what puts the rows in order for each class. Rounding lets equal probabilities tie."""
+    return (outputs - outputs[::-1] if len(outputs) == 2 else log_softmax(outputs, axis=0)).round(12)
 
 
 def block_scores(metric: str, tally: np.ndarray) -> np.ndarray:
@@ -97,8 +103,7 @@ def block_scores(metric: str, tally: np.ndarray) -> np.ndarray:
 
 
 def _share_below(values: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """A tie counts half."""
-    others = np.sort(others)
+    """`others` are sorted. A tie counts half."""
     return (np.searchsorted(others, values, "left") + np.searchsorted(others, values, "right")) / (2 * len(others))
 
 

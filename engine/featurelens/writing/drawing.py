@@ -6,8 +6,9 @@ import math
 import textwrap
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -21,10 +22,11 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from featurelens.base.words import shorten
-from featurelens.presenting.charts.kinds import Bars, Chart, Gallery, HeatMap, Key, Panels, Plot
+from featurelens.presenting.charts.kinds import Bars, Branches, Chart, Confusion, Gallery, Grid, HeatMap, Key, Panels, Plot
 from featurelens.presenting.charts.palette import LIGHT, ramp_colors
+from featurelens.writing.boxes import draw_branches, draw_confusion
 from featurelens.writing.figure_size import CM, FigureSize
-from featurelens.writing.plots import color, draw_bars, draw_plot, draw_points
+from featurelens.writing.plots import color, draw_bars, draw_clouds, draw_plot, draw_points
 
 FONT = "DejaVu Sans"
 STYLE: dict[Any, Any] = {
@@ -90,19 +92,7 @@ def _build(chart: Chart, size: FigureSize) -> Figure:
     figure = Figure((size.width * CM, size.height * CM), size.dpi, layout="constrained")
     line_length = int(size.width * 4.6)
     figure.suptitle(textwrap.fill(shorten(chart.title, 200), line_length), x=0.02, ha="left", fontsize=10.5)
-    if isinstance(chart, Gallery):
-        _draw_gallery(figure, chart)
-    elif isinstance(chart, HeatMap):
-        _draw_heat_map(figure, chart)
-    elif isinstance(chart, Bars):
-        draw_bars(figure.add_subplot(), chart)
-    elif isinstance(chart, Plot):
-        draw_plot(figure.add_subplot(), chart)
-    elif isinstance(chart, Panels):
-        for place, plot in enumerate(chart.plots, 1):
-            axes = figure.add_subplot(math.ceil(len(chart.plots) / 2), 2, place)
-            axes.set_title(plot.title, loc="left", fontsize=9)
-            draw_plot(axes, plot)
+    DRAWERS[type(chart)](figure, chart)
     if ramp := chart.ramp:
         colors = ScalarMappable(Normalize(*ramp.limits), ListedColormap(ramp_colors(ramp.name) / 255))
         bar: Any = figure.colorbar(colors, ax=figure.axes, label=textwrap.fill(ramp.label, 45), shrink=0.7, aspect=28)
@@ -125,6 +115,27 @@ def _build(chart: Chart, size: FigureSize) -> Figure:
 
 def _handle(key: Key) -> Line2D:
     return Line2D([], [], color=color(key.color), **_MARKS[key.mark])
+
+
+def _draw_panels(figure: Figure, chart: Panels) -> None:
+    for place, plot in enumerate(chart.plots, 1):
+        axes = figure.add_subplot(math.ceil(len(chart.plots) / 2), 2, place)
+        axes.set_title(plot.title, loc="left", fontsize=9)
+        draw_plot(axes, plot)
+
+
+def _draw_grid(figure: Figure, grid: Grid) -> None:
+    """Each chart has a subfigure, so that the long names of one do not squeeze the others in its column."""
+    places = figure.subfigures(math.ceil(len(grid.charts) / grid.columns), grid.columns, squeeze=False)
+    for place, chart in zip(places.flat, grid.charts, strict=False):
+        axes = place.add_subplot()
+        place.suptitle(shorten(chart.title, 44), x=0.04, ha="left", fontsize=9)
+        if isinstance(chart, Bars):
+            draw_bars(axes, replace(chart, bars=tuple(replace(bar, name=shorten(bar.name, 20)) for bar in chart.bars)))
+        else:
+            x, y = (replace(axis, label=shorten(axis.label, 38)) for axis in (chart.x, chart.y))
+            draw_plot(axes, replace(chart, x=x, y=y))
+            draw_clouds(axes, chart, figure.dpi)
 
 
 def _draw_heat_map(figure: Figure, chart: HeatMap) -> None:
@@ -152,6 +163,18 @@ def _draw_gallery(figure: Figure, chart: Gallery) -> None:
         axes.text(left + width / 2, top + 1.03 * height, text, ha="center", va="top", fontsize=font)
     axes.set(xlim=(0, columns * across), ylim=(rows * down, 0))
     axes.set_axis_off()
+
+
+DRAWERS: dict[type[Chart], Callable[[Figure, Any], None]] = {
+    Plot: lambda figure, plot: draw_plot(figure.add_subplot(), plot),
+    Bars: lambda figure, bars: draw_bars(figure.add_subplot(), bars),
+    Panels: _draw_panels,
+    Grid: _draw_grid,
+    HeatMap: _draw_heat_map,
+    Gallery: _draw_gallery,
+    Confusion: draw_confusion,
+    Branches: draw_branches,
+}
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,6 +16,7 @@ from featurelens.presenting.charts.axes import equalized, fitted_limits
 from featurelens.presenting.charts.kinds import (
     Arrows,
     Axis,
+    Bar,
     Bars,
     Columns,
     Guide,
@@ -24,6 +26,7 @@ from featurelens.presenting.charts.kinds import (
     Points,
     Rings,
     Span,
+    Whiskers,
 )
 from featurelens.presenting.charts.palette import LIGHT
 from featurelens.presenting.charts.raster import FADED, OPACITY, dot_radius, drawing_order, rasterize
@@ -58,10 +61,10 @@ def draw_points(figure: Figure, plots: Sequence[Plot]) -> None:
                 axes.set(xlim=x, ylim=y)
         figure.set_layout_engine("none")
     for axes, plot in drawn:
-        _draw_clouds(axes, plot, figure.dpi)
+        draw_clouds(axes, plot, figure.dpi)
 
 
-def _draw_clouds(axes: Axes, plot: Plot, dpi: float) -> None:
+def draw_clouds(axes: Axes, plot: Plot, dpi: float) -> None:
     x, y = axes.get_xlim(), axes.get_ylim()
     for points in (layer for layer in plot.layers if isinstance(layer, Points)):
         if len(points.xy) <= MOST_VECTOR_POINTS and points.images is None:
@@ -86,13 +89,11 @@ def on_white(pixels: np.ndarray) -> np.ndarray:
 def draw_bars(axes: Axes, chart: Bars) -> None:
     first, end = chart.window
     bars, places = chart.bars[first:end], range(first, end)
-    lengths, errors = [bar.value - chart.base for bar in bars], [bar.error for bar in bars]
-    axes.barh(places, lengths, 0.72, chart.base, color=[color(bar.color) for bar in bars])
-    if any(errors):
-        axes.errorbar([bar.value for bar in bars], places, xerr=errors, fmt="none", color=LIGHT["ink"], linewidth=0.8)
+    (_draw_dots if chart.dots else _draw_lengths)(axes, bars, places, chart.base)
     for place, bar in zip(places, bars, strict=True):
-        tip = (max(bar.value + bar.error, chart.base), place)
-        text = axes.annotate(bar.text, tip, (3, 0), textcoords="offset points", va="center", fontsize=7.5)
+        anchor: Any = ("axes fraction", "data") if chart.dots else "data"
+        tip = (1 if chart.dots else max(bar.ends[1], chart.base), place)
+        text = axes.annotate(bar.text, tip, (3, 0), anchor, "offset points", va="center", fontsize=7.5)
         if bar.star:
             axes.annotate(" ★", (1, 0.5), xycoords=text, va="center", color=LIGHT["second"], fontsize=10)
     if chart.cut and first < chart.cut < end:
@@ -102,8 +103,24 @@ def draw_bars(axes: Axes, chart: Bars) -> None:
     _label(axes.xaxis, chart.axis)
     low, high = chart.axis.limits or (0, 1)
     span = (first - 0.6, max(end, first + 1) - 0.4)
-    axes.set(xlim=(low, high + 0.15 * (high - low)), ylim=span if chart.upward else span[::-1])
+    room_for_texts = 0 if chart.dots else 0.15 * (high - low)
+    axes.set(xlim=(low, high + room_for_texts), ylim=span if chart.upward else span[::-1])
     axes.grid(axis="x")
+
+
+def _draw_lengths(axes: Axes, bars: Sequence[Bar], places: range, base: float) -> None:
+    axes.barh(places, [bar.value - base for bar in bars], 0.72, base, color=[color(bar.color) for bar in bars])
+    if any(errors := [bar.error for bar in bars]):
+        axes.errorbar([bar.value for bar in bars], places, xerr=errors, fmt="none", color=LIGHT["ink"], linewidth=0.8)
+
+
+def _draw_dots(axes: Axes, bars: Sequence[Bar], places: range, base: float) -> None:
+    colors = [color(bar.color) for bar in bars]
+    axes.axvline(base, color=LIGHT["soft"], linewidth=1, linestyle="--")
+    axes.hlines(places, [bar.ends[0] for bar in bars], [bar.ends[1] for bar in bars], colors, linewidth=1.2)
+    axes.scatter([bar.value for bar in bars], places, 20, colors, zorder=3)
+    marks = [np.nan if bar.mark is None else bar.mark for bar in bars]
+    axes.scatter(marks, places, 45, facecolors="none", edgecolors=LIGHT["second"], linewidths=1.3, zorder=4)
 
 
 def _label(target: FigureAxis, axis: Axis) -> None:
@@ -122,7 +139,11 @@ def _draw_layer(axes: Axes, layer: Layer) -> None:
                 low, high = layer.y - layer.band, layer.y + layer.band
                 axes.fill_between(layer.x, low, high, color=color(layer.color), alpha=layer.shade, linewidth=0)
             marker = "o" if layer.dots else ""
-            axes.plot(layer.x, layer.y, color=color(layer.color), linewidth=1.5, marker=marker, markersize=3)
+            stroke: dict[str, Any] = {"linewidth": 1, "linestyle": "--"} if layer.dashed else {"linewidth": 1.5}
+            axes.plot(layer.x, layer.y, color=color(layer.color), marker=marker, markersize=3, **stroke)
+        case Whiskers():
+            axes.vlines(layer.x, layer.low, layer.high, color=color(layer.color), linewidth=1)
+            axes.plot(layer.x, layer.y, "o", color=color(layer.color), markersize=4)
         case Guide():
             draw = axes.axvline if layer.vertical else axes.axhline
             draw(layer.value, color=color(layer.color), linewidth=1, linestyle="-" if layer.handle else "--")

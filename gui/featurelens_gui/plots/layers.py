@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPolygonF
 from PySide6.QtWidgets import QGraphicsPolygonItem
 
-from featurelens.presenting.charts.kinds import Arrows, Columns, Guide, Layer, Line, Points, Rings, Span
+from featurelens.presenting.charts.kinds import Arrows, Columns, Guide, Layer, Line, Points, Rings, Span, Whiskers
 from featurelens.presenting.charts.raster import rasterize
 from featurelens_gui import theme
 from featurelens_gui.plots.pictures import to_image
@@ -51,6 +51,8 @@ def items_for(layer: Layer) -> list[Any]:
             return [CloudItem(layer)]
         case Line():
             return _line(layer)
+        case Whiskers():
+            return _whiskers(layer)
         case Guide():
             style = Qt.PenStyle.SolidLine if layer.handle else Qt.PenStyle.DashLine
             pen = pg.mkPen(theme.color(layer.color), width=1.2, style=style)
@@ -88,10 +90,19 @@ def _line(line: Line) -> list[Any]:
         band.setBrush(theme.color(line.color, line.shade))
         band.setPen(pg.mkPen(None))
         items.append(band)
-    items.append(pg.PlotCurveItem(np.asarray(line.x, float), line.y, pen=pg.mkPen(color, width=2), antialias=True))
+    pen = pg.mkPen(color, width=1.2, style=Qt.PenStyle.DashLine) if line.dashed else pg.mkPen(color, width=2)
+    items.append(pg.PlotCurveItem(np.asarray(line.x, float), line.y, pen=pen, antialias=True))
     if line.dots:
         items.append(pg.ScatterPlotItem(line.x, line.y, size=5.5, pen=None, brush=color))
     return items
+
+
+def _whiskers(layer: Whiskers) -> list[Any]:
+    color, ends = theme.color(layer.color), np.column_stack([layer.low, layer.high]).ravel()
+    return [
+        pg.PlotCurveItem(layer.x.repeat(2), ends, connect="pairs", pen=pg.mkPen(color, width=1.3), antialias=True),
+        pg.ScatterPlotItem(layer.x, layer.y, size=7, pen=None, brush=color),
+    ]
 
 
 def _arrows(arrows: Arrows) -> list[Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from featurelens.presenting.charts.kinds import Axis, Bar, Bars, Columns, Guide, Limits, Line, Plot
+from featurelens.presenting.charts.kinds import Axis, Bar, Bars, Columns, Grid, Guide, Limits, Line, Plot, Whiskers
 from featurelens.scoring.measures import Curve, Measure
 
 LOG_FROM = 80
@@ -62,13 +62,26 @@ def bar_chart(bars: Sequence[Bar], label: str, *, base: float | None = 0.0, arou
 
     Without a `base`, they start just below the lowest.
     """
-    ends = np.array([bar.value + side * bar.error for bar in bars for side in (-1, 1)] or [0.0])
+    marks = [bar.mark for bar in bars if bar.mark is not None]
+    ends = np.array([*(end for bar in bars for end in bar.ends), *marks] or [0.0])
     low, high = float(ends.min()), float(ends.max())
     if base is None:
         base = max(low - (0.2 * (high - low) or 0.1 * abs(low)), 0.0 if low >= 0 else -np.inf)
     limits = (min(base, low), max(base, high) if max(base, high) > min(base, low) else base + 1)
     window = bars_window(len(bars), around)
     return Bars(axis=Axis(label, limits=limits), bars=tuple(bars), base=base, window=window, **parts)
+
+
+def forest_plot(bars: Sequence[Bar], label: str, base: float, **parts: Any) -> Bars:
+    """Dots on their intervals, beside a line at `base`."""
+    chart = bar_chart(bars, label, base=base, dots=True, **parts)
+    return replace(chart, axis=Axis(label, limits=padded(np.array(chart.axis.limits))))
+
+
+def grid(charts: Sequence[Plot | Bars], columns: int, **parts: Any) -> Grid:
+    columns = min(columns, len(charts))
+    size = (max(8.5 * columns, 12), 1.5 + 6.5 * math.ceil(len(charts) / columns))
+    return Grid(charts=tuple(charts), columns=columns, size=size, **parts)
 
 
 def bars_window(bars: int, around: int) -> tuple[int, int]:
@@ -92,6 +105,9 @@ def fitted_limits(plot: Plot) -> tuple[Limits, Limits]:
             band = 0 if layer.band is None else layer.band
             x.append(layer.x)
             y += [layer.y - band, layer.y + band]
+        elif isinstance(layer, Whiskers):
+            x.append(layer.x)
+            y += [layer.low, layer.high]
         elif isinstance(layer, Columns):
             x += [layer.x - layer.width / 2, layer.x + layer.width / 2]
             y += [[0], layer.heights + (0 if layer.bases is None else layer.bases)]

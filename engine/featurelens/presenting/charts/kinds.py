@@ -28,6 +28,18 @@ class Line:
     band: np.ndarray | None = None
     dots: bool = False
     shade: float = 0.2
+    dashed: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Whiskers:
+    """Dots, each on an upright line from `low` to `high`."""
+
+    x: np.ndarray
+    y: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    color: str
 
 
 @dataclass(frozen=True)
@@ -98,7 +110,7 @@ class Points:
     image_shape: tuple[int, ...] | None = None
 
 
-Layer = Line | Guide | Span | Columns | Arrows | Rings | Points
+Layer = Line | Whiskers | Guide | Span | Columns | Arrows | Rings | Points
 
 
 @dataclass(frozen=True)
@@ -130,12 +142,13 @@ class Spot:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Chart:
-    """`name` is the stem of its file: fixed words, never the user's text."""
+    """`name` is the stem of its file: fixed words, never the user's text. `size` is its figure's, in cm, if it knows."""
 
     name: str
     title: str
     legend: tuple[Key, ...] = ()
     ramp: Ramp | None = None
+    size: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -158,7 +171,10 @@ class Panels(Chart):
 
 @dataclass(frozen=True)
 class Bar:
-    """`text` stands at its end, `tip` appears on hovering, and clicking picks `pick`."""
+    """`text` stands at its end, `tip` appears on hovering, and clicking picks `pick`.
+
+    `interval` takes the place of `error` where it is uneven. `mark` is a second value, drawn as a ring.
+    """
 
     name: str
     value: float
@@ -168,6 +184,12 @@ class Bar:
     star: bool = False
     tip: str = ""
     pick: int | None = None
+    interval: Limits | None = None
+    mark: float | None = None
+
+    @property
+    def ends(self) -> Limits:
+        return self.interval or (self.value - self.error, self.value + self.error)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -176,6 +198,7 @@ class Bars(Chart):
 
     The axis's limits cover the bars, but leave no room for their texts. A line stands after the first `cut` bars.
     `window` is the first bar shown and the one after the last. A view that `follows` scrolls to keep the cut in sight.
+    With `dots` it is a forest plot: each value is a dot on its interval, and the base is a dashed line.
     """
 
     axis: Axis
@@ -185,6 +208,50 @@ class Bars(Chart):
     upward: bool = False
     cut: int | None = None
     follows: bool = True
+    dots: bool = False
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Grid(Chart):
+    """Small charts in one figure, under one legend. The window shows each on a card of its own."""
+
+    charts: tuple[Plot | Bars, ...]
+    columns: int
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Confusion(Chart):
+    """`counts` is actual classes × predicted classes. A cell is shaded by its share of its row."""
+
+    names: tuple[str, ...]
+    counts: np.ndarray
+
+    @property
+    def shares(self) -> np.ndarray:
+        return self.counts / np.maximum(self.counts.sum(axis=1, keepdims=True), 1e-9)
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A box of a tree. `x` is its middle and `room` its greatest width, as shares of the whole width."""
+
+    lines: tuple[str, ...]
+    color: str
+    depth: int
+    x: float
+    room: float
+    parent: int | None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Branches(Chart):
+    """A tree, with its root at the top."""
+
+    boxes: tuple[Branch, ...]
+
+    @property
+    def levels(self) -> int:
+        return 1 + max(box.depth for box in self.boxes)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

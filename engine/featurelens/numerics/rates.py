@@ -1,0 +1,33 @@
+"""Shares and means with their 95% intervals, and what is caught as a threshold falls."""
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+Z = float(ndtri(0.975))
+
+
+def share_interval(share: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Wilson's."""
+    centre = (share + Z**2 / (2 * rows)) / (1 + Z**2 / rows)
+    half = Z * np.sqrt(share * (1 - share) / rows + Z**2 / (4 * rows**2)) / (1 + Z**2 / rows)
+    return np.clip(centre - half, 0, share), np.clip(centre + half, share, 1)
+
+
+def mean_interval(mean: np.ndarray, deviation: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Student's."""
+    half = stdtrit(np.maximum(rows - 1, 1), 0.975) * deviation / np.sqrt(rows)
+    return mean - half, mean + half
+
+
+def quantile_bins(values: np.ndarray, most: int) -> np.ndarray:
+    """A bin from 0 for each value, in order, with about as many values in each. Equal values share a bin."""
+    _, distinct, counts = np.unique(values, return_inverse=True, return_counts=True)
+    middles = (np.cumsum(counts) - counts / 2) / len(values)
+    return np.unique((middles * most).astype(np.intp), return_inverse=True)[1][distinct]
+
+
+def caught(scores: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each distinct score from the highest down: the members, and all the rows, that score at least that."""
+    order = np.argsort(-scores)
+    ends = np.append(np.flatnonzero(np.diff(scores[order])), len(order) - 1)
+    return np.cumsum(members[order])[ends], ends + 1

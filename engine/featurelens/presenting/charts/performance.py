@@ -1,0 +1,211 @@
+"""How well a model predicts. Each chart takes one set of predictions, or two to draw together."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from featurelens.base.words import shorten, without_unit
+from featurelens.numerics.rates import caught, quantile_bins, share_interval
+from featurelens.presenting.charts.axes import grid, padded
+from featurelens.presenting.charts.kinds import (
+    Axis,
+    Chart,
+    Columns,
+    Confusion,
+    Guide,
+    Key,
+    Layer,
+    Line,
+    Plot,
+    Points,
+    Rings,
+    Spot,
+    Whiskers,
+)
+from featurelens.presenting.charts.palette import LIGHT, class_color, rgb
+from featurelens.runs.predictions import Predictions
+from featurelens.scoring.metrics import METRICS
+
+Sets = Sequence[Predictions]
+
+COLORS = ("accent", "second")
+PERCENT = (-2.0, 102.0)
+MOST_POINTS = 400  # of a curve
+CALIBRATION_BINS, ROWS_PER_BIN = 10, 20
+HISTOGRAM_BINS = 25
+
+
+def charts(sets: Sets) -> list[Chart]:
+    """All that a file shows."""
+    first = sets[0]
+    plots = curves(sets, first.positive) if first.classes else amounts(sets)
+    about = f"{first.target} = {first.classes[first.positive]}" if first.classes else first.target
+    together = grid(plots, 2, name="performance", title=f"How well {about} is predicted", legend=legend(sets))
+    matrices = [confusion(each, first.positive) for each in sets] if first.classes else []
+    return [together, *matrices[:1], *(replace(matrix, name="confusion-applied") for matrix in matrices[1:])]
+
+
+def legend(sets: Sets) -> tuple[Key, ...]:
+    reference = "Chance, or perfect calibration" if sets[0].classes else "A perfect prediction"
+    named = (Key(each.label, color) for each, color in zip(sets, COLORS, strict=False))
+    return (*named, Key(reference, "soft", "dash"))
+
+
+def metric_table(sets: Sets) -> pd.DataFrame:
+    """A row for each metric, and a column for each set."""
+    names = list(sets[0].scores)
+    table = pd.DataFrame({"Metric": [without_unit(METRICS[name].label) for name in names]})
+    for each in sets:
+        table[each.label] = [METRICS[name].between(*each.scores[name]) if name in each.scores else "" for name in names]
+    return table
+
+
+def curves(sets: Sets, label: int) -> list[Plot]:
+    """For one class against the rest: ROC, precision and recall, lift and, given probabilities, calibration."""
+    roc: list[Layer] = [_diagonal(0, 100)]
+    precision: list[Layer] = []
+    lift: list[Layer] = [Guide(1, "soft")]
+    for each, color in zip(sets, COLORS, strict=False):
+        members = each.actual == label
+        if members.all() or not members.any():
+            continue
+        hits, called = caught(each.beliefs[label], members)
+        shown = np.unique(np.linspace(0, len(hits) - 1, MOST_POINTS).round().astype(np.intp))
+        hits, called = hits[shown], called[shown]
+        recall, alarms = 100 * hits / members.sum(), 100 * (called - hits) / (~members).sum()
+        roc.append(Line(np.append(0, alarms), np.append(0, recall), color))
+        precision += [Guide(100 * members.mean(), "soft"), Line(recall, 100 * hits / called, color)]
+        # The first few rows say little, and would set the scale.
+        steady = called >= 0.02 * len(members)
+        lift.append(Line(100 * called[steady] / len(members), (hits / called)[steady] / members.mean(), color))
+    plots = [
+        _in_percent("roc", "ROC curve", "False alarms (%)", "Sensitivity (%)", roc),
+        _in_percent("precision-recall", "Precision and recall", "Sensitivity (%)", "Precision (%)", precision),
+        Plot(
+            name="lift",
+            title="Lift",
+            x=Axis("Rows taken, likeliest first (%)", limits=PERCENT),
+            y=Axis("Times the usual rate"),
+            layers=tuple(lift),
+        ),
+    ]
+    return [*plots, calibration(sets, label)] if sets[0].probabilities else plots
+
+
+def at_threshold(plots: Sequence[Plot], sets: Sets, label: int, threshold: float | None) -> list[Plot]:
+    """The `curves`, with a dot on the first two where the threshold stands."""
+    roc, precision, *others = plots
+    for each, color in zip(sets, COLORS, strict=False):
+        found = {name: 100 * rate for name, rate in rates(each, label, threshold).items()}
+        roc = _with_dot(roc, 100 - found["Specificity"], found["Sensitivity"], color)
+        precision = _with_dot(precision, found["Sensitivity"], found["Precision"], color)
+    return [roc, precision, *others]
+
+
+def rates(predictions: Predictions, label: int, threshold: float | None) -> dict[str, float]:
+    """NaN for one that no rows are behind."""
+    (passed, alarms), (missed, hits) = predictions.one_against_rest(label, threshold).tolist()
+    parts = {"Sensitivity": (hits, missed), "Specificity": (passed, alarms), "Precision": (hits, alarms)}
+    return {name: right / (right + wrong) if right + wrong else np.nan for name, (right, wrong) in parts.items()}
+
+
+def calibration(sets: Sets, label: int) -> Plot:
+    layers: list[Layer] = [_diagonal(0, 100)]
+    for each, color in zip(sets, COLORS, strict=False):
+        chances = each.chances[label]
+        bins = quantile_bins(chances, int(np.clip(len(chances) // each.repeats // ROWS_PER_BIN, 3, CALIBRATION_BINS)))
+        sizes = np.bincount(bins)
+        said, seen = np.bincount(bins, chances) / sizes, np.bincount(bins, each.actual == label) / sizes
+        low, high = share_interval(seen, sizes / each.repeats)
+        layers.append(Whiskers(100 * said, 100 * seen, 100 * low, 100 * high, color))
+    return _in_percent("calibration", "Calibration", "Predicted (%)", "Observed (%)", layers)
+
+
+def separation(predictions: Predictions, label: int) -> Plot:
+    """How the model rates a class's rows, upwards, and the other rows, downwards. Its spots pick a percentage."""
+    name, members = predictions.classes[label], predictions.actual == label
+    edges, layers = np.linspace(0, 100, HISTOGRAM_BINS + 1), []
+    rest = class_color(1 - label) if len(predictions.classes) == 2 else "muted"
+    for side, sign, color in ((members, 1, class_color(label)), (~members, -1, rest)):
+        shares = 100 * np.histogram(100 * predictions.chances[label, side], edges)[0] / max(side.sum(), 1)
+        layers.append(Columns((edges[1:] + edges[:-1]) / 2, sign * shares, color, width=0.88 * edges[1]))
+    step = 10 if max(np.abs(layer.heights).max() for layer in layers) < 45 else 25
+    return Plot(
+        name="threshold",
+        title="Drag the threshold",
+        x=Axis(f"{'Probability of' if predictions.probabilities else 'Score for'} {name} (%)", limits=PERCENT),
+        y=Axis("Share of the class (%)", tuple((tick, str(abs(tick))) for tick in range(-100, 101, step))),
+        layers=tuple(layers),
+        legend=(Key(name, class_color(label), "box"), Key(_rest(predictions, label), rest, "box")),
+        spots=tuple(Spot(percent, f"{percent}%", percent) for percent in range(101)),
+    )
+
+
+def with_handle(plot: Plot, threshold: float) -> Plot:
+    return replace(plot, layers=(*plot.layers, Guide(100 * threshold, "ink", vertical=True, handle=True)))
+
+
+def usual_threshold(predictions: Predictions, label: int) -> float:
+    """The one that calls the class as often as the model itself does."""
+    chances, called = predictions.chances[label], predictions.predicted == label
+    if not called.any() or np.array_equal(called, chances > 0.5):
+        return 0.5
+    return float(np.quantile(chances, 1 - called.mean()))
+
+
+def confusion(predictions: Predictions, label: int, threshold: float | None = None) -> Confusion:
+    """Of all classes as the model calls them; or, with a threshold, of one class against the rest."""
+    names, counts = predictions.classes, predictions.confusion()
+    if threshold is not None:
+        names, counts = (_rest(predictions, label), names[label]), predictions.one_against_rest(label, threshold)
+        if len(predictions.classes) == 2 and label == 0:  # so that the classes stay in their places
+            names, counts = names[::-1], counts[::-1, ::-1]
+    side = min(9 + 0.4 * len(names), 25)
+    repeated = f", mean of {predictions.repeats} repeats" if predictions.repeats > 1 else ""
+    title = f"{predictions.label}{repeated}"
+    return Confusion(name="confusion", title=title, names=names, counts=counts, size=(side + 3, side))
+
+
+def amounts(sets: Sets) -> list[Plot]:
+    """Predicted against actual, and the residuals."""
+    actual, predicted = (np.concatenate([getattr(each, part) for each in sets]) for part in ("actual", "predicted"))
+    colors = np.array([rgb(LIGHT[color]) for color in COLORS[: len(sets)]])
+    colors = colors.repeat([len(each.actual) for each in sets], axis=0)
+    both, target = padded(np.append(actual, predicted)), sets[0].target
+    return [
+        Plot(
+            name="predicted",
+            title="Predicted against actual",
+            x=Axis(f"Actual {target}", limits=both),
+            y=Axis(f"Predicted {target}", limits=both),
+            layers=(Points(np.column_stack([actual, predicted]), colors), _diagonal(*both)),
+        ),
+        Plot(
+            name="residuals",
+            title="Residuals",
+            x=Axis(f"Predicted {target}", limits=padded(predicted)),
+            y=Axis("Actual less predicted", limits=padded(np.append(actual - predicted, 0))),
+            layers=(Points(np.column_stack([predicted, actual - predicted]), colors), Guide(0, "soft")),
+        ),
+    ]
+
+
+def _rest(predictions: Predictions, label: int) -> str:
+    classes = predictions.classes
+    return classes[1 - label] if len(classes) == 2 else f"not {shorten(classes[label], 40)}"
+
+
+def _diagonal(low: float, high: float) -> Line:
+    return Line(np.array([low, high]), np.array([low, high]), "soft", dashed=True)
+
+
+def _with_dot(plot: Plot, x: float, y: float, color: str) -> Plot:
+    if np.isnan(x + y):
+        return plot
+    return replace(plot, layers=(*plot.layers, Rings(np.array([[x, y]]), color, filled=True)))
+
+
+def _in_percent(name: str, title: str, x: str, y: str, layers: Sequence[Layer]) -> Plot:
+    return Plot(name=name, title=title, x=Axis(x, limits=PERCENT), y=Axis(y, limits=PERCENT), layers=tuple(layers))

@@ -1,0 +1,102 @@
+"""Verification's predictions, made again: each fold's stored choice is refitted at the size shown, with no search."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+
+from featurelens.base.progress import Progress
+from featurelens.data.dataset import Dataset, Subset
+from featurelens.methods.selector import Selector
+from featurelens.models import MODELS
+from featurelens.models.fold import Fold, Split
+from featurelens.runs import folding
+from featurelens.runs.pooling import Pooled, Pooling
+from featurelens.runs.predictions import Predictions, Score, judged_by, suitable_metrics
+from featurelens.runs.running import Run
+from featurelens.scoring.decisions import BALANCED_METRICS, class_offsets
+from featurelens.scoring.validation import Scoring
+
+FoldPredictions = tuple[np.ndarray, np.ndarray]  # outputs × rows, and each row's class or amount
+
+_made: WeakKeyDictionary[Run, Predictions] = WeakKeyDictionary()  # a run's figures, tables and report all ask
+
+
+def has_held_out(run: Run) -> bool:
+    """A project of version 1 was verified on other folds, whose choices have seen the rows that these hold out."""
+    return run.nested is not None and run.nested.complete and not run.nested.by_folds
+
+
+def held_out(run: Run, progress: Progress) -> Predictions | None:
+    if not has_held_out(run):
+        return None
+    if run not in _made:
+        _made[run] = _predict(run, progress)
+    return _made[run]
+
+
+def prediction_table(run: Run, predictions: Predictions, which: np.ndarray | None = None) -> pd.DataFrame:
+    """These predictions beside the user's ids: by default all, in the order of the file."""
+    which = np.argsort(predictions.rows, kind="stable") if which is None else which
+    rows, actual, predicted = predictions.rows[which], predictions.actual[which], predictions.predicted[which]
+    table = pd.DataFrame({"id": run.source.ids.iloc[rows].reset_index(drop=True)})
+    if predictions.repeats > 1:
+        table["repeat"] = which // (len(predictions.rows) // predictions.repeats) + 1
+    if not predictions.classes:
+        return table.assign(actual=actual, prediction=predicted, residual=actual - predicted)
+    names = np.array(predictions.classes, object)
+    table = table.assign(actual=names[actual], prediction=names[predicted])
+    prefix = "p" if predictions.probabilities else "score"
+    return table.join(pd.DataFrame(predictions.chances[:, which].T, columns=[f"{prefix}_{name}" for name in names]))
+
+
+def _predict(run: Run, progress: Progress) -> Predictions:
+    assert isinstance(run.resolved, Selector) and run.nested is not None and run.data.y is not None
+    data, selections, k = run.data.labelled(), run.nested.selections, len(run.selection.selected)
+    scoring = run.resolved.scoring(data)
+    rounds = folding.outer_rounds(data, scoring, run.resolved.load(data))
+    splits = [rows for splits in rounds for rows in splits]
+
+    def refit(fold: int, part: Progress) -> FoldPredictions:
+        choice = selections[fold]
+        return _refit(data, splits[fold], choice.with_k(k).selected, choice.model or scoring.model, scoring, part)
+
+    folds = list(folding.each(refit, data, range(len(splits)), progress))
+    tested, probabilities = np.concatenate([rows.test for rows in splits]), MODELS[scoring.model].gives_probabilities
+    metrics = dict.fromkeys([*suitable_metrics(data, probabilities), scoring.metric])
+    return Predictions(
+        label="Unseen rows",
+        target=str(data.target),
+        classes=data.classes,
+        actual=data.labels[tested],
+        predicted=np.concatenate([predicted for _, predicted in folds]),
+        outputs=np.hstack([outputs for outputs, _ in folds]),
+        rows=np.flatnonzero(~np.isnan(run.data.y))[tested],
+        scores={metric: _pooled(metric, data, rounds, folds) for metric in metrics},
+        positive=data.rarer_class if len(data.classes) <= 2 else int(data.class_counts.argmax()),
+        probabilities=probabilities,
+        repeats=len(rounds),
+    )
+
+
+def _refit(
+    data: Dataset, rows: Split, subset: Subset, model_name: str, scoring: Scoring, progress: Progress
+) -> FoldPredictions:
+    fold = Fold(data, rows, scoring.metric in BALANCED_METRICS)
+    model = MODELS[model_name](fold, scoring.seed, progress)
+    predictor = model.fit(subset) if subset and fold.n_classes != 1 else fold.baseline()
+    outputs = fold.with_all_classes(model.held_out(predictor)[None])
+    if not data.classes:
+        return outputs[0], outputs[0, 0]
+    offsets = class_offsets(scoring.metric, outputs, fold.class_counts, data.rarer_class)
+    return outputs[0], (outputs + offsets if model.gives_probabilities else outputs)[0].argmax(axis=0)
+
+
+def _pooled(metric: str, data: Dataset, rounds: list[list[Split]], folds: list[FoldPredictions]) -> Score:
+    """Just as verification pools it."""
+    pooling, pooled = Pooling(data, metric, rounds), Pooled(metric, {})
+    for fold, (outputs, predicted) in enumerate(folds):
+        tallies = pooling.settle(fold, pooling.reduce(fold, [0], [judged_by(metric, outputs, predicted)]))
+        if tallies is not None:
+            pooled = pooled.plus(tallies)
+    return Score.of(metric, pooled.scores(0), data)
