@@ -207,7 +207,7 @@ def test_pooled_scores_are_scikit_learns_and_their_errors_the_jackknifes(metric,
     predicted = y + random.normal(size=120) / 2 if amounts else odds / odds.sum(axis=1, keepdims=True)
     data = dataset(random.normal(size=(120, 2)), y, regression=amounts)
     outputs = predicted[None] if amounts else np.log(predicted.T)
-    scores = block_scores(metric, Tallier(data, metric, [Split(rows, rows)]).tally(rows, outputs))
+    scores = block_scores(metric, Tallier(data, [Split(rows, rows)]).tally(metric, rows, outputs))
     assert scores.mean() == pytest.approx(ORACLES[metric](y, predicted))
     without = [ORACLES[metric](np.delete(y, row), np.delete(predicted, row, axis=0)) for row in rows]
     assert standard_error(scores) == pytest.approx(np.std(without) * np.sqrt(119), rel=0.05)

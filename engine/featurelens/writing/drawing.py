@@ -22,7 +22,18 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from featurelens.base.words import shorten
-from featurelens.presenting.charts.kinds import Bars, Branches, Chart, Confusion, Gallery, Grid, HeatMap, Key, Panels, Plot
+from featurelens.presenting.charts.kinds import (
+    Bars,
+    Branches,
+    Chart,
+    Confusion,
+    Gallery,
+    Grid,
+    HeatMap,
+    Key,
+    Panels,
+    Plot,
+)
 from featurelens.presenting.charts.palette import LIGHT, ramp_colors
 from featurelens.writing.boxes import draw_branches, draw_confusion
 from featurelens.writing.figure_size import CM, FigureSize

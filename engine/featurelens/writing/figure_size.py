@@ -23,7 +23,9 @@ class FigureSize(Settings):
     def fitting(cls, chart: Chart, dpi: int = 300) -> Self:
         """A size at which the chart's labels and legend are whole."""
         width, height = 16.0, 13.0 if isinstance(chart, Plot) and chart.equal else 10.0
-        if isinstance(chart, Bars):
+        if chart.size:
+            width, height = chart.size
+        elif isinstance(chart, Bars):
             width += max(0, min(max((len(bar.name) for bar in chart.bars), default=0), 70) - 30) / 6
             height = 3 + 0.45 * max(chart.window[1] - chart.window[0], 4)
         elif isinstance(chart, HeatMap):

@@ -1,0 +1,136 @@
+"""Held-out predictions, and the figures and charts that are made of them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.special import softmax
+from sklearn import metrics
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from featurelens.base.progress import Progress
+from featurelens.data.reading import open_source
+from featurelens.data.source import Roles
+from featurelens.methods import catalog
+from featurelens.presenting.charts import performance
+from featurelens.presenting.charts.kinds import Line, Whiskers
+from featurelens.runs import folding
+from featurelens.runs.held_out import held_out, prediction_table
+from featurelens.runs.predictions import Predictions
+from tests.tables import customers, saved, summary, verified
+
+
+@pytest.fixture(scope="module")
+def sources(tmp_path_factory):
+    frame = customers(160)
+    frame.loc[[3, 50], "churn"] = None
+    path = saved(frame, tmp_path_factory.mktemp("data"))
+    return {target: open_source(path, roles=Roles(target=target)) for target in ("churn", "plan", "spend")}
+
+
+def run_of(sources, id, target="churn", **settings):
+    return verified(catalog.find(id)(folds=3, **settings), sources[target])
+
+
+@pytest.mark.parametrize(
+    ("id", "target", "settings"),
+    [
+        ("correlation", "churn", {"metric": "f1"}),
+        ("forward", "churn", {"metric": "roc_auc"}),
+        ("lasso", "churn", {"metric": "balanced_accuracy", "model": "svm", "k": 2}),
+        ("mrmr", "plan", {"metric": "log_loss"}),
+        ("backward", "spend", {"metric": "rmse"}),
+        ("auto", "churn", {}),
+    ],
+)
+def test_held_out_predictions_score_what_the_headline_says(sources, id, target, settings):
+    run = run_of(sources, id, target, **settings)
+    for shown in (run, replace(run, picked=1)):
+        told = summary(shown)
+        found = held_out(shown, Progress()).scores[told["metric"]]
+        assert found == pytest.approx((told["honest_score"], *told["honest_interval"]), abs=1e-5)
+
+
+def test_exported_predictions_are_scikit_learns_beside_the_right_ids(sources):
+    run = run_of(sources, "correlation", k=1)
+    assert run.selected_names == ["spend"]
+    table = prediction_table(run, held_out(run, Progress()))
+    frame = run.source.contents.frame.dropna(subset="churn")
+    assert table["repeat"].max() == 3 and len(table) == 3 * len(frame)
+    table = table[table["repeat"] == 1].set_index("id")
+    for train, test in folding.outer_rounds(run.data.labelled(), run.scoring)[0]:
+        train, test = frame.iloc[train], frame.iloc[test]
+        model = make_pipeline(StandardScaler(), LogisticRegression(tol=1e-8)).fit(train[["spend"]], train["churn"])
+        ours = table.loc[test["id"]]
+        np.testing.assert_allclose(ours[["p_left", "p_stayed"]], model.predict_proba(test[["spend"]]), atol=1e-4)
+        assert list(ours["actual"]) == list(test["churn"])
+        assert list(ours["prediction"]) == list(model.predict(test[["spend"]]))
+
+
+def made_up(classes, rows=300):
+    random = np.random.default_rng(classes)
+    y = random.integers(classes, size=rows)
+    outputs = (random.normal(size=(classes, rows)) + (np.arange(classes)[:, None] == y)).round(1 if classes == 2 else 9)
+    return y, softmax(outputs, axis=0), Predictions.of("New", "y", tuple("abcd"[:classes]), y, outputs)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_every_metric_is_scikit_learns(classes):
+    y, chances, predictions = made_up(classes)
+    called = chances.argmax(axis=0)
+    expected = {
+        "accuracy": metrics.accuracy_score(y, called),
+        "balanced_accuracy": metrics.balanced_accuracy_score(y, called),
+        "log_loss": metrics.log_loss(y, chances.T),
+        "roc_auc": metrics.roc_auc_score(y, chances[1].round(9) if classes == 2 else chances.T, multi_class="ovr"),
+        "f1": metrics.f1_score(y, called, average="binary" if classes == 2 else "macro"),
+    }
+    assert {name: score.value for name, score in predictions.scores.items()} == pytest.approx(expected)
+    np.testing.assert_array_equal(performance.confusion(predictions, 1).counts, metrics.confusion_matrix(y, called))
+
+
+@pytest.mark.parametrize(("classes", "label"), [(2, 0), (2, 1), (4, 2)])
+def test_curves_and_rates_are_scikit_learns(classes, label):
+    y, chances, predictions = made_up(classes)
+    members, chance = y == label, chances[label].round(9)
+    plots = performance.curves([predictions], label)
+    roc, precision, lift = ([layer for layer in plot.layers if isinstance(layer, Line)][-1] for plot in plots[:3])
+    alarms, recall, _ = metrics.roc_curve(members, chance, drop_intermediate=False)
+    np.testing.assert_allclose([roc.x, roc.y], [100 * alarms, 100 * recall])
+    np.testing.assert_allclose(precision.y, 100 * metrics.precision_recall_curve(members, chance)[0][-2::-1])
+    taken = np.argsort(-chance)[: round(lift.x[20] * 3)]
+    assert lift.y[20] == pytest.approx(members[taken].mean() / members.mean()) and lift.y[-1] == pytest.approx(1)
+    assert performance.rates(predictions, label, 0.3) == pytest.approx(
+        {
+            "Sensitivity": metrics.recall_score(members, chance >= 0.3),
+            "Specificity": metrics.recall_score(~members, chance < 0.3),
+            "Precision": metrics.precision_score(members, chance >= 0.3),
+        }
+    )
+
+
+def test_calibration_is_scikit_learns():
+    from sklearn.calibration import calibration_curve
+
+    y, chances, predictions = made_up(4)
+    (dots,) = (layer for layer in performance.calibration([predictions], 3).layers if isinstance(layer, Whiskers))
+    seen, said = calibration_curve(y == 3, chances[3], n_bins=10, strategy="quantile")
+    np.testing.assert_allclose([dots.x, dots.y], [100 * said, 100 * seen])
+
+
+def test_the_worst_rows_come_first_and_once(sources):
+    run = run_of(sources, "correlation", "spend", k=2)
+    predictions = held_out(run, Progress())
+    worst = prediction_table(run, predictions, predictions.worst(10))
+    errors = prediction_table(run, predictions).set_index("id")["residual"].abs().groupby("id", observed=True).max()
+    assert list(worst["id"]) == list(errors.nlargest(10).index)
+    assert predictions.scores["mae"].value == pytest.approx(
+        metrics.mean_absolute_error(predictions.actual, predictions.predicted)
+    )
+
+
+def test_folds_of_an_earlier_version_are_not_refitted_on_todays_rows(sources):
+    run = run_of(sources, "correlation", k=1)
+    assert held_out(replace(run, verification=replace(run.nested, by_folds=True)), Progress()) is None
