@@ -142,7 +142,7 @@ class Spot:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Chart:
-    """`name` is the stem of its file: fixed words, never the user's text. `size` is its figure's, in cm, if it knows."""
+    """`name` is the stem of its file: fixed words, never the user's text. `size` is its figure's, in cm."""
 
     name: str
     title: str
