@@ -37,6 +37,10 @@ class Format(Settings):
     labels: str | None = setting(None, "Labels file", "A second file with the label of each sample or image.")
     numeric: tuple[str, ...] = setting((), "Numbers", "Columns to read as numbers.")
     categorical: tuple[str, ...] = setting((), "Categories", "Columns to read as categories.")
+    tie: tuple[str, ...] = setting(
+        (), "Tie", "One-hot columns to read as one feature, by how their names start: zone for zone_N and zone_S."
+    )
+    date_parts: tuple[str, ...] = setting((), "Date parts", "Dates whose weekday, month and hour become features.")
     size: int | None = setting(None, "Image size", "The longer side of the images, in pixels.", low=2, high=4096)
     color: Literal["grey", "rgb"] | None = setting(None, "Colour", "Whether images are read in grey or in colour.")
 
@@ -52,6 +56,7 @@ class Contents:
     one_unit   whether the columns are known to share a unit.
     target     the column that the file itself offers as the target, if it does; an empty name for none.
     labels     the columns that came from a labels file, or that describe the samples as GEO's remarks do.
+    added      the columns that the user added, such as names for lassoed points.
     ids        the columns that the file itself declares to name the rows, such as a pandas index.
     format     what the user asked for, with an absolute path; `detected` has what was found filled in.
     changes    what was left out or altered, each a sentence. They are shown before the notes.
@@ -68,6 +73,7 @@ class Contents:
     one_unit: bool = False
     target: str | None = None
     labels: tuple[str, ...] = ()
+    added: tuple[str, ...] = ()
     ids: tuple[str, ...] = ()
     format: Format = field(default_factory=Format)
     detected: Format = field(default_factory=Format)

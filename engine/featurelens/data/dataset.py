@@ -9,6 +9,7 @@ import numpy as np
 
 from featurelens.base.errors import InputError
 from featurelens.base.words import listing
+from featurelens.data.transform import Origin, Recipe, Transform
 from featurelens.numerics.copies import unexplained_copies
 
 Task = Literal["classification", "regression"]
@@ -28,6 +29,7 @@ class Dataset:
     image_shape  (height, width) or (height, width, 3) where a row, reshaped, is an image.
     one_unit     whether the features share a unit, so that their spreads can be compared.
     components   whether the features are a projection's coordinates, which a model must take as they are.
+    transform    how X and y were prepared from the file's own values, which `origin` holds; None if they were not.
     """
 
     X: np.ndarray
@@ -41,6 +43,8 @@ class Dataset:
     image_shape: tuple[int, ...] | None = None
     one_unit: bool = False
     components: bool = False
+    transform: Transform | None = None
+    origin: Origin | None = None
 
     def __post_init__(self) -> None:
         # Every other layout, and a read-only array, would compile its own version of each kernel.
@@ -103,6 +107,13 @@ class Dataset:
         return varies
 
     @cached_property
+    def kept(self) -> np.ndarray:
+        """The features in use: all, unless only the most variable are. The others are all 0."""
+        if self.transform is None or self.transform.dropped is None or self.origin is None:
+            return np.arange(self.n_features)
+        return np.flatnonzero(~np.isin(self.origin.features, self.transform.dropped))
+
+    @cached_property
     def copies(self) -> np.ndarray:
         """For each row, the first of its exact copies that chance cannot explain, or else the row itself."""
         return unexplained_copies(self.X, np.zeros(self.n_rows) if self.y is None else np.array(self.y))
@@ -124,13 +135,43 @@ class Dataset:
     def with_rows(self, rows: np.ndarray) -> "Dataset":
         """Only these rows. Classes keep their positions, so some may have no rows."""
         parts = {name: part[rows] for name in ("y", "groups", "times") if (part := getattr(self, name)) is not None}
-        return replace(self, X=self.X.T.take(rows, axis=1).T, **parts)
+        origin = self.origin and replace(self.origin, rows=self.origin.rows[rows])
+        return replace(self, X=self.X.T.take(rows, axis=1).T, origin=origin, **parts)
 
     def with_features(self, features: Sequence[int] | np.ndarray) -> "Dataset":
         """Only these features, in this order. Rows are then no longer images."""
         levels = {new: self.levels[old] for new, old in enumerate(features) if old in self.levels}
-        X = self.X.T.take(np.asarray(features, np.intp), axis=0).T
-        return replace(self, X=X, features=tuple(self.names(features)), levels=levels, image_shape=None)
+        positions = np.asarray(features, np.intp)
+        X = self.X.T.take(positions, axis=0).T
+        origin = self.origin and replace(self.origin, features=self.origin.features[positions])
+        return replace(self, X=X, features=tuple(self.names(features)), levels=levels, image_shape=None, origin=origin)
+
+    def prepared(self, recipe: Recipe, covariates: np.ndarray | None = None) -> "Dataset":
+        """A dataset of the file's own values, prepared by what all its rows teach."""
+        data = replace(
+            self, y=None if self.y is None else recipe.from_target(self.y), transform=Transform(recipe=recipe)
+        )
+        if not recipe.changes_features:
+            return data
+        rows = np.arange(self.n_rows)
+        origin = Origin(X=self.X, covariates=covariates, rows=rows, features=np.arange(self.n_features))
+        return replace(data, origin=origin).fitted_on(rows)
+
+    def fitted_on(self, train: np.ndarray) -> "Dataset":
+        """The same rows and features, prepared by what the `train` rows alone teach. Every fold starts with this."""
+        origin = self.origin
+        if origin is None or self.transform is None:
+            return self
+        transform = Transform.fit(self.transform.recipe, origin.X, origin.covariates, origin.rows[train])
+        X = origin.chosen(transform.apply(origin.X, origin.covariates, origin.rows))
+        return replace(self, X=X, transform=transform)
+
+    def unprepared(self) -> "Dataset":
+        """With the file's own values of the features."""
+        if self.origin is None:
+            return self
+        X = self.origin.chosen(self.origin.X).T.take(self.origin.rows, axis=1).T
+        return replace(self, X=X, transform=None, origin=None)
 
     def labelled(self) -> "Dataset":
         """Without the rows that lack a target."""

@@ -37,6 +37,24 @@ class Roles(Settings):
     ignore: tuple[str, ...] = setting((), "Ignore", "Columns to leave out.")
     keep: tuple[str, ...] = setting((), "Keep", "Columns to use as features although they would be set aside.")
     drop_duplicates: bool = setting(False, "Drop duplicates", "Use only the first of each set of identical rows.")
+    leave_out: tuple[str, ...] = setting(
+        (), "Leave out", "Rows to leave out: their ids, or their numbers if they have none, or COLUMN=VALUE."
+    )
+    normalize: Literal["auto", "none", "total", "snv"] = setting(
+        "auto",
+        "Normalise",
+        "Make rows comparable: counts by their library size, robustly; spectra by the standard normal variate.",
+    )
+    log: Literal["auto", "true", "false"] = setting(
+        "auto", "Logs", "Take log2(1 + x) of features: by default of counts."
+    )
+    most_variable: int | None = setting(
+        None, "Most variable", "Use only this many numeric features: those that vary most once prepared.", low=1
+    )
+    adjust: tuple[str, ...] = setting(
+        (), "Adjust for", "Columns, such as batch or age, whose effects are taken out of the numeric features."
+    )
+    log_target: bool = setting(False, "Log of target", "Predict the log of a skewed target, and score on that scale.")
     dismiss: tuple[str, ...] = setting((), "Dismiss", "Flags not to raise, by their keys, such as leak:price.")
 
 
@@ -69,7 +87,7 @@ class Source:
 
     roles    what the user asked for; `columns` says what each column became.
     settled  the roles with every guess filled in. Its `keep` lists the features, and the target too if maps show it.
-    rows     the rows of the contents that `data` holds: all, unless duplicates were dropped.
+    rows     the rows of the contents that `data` holds: all, but for duplicates and rows that were left out.
     changes  what was left out or altered, in reading and then by the roles. They matter more than `notes`.
     notes    what else is worth knowing, in the same order.
     """
@@ -96,6 +114,15 @@ class Source:
     def named(self, role: Role) -> list[str]:
         return [column.name for column in self.columns if column.role == role]
 
+    @cached_property
+    def annotations(self) -> tuple[str, ...]:
+        """The columns that describe the rows without being features or the target: for colouring and adjusting."""
+        contents, settled = self.contents, self.settled
+        describing = {*contents.labels, *contents.added, *settled.adjust, settled.group, settled.time}
+        unused = [column for column in self.columns if column.role in ("ignored", "group", "time")]
+        names = [column.name for column in unused if column.name in describing and column.type != "text"]
+        return tuple(name for name in names if name in contents.added or self.values(name).nunique() > 1)
+
     def dismissing(self, flag: Flag) -> Roles:
         return replace(self.roles, dismiss=(*self.roles.dismiss, flag.key))
 
@@ -105,8 +132,14 @@ class Source:
         data = self.data
         if data.y is None or data.classes or data.image_shape or data.target not in self.settled.keep:
             return data
+        if self.settled.log_target:  # whoever asks for that means it as the target
+            return data
         X = np.vstack([data.X.T, data.y]).T
-        return replace(data, X=X, features=(*data.features, str(data.target)), target=None, y=None)
+        mapped = replace(data, X=X, features=(*data.features, str(data.target)), target=None, y=None)
+        if data.origin is None:
+            return mapped
+        origin = replace(data.origin, X=np.vstack([data.origin.X.T, data.y]).T, features=np.arange(X.shape[1]))
+        return replace(mapped, origin=origin, one_unit=False)
 
     def values(self, column: str) -> pd.Series:
         """The user's own values of a column, one per row of `data`. The target is missing wherever `data.y` is."""

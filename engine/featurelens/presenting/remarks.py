@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
+from featurelens.base.words import count, listing
 from featurelens.data.source import Source
+from featurelens.data.transform import Transform
 
 
 class Remarks(NamedTuple):
@@ -24,4 +26,39 @@ class Remarks(NamedTuple):
 
 def remarks(source: Source) -> Remarks:
     flags = tuple(flag.text for flag in source.flags)
-    return Remarks(source.contents.questions, source.changes, flags, source.notes)
+    changes = (*source.changes, *_steps(source.data.transform))
+    return Remarks(source.contents.questions, changes, flags, source.notes)
+
+
+def preparation_sentences(source: Source) -> str:
+    """For a methods paragraph. Empty where the values are the file's own."""
+    transform = source.data.transform
+    sentences = _steps(transform)
+    if entries := source.settled.leave_out:
+        sentences.insert(0, f"These rows were left out: {listing(entries, 20)}.")
+    if transform and any(part is not None for part in (transform.reference, transform.effects, transform.dropped)):
+        sentences.append("Wherever rows were held out, this preparation was learned from the training rows alone.")
+    return " ".join(sentences)
+
+
+def _steps(transform: Transform | None) -> list[str]:
+    if transform is None:
+        return []
+    recipe, steps = transform.recipe, []
+    if transform.reference and transform.reference.typical is not None:
+        steps.append("Each row was divided by its size factor, the median of its ratios to the geometric means.")
+    elif transform.reference:
+        steps.append("Each row was divided by its size factor, its relative total without any dominant features.")
+    if recipe.log:
+        unit = "" if recipe.log_unit == 1 else f" / {recipe.log_unit:g}"
+        steps.append(f"Values were logged, as log2(1 + x{unit}).")
+    if recipe.normalize == "snv":
+        steps.append("Each row was centred and scaled to its standard normal variate.")
+    if names := [covariate.name for covariate in recipe.covariates]:
+        steps.append(f"The effects of {listing(names, 10)} were taken out of each feature by least squares.")
+    if recipe.most_variable:
+        steps.append(f"Only the {count(recipe.most_variable, 'most variable feature')} counted.")
+    if recipe.target_offset is not None:
+        logged = "1 + the target" if recipe.target_offset else "the target"
+        steps.append(f"Models predict the natural log of {logged}, and are scored on that scale.")
+    return steps

@@ -58,16 +58,17 @@ def verify(
 
     def judge(fold: int, part: Progress) -> tuple[Selection, dict[int, np.ndarray]]:
         rows = pooling.splits[fold]
-        selection = _rerun(method, shown, data.with_rows(rows.train), scoring, part.part(0, 0.9), fold < choosers)
+        fitted = data.fitted_on(rows.train)
+        selection = _rerun(method, shown, fitted.with_rows(rows.train), scoring, part.part(0, 0.9), fold < choosers)
         sizes = _sizes_to_score(selection, shown)
-        subsets = [*selection.subsets(sizes), method.allowed(data), ()]
+        subsets = [*selection.subsets(sizes), method.allowed(fitted), ()]
         judging = replace(scoring, model=selection.model or scoring.model)
-        validation = CrossValidation(data, judging, part, splits=[rows])
+        validation = CrossValidation(fitted, judging, part, splits=[rows])
         # Apart, since subsets that hold one another are fitted more quickly.
         reduced = pooling.reduce(fold, sizes, validation.held_out(subsets[:-2]))
         reduced |= pooling.reduce(fold, [ALL, NONE], validation.held_out(subsets[-2:]))
         if with_nonlinear:
-            reduced |= pooling.reduce(fold, [NONLINEAR], _nonlinear(data, subsets[-2], scoring, rows, part))
+            reduced |= pooling.reduce(fold, [NONLINEAR], _nonlinear(fitted, subsets[-2], scoring, rows, part))
         return selection, reduced
 
     state = previous if previous and previous.tallies is not None else None
@@ -120,7 +121,7 @@ def subset_scores(subsets: list[Subset], data: Dataset, scoring: Scoring, progre
     """Subsets × blocks, on verification's folds, for subsets that no rows chose."""
 
     def predict(rows: Split, part: Progress) -> Iterator[np.ndarray]:
-        return CrossValidation(data, scoring, part, splits=[rows]).held_out(subsets)
+        return CrossValidation(data.fitted_on(rows.train), scoring, part, splits=[rows]).held_out(subsets)
 
     return pooled_scores(predict, len(subsets), data, scoring, progress)
 

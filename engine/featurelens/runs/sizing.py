@@ -27,13 +27,14 @@ def with_size_chosen(
     """The method's provisional selection on these rows, cut where reruns on inner folds of them say."""
 
     def judge(rows: Split, part: Progress) -> dict[int, float]:
-        inner = data.with_rows(rows.train)
+        fitted = data.fitted_on(rows.train)
+        inner = fitted.with_rows(rows.train)
         if method.check(inner):
             return {}
         ranked = method.run(inner, part)
         del inner  # the model makes a copy of its own
         sizes = scored_sizes(ranked.sizes).tolist()
-        scores = CrossValidation(data, scoring, part, splits=[rows]).subsets(ranked.subsets(sizes))
+        scores = CrossValidation(fitted, scoring, part, splits=[rows]).subsets(ranked.subsets(sizes))
         return dict(zip(sizes, scores[:, 0, 0], strict=True))
 
     folds = [scores for scores in each(judge, data, inner_splits(data, scoring), progress, fewest=2) if scores]

@@ -52,7 +52,7 @@ def on_halves(
     parts = [np.sort(random.permutation(rows)[:MOST_HALF_ROWS]) for rows in parts]
 
     def choose(rows: np.ndarray, part: Progress) -> Selection | None:
-        half = data.with_rows(rows)
+        half = data.with_rows(rows).fitted_on(np.arange(len(rows)))
         return None if method.check(half) else run_reaching(method, k, half, part)
 
     found = list(each(choose, data, parts, progress, "Stability: half", fewest=2))

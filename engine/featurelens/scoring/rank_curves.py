@@ -29,7 +29,8 @@ def with_components(data: Dataset, coordinates: np.ndarray) -> Dataset:
     X = np.asfortranarray(coordinates, data.X.dtype)
     if not X.size:  # nothing varies in the training rows, and a model needs a column
         X = np.zeros((data.n_rows, 1))
-    return replace(data, X=X, features=tuple(map(str, range(X.shape[1]))), levels={}, image_shape=None, components=True)
+    features = tuple(map(str, range(X.shape[1])))
+    return replace(data, X=X, features=features, levels={}, image_shape=None, components=True, origin=None)
 
 
 def first_components(projected: Dataset, ranks: np.ndarray) -> list[Subset]:

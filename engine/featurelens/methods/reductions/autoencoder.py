@@ -72,7 +72,7 @@ class Autoencoder(Reduction):
         X, preparation = points(self, data, progress)
         X, unit = _unit_rows(X, progress)
         rng = np.random.default_rng(self.seed)
-        chosen = data.with_features(preparation.features) if self.features else data
+        chosen = data.with_features(preparation.features) if self.features or data.origin else data
         units = stoppable(lambda: first_copies(chosen.X), progress) if data.groups is None else data.groups
         train, watched, test = _hold_out(units, rng)
         network = stoppable(lambda: Network(self._sizes(X.shape[1]), rng), progress)

@@ -28,7 +28,7 @@ def find_flags(source: Source, ids: list[Variable], raised: list[Flag]) -> Itera
     data = source.data
     if data.y is not None and not data.classes:
         yield from _odd_values(source, data.y[:, None], [str(data.target)])
-    if not data.image_shape:
+    if not data.image_shape and source.settled.normalize != "total":  # among counts, a far value is usual
         yield from _odd_values(source, data.X, data.features)
 
 

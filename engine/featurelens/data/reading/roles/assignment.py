@@ -1,9 +1,11 @@
 """From contents and roles to the numbers that methods work on."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
@@ -19,6 +21,8 @@ from featurelens.data.reading.checks.sentinels import sure_markers
 from featurelens.data.reading.roles.drift import times_of
 from featurelens.data.reading.roles.encoding import encode_features, encode_target, without_codes, without_markers
 from featurelens.data.reading.roles.guesses import chosen_roles, further_labels, notes_on_unfit, unfit_columns
+from featurelens.data.reading.roles.recipes import prepared
+from featurelens.data.reading.roles.rows import left_out, without_empty_classes
 from featurelens.data.reading.roles.safeguards import Safeguards
 from featurelens.data.reading.roles.subjects import group_codes
 from featurelens.data.reading.roles.targets import TargetGuess, guess_target, guess_task
@@ -40,7 +44,7 @@ def assign(contents: Contents, roles: Roles = GUESSED, progress: Progress | None
     rows = np.arange(data.n_rows)
     if roles.drop_duplicates:
         rows = np.flatnonzero(~duplicate_rows(data, draft.identifying()))
-    return draft.source(data, rows)
+    return draft.source(data, rows, guess=True)
 
 
 def reassign(contents: Contents, roles: Roles, settled: Roles, rows: np.ndarray | None = None) -> Source:
@@ -54,7 +58,21 @@ def reassign(contents: Contents, roles: Roles, settled: Roles, rows: np.ndarray 
     if rows is None:
         rows = np.arange(data.n_rows)
         rows = rows[data.copies == rows] if settled.drop_duplicates else rows
-    return draft.source(data, rows)
+    return draft.source(data, rows, guess=False)
+
+
+def with_column(source: Source, name: str, values: Sequence[str | None]) -> Source:
+    """The source with one more annotation, which has a value or None for each row of its data."""
+    contents = source.contents
+    if not name.strip() or (name in contents.frame and name not in contents.added):
+        raise InputError(f"There is a column named {name} already." if name.strip() else "The column needs a name.")
+    cells = np.full(len(contents.frame), None, object)
+    cells[source.rows] = values
+    frame = contents.frame.copy(deep=False)
+    frame[name] = pd.Categorical(cells)
+    if name not in contents.added:
+        contents = replace(contents, types=(*contents.types, "categorical"), added=(*contents.added, name))
+    return assign(replace(contents, frame=frame), source.roles)
 
 
 class _Draft:
@@ -96,6 +114,7 @@ class _Draft:
     def restore_roles(self, settled: Roles) -> None:
         # Settled roles list every column but the ids.
         self.found = dict.fromkeys(self.variables, "id")
+        self.found |= dict.fromkeys(self.contents.added, "ignored")
         self.found |= dict.fromkeys(settled.keep, "feature")
         self.found |= chosen_roles(self.variables, settled)
         self.settled = replace(settled, no_label=settled.no_label or ())
@@ -181,23 +200,37 @@ class _Draft:
         named = [self.variables[name] for role in ("id", "group", "time") for name in self._named(role)]
         return named + [column for column in ignored if column.type in ("text", "date")]
 
-    def source(self, data: Dataset, rows: np.ndarray) -> Source:
+    def source(self, data: Dataset, rows: np.ndarray, guess: bool) -> Source:
+        """`rows` are those that are no duplicates. Without `guess`, only what was settled is done to the values."""
         if self.settled.drop_duplicates:
             self.changes.append(f"Dropped {count(data.n_rows - len(rows), 'duplicate row')}.")
-            data = data.with_rows(rows)
-        # Cached now, on the worker's thread, so that the window never waits for them.
-        parallel_map(lambda name: getattr(data, name), ("copies", "varies", "class_counts", "target_varies"))
+        if entries := self.settled.leave_out:
+            out = left_out(self.contents.frame, entries, self.settled.id)
+            self.changes.append(f"Left out {count(int(out.sum()), 'row')}: {listing(entries)}.")
+            rows = rows[~out[rows]]
+        if len(rows) < data.n_rows:
+            data = without_empty_classes(data.with_rows(rows))
+        _cache_facts(data)
         columns = tuple(Column(name, v.type, self.found[name], v.missing) for name, v in self.variables.items())
         source = Source(
             contents=self.contents, roles=self.roles, settled=self.settled, columns=columns, rows=rows, data=data
         )
-        flags = [*self.flags, *find_flags(source, self.identifying(), self.flags)]
+        ready = prepared(source, guess)
+        _cache_facts(ready.data)
+        # The checks quote the file's own values.
+        checked = replace(ready, data=data)
+        flags = [*self.flags, *ready.flags, *find_flags(checked, self.identifying(), self.flags)]
         return replace(
-            source,
+            ready,
             changes=tuple(self.changes),
             notes=(*self.notes, *notes_on_values(source)),
             flags=tuple(flag for flag in flags if flag.key not in self.roles.dismiss),
         )
+
+
+def _cache_facts(data: Dataset) -> None:
+    """Now, on the worker's thread, so that the window never waits for them."""
+    parallel_map(lambda name: getattr(data, name), ("copies", "varies", "class_counts", "target_varies"))
 
 
 def _check_folds(roles: Roles, variables: dict[str, Variable]) -> None:

@@ -21,7 +21,7 @@ _LONG = 300  # rows
 
 def chosen_roles(variables: dict[str, Variable], roles: Roles) -> dict[str, Role]:
     """The columns to which `roles` gives a part other than that of a feature."""
-    check_known((roles.target, roles.group, roles.time, roles.id, *roles.ignore, *roles.keep), variables)
+    check_known((roles.target, roles.group, roles.time, roles.id, *roles.ignore, *roles.keep, *roles.adjust), variables)
     found: dict[str, Role] = {}
     group = None if roles.trim else roles.group  # ids that are trimmed stay ids
     single: dict[Role, str | None] = {"target": roles.target, "group": group, "time": roles.time}
@@ -30,7 +30,9 @@ def chosen_roles(variables: dict[str, Variable], roles: Roles) -> dict[str, Role
             raise InputError(f"{name} cannot be both the {found[name]} and the {role}; choose another column for one.")
     for name in filter(None, (roles.id, roles.group)):
         found.setdefault(name, "id")
-    for name in roles.ignore:
+    if roles.target in roles.adjust:
+        raise InputError(f"{roles.target} is the target, so adjusting for it would leave nothing to find.")
+    for name in (*roles.ignore, *roles.adjust):
         found.setdefault(name, "ignored")
     return found
 
@@ -40,7 +42,8 @@ def unfit_columns(contents: Contents, variables: dict[str, Variable], taken: set
     declared = set(contents.ids)
     if contents.pixels is not None:
         declared.add("file")
-    reasons = {}
+    reasons = {name: "annotations" for name in contents.added if name not in taken}
+    taken = taken | reasons.keys()
     for position, (name, variable) in enumerate(variables.items()):
         if name not in taken and (reason := "ids" if name in declared else _unfit(variable, position)):
             reasons[name] = reason
@@ -51,7 +54,7 @@ def further_labels(contents: Contents, free: list[str], keep: tuple[str, ...]) -
     """What a labels file says besides the target describes the samples, and is no measurement of them."""
     if contents.pixels is None:
         free = [name for name in free if name in contents.labels and name not in keep]
-    return dict.fromkeys(free, "further labels")
+    return dict.fromkeys(free, "annotations")
 
 
 def notes_on_unfit(reasons: dict[str, str], images: bool) -> list[str]:
@@ -63,6 +66,8 @@ def notes_on_unfit(reasons: dict[str, str], images: bool) -> list[str]:
     for reason, names in columns.items():
         usable = not images and reason not in ("empty", "free text")
         advice = "; to use a column, give it the role of a feature (--keep)" if usable else ""
+        if reason == "dates" and usable:
+            advice += ", or use its weekday, month and hour (--date-parts)"
         notes.append(f"Set aside as {reason}: {listing(names, 8)}{advice}.")
     return notes
 

@@ -36,7 +36,7 @@ def points(method: Reduction, data: Dataset, progress: Progress) -> tuple[np.nda
 
 def width(method: Reduction, data: Dataset) -> int:
     """About how many columns `points` has, without encoding anything."""
-    return len(method.features) or model_columns(data)
+    return len(method.features) or model_columns(data) - (data.n_features - len(data.kept))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -38,7 +38,9 @@ class Reduction(Method):
     def preparation(self, data: Dataset, rows: np.ndarray | None = None) -> Preparation:
         """It leads to the space that the method reduces, and in which a row's true neighbours lie."""
         preparation = Preparation.fit(data, rows, bool(self.standardize))
-        return preparation.only(data.positions(self.features)) if self.features else preparation
+        if self.features:
+            return preparation.only(data.positions(self.features))
+        return preparation.only(data.kept) if len(data.kept) < data.n_features else preparation
 
     @abstractmethod
     def run(self, data: Dataset, progress: Progress) -> Map: ...
@@ -73,5 +75,6 @@ class Projector(ABC):
 
     def project(self, data: Dataset, train: np.ndarray, rank: int, progress: Progress) -> np.ndarray:
         """The coordinates of all rows on that map."""
+        data = data.fitted_on(train)
         placer = self.fit(data, train, rank, progress.part(0, 0.8))
         return placer.apply(data.X, np.arange(data.n_rows), progress.part(0.8, 1))

@@ -1,0 +1,81 @@
+"""Whether a table holds counts of one kind, such as reads of genes or taxa, whose depth differs between rows."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from featurelens.data.sizes import cells
+
+Evidence = Literal["none", "possible", "evident"]
+
+_ROWS, _COLUMNS = 400, 2000  # that are looked at, drawn at random
+_FEWEST_ROWS, _FEWEST_COLUMNS = 3, 8
+_MANY = 40  # columns; fewer may be a team's or a town's statistics, where size is information
+_VERY_MANY = 200
+_LONG_TAIL = 3  # the largest value over the median one
+_UNEVEN = 5  # abundant features over scarce ones
+_SYMBOL = re.compile(r"[A-Za-z][-_. ]?\d|__")  # CD4, OTU_12, g__Prevotella
+
+
+def count_evidence(X: np.ndarray, columns: np.ndarray, names: Sequence[str], in_rows: bool) -> Evidence:
+    """`in_rows` says that the file had a feature in each row, as only features of one kind come."""
+    if len(columns) < _FEWEST_COLUMNS or len(X) < _FEWEST_ROWS:
+        return "none"
+    sample = cells(X, _some(np.arange(len(X)), _ROWS), _some(columns, _COLUMNS))
+    values = _countable(sample, estimated=len(columns) >= _VERY_MANY)
+    if values is None or not _scatter_like_counts(values):
+        return "none"
+    sparse = np.mean(values == 0) > 0.3
+    scarce, abundant = np.quantile(values.mean(axis=0), [0.1, 0.9])
+    very_many = len(columns) >= _VERY_MANY and abundant > _UNEVEN * scarce
+    if not (sparse or very_many or _share_depth(values)):
+        return "none"
+    if in_rows or len(columns) >= _MANY or np.mean([bool(_SYMBOL.search(names[j])) for j in columns]) >= 0.3:
+        return "evident"
+    return "possible" if _share_depth(values) else "none"
+
+
+def _some(positions: np.ndarray, most: int) -> np.ndarray:
+    return positions if len(positions) <= most else np.sort(np.random.default_rng(0).choice(positions, most, False))
+
+
+def _countable(values: np.ndarray, estimated: bool) -> np.ndarray | None:
+    """The columns that vary, if nearly all hold counts. Counts that are `estimated` share some reads as fractions."""
+    if np.isnan(values).mean() > 0.05:
+        return None
+    values = np.nan_to_num(values)
+    whole, never_negative = values == np.floor(values), values.min(axis=0) >= 0
+    if estimated and never_negative.all() and whole[values > 0].sum() > 0.3 * np.count_nonzero(values):
+        usable = never_negative
+    else:
+        usable = whole.all(axis=0) & never_negative
+    usable &= values.max(axis=0) < 2**53
+    varying = usable & (values.min(axis=0) < values.max(axis=0))
+    return values[:, varying] if usable.mean() >= 0.9 and varying.sum() >= _FEWEST_COLUMNS else None
+
+
+def _scatter_like_counts(values: np.ndarray) -> bool:
+    """Counts have a long tail and no ceiling, unlike pixels and ratings, and vary at least as Poisson's law says."""
+    tops = values.max(axis=0)
+    at_top = np.count_nonzero(tops == tops.max())
+    has_ceiling = at_top > max(2, len(tops) / 10) or (at_top > 1 and tops.max() == 255)
+    long_tail = tops.max() >= _LONG_TAIL * np.median(values[values > 0])
+    mostly_ticks = np.mean(tops == 1) > 2 / 3
+    # Among a handful of rows, a variance is often far too low by chance.
+    least = 0.5 if len(values) >= 10 else 0.1
+    dispersed = np.mean(values.var(axis=0, ddof=1) >= least * values.mean(axis=0)) >= 0.85
+    return bool(long_tail and dispersed and not has_ceiling and not mostly_ticks)
+
+
+def _share_depth(values: np.ndarray) -> bool:
+    """Whether nearly every column rises with the others, or all rows were thinned to the same total."""
+    if np.ptp(values.sum(axis=1)) == 0:
+        return True
+    logs = np.log1p(values)
+    logs -= logs.mean(axis=0)
+    others = logs.sum(axis=1, keepdims=True) - logs
+    lengths = np.linalg.norm(logs, axis=0) * np.linalg.norm(others, axis=0)
+    agreement = (logs * others).sum(axis=0) / np.maximum(lengths, 1e-12)
+    return bool(np.median(agreement) > 0.25 and np.mean(agreement > 0) >= 0.85)

@@ -1,0 +1,202 @@
+"""Measurements made comparable: rows normalised, logs taken, covariates taken out and the most variable kept."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from featurelens.base.errors import InputError
+from featurelens.base.threads import blocks
+from featurelens.data.sizes import BLOCK_CELLS, Reference, cells, known_mean
+
+
+@dataclass(frozen=True)
+class Covariate:
+    """A column to adjust for. Without `levels` it is a number."""
+
+    name: str
+    levels: tuple[str, ...] = ()
+
+    def coded(self, values: pd.Series) -> np.ndarray:
+        """Rows × columns: the number itself, or a 0/1 column for each level. NaN where it is missing or a new level."""
+        if self.levels:
+            codes = pd.Index(self.levels).get_indexer(pd.Index(level_names(values)))[:, None]
+            return np.where(codes < 0, np.nan, codes == np.arange(len(self.levels)))
+        if values.dtype.kind == "M":
+            values = (values - pd.Timestamp(0).as_unit("s")) / pd.Timedelta(days=1)
+        return values.to_numpy(float, na_value=np.nan)[:, None]
+
+
+def level_names(values: pd.Series) -> pd.Series:
+    """As text, in which batch 2 is the same whether it was read as 2 or as 2.0."""
+    return values.astype("string").str.removesuffix(".0")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Recipe:
+    """What to do, in this order. Nothing in it is an estimate, so all folds share it.
+
+    columns        the features that are measurements. The others are left as they are.
+    normalize      `total` divides a row by its size, before logs; `snv` centres and scales it, after them.
+    log            whether x becomes log2(1 + x / log_unit). A negative value mirrors the positive one.
+    target_offset  where the target is logged, what is added to it first.
+    """
+
+    columns: np.ndarray
+    normalize: Literal["none", "total", "snv"] = "none"
+    log: bool = False
+    log_unit: float = 1.0
+    covariates: tuple[Covariate, ...] = ()
+    most_variable: int | None = None
+    target_offset: float | None = None
+
+    @property
+    def changes_features(self) -> bool:
+        return self.normalize != "none" or self.log or bool(self.covariates) or self.most_variable is not None
+
+    def covariates_of(self, frame: pd.DataFrame) -> np.ndarray | None:
+        """The covariates of a table's rows, as `Transform` takes them."""
+        for covariate in self.covariates:
+            if covariate.name not in frame:
+                raise InputError(f"The features are adjusted for {covariate.name}; add that column.")
+        return np.hstack([each.coded(frame[each.name]) for each in self.covariates]) if self.covariates else None
+
+    def from_target(self, amounts: np.ndarray) -> np.ndarray:
+        """The target as models see it. An amount that has no log is missing."""
+        if self.target_offset is None:
+            return amounts
+        shifted = amounts + self.target_offset
+        return np.log(np.where(shifted > 0, shifted, np.nan))
+
+    def to_amounts(self, predictions: np.ndarray) -> np.ndarray:
+        """Predictions in the target's own unit."""
+        return predictions if self.target_offset is None else np.exp(predictions) - self.target_offset
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Transform:
+    """A recipe with what it learned from training rows. It holds none of those rows, and never sees the target.
+
+    Each row is prepared by itself, so a held-out row and a row of a new file come out the same.
+
+    covariate_means  per column of the coded covariates. A row's values become what they would be at these means.
+    effects          those columns × measurements, by least squares.
+    dropped          the features that are not among the most variable. They keep their positions, and become 0.
+    """
+
+    recipe: Recipe
+    reference: Reference | None = None
+    covariate_means: np.ndarray | None = None
+    effects: np.ndarray | None = None
+    dropped: np.ndarray | None = None
+
+    @classmethod
+    def fit(cls, recipe: Recipe, X: np.ndarray, covariates: np.ndarray | None, rows: np.ndarray) -> "Transform":
+        columns = recipe.columns
+        fitted = cls(recipe=recipe, reference=Reference.fit(X, rows, columns) if recipe.normalize == "total" else None)
+        if covariates is not None:
+            fitted = replace(fitted, covariate_means=known_mean(covariates[rows]))
+        elif recipe.most_variable is None:
+            return fitted
+        design, scaling = fitted._design(covariates, rows), fitted._row_scaling(X, rows)
+        effects, variances = [], []
+        for block in blocks(len(columns), BLOCK_CELLS // len(rows)):
+            values = fitted._scaled(cells(X, rows, columns[block]), *scaling)
+            if design is not None:
+                effects.append(_effects(design, values))
+                values -= design @ effects[-1]
+            variances.append(known_mean((values - known_mean(values)) ** 2))
+        if effects:
+            fitted = replace(fitted, effects=np.hstack(effects))
+        if recipe.most_variable is None:
+            return fitted
+        order = np.argsort(-np.concatenate(variances), kind="stable")
+        return replace(fitted, dropped=np.sort(columns[order[recipe.most_variable :]]))
+
+    def apply(self, X: np.ndarray, covariates: np.ndarray | None = None, rows: np.ndarray | None = None) -> np.ndarray:
+        """These rows, by default all, of an X that is coded as the dataset's was. `covariates` has X's rows."""
+        if not self.recipe.changes_features:
+            return X if rows is None else X.T.take(rows, axis=1).T
+        rows = np.arange(len(X)) if rows is None else rows
+        columns, prepared = self.recipe.columns, X.T.take(rows, axis=1).T
+        design, scaling = self._design(covariates, rows), self._row_scaling(X, rows)
+        places = np.arange(len(columns))
+        if self.dropped is not None:
+            prepared[:, self.dropped] = 0
+            places = places[~np.isin(columns, self.dropped)]
+        for block in blocks(len(places), BLOCK_CELLS // max(len(rows), 1)):
+            values = self._scaled(prepared[:, columns[places[block]]].astype(np.float64, copy=False), *scaling)
+            if design is not None and self.effects is not None:
+                values -= design @ self.effects[:, places[block]]
+            prepared[:, columns[places[block]]] = values
+        return prepared
+
+    def inputs(self, features: Sequence[int] | np.ndarray) -> np.ndarray:
+        """The features that it takes to prepare these: a row is normalised by all its measurements."""
+        features = np.asarray(features, np.intp)
+        by_row = self.recipe.normalize != "none" and np.isin(features, self.recipe.columns).any()
+        return np.union1d(features, self.recipe.columns) if by_row else np.unique(features)
+
+    def _design(self, covariates: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:
+        if self.covariate_means is None:
+            return None
+        assert covariates is not None, "pass Recipe.covariates_of(frame)"
+        return np.nan_to_num(covariates[rows] - self.covariate_means)
+
+    def _row_scaling(self, X: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's centre and scale."""
+        columns, centre, scale = self.recipe.columns, np.zeros(len(rows)), np.ones(len(rows))
+        if self.reference is not None:
+            scale = self.reference.sizes(X, rows, columns)
+        elif self.recipe.normalize == "snv":
+            for block in blocks(len(rows), BLOCK_CELLS // len(columns)):
+                spectra = self._logged(cells(X, rows[block], columns)).T
+                centre[block] = known_mean(spectra)
+                freedom = np.maximum(np.count_nonzero(~np.isnan(spectra), axis=0) - 1, 1)
+                scale[block] = np.sqrt(np.nansum((spectra - centre[block]) ** 2, axis=0) / freedom)
+        return centre[:, None], np.where(scale > 0, scale, 1)[:, None]
+
+    def _scaled(self, values: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> np.ndarray:
+        if self.recipe.normalize == "snv":
+            return (self._logged(values) - centre) / scale
+        return self._logged(values / scale)
+
+    def _logged(self, values: np.ndarray) -> np.ndarray:
+        if not self.recipe.log:
+            return values
+        return np.copysign(np.log2(1 + np.abs(values) / self.recipe.log_unit), values)
+
+
+def _effects(design: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Design columns × features. Each feature is fitted on the rows in which it is known."""
+    effects = _slopes(design, np.nan_to_num(values))
+    for feature in np.flatnonzero(np.isnan(values).any(axis=0)):
+        if (known := ~np.isnan(values[:, feature])).any():
+            effects[:, feature] = _slopes(design[known], values[known, feature, None])[:, 0]
+    return effects
+
+
+def _slopes(design: np.ndarray, values: np.ndarray) -> np.ndarray:
+    design = design - design.mean(axis=0)
+    # Columns of one length, or a covariate in large units would hide the others below the cut-off.
+    lengths = np.linalg.norm(design, axis=0)
+    lengths[lengths < 1e-12] = np.inf
+    inverse = np.linalg.pinv(design / lengths, rcond=1e-9) / lengths[:, None]
+    # Less the first row, a constant feature is exactly 0, and so stays constant.
+    return inverse @ (values - values[0])
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Origin:
+    """The file's own values behind a prepared dataset, which holds these `rows` and `features` of them."""
+
+    X: np.ndarray
+    covariates: np.ndarray | None
+    rows: np.ndarray
+    features: np.ndarray
+
+    def chosen(self, X: np.ndarray) -> np.ndarray:
+        """The dataset's features, of an array that has all the file's."""
+        return X if np.array_equal(self.features, np.arange(X.shape[1])) else X.T.take(self.features, axis=0).T
