@@ -11,7 +11,7 @@ from featurelens.base.threads import CORES
 from featurelens.base.words import count
 from featurelens.data.dataset import Dataset
 from featurelens.methods.automatic.shared.contest import Contest, Entry, sizes_up_to
-from featurelens.methods.automatic.shared.sample import notes_on_sample, sampled, search_rows
+from featurelens.methods.automatic.shared.sample import folds_used, notes_on_sample, sampled, search_rows
 from featurelens.methods.automatic.shared.standings import Standings
 from featurelens.methods.constrained import Constrained
 from featurelens.models import LINEAR_MODELS, MODELS, ModelName
@@ -50,7 +50,8 @@ class Auto(Constrained):
         rows, model = self._rows(data), MODELS[self.model or "boosting"]
         sizes = sizes_up_to(min(data.n_features, max(rows, 250), 2000))
         fits = sum(model.predict_seconds(rows, min(size, 100 + size / 3), len(data.classes)) for size in sizes)
-        return 0.05 + (self.folds + 1) * (0.4 * fits + 2e-8 * rows * data.n_features) / min(CORES, self.folds + 1)
+        orders = folds_used(data, rows, self.folds) + 1
+        return 0.15 + orders * (0.6 * fits + 3e-8 * rows * data.n_features) / min(CORES, orders)
 
     def run(self, data: Dataset, progress: Progress) -> SubsetPath:
         progress.report(0, "Preparing the folds")

@@ -18,16 +18,15 @@ from featurelens.base.threads import parallel_map
 from featurelens.data.association import relevance
 from featurelens.data.dataset import Dataset, Subset
 from featurelens.methods.automatic.shared import orders
+from featurelens.methods.automatic.shared.sample import draw_splits
 from featurelens.models import MODELS
 from featurelens.models.base import Model
 from featurelens.models.boosting import Boosting
 from featurelens.models.fold import Fold, Split
 from featurelens.models.predictor import Predictor
 from featurelens.scoring.metrics import FLOOR, METRICS
-from featurelens.scoring.splits import split
 from featurelens.scoring.validation import Scoring, score_fold
 
-REPEATED_ROWS, MOST_REPEATS = 500, 3  # folds are drawn again until they have tested about this many rows
 LINEAR_CELLS, LINEAR_FEATURES = 1_000_000, 1000  # the forward search takes whichever allows more features
 TREE_FEATURES = (250, 2000)  # trees take as many features as there are rows, within these bounds
 EVERY_SIZE, DOUBLING_FROM = 10, 60
@@ -87,8 +86,7 @@ class Contest:
         self._names = tuple(dict.fromkeys([scoring.metric, *(("accuracy", "log_loss") if data.classes else ())]))
         self.measures = tuple(METRICS[name] for name in self._names)
 
-        repeats = 1 if data.times is not None else int(np.clip(REPEATED_ROWS // data.n_rows, 1, MOST_REPEATS))
-        drawn = [split(data, scoring.folds, scoring.seed + repeat) for repeat in range(repeats)]
+        drawn = draw_splits(data, scoring.folds, scoring.seed)
         folds = [(place, Fold(data, rows)) for splits in drawn for place, rows in enumerate(splits)]
         folds = [(place, fold) for place, fold in folds if fold.n_classes != 1]
         if not folds:
@@ -109,9 +107,9 @@ class Contest:
         sums = np.bincount(self._clusters, differences - differences.mean())
         return float(np.linalg.norm(sums) * np.sqrt(len(sums) / max(len(sums) - 1, 1)) / len(differences))
 
-    def beats(self, losses: np.ndarray, others: np.ndarray) -> bool:
-        """Whether these losses are lower by more than luck is likely to make them."""
-        return bool(np.mean(others - losses) > EVIDENCE * self.error(others - losses))
+    def beats(self, losses: np.ndarray, others: np.ndarray, errors: float = EVIDENCE) -> bool:
+        """Whether these losses are lower by more than so many standard errors."""
+        return bool(np.mean(others - losses) > errors * self.error(others - losses))
 
     def forward(self, models: Sequence[str], most_levels: float) -> Iterator[list[Entry]]:
         """For one size after another, each model's entry. Text features with more levels are left out."""

@@ -10,8 +10,9 @@ from featurelens.scoring.selections import Step, SubsetPath
 
 # Shares of the loss with no features. The price is lower where there is less to gain: by the root of the best skill.
 PRICE = 0.005  # what each feature must earn
-MOST_GIVEN_UP = 0.025  # for a shorter list
+MOST_GIVEN_UP = 0.02  # for a shorter list
 DOUBT = 0.5  # or else this many standard errors, which is more where rows are few
+LAST_EVIDENCE = 1.0  # standard errors by which a list must beat a shorter one that is also near the best
 NONLINEAR_BURDEN = 1.0  # a model that is not linear counts as this many more features
 PROGRESS_SHARE = 0.005  # of the gain; a forward search that adds less has stalled
 SHOWN_SIZES = 10
@@ -40,8 +41,12 @@ class Standings:
         if not self._is_real(best, least):
             entries, best = [entry for entry in entries if entry.size == least.size], least
         price = PRICE * np.sqrt(nothing * max(nothing - best.loss, 0))
-        entries = sorted(entries, key=lambda entry: entry.loss + price * _burden(entry))
-        return next(entry for entry in entries if self._is_near(entry, best))
+        near = [entry for entry in entries if self._is_near(entry, best)]
+        leader = min(near, key=lambda entry: entry.loss + price * _burden(entry))
+        # The leader's last few features may owe their place to luck.
+        shorter = (entry for entry in near if entry.model == leader.model and entry.size < leader.size)
+        as_good = [entry for entry in shorter if not self._contest.beats(leader.losses, entry.losses, LAST_EVIDENCE)]
+        return min(as_good, key=lambda entry: entry.size, default=leader)
 
     def next_longer(self, entry: Entry, by: int) -> Entry:
         """The same model's shortest list with at least this many more features, or else its longest."""
