@@ -159,7 +159,12 @@ def on_noise(shape, seed):
         source = open_source(file, roles=Roles(target="target"))
     found = verified(Auto(), source)
     score = honest_score(found)
-    return score.mean, score.beats_chance, bool(found.selected_names), bool(run(Boruta(), source.data).selected)
+    return (
+        score.scores.mean(),
+        score.beats_chance,
+        bool(found.selected_names),
+        bool(run(Boruta(), source.data).selected),
+    )
 
 
 def main(only):

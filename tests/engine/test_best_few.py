@@ -89,10 +89,10 @@ def test_it_goes_on_while_features_gain():
 def test_text_with_many_levels_and_gaps_are_used():
     random = np.random.default_rng(0)
     X, noise = normal(2000, 6)
-    X[:, :2], gaps = random.integers(150, size=(2000, 2)), random.random(2000) < 0.3
+    X[:, :2], gaps = random.integers(210, size=(2000, 2)), random.random(2000) < 0.3
     X[gaps, 3] = np.nan
-    y = random.normal(size=150)[X[:, 1].astype(int)] + 2 * gaps + noise / 2
-    levels = dict.fromkeys((0, 1), tuple(map(str, range(150))))
+    y = random.normal(size=210)[X[:, 1].astype(int)] + 2 * gaps + noise / 2
+    levels = dict.fromkeys((0, 1), tuple(map(str, range(210))))
     assert sorted(run(Auto(), dataset(X, y, regression=True, levels=levels)).selected) == [1, 3]
 
 
@@ -131,12 +131,13 @@ def test_a_feature_that_matters_is_found_in_time():
     assert run(Auto(), dataset(data.X, data.y, regression=True, times=np.arange(600) // 50)).selected == (4, 1, 7)
 
 
-def test_the_bar_never_goes_back_and_the_last_path_shown_is_the_result():
+def test_the_bar_never_goes_back_and_every_path_shown_is_whole():
     progress, data = Watching(), interaction()
-    path = Auto().resolve(data).run(data, progress)
+    Auto().resolve(data).run(data, progress)
     fractions = [status.fraction for status in progress.seen]
     assert fractions == sorted(fractions) and len(fractions) > 20
-    assert progress.status.partial.selected == path.selected
+    for path in (status.partial for status in progress.seen[1:]):
+        assert [len(path.subset(place)) for place in range(len(path.steps))] == [step.k for step in path.steps]
 
 
 def test_the_forward_order_is_that_of_refitting_every_candidate():

@@ -16,11 +16,11 @@ from featurelens.models.predictor import Predictor
 from featurelens.models.thinning import thinned
 from featurelens.numerics.boosting import add_trees, boost
 from featurelens.numerics.boosting_kernels import LOG_LOSS, POISSON, SQUARED, Recipe, Table, Trees
+from featurelens.numerics.summaries import summarize
 
 MOST_ROWS = 200_000
 BLOCK_CELLS = 1_000_000
 SKEWNESS = 1.0
-WILD = 10  # an amount is wild this many times the range of the others away from them
 
 
 def recipe_for(rows: int, classifies: bool) -> Recipe:
@@ -64,7 +64,7 @@ class BoostedPredictor(Predictor):
 
 class Boosting(Model):
     title = "boosted trees"
-    quick_cells = 1e8
+    quick_cells = 4e7
 
     def __init__(self, fold: Fold, seed: int, progress: Progress, most_rows: int = MOST_ROWS) -> None:
         super().__init__(fold, seed, progress)
@@ -149,9 +149,4 @@ def is_skewed(y: np.ndarray) -> bool:
 
 def tamed(y: np.ndarray) -> np.ndarray:
     """The amounts, with any wild one moved to the edge of the others. Its error alone would hide all of theirs."""
-    outer = min(len(y) // 200 + 1, (len(y) - 1) // 2)
-    low, high = np.partition(y, [outer, -1 - outer])[[outer, -1 - outer]]
-    if len(y) < 20 or low == high:
-        return y
-    wild = (y < low - WILD * (high - low)) | (y > high + WILD * (high - low))
-    return np.where(wild, y.clip(low, high), y)
+    return summarize(y[None], np.arange(len(y))).tamed(y, 0)

@@ -45,7 +45,7 @@ class WavePredictor(Predictor):
 
 class Kernel(Model):
     title = "kernel regression"
-    quick_cells = 3e7
+    quick_cells = 1e7
 
     def __init__(self, fold: Fold, seed: int, progress: Progress) -> None:
         super().__init__(fold, seed, progress)

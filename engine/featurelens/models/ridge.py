@@ -19,7 +19,6 @@ def penalty_for(features: int) -> float:
 
 class Ridge(Model):
     title = "ridge regression"
-    quick_cells = 5e8
 
     @classmethod
     def estimator(cls, task: Task, seed: int, features: int = 10) -> Any:

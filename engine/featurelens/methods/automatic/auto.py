@@ -8,7 +8,7 @@ import numpy as np
 from featurelens.base.progress import Progress
 from featurelens.base.settings import setting
 from featurelens.base.threads import CORES
-from featurelens.base.words import count
+from featurelens.base.words import count, listing
 from featurelens.data.dataset import Dataset
 from featurelens.methods.automatic.shared.contest import Contest, Entry, sizes_up_to
 from featurelens.methods.automatic.shared.sample import folds_used, notes_on_sample, sampled, search_rows
@@ -18,7 +18,7 @@ from featurelens.models import LINEAR_MODELS, MODELS, ModelName
 from featurelens.scoring.selections import SubsetPath
 
 RIDGE_ROWS = 10  # for each feature; with more, ridge regression is no different from the plain linear model
-LINEAR_LEVELS = 60  # text with more levels is left to the trees
+LINEAR_LEVELS = 200  # text with more levels is left to the trees
 PAIRED_ROWS = 2000  # for a model whose time grows with the square of the rows
 FEW_ROWS = 500  # up to here kernel regression competes, and beyond it polishing does not overfit
 POLISH_SIZE, POLISH_MARGIN = 15, 2  # the longest winner that is polished, and how much longer a list that starts from
@@ -58,31 +58,34 @@ class Auto(Constrained):
         scoring, forced, free = self.scoring(data), data.positions(self.include), self.available(data)
         sample = sampled(data, self._rows(data), self.seed)
         notes = (*notes_on_sample(sample, data), *self.notes_on_choice(data, len(free)))
+        linear, nonlinear = self._contenders(sample)
+        if for_trees := _many_levels(data, free) if linear and nonlinear else []:
+            notes += (f"Too many values for a linear model, so left to the trees: {listing(data.names(for_trees))}.",)
         contest = Contest(sample, scoring, forced, free, (self.k or len(forced)) - len(forced), progress)
         standings = Standings(contest, self.k, notes)
 
-        def enter(fraction: float, *entries: Entry) -> None:
-            standings.enter(*entries)
-            text = f"{MODELS[entries[0].model].title.capitalize()}, {count(entries[0].size, 'feature')}"
+        def report(fraction: float, entry: Entry) -> None:
+            text = f"{MODELS[entry.model].title.capitalize()}, {count(entry.size, 'feature')}"
             progress.report(fraction, text, standings.path())
 
-        linear, nonlinear = self._contenders(sample)
-        forward_end = FORWARD_END if nonlinear else 1.0
-        for step, entries in enumerate(
-            contest.forward(linear, LINEAR_LEVELS if nonlinear else np.inf) if linear else ()
-        ):
-            enter(forward_end * step / (step + 5), *entries)  # how far it will go is not known
-            if standings.has_stalled():
-                break
+        if linear:
+            for step, entries in enumerate(contest.forward(linear, np.setdiff1d(free, for_trees))):
+                standings.enter(entries)
+                report((FORWARD_END if nonlinear else 1) * step / (step + 5), entries[0])  # its length is not known
+                if standings.has_stalled():
+                    break
         if nonlinear:
             work = np.cumsum(np.add(contest.backward_sizes, 10))
             for done, entries in zip(work / work[-1], contest.backward(nonlinear), strict=True):
-                enter(FORWARD_END + (BACKWARD_END - FORWARD_END) * done, *entries)
+                standings.enter(entries)
+                report(FORWARD_END + (BACKWARD_END - FORWARD_END) * done, entries[0])
         winner = standings.winner()
-        start = standings.next_longer(winner, POLISH_MARGIN)
         if winner.model == "boosting" and sample.n_rows > FEW_ROWS and len(forced) < winner.size <= POLISH_SIZE:
+            start, polished = standings.next_longer(winner, POLISH_MARGIN), []
             for entry in contest.polish(start):
-                enter(1 - (1 - BACKWARD_END) * entry.size / start.size, entry)
+                polished.append(entry)
+                report(1 - (1 - BACKWARD_END) * entry.size / start.size, entry)
+            standings.enter(polished)  # all at once, since the earlier short lists do not lead to these
         return standings.path()
 
     def _contenders(self, data: Dataset) -> tuple[list[str], list[str]]:
@@ -99,3 +102,7 @@ class Auto(Constrained):
     def _rows(self, data: Dataset) -> int:
         paired = MODELS[self.scoring(data).model].linear_rows
         return int(min(search_rows(data), max(paired, PAIRED_ROWS)))
+
+
+def _many_levels(data: Dataset, features: np.ndarray) -> list[int]:
+    return [feature for feature in features.tolist() if len(data.levels.get(feature, ())) > LINEAR_LEVELS]

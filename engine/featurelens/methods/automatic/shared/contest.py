@@ -24,6 +24,7 @@ from featurelens.models.base import Model
 from featurelens.models.boosting import Boosting
 from featurelens.models.fold import Fold, Split
 from featurelens.models.predictor import Predictor
+from featurelens.scoring.decisions import BALANCED_METRICS
 from featurelens.scoring.metrics import FLOOR, METRICS
 from featurelens.scoring.validation import Scoring, score_fold
 
@@ -86,8 +87,8 @@ class Contest:
         self._names = tuple(dict.fromkeys([scoring.metric, *(("accuracy", "log_loss") if data.classes else ())]))
         self.measures = tuple(METRICS[name] for name in self._names)
 
-        drawn = draw_splits(data, scoring.folds, scoring.seed)
-        folds = [(place, Fold(data, rows)) for splits in drawn for place, rows in enumerate(splits)]
+        drawn, balanced = draw_splits(data, scoring), scoring.metric in BALANCED_METRICS
+        folds = [(place, Fold(data, rows, balanced)) for splits in drawn for place, rows in enumerate(splits)]
         folds = [(place, fold) for place, fold in folds if fold.n_classes != 1]
         if not folds:
             raise InputError("Every training fold holds a single class; add rows, or choose another target or split.")
@@ -111,10 +112,8 @@ class Contest:
         """Whether these losses are lower by more than so many standard errors."""
         return bool(np.mean(others - losses) > errors * self.error(others - losses))
 
-    def forward(self, models: Sequence[str], most_levels: float) -> Iterator[list[Entry]]:
-        """For one size after another, each model's entry. Text features with more levels are left out."""
-        levels = self._data.levels
-        free = np.array([f for f in self._free.tolist() if len(levels.get(f, ())) <= most_levels], np.intp)
+    def forward(self, models: Sequence[str], free: np.ndarray) -> Iterator[list[Entry]]:
+        """For one size after another, each model's entry, from these of the free features."""
         most = min(len(free), max(LINEAR_CELLS // self._data.n_rows, LINEAR_FEATURES, self._wanted))
         sizes = sizes_up_to(most, self._wanted)
 
@@ -204,7 +203,7 @@ class Contest:
         outputs = fold.with_all_classes(predictions)[0]
         levels = np.broadcast_to(outputs.mean(axis=1, keepdims=True), outputs.shape)
         return Judgement(
-            score_fold(fold, self._names, predictions)[0],
+            score_fold(fold, self._names, predictions, MODELS[model].gives_probabilities)[0],
             self._row_losses(model, fold.y_test, outputs),
             None if self._data.times is None else self._row_losses(model, fold.y_test, levels),
         )
@@ -212,7 +211,7 @@ class Contest:
     def _row_losses(self, model: str, y: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         if not self._data.classes:
             return np.abs(outputs[0] - y) ** (1 if self._scoring.metric == "mae" else 2)
-        if model == "svm":  # whose margins are no log-odds
+        if not MODELS[model].gives_probabilities:
             return 1.0 * (outputs.argmax(axis=0) != y)
         odds = np.exp(outputs - outputs.max(axis=0))
         return -np.log(np.maximum(odds[y, np.arange(len(y))] / odds.sum(axis=0), FLOOR))

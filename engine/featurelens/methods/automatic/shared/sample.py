@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from featurelens.data.dataset import Dataset
+from featurelens.data.preparation import model_columns
 from featurelens.models.boosting import tamed
 from featurelens.models.fold import Split
-from featurelens.scoring.splits import split
+from featurelens.scoring.validation import Scoring
 
 FEWEST_ROWS, MOST_ROWS = 5000, 30_000
 CELLS = 1_500_000  # rows × features × outputs
+LEVELS_PER_FEATURE = 8  # this many levels of text cost as much as a feature
 CLASS_SHARE = 0.05  # a rare class keeps enough rows to fill this share of the sample
 REPEATED_ROWS, MOST_REPEATS = 500, 3  # folds are drawn again until they have tested about this many rows
 TESTED_CELLS = 16_000  # rows × outputs; folds beyond the second are left out once this many are tested
@@ -19,7 +21,8 @@ TESTED_CELLS = 16_000  # rows × outputs; folds beyond the second are left out o
 
 def search_rows(data: Dataset) -> int:
     """About how many rows: more would cost time and hardly change the choice."""
-    return min(data.n_labelled, int(np.clip(CELLS // (data.n_features * _outputs(data)), FEWEST_ROWS, MOST_ROWS)))
+    width = max(data.n_features, model_columns(data) // LEVELS_PER_FEATURE)
+    return min(data.n_labelled, int(np.clip(CELLS // (width * _outputs(data)), FEWEST_ROWS, MOST_ROWS)))
 
 
 def sampled(data: Dataset, rows: int, seed: int) -> Dataset:
@@ -47,10 +50,11 @@ def folds_used(data: Dataset, rows: int, folds: int) -> int:
     return folds if data.groups is not None else min(folds, max(2, enough))
 
 
-def draw_splits(data: Dataset, folds: int, seed: int) -> list[list[Split]]:
+def draw_splits(data: Dataset, scoring: Scoring) -> list[list[Split]]:
     """The splits of each repeat. In time the last folds are kept, which have the most to learn from."""
     repeats = 1 if data.times is not None else int(np.clip(REPEATED_ROWS // data.n_rows, 1, MOST_REPEATS))
-    return [split(data, folds, seed + repeat)[-folds_used(data, data.n_rows, folds) :] for repeat in range(repeats)]
+    used = folds_used(data, data.n_rows, scoring.folds)
+    return [replace(scoring, seed=scoring.seed + repeat).splits(data)[-used:] for repeat in range(repeats)]
 
 
 def _outputs(data: Dataset) -> int:

@@ -1,5 +1,6 @@
 """Which list wins among those scored so far, and the path that leads to it."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -25,7 +26,7 @@ class Standings:
         self._contest, self._k, self._notes = contest, k, notes
         self._entries: dict[tuple[str, int], Entry] = {}
 
-    def enter(self, *entries: Entry) -> None:
+    def enter(self, entries: Sequence[Entry]) -> None:
         """Each takes the place of any earlier entry of its model and size."""
         self._entries |= {(entry.model, entry.size): entry for entry in entries}
 
