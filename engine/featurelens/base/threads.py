@@ -4,14 +4,18 @@ Kernels are serial and release the GIL; callers spread fixed blocks over the poo
 of cores, and two jobs can run at once, which numba's own `parallel=True` does not survive under every threading layer.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from threading import Semaphore
 from typing import Any, TypeVar
 
 import joblib
 import numba
-import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the limit on threads covers it too)
 from threadpoolctl import threadpool_limits
+
+from featurelens.base import blas
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -19,15 +23,25 @@ Value = TypeVar("Value")
 CORES = joblib.cpu_count()  # within the limits of a container and of the affinity mask
 COPY_BUDGET = 200_000_000
 
-_pool = ThreadPoolExecutor(CORES, thread_name_prefix="engine")
+_pool = ThreadPoolExecutor(CORES, thread_name_prefix="engine", initializer=blas.limit_this_thread)
+# How many more of the pool's threads may join the work in hand, however deeply its maps are nested.
+_seats = ContextVar("seats", default=Semaphore(CORES))  # noqa: B039  (all work without a limit shares these)
 
 
-def one_blas_thread() -> threadpool_limits:
-    """Limit BLAS from now on or, in a `with` statement, until its end.
+def one_blas_thread() -> None:
+    """Limit BLAS for good, in a process that is ours."""
+    threadpool_limits(1, user_api="blas")
 
-    The pool supplies the parallelism. BLAS threads would compete with it and change the order of sums.
-    """
-    return threadpool_limits(1, user_api="blas")
+
+@contextmanager
+def using_cores(cores: int) -> Iterator[None]:
+    """For a call within somebody else's program: at most this many threads work on it, and BLAS adds none."""
+    token = _seats.set(Semaphore(cores - 1 if cores < CORES else CORES))
+    try:
+        with blas.limited():
+            yield
+    finally:
+        _seats.reset(token)
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -64,9 +78,17 @@ def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> li
                 waiting.clear()
                 raise
 
+    def join() -> None:
+        seats = _seats.get()
+        if seats.acquire(blocking=False):
+            try:
+                work()
+            finally:
+                seats.release()
+
     # A cancelled helper stays in a busy pool's queue, where it must not keep the function's arrays alive.
-    offered = [work]
-    helpers = [_pool.submit(lambda: offered[0]()) for _ in range(min(CORES, len(waiting)) - 1)]
+    offered = [join]
+    helpers = [_pool.submit(copy_context().run, lambda: offered[0]()) for _ in range(min(CORES, len(waiting)) - 1)]
     try:
         work()
     finally:
