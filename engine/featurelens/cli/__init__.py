@@ -13,6 +13,7 @@ COMMANDS = {
     "inspect": "show how the data is read",
     "run": "run one method",
     "compare": "score several methods on identical folds",
+    "apply": "predict or place new rows with a saved model or a project",
 }
 REFUSED, INTERRUPTED = 2, 130
 TIDYING_SECONDS = 0.6  # for an interrupted command to remove a half-written file

@@ -6,6 +6,7 @@ import json
 import sys
 import textwrap
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -14,6 +15,7 @@ from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
 from featurelens.base.threads import one_blas_thread
 from featurelens.base.words import count, duration, listing
+from featurelens.cli.applying import apply, check_place, save
 from featurelens.cli.options import given
 from featurelens.cli.terminal import printing, progress_bar, tell
 from featurelens.data.contents import Format
@@ -44,7 +46,7 @@ MOST_NOTES = 3  # more would bury what matters, so they are only counted
 def carry_out(command: str, options: argparse.Namespace, progress: Progress) -> None:
     gc.freeze()  # or every collection would walk through all that was imported
     one_blas_thread()
-    act = {"methods": _methods, "inspect": _inspect, "run": _run, "compare": _compare}[command]
+    act = {"methods": _methods, "inspect": _inspect, "run": _run, "compare": _compare, "apply": apply}[command]
     act(options, progress)
 
 
@@ -86,7 +88,7 @@ def _run(options: argparse.Namespace, progress: Progress) -> None:
     method = catalog.find(options.method).parse(assignments(options.set))
     if options.pick is not None and not isinstance(method, Selector):
         raise InputError(f"{method.title} chooses no features, so there is nothing to pick; leave out --pick.")
-    _execute(method, options, progress, verify=not options.no_verify, pick=options.pick)
+    _execute(method, options, progress, verify=not options.no_verify, pick=options.pick, model=options.save)
 
 
 def _compare(options: argparse.Namespace, progress: Progress) -> None:
@@ -106,8 +108,14 @@ def _open(options: argparse.Namespace, progress: Progress) -> Source:
 
 
 def _execute(
-    method: Method, options: argparse.Namespace, progress: Progress, verify: bool = True, pick: int | None = None
+    method: Method,
+    options: argparse.Namespace,
+    progress: Progress,
+    verify: bool = True,
+    pick: int | None = None,
+    model: Path | None = None,
 ) -> None:
+    """`model` is where to save the model or the map."""
     source = _open(options, progress)
     _tell_remarks(source)
     data = running.data_for(method, source)
@@ -115,6 +123,8 @@ def _execute(
     if options.out:
         refuse_clashes(options.out, likely_files(method), source.contents, options.overwrite)
         make_folder(options.out, source.contents)
+    if model:
+        check_place(model, source.contents, options.overwrite)
     seconds = resolved.estimate(data)
     if verify:
         seconds += running.verifying_seconds(resolved, data)
@@ -127,6 +137,8 @@ def _execute(
         if options.out:
             with progress_bar(progress) as writing:
                 exports.save_all(run, options.out, writing, overwrite=options.overwrite)
+        if model:
+            save(run, model, progress)
 
 
 def _tell_remarks(source: Source) -> None:

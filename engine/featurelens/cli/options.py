@@ -21,6 +21,7 @@ def parser_of(command: str) -> Parser:
         _add_running(parser)
         parser.add_argument("--no-verify", action="store_true", help="skip the nested cross-validation")
         parser.add_argument("--pick", type=int, metavar="N", help="choose the subset at this rank or step of the table")
+        parser.add_argument("--save", type=Path, metavar="FILE", help="also write the model, or the map, for `apply`")
     elif command == "compare":
         _add_data(parser)
         parser.add_argument(
@@ -29,6 +30,11 @@ def parser_of(command: str) -> Parser:
         _add_running(parser)
     elif command == "inspect":
         _add_data(parser)
+    elif command == "apply":
+        parser.add_argument("file", type=Path, metavar="FILE", help="a saved model or a project")
+        _add_data(parser)
+        parser.add_argument("--run", type=int, metavar="N", help="the project's run, from 1; by default the last")
+        _add_folder(parser, "write the table and figures there")
     return parser
 
 
@@ -54,5 +60,9 @@ def _add_data(parser: Parser) -> None:
 
 def _add_running(parser: Parser) -> None:
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="change a setting")
-    parser.add_argument("--out", type=Path, metavar="DIR", help="write figures, tables and a report there")
+    _add_folder(parser, "write figures, tables and a report there")
+
+
+def _add_folder(parser: Parser, purpose: str) -> None:
+    parser.add_argument("--out", type=Path, metavar="DIR", help=purpose)
     parser.add_argument("--overwrite", action="store_true", help="let --out replace files that it did not write")

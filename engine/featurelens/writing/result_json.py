@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,6 @@ _ENCODER = json.JSONEncoder(default=str)  # for dates
 
 
 def write_json(run: Run, file: BinaryIO, progress: Progress) -> None:
-    """The table comes last, a row to a line and a few rows at a time: a map's can hold millions of numbers."""
     presentation = present(run)
     head = {
         "method": run.method.id(),
@@ -30,8 +29,13 @@ def write_json(run: Run, file: BinaryIO, progress: Progress) -> None:
         "notes": [*remarks(run.source).ranked, *run.notes],
         "summary": presentation.summary(),
     }
+    write_document(head, presentation.table(), file, progress)
+
+
+def write_document(head: dict[str, Any], frame: pd.DataFrame, file: BinaryIO, progress: Progress) -> None:
+    """The table comes last, a row to a line and a few rows at a time: it can hold millions of numbers."""
     file.write(json.dumps(head, allow_nan=False).removesuffix("}").encode() + b', "table": [\n')
-    frame, separator = presentation.table(), b""
+    separator = b""
     batches = blocks(len(frame), max(CELLS_PER_BATCH // frame.shape[1], 200))
     for done, texts in waves(lambda rows: _objects(frame.iloc[rows]), batches):
         progress.report(done / len(batches), "Writing the table")
@@ -49,6 +53,9 @@ def _objects(frame: pd.DataFrame) -> bytes:
 
 def _values(column: pd.Series) -> pa.Array:
     """Each cell as JSON, which has no NaN or infinity. Arrow spells numbers ten times as fast as Python."""
+    if isinstance(column.dtype, pd.CategoricalDtype):  # each value is spelled once
+        codes = column.cat.codes.to_numpy()
+        return _values(pd.Series(column.cat.categories)).take(pa.array(codes, mask=codes < 0)).fill_null("null")
     if not isinstance(column.dtype, np.dtype) or column.dtype.kind not in "if":
         cells = column.astype(object).where(column.notna(), None).tolist()
         return pa.array(map(_ENCODER.encode, cells), pa.string())

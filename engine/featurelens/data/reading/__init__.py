@@ -9,7 +9,7 @@ from featurelens.base.progress import Progress
 from featurelens.base.words import listing
 from featurelens.data.contents import ColumnType, Contents, Format
 from featurelens.data.reading.description import describe
-from featurelens.data.reading.files import first_lines, read_path, sheets
+from featurelens.data.reading.files import Expected, first_lines, read_path, sheets
 from featurelens.data.reading.roles.assignment import GUESSED, assign, reassign, with_column
 from featurelens.data.reading.samples import PREFIX, read_sample
 from featurelens.data.source import Roles, Source
@@ -24,16 +24,20 @@ def read(
     format: Format = DETECTED,
     progress: Progress | None = None,
     types: Mapping[str, ColumnType] | None = None,
+    image_shape: tuple[int, ...] | None = None,
 ) -> Contents:
     """`location` is a table, a folder of images or sample:NAME.
 
-    Those of a file's columns that `types` names get that type without a guess; cells that do not fit it are missing.
+    `types` and `image_shape` are what a model expects. Columns that `types` names, in any letter case, get that type
+    without a guess; cells that do not fit it are missing, and a row of missing cells is still a row. Images are fitted
+    to `image_shape`, and `location` may then be a single image.
     """
     if str(location).startswith(PREFIX):
         if changed := format.changed():
             raise InputError(f"A sample is opened as it is; leave out {listing(list(changed))}.")
         return read_sample(str(location).removeprefix(PREFIX))
-    return read_path(Path(os.path.abspath(os.path.expanduser(location))), format, types or {}, progress or Progress())
+    path = Path(os.path.abspath(os.path.expanduser(location)))
+    return read_path(path, format, Expected(types or {}, image_shape), progress or Progress())
 
 
 def open_source(

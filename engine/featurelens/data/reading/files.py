@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from featurelens.data.contents import ColumnType, Contents, Format
 from featurelens.data.reading.formats.arff import is_arff, read_arff
 from featurelens.data.reading.formats.binary import read_npz, read_parquet
 from featurelens.data.reading.formats.delimited import read_delimited
-from featurelens.data.reading.formats.folders import labels_inside
+from featurelens.data.reading.formats.folders import SUFFIXES, labels_inside
 from featurelens.data.reading.formats.images import read_images
 from featurelens.data.reading.formats.text import survey
 from featurelens.data.reading.formats.workbooks import read_workbook, sheet_names
@@ -51,13 +51,21 @@ _DAMAGE = (
 )
 
 
-def read_path(path: Path, format: Format, types: Mapping[str, ColumnType], progress: Progress) -> Contents:
+class Expected(NamedTuple):
+    """What a model expects of a file; nothing, when a file is opened for itself."""
+
+    types: Mapping[str, ColumnType]
+    image_shape: tuple[int, ...] | None
+
+
+def read_path(path: Path, format: Format, expected: Expected, progress: Progress) -> Contents:
+    types = expected.types
     with _explained(path):
         if format.labels:
             format = replace(format, labels=_locate(format.labels, path))
         if format.samples and not format.transpose:
             raise InputError(f"Turn on {option('transpose')}, or leave {option('samples')} empty.")
-        table, pixels, image_shape = _read_cells(path, format, progress)
+        table, pixels, image_shape = _read_cells(path, format, expected, progress)
         rows = table.n_rows if pixels is None else len(pixels)
         labels = _add_labels(table, path, format, rows, progress)
         if path.is_dir():
@@ -85,18 +93,18 @@ def read_path(path: Path, format: Format, types: Mapping[str, ColumnType], progr
 
 
 def _read_cells(
-    path: Path, format: Format, progress: Progress
+    path: Path, format: Format, expected: Expected, progress: Progress
 ) -> tuple[Table, np.ndarray | None, tuple[int, ...] | None]:
     """A table with a sample in each row; and, for images, their pixels and shape."""
     kind = _kind(path)
-    if kind == "folder":
-        return read_images(path, format, progress.part(0, 0.98))
+    if kind == "folder" or (expected.image_shape and path.suffix.lower() in SUFFIXES):
+        return read_images(path, format, progress.part(0, 0.98), expected.image_shape)
     if kind == "npz":
         table, pixels, image_shape = read_npz(path, progress.part(0, 0.75))
         if pixels is not None:
             return table, pixels, image_shape
     else:
-        table = _read_table(path, format, progress.part(0, 0.75))
+        table = _read_table(path, format, progress.part(0, 0.75), keep_missing=bool(expected.types))
     if format.transpose:
         transpose(table, format, progress)
     elif format.skip:
@@ -125,6 +133,8 @@ def _typed_columns(
     unnamed = [position for position, name in enumerate(table.names) if not name.strip()]
     table.names = unique_names(table.names, table.notes)
     check_known(format.numeric + format.categorical, set(table.names))
+    any_case = {name.casefold(): type for name, type in types.items()}
+    types = {name: type for name in table.names if (type := types.get(name) or any_case.get(name.casefold()))}
     columns = dict(zip(table.names, type_columns(table, format, types, progress), strict=True))
     table.columns.clear()
     pa.default_memory_pool().release_unused()
@@ -174,7 +184,7 @@ def _kind(path: Path) -> Kind:
     return _SIGNATURES.get(start, "text")
 
 
-def _read_table(path: Path, format: Format, progress: Progress) -> Table:
+def _read_table(path: Path, format: Format, progress: Progress, keep_missing: bool = False) -> Table:
     kind = _kind(path)
     if kind == "parquet":
         table = read_parquet(path, progress)
@@ -183,7 +193,7 @@ def _read_table(path: Path, format: Format, progress: Progress) -> Table:
     else:
         file = survey(path, format, progress)
         table = read_arff(file, progress) if is_arff(file) else read_delimited(file, format, progress)
-    drop_other_rows(table)
+    drop_other_rows(table, keep_missing)
     if not table.n_rows:
         raise InputError(NO_ROWS)
     return table

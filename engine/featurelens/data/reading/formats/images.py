@@ -35,18 +35,20 @@ _USUAL_SIDE, _USUAL_VALUES = 256, 100_000_000  # the default size stays within b
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, TypeError, IndexError, KeyError, OverflowError)
 
 
-def read_images(root: Path, format: Format, progress: Progress) -> tuple[Table, np.ndarray, tuple[int, ...]]:
-    """A table of file and class, the pixels, and the shape of an image."""
+def read_images(
+    root: Path, format: Format, progress: Progress, fixed: tuple[int, ...] | None = None
+) -> tuple[Table, np.ndarray, tuple[int, ...]]:
+    """A table of file and class, the pixels, and the shape of an image, which may be `fixed` in advance."""
     folder = _Folder(root, progress)
     # Pillow warns of sizes that are within our own limit, which is checked on opening.
     with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
         headers = folder.headers()
         colored = format.color == "rgb" or (not format.color and any(header.colored for header in headers.values()))
-        shape = _shape(list(headers.values()), format.size, colored)
+        shape = fixed or _shape(list(headers.values()), format.size, colored)
         limits.check_memory(9 * len(headers) * int(np.prod(shape)), "choose a smaller image size")
         images, transparent = folder.decode(headers, shape)
     read = [headers[file] for file in transparent]
-    if colored and not format.color and all((image == image[..., :1]).all() for image in images):
+    if colored and not (format.color or fixed) and all((image == image[..., :1]).all() for image in images):
         images = images[..., 0]  # grey pictures that were saved in colour
     _scale(images, np.array([header.deep for header in read]))
 
@@ -67,8 +69,9 @@ class _Folder:
     """Works on files in parallel, and remembers those that fail."""
 
     def __init__(self, root: Path, progress: Progress) -> None:
-        self.root, self.progress = root, progress
-        self.files, self.unreadable = list_files(root, progress)
+        """`root` may also be a single image."""
+        self.root, self.progress = root if root.is_dir() else root.parent, progress
+        self.files, self.unreadable = list_files(root, progress) if root.is_dir() else ([root.name], {})
         self.failures: dict[str, str] = {}
         self.others: list[str] = []
 

@@ -18,6 +18,7 @@ from featurelens.data.reading.values.missing import MISSING_NUMBER, NONE
 from featurelens.data.reading.values.numbers import looks_like_number, value_of
 
 _NOTHING = pa.array(sorted(MISSING_NUMBER - NONE - {"unknown", "Unknown", "-"}))
+_BLANK = pa.array([""])
 
 
 def gather(rows: Iterable[Row], layout: Layout) -> Table:
@@ -71,11 +72,18 @@ def _report_remarks(remarks: list[Row], last_line: int, table: Table) -> None:
         table.changes.append(f"{skipped} {remarks[0]}.")
 
 
-def drop_other_rows(table: Table) -> None:
-    """Remove the rows that are not data: empty ones, comments, repeats of the header, totals and footnotes."""
+def drop_other_rows(table: Table, keep_missing: bool = False) -> None:
+    """Remove the rows that are not data: empty ones, comments, repeats of the header, totals and footnotes.
+
+    With `keep_missing`, the only empty rows to go are the blank ones that a spreadsheet leaves below its table.
+    """
     if not table.n_rows:
         return
-    _drop(table, _rows_where(table, lambda column, _: _is_nothing(column)), "empty row")
+    if not keep_missing:
+        _drop(table, _rows_where(table, lambda column, _: _is_nothing(column)), "empty row")
+    elif "header" in table.found:
+        blank = _rows_where(table, lambda column, _: _is_nothing(column, _BLANK))
+        _drop(table, np.logical_and.accumulate(blank[::-1])[::-1], "empty row")
     if "header" not in table.found or not table.n_rows:  # in Parquet and ARFF every row is data
         return
     _drop(table, _comments(table.columns[0]), "comment")
@@ -120,9 +128,9 @@ def _comments(first: pa.ChunkedArray) -> np.ndarray:
     return marked if marked.mean() < 0.5 else np.zeros_like(marked)
 
 
-def _is_nothing(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def _is_nothing(column: pa.ChunkedArray, spellings: pa.Array = _NOTHING) -> pa.ChunkedArray:
     if is_text(column):
-        return pc.or_(column.is_null(), pc.is_in(pc.utf8_trim_whitespace(column), _NOTHING))
+        return pc.or_(column.is_null(), pc.is_in(pc.utf8_trim_whitespace(column), spellings))
     return column.is_null(nan_is_null=True)
 
 

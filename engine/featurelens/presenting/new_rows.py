@@ -1,0 +1,236 @@
+"""New rows' predictions, or their places on a map, as people see them."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from featurelens.base.progress import Progress
+from featurelens.base.words import count, shorten
+from featurelens.methods.reductions.shared.placers import LinearPlacer
+from featurelens.models import MODELS
+from featurelens.presenting.charts import maps, performance
+from featurelens.presenting.charts.coloring import by_column
+from featurelens.presenting.charts.kinds import Chart, Gallery, Plot
+from featurelens.presenting.charts.palette import picture
+from featurelens.presenting.charts.projection import has_images
+from featurelens.presenting.maps import dimensions
+from featurelens.presenting.verdicts.headline import Headline
+from featurelens.presenting.verdicts.on_selection import honest_score
+from featurelens.runs.held_out import held_out
+from featurelens.runs.outcomes import RECOGNISING_COMPONENTS, Mapped, Outcome, Predicted
+from featurelens.runs.predictions import Predictions
+from featurelens.scoring.metrics import METRICS
+
+FACES_SHOWN = 3
+
+
+class OutcomePresentation(ABC):
+    outcome: Outcome
+
+    @abstractmethod
+    def headline(self) -> Headline: ...
+
+    @abstractmethod
+    def summary(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def table(self) -> pd.DataFrame:
+        """A row for each new row, which the command line prints."""
+
+    @abstractmethod
+    def full_table(self) -> pd.DataFrame:
+        """With what else is known of each row, for the window and for files."""
+
+    @abstractmethod
+    def charts(self, progress: Progress) -> list[Chart]: ...
+
+    @property
+    @abstractmethod
+    def file_name(self) -> str:
+        """Of the full table."""
+
+    def notes(self) -> tuple[str, ...]:
+        return self.outcome.new.notes
+
+
+@dataclass(frozen=True, eq=False)
+class PredictedPresentation(OutcomePresentation):
+    outcome: Predicted
+
+    @property
+    def file_name(self) -> str:
+        return "predictions.csv"
+
+    @cached_property
+    def score(self) -> float | None:
+        """None without a target, and for an AUC of a single class."""
+        model, y = self.outcome.model, self.outcome.new.y
+        if y is None or (model.metric in ("roc_auc", "r2") and np.nanmin(y) == np.nanmax(y)):
+            return None
+        return model.score(y, self.outcome.predictions)
+
+    def headline(self) -> Headline:
+        model, new, run = self.outcome.model, self.outcome.new, self.outcome.run
+        measure, rows = METRICS[model.metric], count(len(new.X), "row")
+        detail = f"Model: {MODELS[model.model].title}."
+        if run and (honest := honest_score(run)):
+            detail += f" Cross-validated: {measure.noun} {measure.text(honest.scores.mean())}."
+        if self.score is None:
+            return Headline(f"Predicted {model.schema.target} for {rows} of {new.name}", detail)
+        scored = self._scored_rows()
+        among = rows if len(scored) == len(new.X) else f"{len(scored):,} of {rows}"
+        return Headline(
+            f"{model.schema.target} in {new.name}: {measure.noun} {measure.text(self.score)} on {among}", detail
+        )
+
+    def summary(self) -> dict[str, Any]:
+        model = self.outcome.model
+        facts = {"rows": len(self.outcome.new.X), "target": model.schema.target, "model": model.model}
+        if self.outcome.new.y is None:
+            return facts
+        return facts | {"metric": model.metric, "score": self.score, "scored_rows": len(self._scored_rows())}
+
+    def notes(self) -> tuple[str, ...]:
+        model, notes = self.outcome.model, list(super().notes())
+        if model.schema.classes and not MODELS[model.model].gives_probabilities:
+            notes.append(f"A {MODELS[model.model].title} gives no probabilities; its figures only rank the rows.")
+        if model.offsets.any():
+            metric = METRICS[model.metric].noun
+            notes.append(f"Classes are called so as to suit {metric}, so a rare one need not be the likeliest.")
+        return tuple(notes)
+
+    def table(self) -> pd.DataFrame:
+        predictions, classes = self.outcome.predictions, self.outcome.model.schema.classes
+        table = pd.DataFrame({"id": self.outcome.new.ids, "prediction": self._in_words(predictions.called)})
+        if not classes:
+            return table
+        return table.join(pd.DataFrame(predictions.probabilities, columns=[f"p_{name}" for name in classes]))
+
+    def full_table(self) -> pd.DataFrame:
+        table, y = self.table(), self.outcome.new.y
+        if y is not None:
+            table.insert(1, "actual", self._in_words(y))
+        return table
+
+    def charts(self, progress: Progress) -> list[Chart]:
+        sets = self.performance(progress)
+        return performance.charts(sets) if sets else []
+
+    def performance(self, progress: Progress) -> list[Predictions]:
+        """The cross-validated predictions, if there are any, and those of the new rows; or none without a target."""
+        model, new, run = self.outcome.model, self.outcome.new, self.outcome.run
+        if new.y is None:
+            return []
+        known, predictions = self._scored_rows(), self.outcome.predictions
+        theirs = Predictions.of(
+            label=shorten(new.name, 40),
+            target=str(model.schema.target),
+            classes=model.schema.classes,
+            actual=new.y[known],
+            outputs=predictions.outputs[:, known],
+            called=predictions.called[known],
+            probabilities=MODELS[model.model].gives_probabilities,
+            positive=model.positive,
+        )
+        validated = held_out(run, progress) if run else None
+        return [validated, theirs] if validated else [theirs]
+
+    def _scored_rows(self) -> np.ndarray:
+        y = self.outcome.new.y
+        return np.zeros(0, np.intp) if y is None else np.flatnonzero(~np.isnan(y))
+
+    def _in_words(self, values: np.ndarray) -> Any:
+        classes = self.outcome.model.schema.classes
+        return _named(values, classes) if classes else values
+
+
+@dataclass(frozen=True, eq=False)
+class MappedPresentation(OutcomePresentation):
+    outcome: Mapped
+
+    @property
+    def file_name(self) -> str:
+        return "coordinates.csv"
+
+    @cached_property
+    def recognised(self) -> np.ndarray | None:
+        """For new images, the class of the nearest known one."""
+        run, nearest = self.outcome.run, self.outcome.nearest
+        if run is None or nearest is None or run.data.y is None or not run.data.classes:
+            return None
+        return run.data.y[nearest[:, 0]]
+
+    @cached_property
+    def accuracy(self) -> float | None:
+        y = self.outcome.new.y
+        return None if y is None or self.recognised is None else float((self.recognised == y)[~np.isnan(y)].mean())
+
+    def headline(self) -> Headline:
+        new = self.outcome.new
+        placed = f"Placed {count(len(new.X), 'image' if self.outcome.map.schema.image_shape else 'row')} of {new.name}"
+        if self.accuracy is None:
+            return Headline(placed)
+        return Headline(f"{placed}: the nearest known image has the right class for {self.accuracy:.1%}")
+
+    def summary(self) -> dict[str, Any]:
+        rows, dimensions = self.outcome.coordinates.shape
+        facts: dict[str, Any] = {"rows": rows, "dimensions": dimensions}
+        return facts if self.accuracy is None else facts | {"metric": "accuracy", "score": self.accuracy}
+
+    def table(self) -> pd.DataFrame:
+        coordinates = self.outcome.coordinates
+        table = pd.DataFrame(coordinates, columns=dimensions(coordinates.shape[1]))
+        table.insert(0, "id", self.outcome.new.ids)
+        return table
+
+    def full_table(self) -> pd.DataFrame:
+        table, run, nearest = self.table(), self.outcome.run, self.outcome.nearest
+        if run and nearest is not None:
+            table.insert(1, "nearest", run.source.ids.iloc[nearest[:, 0]].reset_index(drop=True))
+        if run and self.recognised is not None:
+            table.insert(1, "prediction", _named(self.recognised, run.data.classes))
+        return table
+
+    def charts(self, progress: Progress) -> list[Chart]:
+        return [chart for chart in (self.map(), self.faces()) if chart]
+
+    def map(self) -> Plot | None:
+        """The new rows over the old, which a saved map does not hold."""
+        run = self.outcome.run
+        if run is None:
+            return None
+        look = maps.Look()
+        return maps.map_plot(run, by_column(run.source, run.data.target), look)
+
+    def faces(self, chosen: np.ndarray | None = None) -> Gallery | None:
+        """A line for each of the first few new images, or of those `chosen`: it, its rebuilt form, and its nearest."""
+        run, new, nearest, placer = self.outcome.run, self.outcome.new, self.outcome.nearest, self.outcome.map.placer
+        if run is None or nearest is None or not has_images(run) or not isinstance(placer, LinearPlacer):
+            return None
+        rows = (np.arange(len(new.X)) if chosen is None else chosen)[:FACES_SHOWN]
+        k, shape, ids = min(RECOGNISING_COMPONENTS, placer.dimensions), run.data.image_shape, new.ids
+        assert shape is not None
+        known = run.source.targets.astype(object).fillna(run.source.ids.astype(object))
+        images, captions = [], []
+        for row, rebuilt in zip(rows, placer.rebuild(new.X, rows, k, Progress()), strict=True):
+            images += [new.X[row], rebuilt, *run.data.X[nearest[row]]]
+            captions += [str(ids.iloc[row]), "Rebuilt", *map(str, known.iloc[nearest[row]])]
+        return Gallery(
+            name="nearest",
+            title=f"New, rebuilt from {count(k, 'eigenface')}, and the {nearest.shape[1]} nearest known",
+            images=tuple(picture(image, shape) for image in images),
+            captions=tuple(captions),
+            columns=2 + nearest.shape[1],
+        )
+
+
+def present_outcome(outcome: Outcome) -> OutcomePresentation:
+    return PredictedPresentation(outcome) if isinstance(outcome, Predicted) else MappedPresentation(outcome)
+
+
+def _named(positions: np.ndarray, classes: tuple[str, ...]) -> pd.Categorical:
+    return pd.Categorical.from_codes(np.nan_to_num(positions, nan=-1).astype(np.intp), pd.Index(classes, dtype="str"))

@@ -1,0 +1,92 @@
+"""What a trained model or map makes of new rows."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from featurelens.base.errors import InputError
+from featurelens.base.progress import Progress
+from featurelens.data.contents import Format
+from featurelens.data.new_rows import NewRows, read_new_rows, unlabelled_rows
+from featurelens.data.schema import Schema
+from featurelens.data.source import Roles, Source
+from featurelens.methods.reductions.shared.maps import Projection
+from featurelens.numerics.neighbors import nearest
+from featurelens.runs.applying import Predictions, Trained, TrainedMap, TrainedModel, train
+from featurelens.runs.running import Run
+
+RECOGNISING_COMPONENTS = 50  # later ones hold mostly noise
+NEAREST_SHOWN = 3
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Predicted:
+    """`run` is the one that the model came from, unless it came from a file."""
+
+    model: TrainedModel
+    new: NewRows
+    predictions: Predictions
+    run: Run | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Mapped:
+    """`nearest` is new rows × a few of the run's, closest first, where the map is one of eigenfaces."""
+
+    map: TrainedMap
+    new: NewRows
+    coordinates: np.ndarray
+    run: Run | None = None
+    nearest: np.ndarray | None = None
+
+
+Outcome = Predicted | Mapped
+
+
+def apply_to_file(
+    origin: Run | Trained,
+    location: str | Path,
+    progress: Progress,
+    format: Format | None = None,
+    roles: Roles | None = None,
+) -> Outcome:
+    run = origin if isinstance(origin, Run) else None
+    trained = train(origin, progress.part(0, 0.3)) if isinstance(origin, Run) else origin
+    new = read_new_rows(trained.schema, location, progress.part(0.3, 0.8), format, roles)
+    if run and new.y is None and not (format and format.labels) and (roles or Roles()) == Roles():
+        new = _with_open_labels(new, trained.schema, run.source, progress.part(0.8, 0.8))
+    return _outcome(trained, new, run, progress.part(0.8, 1))
+
+
+def apply_to_unlabelled(run: Run, progress: Progress) -> Outcome:
+    trained = train(run, progress.part(0, 0.8))
+    return _outcome(trained, unlabelled_rows(trained.schema, run.source), run, progress.part(0.8, 1))
+
+
+def _with_open_labels(new: NewRows, schema: Schema, source: Source, progress: Progress) -> NewRows:
+    """The open data's labels file may list a second cohort too. It counts only for ids that are none of the first's."""
+    labels = source.contents.format.labels
+    if not labels or not new.id or not source.settled.id or new.ids.astype("str").isin(source.ids.astype("str")).any():
+        return new
+    try:
+        labelled = read_new_rows(schema, new.contents.location, progress, replace(new.contents.format, labels=labels))
+    except InputError:
+        return new
+    if not any(note.startswith("Labels were joined by") for note in labelled.contents.notes):  # but by position
+        return new
+    return replace(labelled, notes=(f"The labels are from {Path(labels).name}.", *labelled.notes))
+
+
+def _outcome(trained: Trained, new: NewRows, run: Run | None, progress: Progress) -> Outcome:
+    if isinstance(trained, TrainedModel):
+        return Predicted(model=trained, new=new, predictions=trained.predict(new.X, progress), run=run)
+    coordinates = trained.place(new.X, progress)
+    return Mapped(map=trained, new=new, coordinates=coordinates, run=run, nearest=_nearest(run, coordinates, progress))
+
+
+def _nearest(run: Run | None, coordinates: np.ndarray, progress: Progress) -> np.ndarray | None:
+    if run is None or not run.data.image_shape or not isinstance(run.result, Projection):
+        return None
+    known, new = (np.array(each[:, :RECOGNISING_COMPONENTS], float) for each in (run.result.coordinates, coordinates))
+    return nearest(known, NEAREST_SHOWN, progress.silent(), queries=new)[0]
