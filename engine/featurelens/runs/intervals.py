@@ -17,7 +17,10 @@ def interval(measure: Measure, scores: np.ndarray, data: Dataset) -> tuple[float
         return _wilson(min(max(mean, 0), 1), se, _counted_rows(measure.name, data), width)
     # A loss cannot fall below 0, and errs upwards, so its interval is even on a logarithmic scale.
     loss = 1 - mean if measure.name == "r2" else mean
-    factor = float(np.exp(min(width * se / loss, 50))) if loss > 0 else 1.0
+    relative = se / loss if loss > 0 else 0.0
+    if measure.name == "r2":  # a ratio of two errors that move together, but for the luck of the training rows' mean
+        relative = float(np.hypot(relative, 1.5 / (data.n_labelled if data.groups is None else len(scores))))
+    factor = float(np.exp(min(width * relative, 50)))
     low, high = loss / factor, loss * factor
     if measure.name == "log_loss":  # the rare row that it gets badly wrong may not be among these
         high += width**2 / data.n_labelled
@@ -65,7 +68,7 @@ def _standard_errors(scores: np.ndarray, data: Dataset) -> float:
     Student's t is widened, more on few rows: held-out rows train each other's models, so their errors go together, and
     the list that is shown is luckier or less lucky than those of the folds.
     """
-    widening = 1.1 + 1.5 / np.sqrt(data.n_labelled)
+    widening = 1.15 + 1.5 / np.sqrt(data.n_labelled)
     return float(stdtrit(max(len(scores) - 1, 1), (1 + LEVEL) / 2) * widening)
 
 
