@@ -1,6 +1,6 @@
 """What the window is working on: the data, the runs on it, and the jobs that make them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -135,11 +135,23 @@ class Workspace(QObject):
         old = self.source
         assert old is not None
         new = replace(old, roles=old.dismissing(flag), flags=tuple(each for each in old.flags if each is not flag))
+        self._exchange({old: new})
+
+    def amend_sources(self, change: Callable[[Source], Source]) -> None:
+        """Change every source in a way that leaves its data as it is. The change is unsaved work."""
+        assert self.source is not None
         for entry in self.entries:
-            if entry.source is old:
-                entry.source = new
-                entry.run = entry.run and replace(entry.run, source=new)
-        self._use(new)
+            entry.unsaved += 1e-3
+        self._exchange({old: change(old) for old in {self.source, *(entry.source for entry in self.entries)}})
+
+    def _exchange(self, new: dict[Source, Source]) -> None:
+        """Runs stay with the source that takes their own one's place."""
+        assert self.source is not None
+        for entry in self.entries:
+            if entry.source in new:
+                entry.source = new[entry.source]
+                entry.run = entry.run and replace(entry.run, source=entry.source)
+        self._use(new[self.source])
         self.chosen.emit()
 
     def choose(self, kind: type[Method]) -> None:

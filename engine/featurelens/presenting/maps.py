@@ -1,15 +1,19 @@
 """What projections and embeddings share."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from featurelens.base.words import count
 from featurelens.methods.reductions.shared.maps import Map
+from featurelens.presenting.charts import space
+from featurelens.presenting.charts.apart import apart_table
 from featurelens.presenting.charts.coloring import Coloring, by_column
 from featurelens.presenting.charts.kinds import Chart
 from featurelens.presenting.charts.maps import Look, map_plot
 from featurelens.presenting.exportable import Exportable, Sheet, View
+from featurelens.presenting.named_groups import group_columns, groups_table
 from featurelens.presenting.presentation import Cite, Presentation
 from featurelens.presenting.procedure import what_was_applied
 from featurelens.runs.records import MapQuality
@@ -28,16 +32,25 @@ class MapPresentation(Presentation):
         return pd.concat([pd.DataFrame({"id": source.ids, "label": source.targets}), coordinates], axis=1)
 
     def charts(self) -> list[Chart]:
-        return [map_plot(self.run, self.coloring(), Look())]
+        run, coloring = self.run, self.coloring()
+        charts: list[Chart] = [map_plot(run, coloring, Look())]
+        if space.shown_unasked(run) and (dimensions := space.first_dimensions(run)):
+            charts.append(space.space(run, dimensions, coloring, Look()))
+        return charts
 
     def exportables(self, view: View) -> list[Exportable]:
         source = self.run.source
         found: list[Exportable] = [Sheet("data", "Coordinates (CSV)", "coordinates.csv", self.table)]
-        if view.look.selected is not None:
-            rows = source.rows[view.look.selected]
+        if (inside := view.look.selected) is not None:
+            rows = source.rows[inside]
             found.append(
                 Sheet("data", "Selected rows (CSV)", "selected-rows.csv", lambda: source.contents.frame.iloc[rows])
             )
+            if not inside.all():
+                table = partial(apart_table, self.run.data, inside)
+                found.append(Sheet("data", "What sets the selection apart (CSV)", "selection-features.csv", table))
+        if group_columns(source.contents):
+            found.append(Sheet("data", "Named groups (CSV)", "groups.csv", partial(groups_table, source)))
         return found
 
     def procedure(self, cite: Cite) -> list[str]:

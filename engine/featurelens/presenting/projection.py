@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from featurelens.methods.reductions.shared.maps import Projection
+from featurelens.presenting.annotations import annotations
 from featurelens.presenting.charts import projection as plots
+from featurelens.presenting.charts.following import Following, following
 from featurelens.presenting.charts.kinds import Chart
 from featurelens.presenting.exportable import Exportable, Pictures, Sheet, View
 from featurelens.presenting.maps import MapPresentation, dimensions
@@ -44,13 +46,16 @@ class ProjectionPresentation(MapPresentation):
     def charts(self) -> list[Chart]:
         run, projection, rank = self.run, self.projection, plots.default_rank(self.run)
         charts = [*super().charts(), plots.spectrum_plot(projection, rank)]
+        if followed := self.following():
+            charts.append(followed)
         if axes := plots.axes_plot(projection, self.coloring()):
             charts.append(axes)
         if projection.rank_scores:
             charts.append(plots.rank_plot(projection.rank_scores))
         if plots.has_images(run):
             rows = plots.default_rows(run.data.n_rows)
-            return [*charts, plots.eigenimages(run), plots.reconstructions(run, rows, rank)]
+            charts += [plots.eigenimages(run), plots.reconstructions(run, rows, rank)]
+            return [*charts, plots.rising_ranks(run, rows[0])]
         return [*charts, *(plots.loading_bars(projection, component) for component in range(rank))]
 
     def exportables(self, view: View) -> list[Exportable]:
@@ -60,6 +65,13 @@ class ProjectionPresentation(MapPresentation):
         if plots.has_images(self.run):
             found.append(Pictures("data", "Eigenfaces as image files", "eigenfaces", self._eigenfaces))
         return found
+
+    def following(self) -> Following | None:
+        """None where there is only the target, which the map's own colours show."""
+        found = annotations(self.run.source)
+        if all(each.name == self.run.source.data.target for each in found):
+            return None
+        return following(self.projection, found)
 
     def loadings(self) -> pd.DataFrame:
         projection = self.projection

@@ -11,7 +11,7 @@ from featurelens.base.progress import Progress
 from featurelens.base.words import listing
 from featurelens.methods.selector import Selector
 from featurelens.presenting import procedure
-from featurelens.presenting.charts import features
+from featurelens.presenting.charts import features, study
 from featurelens.presenting.charts.kinds import Bars, Chart
 from featurelens.presenting.charts.selection import criteria, stability_bars, trace
 from featurelens.presenting.exportable import Exportable, Script, Sheet, Text, View
@@ -64,7 +64,7 @@ class SelectionPresentation(Presentation):
             charts.append(features.heat_map(run.data, ranked))
         if run.data.image_shape:
             charts.append(features.pixel_maps(run))
-        return charts
+        return charts + study.charts(run)
 
     def exportables(self, view: View) -> list[Exportable]:
         names = self.selected()
@@ -75,6 +75,7 @@ class SelectionPresentation(Presentation):
             Sheet("data", f"Full {self.noun} with scores (CSV)", f"{self.noun}.csv", self.table),
             Sheet("data", "Data with the chosen features (CSV)", "selected-data.csv", self.selected_data),
         ]
+        found += study.exportables(self.run)
         if self.run.nested:
             found.append(Sheet("data", "Stability and substitutes (CSV)", "stability.csv", self.stability_table))
         if names:

@@ -12,8 +12,8 @@ from featurelens.base.progress import Progress
 from featurelens.methods.reductions.shared.maps import Embedding
 from featurelens.presenting.charts.axes import equalized, padded
 from featurelens.presenting.charts.coloring import by_column
-from featurelens.presenting.charts.kinds import Axis, Points
-from featurelens.presenting.charts.maps import Look, map_plot, positions
+from featurelens.presenting.charts.kinds import Axis
+from featurelens.presenting.charts.maps import Look, map_plot, map_points, moment, positions
 from featurelens.presenting.charts.palette import LIGHT
 from featurelens.presenting.charts.raster import rasterize
 from featurelens.presenting.exportable import View
@@ -31,7 +31,7 @@ def write_animation(run: Run, view: View, file: BinaryIO, form: str, progress: P
     result = run.result
     assert isinstance(result, Embedding) and result.history is not None
     coloring, look = view.coloring or by_column(run.source, run.data.target), view.look
-    history, plot = result.history, map_plot(run, coloring, Look())
+    history, plot = result.history, map_plot(run, coloring, Look(shaping=look.shaping))
     # The frame around the points is drawn once. It has no ticks, because the scale follows the growing map.
     blank = replace(plot, layers=(), x=Axis(plot.x.label, ()), y=Axis(plot.y.label, ()))
     with figure_of(blank, FigureSize.fitting(blank, dpi=120)) as figure:
@@ -46,14 +46,11 @@ def write_animation(run: Run, view: View, file: BinaryIO, form: str, progress: P
     def draw(frame: int) -> Image.Image:
         xy = positions(result, Look(frame=frame))
         x, y = equalized(padded(xy[:, 0]), padded(xy[:, 1]), (right - left) / (top - bottom))
-        points = Points(
-            xy, coloring.colors, look.selected, run.data.X if look.thumbnails else None, run.data.image_shape
-        )
+        points = map_points(run, xy, coloring, look)
         pixels = background.copy()
         pixels[area] = on_white(rasterize(points, x, y, right - left, top - bottom, 1.1))
         image = Image.fromarray(pixels)
-        caption = f"{history.unit} {history.iterations[frame]:,}"
-        ImageDraw.Draw(image).text((right, 8), caption, LIGHT["soft"], font, anchor="ra")
+        ImageDraw.Draw(image).text((right, 8), moment(history, frame), LIGHT["soft"], font, anchor="ra")
         return image
 
     # One palette for all frames keeps a GIF from flickering.

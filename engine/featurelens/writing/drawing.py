@@ -35,9 +35,11 @@ from featurelens.presenting.charts.kinds import (
     Plot,
 )
 from featurelens.presenting.charts.palette import LIGHT, ramp_colors
+from featurelens.presenting.charts.shapes import OUTLINES
 from featurelens.writing.boxes import draw_branches, draw_confusion
 from featurelens.writing.figure_size import CM, FigureSize
 from featurelens.writing.plots import color, draw_bars, draw_clouds, draw_plot, draw_points
+from featurelens.writing.sketches import SKETCHES, draw_sketch
 
 FONT = "DejaVu Sans"
 STYLE: dict[Any, Any] = {
@@ -62,6 +64,7 @@ STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,
 }
 _MARKS: dict[str, dict[str, Any]] = {
+    **{shape: {"marker": corners, "linestyle": "", "markersize": 7} for shape, corners in OUTLINES.items()},
     "dot": {"marker": "o", "linestyle": ""},
     "box": {"marker": "s", "linestyle": "", "markersize": 8},
     "ring": {"marker": "o", "linestyle": "", "markerfacecolor": "none"},
@@ -185,6 +188,7 @@ DRAWERS: dict[type[Chart], Callable[[Figure, Any], None]] = {
     Gallery: _draw_gallery,
     Confusion: draw_confusion,
     Branches: draw_branches,
+    **dict.fromkeys(SKETCHES, draw_sketch),
 }
 
 

@@ -18,9 +18,10 @@ _OF_ANY_RUN = ("result.json", "command.txt", "report.html")
 _OF_ANY_SELECTION = (
     *("features.txt", "features.csv", "features.json", "selected-data.csv", "stability.csv"),
     *("model.py", "model-data.csv"),
+    *("volcano.csv", *_figures("heat-map", "volcano", "boxes")),
     *_figures("trace", "stability", "distribution", "correlations", "pixels"),
 )
-_OF_ANY_MAP = ("coordinates.csv", *_figures("map", "reconstructions"))
+_OF_ANY_MAP = ("coordinates.csv", *_figures("map", "space", "annotations", "reconstructions", "rising-ranks"))
 _BY_KIND: dict[type[Result], tuple[str, ...]] = {
     Ranking: (*_OF_ANY_SELECTION, "ranking.csv", *_figures("ranking")),
     SubsetPath: (*_OF_ANY_SELECTION, "path.csv", *_figures("steps", "criteria")),

@@ -22,6 +22,7 @@ from featurelens.presenting.charts.kinds import (
     Guide,
     Layer,
     Line,
+    Overlay,
     Plot,
     Points,
     Rings,
@@ -30,6 +31,7 @@ from featurelens.presenting.charts.kinds import (
 )
 from featurelens.presenting.charts.palette import LIGHT
 from featurelens.presenting.charts.raster import FADED, OPACITY, dot_radius, drawing_order, rasterize
+from featurelens.writing.sketches import SHAPE_PATHS, draw_overlay
 
 MOST_VECTOR_POINTS = 3000
 SCREEN_DPI = 110
@@ -74,7 +76,9 @@ def draw_clouds(axes: Axes, plot: Plot, dpi: float) -> None:
             )
             colors = np.column_stack([points.colors / 255, opacity])[order]
             area = (2 * dot_radius(len(order)) * 72 / SCREEN_DPI) ** 2
-            axes.scatter(points.xy[order, 0], points.xy[order, 1], area, colors, linewidths=0)
+            dots = axes.scatter(points.xy[order, 0], points.xy[order, 1], area, colors, linewidths=0)
+            if points.shapes is not None:
+                dots.set_paths([SHAPE_PATHS[shape] for shape in points.shapes[order]])
         else:
             pixels = rasterize(points, x, y, int(axes.bbox.width), int(axes.bbox.height), dpi / SCREEN_DPI)
             axes.imshow(on_white(pixels), extent=(*x, *y), aspect="auto", interpolation="none")
@@ -144,6 +148,8 @@ def _draw_layer(axes: Axes, layer: Layer) -> None:
         case Whiskers():
             axes.vlines(layer.x, layer.low, layer.high, color=color(layer.color), linewidth=1)
             axes.plot(layer.x, layer.y, "o", color=color(layer.color), markersize=4)
+        case Overlay():
+            draw_overlay(axes, layer)
         case Guide():
             draw = axes.axvline if layer.vertical else axes.axhline
             draw(layer.value, color=color(layer.color), linewidth=1, linestyle="-" if layer.handle else "--")

@@ -8,10 +8,22 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPolygonF
 from PySide6.QtWidgets import QGraphicsPolygonItem
 
-from featurelens.presenting.charts.kinds import Arrows, Columns, Guide, Layer, Line, Points, Rings, Span, Whiskers
+from featurelens.presenting.charts.kinds import (
+    Arrows,
+    Columns,
+    Guide,
+    Layer,
+    Line,
+    Overlay,
+    Points,
+    Rings,
+    Span,
+    Whiskers,
+)
 from featurelens.presenting.charts.raster import rasterize
 from featurelens_gui import theme
 from featurelens_gui.plots.pictures import to_image
+from featurelens_gui.plots.sketch import OverlayItem
 
 
 class CloudItem(pg.GraphicsObject):
@@ -49,6 +61,8 @@ def items_for(layer: Layer) -> list[Any]:
     match layer:
         case Points():
             return [CloudItem(layer)]
+        case Overlay():
+            return [OverlayItem(layer)]
         case Line():
             return _line(layer)
         case Whiskers():

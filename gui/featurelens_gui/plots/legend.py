@@ -1,13 +1,14 @@
 """A chart's legend and colour bar, wrapped to the width that there is."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF, QResizeEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from featurelens.base.words import fitting
 from featurelens.presenting.cells import cell_text
 from featurelens.presenting.charts.kinds import Key, Ramp
 from featurelens.presenting.charts.palette import ramp_colors
+from featurelens.presenting.charts.shapes import OUTLINES
 from featurelens_gui import theme
 from featurelens_gui.plots.canvas import write
 from featurelens_gui.plots.pictures import to_image
@@ -100,6 +101,8 @@ def _paint_mark(painter: QPainter, key: Key, centre: QPointF) -> None:
     painter.setBrush(Qt.BrushStyle.NoBrush if key.mark == "ring" else color)
     if key.mark in ("dot", "ring"):
         painter.drawEllipse(centre, 3.5, 3.5)
+    elif key.mark in OUTLINES:
+        painter.drawPolygon(QPolygonF([centre + QPointF(x, -y) * 3 for x, y in OUTLINES[key.mark].tolist()]))
     elif key.mark == "box":
         painter.drawRoundedRect(QRectF(centre.x() - 4, centre.y() - 4, 8, 8), 1, 1)
     elif key.mark == "star":

@@ -103,9 +103,7 @@ class Player(QWidget):
             with QSignalBlocker(self.slider):
                 self.slider.setMaximum(len(history.frames) - 1)
                 self.slider.setValue(int(self._position()))
-            iteration, last = history.iterations[int(self._position())], history.iterations[-1]
-            opening = f"{history.phase[0]} · " if history.phase else ""
-            phase = opening if history.phase and iteration < history.phase[1] else ""
-            self._place.setText(f"{phase}{history.unit} {iteration:,} of {last:,}")
-            widest = f"{opening}{history.unit} {last:,} of {last:,}"
+            frame, last = int(self._position()), history.iterations[-1]
+            self._place.setText(f"{history.unit} {history.iterations[frame]:,} of {last:,}")
+            widest = f"{history.unit} {last:,} of {last:,}"
             self._place.setMinimumWidth(self.fontMetrics().horizontalAdvance(widest) + 8)

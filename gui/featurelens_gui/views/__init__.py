@@ -8,10 +8,16 @@ from featurelens.presenting.presentation import Presentation
 from featurelens.presenting.projection import ProjectionPresentation
 from featurelens.presenting.ranking import RankingPresentation
 from featurelens.runs.running import Run
-from featurelens_gui.views import comparison, features, maps, projection, selection
+from featurelens_gui.views import comparison, features, maps, projection, selection, study
 from featurelens_gui.views.page import Page
 
-_OF_ANY_SELECTION = (features.PixelsPage, features.FeaturesPage, features.CorrelationsPage, selection.StabilityPage)
+_OF_ANY_SELECTION = (
+    features.PixelsPage,
+    features.FeaturesPage,
+    study.FiguresPage,
+    features.CorrelationsPage,
+    selection.StabilityPage,
+)
 
 PAGES: dict[type[Presentation], tuple[type[Page], ...]] = {
     RankingPresentation: (selection.RankingPage, *_OF_ANY_SELECTION),

@@ -2,6 +2,7 @@
 
 import html
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,14 @@ from PySide6.QtCore import QStringListModel, Signal
 from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QToolTip, QWidget
 
+from featurelens.base.progress import Progress
 from featurelens.base.words import shorten
 from featurelens.data.source import Source
+from featurelens.methods.reductions.shared.manifolds import GraphReduction
+from featurelens.methods.reductions.shared.neighbor_graphs import Geodesic, NeighborGraph
 from featurelens.presenting.cells import cell_text
 from featurelens.presenting.charts import maps
-from featurelens.presenting.charts.coloring import Coloring, by_column, by_distortion
+from featurelens.presenting.charts.coloring import Coloring, Shaping, by_column, by_distortion, shape_columns, shapes_by
 from featurelens.presenting.charts.palette import picture
 from featurelens.runs.map_quality import true_neighbors
 from featurelens.runs.running import Run, space
@@ -21,7 +25,7 @@ from featurelens_gui.plots.card import Card
 from featurelens_gui.plots.pictures import enlarged, inline
 from featurelens_gui.plots.plot import PlotCanvas
 from featurelens_gui.views.page import Page
-from featurelens_gui.widgets import combo, label, row, tool
+from featurelens_gui.widgets import box, combo, label, row, tool
 from featurelens_gui.workspace import Workspace
 
 FIELDS_ON_HOVER = 8
@@ -36,30 +40,55 @@ class MapControls(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._source: Source | None = None
+        self._colors: list[str] = []
         self.color = combo("Colour by", self.changed.emit)
         self.color.setMinimumWidth(130)
+        self.shape = combo("Shape by", self.changed.emit)
+        self._shape_choice = box(row(label("Shape", "soft"), self.shape, gap=4))
         self.lasso = tool("Lasso points (or hold Shift and drag)", "lasso", self.changed.emit, toggles=True)
+        self.names = tool("Name the points", "names", self.changed.emit, toggles=True)
         self.thumbnails = tool("Draw the images", "image", self.changed.emit, toggles=True)
         self.whole = tool("Show the whole map", "maximize")
-        self.setLayout(row(label("Colour", "soft"), self.color, self.lasso, self.thumbnails, self.whole, gap=4))
+        tools = self.lasso, self.names, self.thumbnails, self.whole
+        self.setLayout(row(label("Colour", "soft"), self.color, self._shape_choice, *tools, gap=4))
 
     def use(self, source: Source) -> None:
-        if source is not self._source:
-            self._source = source
-            names = [column.name for column in source.columns if column.type != "text" and column.role != "id"]
-            self.color.setModel(QStringListModel([PLAIN, DISTORTION, *names], self.color))
-            self.color.setCurrentIndex(names.index(source.data.target) + 2 if source.data.target in names else 0)
-            self.thumbnails.setVisible(source.data.image_shape is not None)
-            self.thumbnails.setChecked(False)
+        if source is self._source:
+            return
+        same_data = self._source is not None and self._source.data is source.data
+        color, shape = (self.color.currentText(), self.shape.currentText()) if same_data else (source.data.target, "")
+        self._source = source
+        columns = [column for column in source.columns if column.type != "text" and column.role != "id"]
+        columns.sort(key=lambda column: column.role == "feature")
+        self._colors = [PLAIN, DISTORTION, *(column.name for column in columns)]
+        self.color.setModel(QStringListModel(self._colors, self.color))
+        self.color.setCurrentIndex(self._colors.index(color) if color in self._colors else 0)
+        shapes = [PLAIN, *shape_columns(source)]
+        self.shape.setModel(QStringListModel(shapes, self.shape))
+        self.shape.setCurrentIndex(shapes.index(shape) if shape in shapes else 0)
+        self._shape_choice.setVisible(len(shapes) > 1)
+        self.thumbnails.setVisible(source.data.image_shape is not None)
+        self.thumbnails.setChecked(same_data and self.thumbnails.isChecked())
+
+    def color_by(self, column: str) -> None:
+        if column in self._colors[2:]:
+            self.color.setCurrentIndex(self._colors.index(column, 2))
+            self.changed.emit()
 
     def coloring(self, run: Run) -> Coloring:
         if self.color.currentIndex() == 1 and run.quality:
             return by_distortion(run.quality, run.data.n_rows)
         return by_column(run.source, self.color.currentText() if self.color.currentIndex() > 1 else None)
 
+    def shaping(self, run: Run) -> Shaping | None:
+        return shapes_by(run.source, self.shape.currentText()) if self.shape.currentIndex() > 0 else None
+
 
 class MapPane(Page):
-    """One map. Hovering names a row, a click marks its true neighbours, and the lasso selects rows everywhere."""
+    """One map. Hovering names a row, a click marks its true neighbours, and the lasso selects rows everywhere.
+
+    While Isomap's graph is shown, two clicks mark the ends of a geodesic.
+    """
 
     focused = Signal()
 
@@ -69,42 +98,83 @@ class MapPane(Page):
         self.look = maps.Look()
         self.coloring: Coloring | None = None
         self._colored_for: tuple[Any, ...] = ()
+        self._graph: NeighborGraph | None = None
         self.card.canvas.lassoed.connect(workspace.select_rows)
-        self.card.canvas.point_hovered.connect(self._describe)
-        self.card.canvas.point_clicked.connect(self._focus)
+        self.card.canvas.point_hovered.connect(self.describe)
+        self.card.canvas.point_clicked.connect(self.focus)
         controls.whole.clicked.connect(self.card.canvas.reset_zoom)
         self.setLayout(row(self.card))
 
     def release(self) -> None:
         super().release()
-        self.look, self._colored_for = maps.Look(), ()
+        self.look, self._colored_for, self._graph = maps.Look(), (), None
 
     def refresh(self, fresh: bool) -> None:
         self.draw()
 
     def draw(self, **changes: Any) -> None:
         run, controls = self.run, self._controls
-        if (wanted := (controls.color.currentIndex(), run.quality)) != self._colored_for or not self.coloring:
+        wanted = (controls.color.currentIndex(), controls.shape.currentIndex(), run.source, run.quality)
+        if wanted != self._colored_for or not self.coloring:
             self._colored_for, self.coloring = wanted, controls.coloring(run)
+            changes["shaping"] = controls.shaping(run)
         lasso = self.workspace.lasso if run.source is self.workspace.source else None
-        self.look = replace(self.look, selected=lasso, thumbnails=controls.thumbnails.isChecked(), **changes)
+        changes |= {"thumbnails": controls.thumbnails.isChecked(), "names": controls.names.isChecked()}
+        self.look = replace(self.look, selected=lasso, **changes)
         self.card.canvas.view.lassoing = controls.lasso.isChecked()
         plot = maps.map_plot(run, self.coloring, self.look)
         if self._captioned and run.quality:
             plot = replace(plot, title=f"{plot.title}: {run.quality.neighbors_kept:.0%} of neighbours kept")
         self.card.set_chart(plot)
 
-    def _focus(self, point: int) -> None:
-        run = self.run
+    @property
+    def finds_geodesics(self) -> bool:
+        method = self.run.resolved
+        return self._graph is not None and isinstance(method, GraphReduction) and method.keeps_geodesics
 
-        def mark(rows: np.ndarray | None) -> None:
-            self.draw(neighbors=rows)
-            self.focused.emit()
+    def show_graph(self, wanted: bool) -> None:
+        method, data = self.run.resolved, self.run.data
 
-        self.later(self, lambda: None if point < 0 else np.append(point, true_neighbors(space(run), point)), mark)
+        def link() -> tuple[NeighborGraph | None, np.ndarray | None]:
+            if not wanted or not isinstance(method, GraphReduction):
+                return None, None
+            graph = method.graph(data, Progress())
+            return graph, graph.edges()
 
-    def _describe(self, point: int) -> None:
+        def show(linked: tuple[NeighborGraph | None, np.ndarray | None]) -> None:
+            self._graph = linked[0]
+            self._mark(edges=linked[1], route=None, neighbors=None)
+
+        self.later("graph", link, show)
+
+    def focus(self, point: int) -> None:
+        run, graph, marked = self.run, self._graph, self.look.neighbors
+        if point < 0:
+            self.later(self, lambda: None, lambda _: self._mark(neighbors=None, route=None))
+        elif graph is None or not self.finds_geodesics:
+            around = partial(_with_neighbors, run, point)
+            self.later(self, around, lambda rows: self._mark(neighbors=rows))
+        elif marked is None:
+            self._mark(neighbors=np.array([point]), route=None)
+        else:
+            path = partial(graph.geodesic, run.data.X, int(marked[0]), point, Progress())
+            self.later(self, path, self._show_route)
+
+    def describe(self, point: int) -> None:
         QToolTip.showText(QCursor.pos(), _row_markup(self.run.source, point) if point >= 0 else "", self.card.canvas)
+
+    def _show_route(self, route: Geodesic | None) -> None:
+        self._mark(neighbors=None, route=route)
+        if route is None:
+            self.card.canvas.describe(QCursor.pos(), "No path along the graph joins these two.")
+
+    def _mark(self, **changes: Any) -> None:
+        self.draw(**changes)
+        self.focused.emit()
+
+
+def _with_neighbors(run: Run, row: int) -> np.ndarray:
+    return np.append(row, true_neighbors(space(run), row))
 
 
 def _row_markup(source: Source, row: int) -> str:

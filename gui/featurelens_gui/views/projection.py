@@ -86,9 +86,11 @@ class ReconstructionPage(_RankPage):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.gallery, self.images = Card(GalleryCanvas()), Thumbnails("Images to rebuild", strip=True)
+        self.strip = Card(GalleryCanvas())
+        self._in_strip: int | None = None
         self.images.chosen.connect(self.redraw)
         hint = label(f"Click up to {MOST_REBUILT} images to rebuild them.", "soft")
-        self.setLayout(column((self.gallery, 1), self.rank_row, hint, self.images, gap=6))
+        self.setLayout(column((self.gallery, 5), self.rank_row, (self.strip, 3), hint, self.images, gap=4))
 
     @classmethod
     def applies(cls, run: Run) -> bool:
@@ -96,12 +98,16 @@ class ReconstructionPage(_RankPage):
 
     def refresh(self, fresh: bool) -> None:
         if fresh:
+            self._in_strip = None
             self.images.show_source(self.run.source)
         super().refresh(fresh)
 
     def draw(self, k: int) -> None:
         rows = self.images.chosen_rows()[-MOST_REBUILT:] or projection.default_rows(self.run.data.n_rows)
         self.draw_later(self.gallery, projection.reconstructions, self.run, rows, k)
+        if (one := (self.images.chosen_rows() or rows[:1])[-1]) != self._in_strip:
+            self._in_strip = one
+            self.draw_later(self.strip, projection.rising_ranks, self.run, one)
 
 
 class ApproximationPage(_RankPage):

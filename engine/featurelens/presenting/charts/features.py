@@ -1,20 +1,15 @@
 """Charts of the features themselves: their distributions, their correlations, and their places on an image."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from featurelens.base.progress import Progress
-from featurelens.base.words import count, shorten
-from featurelens.data.association import correlations, with_target
+from featurelens.base.words import shorten
+from featurelens.data.association import correlations
 from featurelens.data.dataset import Dataset
-from featurelens.presenting.charts.axes import bar_chart, padded
+from featurelens.presenting.charts.axes import padded
 from featurelens.presenting.charts.coloring import MOST_COLORS, class_legend
 from featurelens.presenting.charts.kinds import (
     Axis,
-    Bar,
-    Bars,
     Columns,
     Gallery,
     HeatMap,
@@ -98,28 +93,6 @@ def pixel_maps(run: Run) -> Gallery:
     return Gallery(
         name="pixels", title="Pixels", images=tuple(images), captions=tuple(captions), ramp=ramp, legend=legend
     )
-
-
-def contrast(data: Dataset, inside: np.ndarray) -> Bars | Gallery:
-    """What sets some rows apart from the rest. They were picked by eye from these very features, so it is no test."""
-    title = f"Exploratory: what sets {count(int(inside.sum()), 'row')} apart"
-    if shape := data.image_shape:
-        within, outside = (data.X.T @ (part / max(part.sum(), 1)).astype(data.X.dtype) for part in (inside, ~inside))
-        difference = (within - outside).reshape(*shape[:2], -1).mean(axis=2)
-        ramp = Ramp("Brighter by", (-float(abs(difference).max()), float(abs(difference).max())), "diverging")
-        images = (picture(within, shape), picture(outside, shape), shade(difference, ramp.limits, ramp.name))
-        return Gallery(
-            name="contrast", title=title, images=images, captions=("These", "The rest", "Difference"), ramp=ramp
-        )
-    found = with_target(replace(data, y=inside.astype(float), classes=("rest", "these")), Progress())
-    strength = found.strength(data.n_rows)
-    bars = []
-    for feature in np.argsort(-strength, kind="stable")[:MOST_IN_HEAT_MAP].tolist():
-        color = "third" if feature in data.levels else "accent" if found.r[feature] > 0 else "second"
-        bars.append(Bar(data.features[feature], strength[feature], color, f"{strength[feature]:.2f}"))
-    keys = (Key("Higher", "accent", "box"), Key("Lower", "second", "box"), Key("Other values", "third", "box"))
-    legend = tuple(key for key in keys if any(bar.color == key.color for bar in bars))
-    return bar_chart(bars, "Correlation with being selected", name="contrast", title=title, legend=legend)
 
 
 def _levels(values: np.ndarray, levels: tuple[str, ...] | None) -> tuple[np.ndarray, list[str]]:

@@ -1,9 +1,14 @@
 """The kinds of chart. Values are final: percentages are multiplied out and log axes transformed, so whatever draws a
 chart decides only how it looks. All text is plain text. A colour is a role of the palette, or #rrggbb."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from featurelens.presenting.charts.sketch import Frame, Mark
 
 Limits = tuple[float, float]
 
@@ -101,21 +106,34 @@ class Rings:
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """A cloud of rows. `colors` is uint8 rows × 3; rows outside `selected` fade; `images` are for thumbnails."""
+    """A cloud of rows. `colors` is uint8 rows × 3; rows outside `selected` fade; `images` are for thumbnails.
+
+    `shapes` is uint8, each row's position in `shapes.SHAPES`.
+    """
 
     xy: np.ndarray
     colors: np.ndarray
     selected: np.ndarray | None = None
     images: np.ndarray | None = None
     image_shape: tuple[int, ...] | None = None
+    shapes: np.ndarray | None = None
 
 
-Layer = Line | Whiskers | Guide | Span | Columns | Arrows | Rings | Points
+class Overlay(ABC):
+    """A layer that lays itself out whenever the view changes. One that is `behind` is listed before the points."""
+
+    behind = False
+
+    @abstractmethod
+    def marks(self, frame: "Frame") -> "list[Mark]": ...
+
+
+Layer = Line | Whiskers | Guide | Span | Columns | Arrows | Rings | Points | Overlay
 
 
 @dataclass(frozen=True)
 class Key:
-    """An entry of the legend. Its `mark` is dot, line, dash, box, ring or star."""
+    """An entry of the legend. Its `mark` is dot, line, dash, box, ring, star or one of `shapes.SHAPES`."""
 
     label: str
     color: str

@@ -7,8 +7,9 @@ import numpy as np
 
 from featurelens.base.words import shorten, without_unit
 from featurelens.methods.reductions.shared.maps import Affinities, Embedding, History, Map, Projection, Reconstructions
+from featurelens.methods.reductions.shared.neighbor_graphs import Geodesic
 from featurelens.presenting.charts.axes import padded
-from featurelens.presenting.charts.coloring import Coloring
+from featurelens.presenting.charts.coloring import Coloring, Shaping
 from featurelens.presenting.charts.kinds import (
     Arrows,
     Axis,
@@ -25,11 +26,20 @@ from featurelens.presenting.charts.kinds import (
     Span,
     Spot,
 )
+from featurelens.presenting.charts.overlays import Links, Names, Newcomers
 from featurelens.presenting.charts.palette import picture
 from featurelens.runs.running import Run
 
 MOST_ARROWS = 8
 NEIGHBORS_SHOWN = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Placed:
+    """Rows of another file on a map: `coordinates` is rows × the map's dimensions."""
+
+    name: str
+    coordinates: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +49,8 @@ class Look:
     frame      a position in the history, possibly between two frames; None for the final map.
     selected   a mask of the rows inside the lasso.
     neighbors  the clicked row, then its true neighbours.
+    edges      the pairs of rows that the neighbour graph links.
+    route      the geodesic between two clicked rows.
     """
 
     axes: tuple[int, int] = (0, 1)
@@ -47,6 +59,11 @@ class Look:
     neighbors: np.ndarray | None = None
     thumbnails: bool = False
     biplot: bool = False
+    names: bool = False
+    shaping: Shaping | None = None
+    edges: np.ndarray | None = None
+    route: Geodesic | None = None
+    placed: Placed | None = None
 
 
 def positions(result: Map, look: Look) -> np.ndarray:
@@ -55,31 +72,58 @@ def positions(result: Map, look: Look) -> np.ndarray:
     if history and look.frame is not None:
         before, share = int(look.frame), np.float32(look.frame % 1)
         return history.frames[before] * (1 - share) + history.frames[min(before + 1, len(history.frames) - 1)] * share
-    coordinates = result.coordinates
-    if coordinates.shape[1] == 1:
-        spread = np.random.default_rng(0).uniform(-0.2, 0.2, len(coordinates)) * coordinates.std()
-        return np.column_stack([coordinates[:, 0], spread])
-    return coordinates[:, list(look.axes)]
+    return _in_plane(result.coordinates, look.axes)
 
 
 def map_plot(run: Run, coloring: Coloring, look: Look) -> Plot:
-    result, data = run.result, run.data
+    result = run.result
     assert isinstance(result, Map)
     xy = positions(result, look)
-    layers: list[Layer] = [
-        Points(xy, coloring.colors, look.selected, data.X if look.thumbnails else None, data.image_shape)
-    ]
-    legend = coloring.legend
-    if look.biplot and isinstance(result, Projection) and len(result.loadings) > 1:
-        layers.append(_biplot(result, look.axes, xy))
-    if look.neighbors is not None:
-        layers += [Rings(xy[look.neighbors[1:]], "ink"), Rings(xy[look.neighbors[:1]], "ink", filled=True)]
+    layers: list[Layer] = [] if look.edges is None else [graph_links(xy, look.edges)]
+    layers += [map_points(run, xy, coloring, look), *_annotating(run, xy, look)]
+    legend, held = legend_of(coloring, look), xy
+    if look.neighbors is not None and len(look.neighbors) > 1:
         legend += (Key("True neighbours", "ink", "ring"),)
+    if look.placed and look.frame is None:  # they were placed on the finished map
+        placed = _in_plane(look.placed.coordinates, look.axes)
+        layers.append(Newcomers(placed))
+        legend, held = (*legend, Key(look.placed.name, "ink", "diamond")), np.vstack([xy, placed])
     title = run.method.title
     if isinstance(result, Embedding) and result.history and look.frame is not None:
-        title += f", {result.history.unit.lower()} {result.history.iterations[int(look.frame)]:,}"
-    x, y = (Axis(_axis_label(result, axis), limits=padded(xy[:, side])) for side, axis in enumerate(look.axes))
+        title += f", {moment(result.history, int(look.frame)).lower()}"
+    x, y = (Axis(_axis_label(result, axis), limits=padded(held[:, side])) for side, axis in enumerate(look.axes))
     return Plot(name="map", title=title, x=x, y=y, layers=tuple(layers), equal=True, legend=legend, ramp=coloring.ramp)
+
+
+def map_points(run: Run, xy: np.ndarray, coloring: Coloring, look: Look) -> Points:
+    images, shapes = run.data.X if look.thumbnails else None, look.shaping.shapes if look.shaping else None
+    return Points(xy, coloring.colors, look.selected, images, run.data.image_shape, shapes)
+
+
+def legend_of(coloring: Coloring, look: Look) -> tuple[Key, ...]:
+    """What the map and its 3-D view both show."""
+    legend = coloring.legend + (look.shaping.legend if look.shaping else ())
+    if look.route:
+        lengths = f"Along the graph {look.route.length:,.4g}, straight {look.route.straight:,.4g}"
+        legend += (Key(lengths, "ink", "line"),)
+    return legend
+
+
+def graph_links(xy: np.ndarray, edges: np.ndarray) -> Links:
+    return Links(xy, edges, "soft", 0.7, 0.45, behind=True)
+
+
+def route_links(xy: np.ndarray, route: Geodesic) -> Links:
+    return Links(xy, np.column_stack([route.rows[:-1], route.rows[1:]]), "ink", 2.4)
+
+
+def moment(history: History, frame: int) -> str:
+    """'Iteration 120: early exaggeration'."""
+    iteration = history.iterations[frame]
+    if history.phase is None:
+        return f"{history.unit} {iteration:,}"
+    phase = history.phase[0].lower() if iteration < history.phase[1] else "spreading out"
+    return f"{history.unit} {iteration:,}: {phase}"
 
 
 def side_by_side(plots: Sequence[Plot]) -> Panels:
@@ -99,7 +143,8 @@ def loss_plot(history: History, frame: float | None = None) -> Plot:
         legend.append(Key(history.phase[0], "grid", "box"))
     for (name, losses), color in zip(history.losses.items(), ("accent", "second"), strict=False):
         layers.append(Line(iterations, losses, color))
-        legend += [Key(name, color, "line")] * (len(history.losses) > 1)
+        if len(history.losses) > 1:
+            legend.append(Key(name, color, "line"))
     if frame is not None:
         layers.append(Guide(history.iterations[int(frame)], "ink", vertical=True, handle=True))
     frames = np.minimum(np.searchsorted(history.iterations, iterations), len(history.frames) - 1).tolist()
@@ -148,6 +193,28 @@ def rebuilt_gallery(run: Run, reconstructions: Reconstructions) -> Gallery:
         captions=tuple(name for name in versions for _ in rows),
         columns=len(rows),
     )
+
+
+def _in_plane(coordinates: np.ndarray, axes: tuple[int, int]) -> np.ndarray:
+    if coordinates.shape[1] == 1:
+        spread = np.random.default_rng(0).uniform(-0.2, 0.2, len(coordinates)) * coordinates.std()
+        return np.column_stack([coordinates[:, 0], spread])
+    return coordinates[:, list(axes)]
+
+
+def _annotating(run: Run, xy: np.ndarray, look: Look) -> list[Layer]:
+    """The layers over the points."""
+    layers: list[Layer] = []
+    if look.biplot and isinstance(run.result, Projection) and len(run.result.loadings) > 1:
+        layers.append(_biplot(run.result, look.axes, xy))
+    if look.neighbors is not None:
+        layers += [Rings(xy[look.neighbors[1:]], "ink"), Rings(xy[look.neighbors[:1]], "ink", filled=True)]
+    if look.route:
+        layers += [route_links(xy, look.route), Rings(xy[look.route.rows[[0, -1]]], "ink", filled=True)]
+    if look.names:
+        named = slice(None) if look.selected is None else look.selected
+        layers.append(Names(xy[named], run.source.ids.array[named]))
+    return layers
 
 
 def _axis_label(result: Map, axis: int) -> str:

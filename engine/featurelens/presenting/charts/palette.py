@@ -43,6 +43,7 @@ _CLASSES = (
 _RAMPS = {
     "sequential": ("#4a2a82", "#38609c", "#22908c", "#4fbf6b", "#e8d92a"),
     "diverging": ("#1f5fbf", "#86b3e3", "#f4f4f2", "#f0a878", "#bf3f1f"),
+    "strength": ("#f1f4f9", "#a9c5f0", "#4f86e0", "#1c3f94"),
 }
 
 
@@ -56,6 +57,10 @@ def class_color(position: int) -> str:
 
 def rgb(color: str) -> np.ndarray:
     return np.frombuffer(bytes.fromhex(color[1:]), np.uint8)
+
+
+def hex_color(channels: np.ndarray) -> str:
+    return "#" + channels.tobytes().hex()
 
 
 @cache

@@ -30,6 +30,7 @@ from featurelens.scoring.measures import Curve
 EIGENIMAGES = 25
 MOST_LOADINGS = 100
 MOST_COLUMNS = 60
+STRIP_RANKS = 8
 
 
 def default_rank(run: Run) -> int:
@@ -66,7 +67,7 @@ def spectrum_plot(projection: Projection, k: int) -> Plot:
         legend=(
             Key("Each", "accent", "box"),
             Key("Cumulative", "second", "line"),
-            Key(f"{k:,} hold{'s' * (k == 1)} {held[k - 1]:.1f}%", "ink", "line"),
+            Key(f"{k:,} {'holds' if k == 1 else 'hold'} {held[k - 1]:.1f}%", "ink", "line"),
         ),
         spots=tuple(spots),
     )
@@ -155,4 +156,19 @@ def reconstructions(run: Run, rows: Sequence[int], k: int) -> Gallery:
         images=tuple(picture(image, shape) for image in (*originals, *rebuilt)),
         captions=(*(run.source.row_name(row) for row in rows), *(f"RMS error {error:.1f}" for error in errors)),
         columns=len(rows),
+    )
+
+
+def rising_ranks(run: Run, row: int) -> Gallery:
+    """One image from the mean alone, then from ever more components, and last as it is."""
+    projection, shape = run.result, run.data.image_shape
+    assert isinstance(projection, Projection) and shape is not None
+    ranks = np.unique(np.geomspace(1, len(projection.loadings), STRIP_RANKS).round().astype(int)).tolist()
+    images = [projection.centre, *(projection.reconstruct(np.array([row]), k)[0] for k in ranks), run.data.X[row]]
+    return Gallery(
+        name="rising-ranks",
+        title=f"{run.source.row_name(row)} from more and more components",
+        images=tuple(picture(image, shape) for image in images),
+        captions=("Mean", *(f"k = {k:,}" for k in ranks), "Original"),
+        columns=len(images),
     )

@@ -7,15 +7,23 @@ import numpy as np
 from featurelens.base.threads import kernel
 from featurelens.presenting.charts.kinds import Limits, Points
 from featurelens.presenting.charts.palette import picture
+from featurelens.presenting.charts.shapes import sides
+from featurelens.presenting.charts.sketch import Dots
 
 OPACITY, FADED = 0.85, 0.13
 CROWD = 100_000  # of more points than this, only the top one on each pixel is drawn
 THUMBNAIL = 34
+SIDES = sides()
 
 
 def dot_radius(n_points: int) -> float:
     """In pixels of a screen at 100%."""
-    return float(np.clip(4.2 * (200 / max(n_points, 1)) ** 0.24, 1.0, 4.2))
+    return float(np.clip(4.2 * (200 / max(n_points, 1)) ** 0.24, 1.0, 4.5))
+
+
+def dot_opacities(points: Points) -> np.ndarray:
+    chosen = np.ones(len(points.xy), bool) if points.selected is None else points.selected
+    return np.where(chosen, np.float32(OPACITY), np.float32(FADED))
 
 
 @lru_cache(maxsize=8)
@@ -40,12 +48,27 @@ def rasterize(
         on_top = on_top[on_top >= 0]
         order = on_top[np.argsort(order[on_top])]
     order = np.concatenate([order[~chosen[order]], order[chosen[order]]])
-    opacity = np.where(chosen, np.float32(OPACITY), np.float32(FADED))
-    canvas = np.zeros((height, width, 4), np.uint8)
     radius = dot_radius(round(len(across) / max(zoom, 1) ** 2)) * scale
-    _draw_dots(canvas, across, down, np.require(points.colors, requirements=["C", "W"]), opacity, order, radius)
+    canvas = _painted(points, across, down, order, radius, width, height)
     if points.images is not None:
         _draw_thumbnails(canvas, points, across, down, order[::-1], scale)
+    return canvas
+
+
+def rasterize_dots(dots: Dots, width: float, height: float, scale: float) -> np.ndarray:
+    """As `rasterize`, for points that are placed in pixels of a screen at 100%, on an area of this size."""
+    across, down = np.ascontiguousarray(dots.points.xy.T * scale, np.float32)
+    order = np.arange(len(across)) if dots.order is None else dots.order
+    return _painted(dots.points, across, down, order, dots.radius * scale, round(width * scale), round(height * scale))
+
+
+def _painted(
+    points: Points, across: np.ndarray, down: np.ndarray, order: np.ndarray, radius: float, width: int, height: int
+) -> np.ndarray:
+    canvas = np.zeros((height, width, 4), np.uint8)
+    colors = np.require(points.colors, requirements=["C", "W"])
+    shapes = np.zeros(len(across), np.uint8) if points.shapes is None else points.shapes
+    _draw_dots(canvas, across, down, colors, dot_opacities(points), shapes, SIDES, order, float(radius))
     return canvas
 
 
@@ -93,12 +116,15 @@ def _draw_dots(
     down: np.ndarray,
     colors: np.ndarray,
     opacity: np.ndarray,
+    shapes: np.ndarray,
+    sides: np.ndarray,
     order: np.ndarray,
     radius: float,
 ) -> None:
     height, width = canvas.shape[:2]
-    reach = np.float32(radius + 0.5)
     for point in order:
+        shape = shapes[point]
+        reach = np.float32((1.5 * radius if shape else radius) + 0.5)
         x, y = across[point] - np.float32(0.5), down[point] - np.float32(0.5)
         if not (-reach < x < width + reach and -reach < y < height + reach):
             continue
@@ -107,8 +133,13 @@ def _draw_dots(
             rise = np.float32(row) - y
             for column in range(max(0, int(x - reach + 1)), min(width, int(x + reach) + 1)):
                 run = np.float32(column) - x
+                depth = reach - np.sqrt(rise * rise + run * run)
+                if shape:
+                    for side in range(sides.shape[1]):
+                        outward = sides[shape, side, 0] * run + sides[shape, side, 1] * rise
+                        depth = min(depth, np.float32(sides[shape, side, 2] * radius + 0.5) - outward)
                 # The edge fades over one pixel, which makes the dot smooth.
-                cover = min(max(reach - np.sqrt(rise * rise + run * run), np.float32(0)), np.float32(1))
+                cover = min(max(depth, np.float32(0)), np.float32(1))
                 alpha = np.int32(cover * opacity[point] * np.float32(256))
                 rest = 256 - alpha
                 canvas[row, column, 0] = (red * alpha + canvas[row, column, 0] * rest) >> 8

@@ -1,0 +1,132 @@
+"""Every numeric feature's change between two classes, against the evidence for it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from featurelens.base.progress import Progress
+from featurelens.base.threads import blocks
+from featurelens.base.words import shorten
+from featurelens.data.dataset import Dataset, Subset
+from featurelens.methods.filters.correlation import Correlation
+from featurelens.presenting.charts.axes import padded
+from featurelens.presenting.charts.kinds import Axis, Guide, Key, Layer, Plot, Points, Rings
+from featurelens.presenting.charts.overlays import Names
+from featurelens.presenting.charts.palette import NO_VALUE, class_color, rgb
+
+SIGNIFICANT = 0.05
+FOLD, DIFFERENCE, STANDARDISED = "log₂ fold change", "Difference of means", "Difference of means in SD"
+MANY_FEATURES = 100
+LARGEST_LOG = 30
+MOSTLY_POSITIVE = 1 / 3  # the largest share of negative values that can be noise around zero
+MOST_NAMED = 12
+BLOCK_CELLS = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Differences:
+    """For each of `features`: the second class against the first, by `measure`. Lower means count as `floor`."""
+
+    features: np.ndarray
+    measure: str
+    floor: float
+    means: np.ndarray
+    change: np.ndarray
+    p: np.ndarray
+    q: np.ndarray
+
+    def table(self, data: Dataset) -> pd.DataFrame:
+        change = {FOLD: "log2_fold_change", DIFFERENCE: "difference", STANDARDISED: "standardised_difference"}
+        columns = {f"mean_{name}": means for name, means in zip(data.classes, self.means, strict=True)}
+        columns |= {change[self.measure]: self.change, "p_value": self.p, "q_value": self.q}
+        frame = pd.DataFrame({"feature": data.names(self.features), **columns})
+        return frame.sort_values("p_value", kind="stable", ignore_index=True)
+
+
+def differences(data: Dataset, logged: bool) -> Differences:
+    """For two classes. The p-values are those of the Correlation method, which for two classes are Student's."""
+    data = data.labelled()
+    means, spread, negative = _summaries(data)
+    features = np.flatnonzero(~data.is_text & (spread > 0) & ~np.isnan(means).any(axis=0))
+    means, spread, negative = means[:, features], spread[features], negative[features]
+    measure, floor = (FOLD, 0.0) if logged else _measure(data, features, means, negative)
+    if logged or measure == DIFFERENCE:
+        change = means[1] - means[0]
+    elif measure == FOLD:
+        change = np.log2(np.maximum(means[1], floor)) - np.log2(np.maximum(means[0], floor))
+    else:
+        change = (means[1] - means[0]) / spread
+    details = Correlation().run(data, Progress()).details
+    return Differences(
+        features, measure, floor, means, change, details["p_value"][features], details["q_value"][features]
+    )
+
+
+def volcano(data: Dataset, found: Differences, chosen: Subset) -> Plot:
+    """Its points are the `found.features`, in order. The chosen are ringed, and named before the strongest others."""
+    evidence = -np.log10(np.maximum(found.p, 1e-300))
+    xy, significant = np.column_stack([found.change, evidence]), found.q < SIGNIFICANT
+    side = np.where(significant, (found.change > 0).astype(int), 2)
+    colors = (class_color(0), class_color(1), NO_VALUE)
+    legend = [
+        Key(f"Higher in {shorten(name, 30)} ({np.count_nonzero(side == at):,})", colors[at])
+        for at, name in enumerate(data.classes)
+    ]
+    layers: list[Layer] = [Guide(0, "muted", vertical=True)]
+    if significant.any():
+        layers.append(Guide(float(evidence[significant].min()), "soft"))
+        legend.append(Key("q = 0.05", "soft", "dash"))
+    layers.append(Points(xy, np.array([rgb(color) for color in colors])[side]))
+    is_chosen = np.isin(found.features, chosen)
+    if 0 < is_chosen.sum() <= 50:
+        layers.append(Rings(xy[is_chosen], "ink"))
+        legend.append(Key("Chosen", "ink", "ring"))
+    named = np.lexsort((found.p, ~is_chosen))[:MOST_NAMED]
+    named = named[is_chosen[named] | significant[named]]
+    layers.append(Names(xy[named], data.names(found.features[named])))
+    first, second = (shorten(name, 24) for name in data.classes)
+    floor = f" (means below {found.floor:.3g} raised to it)" if found.floor > found.means.min(initial=np.inf) else ""
+    return Plot(
+        name="volcano",
+        title=f"{second} against {first}",
+        x=Axis(
+            found.measure + (floor if found.floor else ""), limits=padded(np.append(found.change, -found.change), 0.08)
+        ),
+        y=Axis("−log₁₀ p", limits=padded(np.append(evidence, 0))),
+        layers=tuple(layers),
+        legend=tuple(legend),
+    )
+
+
+def _summaries(data: Dataset) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each feature's mean in each class, its standard deviation, and its share of negative values."""
+    means, spread, negative = np.zeros((2, data.n_features)), np.zeros(data.n_features), np.zeros(data.n_features)
+    members = np.array([data.labels == 0, data.labels == 1], float)
+    for block in blocks(data.n_features, max(BLOCK_CELLS // data.n_rows, 1)):
+        known, values = ~np.isnan(data.X[:, block]), np.nan_to_num(data.X[:, block].astype(float))
+        rows = members @ known
+        means[:, block] = members @ values / np.where(rows > 0, rows, np.nan)
+        total = np.maximum(rows.sum(axis=0), 1)
+        centred = (values - values.sum(axis=0) / total) * known
+        spread[block] = np.hypot.reduce(centred, axis=0) / np.sqrt(np.maximum(total - 1, 1))
+        negative[block] = (values < 0).sum(axis=0) / total
+    return means, np.where(data.varies, spread, 0), negative
+
+
+def _measure(data: Dataset, features: np.ndarray, means: np.ndarray, negative: np.ndarray) -> tuple[str, float]:
+    """How to state a change in values that were not logged here, and the floor of the means of a fold change.
+
+    A ratio needs amounts. Many small values may be logs already, of which only the difference means anything.
+    """
+    many = len(features) >= MANY_FEATURES
+    if many and np.abs(means).max() < LARGEST_LOG:
+        return DIFFERENCE, 0.0
+    if len(features) and not negative.any():
+        return FOLD, float(means[means > 0].min())
+    if many and negative.mean() < MOSTLY_POSITIVE:
+        # Intensities less their background: the typical negative value is the size of the noise.
+        sample = data.X[:1000, features]
+        below = sample[sample < 0]
+        return (FOLD, float(-np.median(below))) if len(below) else (STANDARDISED, 0.0)
+    return STANDARDISED, 0.0
