@@ -18,6 +18,7 @@ from featurelens.runs.running import Run
 from featurelens.writing import exports
 from featurelens.writing.figure_size import CM, FIGURE_FORMATS, FigureSize
 from featurelens.writing.folders import Write, fill_folder
+from featurelens.writing.python_lines import can_repeat, python_lines
 from featurelens.writing.repeating import arguments
 from featurelens.writing.shells import lines_by_shell
 from featurelens_gui.dialogs import Dialog, ask_save, ask_to_replace
@@ -107,6 +108,8 @@ class Exporter(QObject):
         for shell, line in lines_by_shell(["featurelens", *arguments(run)]).items():
             title = f"Copy as command for {shell}" if shell else "Copy as command"
             menu.addAction(title, partial(self._copy, line, "the command"))
+        if can_repeat(run):
+            menu.addAction("Copy as Python", partial(self._copy, python_lines(run), "the lines"))
         menu.addSeparator()
         everything = partial(exports.write_all, run, view, shown)
         menu.addAction("Everything, to a folder…", partial(self._save_folder, run, "all", everything))

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from sklearn.model_selection import permutation_test_score
 
 from docs.make_reference import PAGE, reference
 from featurelens import cli
@@ -45,3 +46,13 @@ def test_the_example_method_is_one_file(tmp_path, monkeypatch, capsys):
     out, err = capsys.readouterr()
     assert out.splitlines()[1].startswith("1,flavanoids") and "on unseen rows" in err
     del sys.modules["featurelens.methods.filters.explained"]
+
+
+def test_the_python_pages_examples_run_and_a_cluster_gives_the_same_test(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text("utf-8"), re.DOTALL):
+        exec(example, names)
+    here = permutation_test_score(names["selector"], names["X"], names["y"], cv=3, n_permutations=19)
+    assert (names["score"], names["by_chance"].tolist(), names["p_value"]) == (here[0], here[1].tolist(), 0.05)
+    assert names["score"] > 0.8 > 0.6 > names["by_chance"].max()

@@ -18,7 +18,7 @@ def arguments(run: Run) -> list[str]:
         changed = {name: value for name, value in changed.items() if name in SHARED}
     else:
         words = ["run", method.id(), contents.location]
-    words += [*flags(contents.format), *flags(_roles_with_folds(run.source))]
+    words += [*flags(contents.format), *flags(roles_with_folds(run.source))]
     for name, value in changed.items():
         words += ["--set", f"{name}={method.settings()[name].format(value)}"]
     if isinstance(method, Selector) and run.awaits_verification and run.nested is None:
@@ -28,7 +28,7 @@ def arguments(run: Run) -> list[str]:
     return words
 
 
-def _roles_with_folds(source: Source) -> Roles:
+def roles_with_folds(source: Source) -> Roles:
     """The user's roles, with the groups and times that were found unasked."""
     roles, settled = source.roles, source.settled
     if settled.group:
