@@ -1,7 +1,6 @@
 import io
 import json
 import os
-import shlex
 import signal
 import subprocess
 import sys
@@ -20,6 +19,7 @@ from featurelens.methods import catalog
 from featurelens.runs import running
 from featurelens.runs.comparison import assignments
 from featurelens.writing import exports, repeating
+from tests.systems import words_of
 from tests.tables import customers, patients, saved
 
 MAIN = Path(__file__).parents[2] / "main.py"
@@ -104,7 +104,7 @@ def test_compare_keeps_each_methods_own_model(printed, table):
 
 def test_an_unverified_run_is_repeated_unverified(printed, table, tmp_path):
     first = printed("run", "correlation", table, "--no-verify", "--json", "--out", str(tmp_path / "out"))
-    again = printed(*shlex.split((tmp_path / "out" / "command.txt").read_text())[1:], "--json")
+    again = printed(*words_of((tmp_path / "out" / "command.txt").read_text())[1:], "--json")
     assert again["summary"] == first["summary"]
 
 

@@ -1,7 +1,6 @@
 """What every method promises. A new method is tested here unasked."""
 
 import json
-import shlex
 from dataclasses import replace
 
 import numpy as np
@@ -21,6 +20,7 @@ from featurelens.runs.comparison import Compare
 from featurelens.scoring.selections import Selection
 from featurelens.writing import project
 from featurelens.writing.repeating import command
+from tests.systems import words_of
 from tests.tables import customers, document, headline, image_folder, saved, standard_charts, table, verified
 
 every_method = pytest.mark.parametrize("kind", catalog.methods().values(), ids=catalog.methods())
@@ -72,7 +72,7 @@ def test_a_copied_command_and_a_reopened_project_give_the_same_result(kind, sour
     run = verified(method, source)
     assert standard_charts(run) and headline(run).text
 
-    assert cli.main([*shlex.split(command(run))[1:], "--json"]) == 0
+    assert cli.main([*words_of(command(run))[1:], "--json"]) == 0
     assert timeless(json.loads(capsys.readouterr().out)) == timeless(document(run))
 
     project.save(project.Project(source, [run]), tmp_path / "p.featurelens", Progress())

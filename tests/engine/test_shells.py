@@ -32,7 +32,7 @@ ECHO = "import json, sys; print(json.dumps(sys.argv[1:]))"
         ("--target=Weight(kg)", '"--target=Weight(kg)"', '"--target=Weight(kg)"'),
         ("a,b", '"a,b"', '"a,b"'),
         ("Fat%", '"Fat%"', '"Fat%"'),
-        ("%OS%", '^%"OS"^%', '"%OS%"'),
+        ("%OS%", '%"OS"%', '"%OS%"'),
         ("$x", '"$x"', '"`$x"'),
         ('a"b', '"a""b"', '"a`"b"'),
         ("C:\\a b\\", '"C:\\a b\\\\"', '"C:\\a b\\"'),

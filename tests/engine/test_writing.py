@@ -40,6 +40,7 @@ from featurelens.writing.likely_files import likely_files
 from featurelens.writing.repeating import arguments
 from featurelens.writing.report import report
 from featurelens.writing.spreadsheets import write_csv
+from tests.systems import link
 from tests.tables import (
     AWKWARD,
     awkward,
@@ -273,7 +274,7 @@ def test_a_kill_in_mid_write_leaves_the_old_file_whole(tmp_path):
 def test_nothing_overwrites_the_input(tmp_path, images):
     path = saved(customers(), tmp_path, "ranking.csv")
     before, run = path.read_bytes(), verified(method("correlation", k=1), open_source(path))
-    (tmp_path / "link.csv").symlink_to(path)
+    link(tmp_path / "link.csv", path)
     for write in (
         lambda: exports.save_all(run, tmp_path, Progress()),
         lambda: export(run, "features.csv", tmp_path / "link.csv"),

@@ -36,7 +36,8 @@ def for_cmd(words: Sequence[str]) -> str:
             return word
         if not could_expand or "%" not in word:
             return quoted(word)
-        return "^%".join(part and quoted(part) for part in word.split("%"))
+        # With the percent signs outside the quotes, what stands between two of them is no variable's name.
+        return "%".join(part and quoted(part) for part in word.split("%"))
 
     return " ".join(map(spelled, words))
 
