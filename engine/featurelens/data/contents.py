@@ -37,6 +37,10 @@ class Format(Settings):
     labels: str | None = setting(None, "Labels file", "A second file with the label of each sample or image.")
     numeric: tuple[str, ...] = setting((), "Numbers", "Columns to read as numbers.")
     categorical: tuple[str, ...] = setting((), "Categories", "Columns to read as categories.")
+    dates: tuple[str, ...] = setting(
+        (), "Dates", "Columns to read as dates, which may be a spreadsheet's serial numbers."
+    )
+    none_is_zero: tuple[str, ...] = setting((), "None is 0", "Columns of numbers in which the word None means 0.")
     tie: tuple[str, ...] = setting(
         (), "Tie", "One-hot columns to read as one feature, by how their names start: zone for zone_N and zone_S."
     )

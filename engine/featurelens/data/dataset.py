@@ -9,7 +9,7 @@ import numpy as np
 
 from featurelens.base.errors import InputError
 from featurelens.base.words import listing
-from featurelens.data.transform import Origin, Recipe, Transform
+from featurelens.data.transform import Recipe, Transform
 from featurelens.numerics.copies import unexplained_copies
 
 Task = Literal["classification", "regression"]
@@ -44,7 +44,7 @@ class Dataset:
     one_unit: bool = False
     components: bool = False
     transform: Transform | None = None
-    origin: Origin | None = None
+    origin: "Origin | None" = None
 
     def __post_init__(self) -> None:
         # Every other layout, and a read-only array, would compile its own version of each kernel.
@@ -154,7 +154,7 @@ class Dataset:
         if not recipe.changes_features:
             return data
         rows = np.arange(self.n_rows)
-        origin = Origin(X=self.X, covariates=covariates, rows=rows, features=np.arange(self.n_features))
+        origin = Origin(data=self, covariates=covariates, rows=rows, features=np.arange(self.n_features))
         return replace(data, origin=origin).fitted_on(rows)
 
     def fitted_on(self, train: np.ndarray) -> "Dataset":
@@ -162,21 +162,43 @@ class Dataset:
         origin = self.origin
         if origin is None or self.transform is None:
             return self
-        transform = Transform.fit(self.transform.recipe, origin.X, origin.covariates, origin.rows[train])
-        X = origin.chosen(transform.apply(origin.X, origin.covariates, origin.rows))
+        transform = Transform.fit(self.transform.recipe, origin.data.X, origin.covariates, origin.rows[train])
+        X = origin.chosen(transform.apply(origin.data.X, origin.covariates, origin.rows))
         return replace(self, X=X, transform=transform)
 
     def unprepared(self) -> "Dataset":
         """With the file's own values of the features."""
         if self.origin is None:
             return self
-        X = self.origin.chosen(self.origin.X).T.take(self.origin.rows, axis=1).T
+        X = self.origin.chosen(self.origin.data.X).T.take(self.origin.rows, axis=1).T
         return replace(self, X=X, transform=None, origin=None)
+
+    def library_sizes(self) -> np.ndarray | None:
+        """Each row's total count in the file, where rows were divided by their sizes."""
+        if self.origin is None or self.transform is None or self.transform.reference is None:
+            return None
+        X = self.origin.data.X
+        counted = np.isin(np.arange(X.shape[1]), self.transform.recipe.columns)
+        return X.sum(axis=1, where=counted & ~np.isnan(X))[self.origin.rows]
 
     def labelled(self) -> "Dataset":
         """Without the rows that lack a target."""
         assert self.y is not None
         return self if self.n_labelled == self.n_rows else self.with_rows(np.flatnonzero(~np.isnan(self.y)))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Origin:
+    """The file's own `data` behind a prepared dataset, which holds these `rows` and `features` of it."""
+
+    data: Dataset
+    covariates: np.ndarray | None
+    rows: np.ndarray
+    features: np.ndarray
+
+    def chosen(self, X: np.ndarray) -> np.ndarray:
+        """The dataset's features, of an array that has all the file's."""
+        return X if np.array_equal(self.features, np.arange(X.shape[1])) else X.T.take(self.features, axis=0).T
 
 
 def _varies(values: np.ndarray) -> np.ndarray:

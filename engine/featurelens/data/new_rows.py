@@ -145,6 +145,9 @@ class _Reading:
             sheet=saved.sheet if saved.sheet and saved.sheet in sheets(self.location) else None,
             transpose=saved.transpose,
             samples=saved.samples,
+            none_is_zero=self.schema.detected.none_is_zero,
+            tie=saved.tie,
+            date_parts=saved.date_parts,
         )
         yield usual
         # A few rows may be too few to show a header or a separator.

@@ -23,6 +23,7 @@ from featurelens.data.reading.values.columns import type_columns
 from featurelens.data.reading.values.missing import MISSING, MISSING_NUMBER
 from featurelens.data.reading.values.numbers import value_of
 from featurelens.data.source import Source
+from featurelens.data.transform import Recipe, Transform
 
 UNSEEN = "(unseen)"
 FAR = 0.5  # of the training range's width, beyond either of its ends
@@ -45,6 +46,9 @@ class Schema:
     id         the column that named the rows, if one did.
     format     the reading choices that the user made; `detected` has what was found filled in.
     unnamed    how many columns the file had, if it had no header, so that they are known only by their positions.
+    optional   features that new rows may partly lack, since they only tell how deeply a row was counted.
+    preparing  how the features are made from the file's own columns, where they were prepared.
+    recipe     how the target was prepared, if it was.
     """
 
     features: tuple[str, ...]
@@ -61,6 +65,9 @@ class Schema:
     format: Format = field(default_factory=Format)
     detected: Format = field(default_factory=Format)
     unnamed: int = 0
+    optional: np.ndarray | None = None
+    preparing: "Preparing | None" = None
+    recipe: Recipe | None = None
 
     @classmethod
     def of(cls, data: Dataset, source: Source | None = None) -> "Schema":
@@ -75,6 +82,8 @@ class Schema:
             target_type="categorical" if data.classes else "numeric",
             classes=data.classes,
             image_shape=data.image_shape,
+            preparing=Preparing.of(data, source),
+            recipe=data.transform.only(np.zeros(0, np.intp)).recipe if data.transform else None,
         )
         return schema._read_from(source) if source else schema
 
@@ -84,9 +93,10 @@ class Schema:
         # The user's paths and the names of their samples are no part of a model.
         format, detected = (replace(each, labels=None, skip=()) for each in (contents.format, contents.detected))
         has_names = detected.header != 0 or detected.transpose
+        described = zip(self.features, self.types, self.levels, strict=True)
         return replace(
             self,
-            types=tuple(plain_types.get(name, type) for name, type in zip(self.features, self.types, strict=True)),
+            types=tuple(type if levels else plain_types.get(name, type) for name, type, levels in described),
             target_type=plain_types.get(self.target or "", "categorical"),
             no_label=source.settled.no_label or (),
             id=source.settled.id or "",
@@ -97,16 +107,26 @@ class Schema:
         )
 
     @property
+    def inputs(self) -> "Schema":
+        """The schema of the columns that new rows must have: its own, unless its features are prepared from others."""
+        return self.preparing.inputs if self.preparing else self
+
+    @property
     def column_types(self) -> dict[str, ColumnType]:
         """Of the features and the target, by name."""
-        types = {} if self.image_shape else dict(zip(self.features, self.types, strict=True))
+        types = {} if self.image_shape else dict(zip(self.inputs.features, self.inputs.types, strict=True))
         return types | ({self.target: self.target_type} if self.target else {})
 
     def code(self, frame: pd.DataFrame) -> Coded:
         """The X of a frame that has the features among its columns, in any order and letter case."""
+        if self.preparing:
+            return self.preparing.apply(self.inputs.code(frame))
         X = np.empty((len(frame), len(self.features)), np.float32 if self.image_shape else float, order="F")
         unseen: dict[str, Counter[str]] = {}
-        for feature, position in enumerate(self.positions(frame.columns)):
+        for feature, position in enumerate(self._find(frame.columns)):
+            if position is None:
+                X[:, feature] = np.nan
+                continue
             name, column = self.features[feature], frame.iloc[:, position]
             if self.types[feature] == "categorical":
                 X[:, feature], unseen[name] = _level_codes(column, self.levels[feature])
@@ -117,6 +137,10 @@ class Schema:
     def code_pixels(self, pixels: np.ndarray) -> Coded:
         """The X of images of `image_shape`, which are one to a row."""
         assert self.image_shape is not None
+        if self.preparing and self.preparing.transform.recipe.covariates:
+            raise InputError("These pixels were adjusted for covariates, so new images cannot be prepared alike.")
+        if self.preparing:
+            return self.preparing.apply(self.inputs.code_pixels(pixels))
         names = pixel_names(self.image_shape)
         if names != self.features:
             pixels = pixels[:, pd.Index(names).get_indexer(pd.Index(self.features))]
@@ -131,7 +155,8 @@ class Schema:
         if self.no_label:
             column = column.mask(np.isin(self._numbers(column, "numeric"), [float(code) for code in self.no_label]))
         if not self.classes:
-            return Coded(self._numbers(column, self.target_type))
+            amounts = self._numbers(column, self.target_type)
+            return Coded(self.recipe.from_target(amounts) if self.recipe else amounts)
         y, unseen = _level_codes(column, self.classes)
         y[y == len(self.classes)] = np.nan
         if not (unseen := Counter({value: rows for value, rows in unseen.items() if value not in MISSING_NUMBER})):
@@ -139,15 +164,25 @@ class Schema:
         rows, values = count(unseen.total(), "row"), listing(list(map(quoted, unseen)), 3)
         return Coded(y, (f"Left out of the score: {rows} whose {self.target} the model never saw ({values}).",))
 
+    def amounts(self, predictions: np.ndarray) -> np.ndarray:
+        """Predicted or coded amounts, in the target's own unit."""
+        return self.recipe.to_amounts(predictions) if self.recipe else predictions
+
     def positions(self, columns: Iterable[Any]) -> list[int]:
-        """Where each feature is among these columns. Those that are not there are refused by name."""
+        """Where the inputs are among these columns. Those that are needed and not there are refused by name."""
+        return [position for position in self.inputs._find(columns) if position is not None]
+
+    def _find(self, columns: Iterable[Any]) -> list[int | None]:
         found = find_columns(self.features, columns)
-        if absent := [repr(name) for name, position in zip(self.features, found, strict=True) if position is None]:
+        lacking = np.array([position is None for position in found], bool)
+        if self.optional is not None and lacking[self.optional].sum() <= len(self.optional) / 2:
+            lacking[self.optional] = False
+        if absent := [repr(self.features[feature]) for feature in np.flatnonzero(lacking)]:
             raise InputError(
                 f"The new rows lack {count(len(absent), 'column')} that the model needs: {listing(absent, 10)}; "
                 "check the spelling and the header row."
             )
-        return [position for position in found if position is not None]
+        return found
 
     def _numbers(self, column: pd.Series, type: ColumnType) -> np.ndarray:
         """Dates count days. Text is read as the cells of a file are."""
@@ -156,7 +191,8 @@ class Schema:
             values = column.dt.tz_convert(None).array
         elif not (column.dtype.kind == "M" if type == "date" else column.dtype.kind in "biuf"):
             table = Table(names=["cells"], columns=[pa.chunked_array([pa.array(column.astype("str"), pa.string())])])
-            format = Format(decimal=self.detected.decimal, date_order=self.detected.date_order)
+            zeroed = ("cells",) if find_columns([str(column.name)], self.detected.none_is_zero) != [None] else ()
+            format = Format(decimal=self.detected.decimal, date_order=self.detected.date_order, none_is_zero=zeroed)
             values = type_columns(table, format, {"cells": type}, Progress())[0].values
         numbers = Variable("", type, values).numbers
         return np.where(np.isinf(numbers), np.nan, numbers)
@@ -172,6 +208,46 @@ class Schema:
         if len(X) > 1 and (empty := np.isnan(X).all(axis=0)).any():
             notes.append(f"No row has a value of {listing(list(names[empty]))}.")
         return notes
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Preparing:
+    """`inputs` are the columns that the `transform` reads, covariates last; `outputs` are the model's features."""
+
+    inputs: Schema
+    transform: Transform
+    outputs: np.ndarray
+
+    @classmethod
+    def of(cls, data: Dataset, source: Source | None) -> "Preparing | None":
+        if data.origin is None or data.transform is None:
+            return None
+        read = data.transform.inputs(data.origin.features)
+        transform, outputs = data.transform.only(read), np.searchsorted(read, data.origin.features)
+        recipe, own = transform.recipe, data.origin.data.with_features(read)
+        if recipe.covariates and data.origin.covariates is not None:
+            own = _with_covariates(own, recipe, data.origin.covariates)
+        inputs = Schema.of(own, source)
+        if recipe.normalize != "none":  # then a value's size by itself says nothing
+            inputs.low[recipe.columns], inputs.high[recipe.columns] = -np.inf, np.inf
+        if recipe.normalize == "total":
+            inputs = replace(inputs, optional=np.setdiff1d(recipe.columns, outputs))
+        return cls(inputs=inputs, transform=transform, outputs=outputs)
+
+    def apply(self, coded: Coded) -> Coded:
+        first_covariate = coded.values.shape[1] - len(self.transform.recipe.covariates)
+        prepared = self.transform.apply(coded.values, coded.values[:, first_covariate:])
+        return Coded(prepared.T.take(self.outputs, axis=0).T, coded.notes)
+
+
+def _with_covariates(data: Dataset, recipe: Recipe, coded: np.ndarray) -> Dataset:
+    numbered = enumerate(recipe.covariates, data.n_features)
+    return replace(
+        data,
+        X=np.hstack([data.X, coded]),
+        features=(*data.features, *(covariate.name for covariate in recipe.covariates)),
+        levels={**data.levels, **{feature: covariate.levels for feature, covariate in numbered if covariate.levels}},
+    )
 
 
 def with_unseen_levels(data: Dataset) -> Dataset:

@@ -134,12 +134,11 @@ class Source:
             return data
         if self.settled.log_target:  # whoever asks for that means it as the target
             return data
-        X = np.vstack([data.X.T, data.y]).T
-        mapped = replace(data, X=X, features=(*data.features, str(data.target)), target=None, y=None)
+        mapped = replace(_with_target_as_feature(data), one_unit=data.one_unit and data.origin is None)
         if data.origin is None:
             return mapped
-        origin = replace(data.origin, X=np.vstack([data.origin.X.T, data.y]).T, features=np.arange(X.shape[1]))
-        return replace(mapped, origin=origin, one_unit=False)
+        own = _with_target_as_feature(data.origin.data)
+        return replace(mapped, origin=replace(data.origin, data=own, features=np.arange(own.n_features)))
 
     def values(self, column: str) -> pd.Series:
         """The user's own values of a column, one per row of `data`. The target is missing wherever `data.y` is."""
@@ -162,3 +161,9 @@ class Source:
         """The target of each row of `data` as the user wrote it; all missing without a target."""
         target = self.data.target
         return pd.Series([None] * len(self.rows)) if target is None else self.values(target)
+
+
+def _with_target_as_feature(data: Dataset) -> Dataset:
+    assert data.y is not None
+    X = np.vstack([data.X.T, data.y]).T
+    return replace(data, X=X, features=(*data.features, str(data.target)), target=None, y=None)

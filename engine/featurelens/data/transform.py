@@ -7,7 +7,6 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from featurelens.base.errors import InputError
 from featurelens.base.threads import blocks
 from featurelens.data.sizes import BLOCK_CELLS, Reference, cells, known_mean
 
@@ -20,13 +19,26 @@ class Covariate:
     levels: tuple[str, ...] = ()
 
     def coded(self, values: pd.Series) -> np.ndarray:
-        """Rows × columns: the number itself, or a 0/1 column for each level. NaN where it is missing or a new level."""
+        """The number itself, or the position among the levels. NaN where it is missing or a new level."""
         if self.levels:
-            codes = pd.Index(self.levels).get_indexer(pd.Index(level_names(values)))[:, None]
-            return np.where(codes < 0, np.nan, codes == np.arange(len(self.levels)))
+            codes = pd.Index(self.levels).get_indexer(pd.Index(level_names(values)))
+            return np.where(codes < 0, np.nan, codes)
         if values.dtype.kind == "M":
             values = (values - pd.Timestamp(0).as_unit("s")) / pd.Timedelta(days=1)
-        return values.to_numpy(float, na_value=np.nan)[:, None]
+        return values.to_numpy(float, na_value=np.nan)
+
+    def columns(self, coded: np.ndarray) -> np.ndarray:
+        """Rows × columns: the number, or a 0/1 column for each level, which are NaN in a row that has none of them."""
+        if not self.levels:
+            return coded[:, None]
+        return np.where(coded[:, None] < len(self.levels), coded[:, None] == np.arange(len(self.levels)), np.nan)
+
+    def centred(self, coded: np.ndarray, means: np.ndarray) -> np.ndarray:
+        """Its columns less their training means. All 0 where it is missing, or has a level that training never saw."""
+        columns = self.columns(coded)
+        if self.levels:
+            columns[columns @ means == 0] = np.nan
+        return np.nan_to_num(columns - means)
 
 
 def level_names(values: pd.Series) -> pd.Series:
@@ -40,14 +52,13 @@ class Recipe:
 
     columns        the features that are measurements. The others are left as they are.
     normalize      `total` divides a row by its size, before logs; `snv` centres and scales it, after them.
-    log            whether x becomes log2(1 + x / log_unit). A negative value mirrors the positive one.
+    log            whether x becomes log2(1 + x). A negative value mirrors the positive one.
     target_offset  where the target is logged, what is added to it first.
     """
 
     columns: np.ndarray
     normalize: Literal["none", "total", "snv"] = "none"
     log: bool = False
-    log_unit: float = 1.0
     covariates: tuple[Covariate, ...] = ()
     most_variable: int | None = None
     target_offset: float | None = None
@@ -57,11 +68,9 @@ class Recipe:
         return self.normalize != "none" or self.log or bool(self.covariates) or self.most_variable is not None
 
     def covariates_of(self, frame: pd.DataFrame) -> np.ndarray | None:
-        """The covariates of a table's rows, as `Transform` takes them."""
-        for covariate in self.covariates:
-            if covariate.name not in frame:
-                raise InputError(f"The features are adjusted for {covariate.name}; add that column.")
-        return np.hstack([each.coded(frame[each.name]) for each in self.covariates]) if self.covariates else None
+        """Rows × covariates, as `Transform` takes them."""
+        coded = [covariate.coded(frame[covariate.name]) for covariate in self.covariates]
+        return np.column_stack(coded) if coded else None
 
     def from_target(self, amounts: np.ndarray) -> np.ndarray:
         """The target as models see it. An amount that has no log is missing."""
@@ -81,14 +90,16 @@ class Transform:
 
     Each row is prepared by itself, so a held-out row and a row of a new file come out the same.
 
-    covariate_means  per column of the coded covariates. A row's values become what they would be at these means.
+    log_unit         what x is divided by in its log: 1, unless the values are fractions, which adding 1 would flatten.
+    covariate_means  of each covariate's columns. A row's values become what they would be at these means.
     effects          those columns × measurements, by least squares.
     dropped          the features that are not among the most variable. They keep their positions, and become 0.
     """
 
     recipe: Recipe
     reference: Reference | None = None
-    covariate_means: np.ndarray | None = None
+    log_unit: float = 1.0
+    covariate_means: tuple[np.ndarray, ...] = ()
     effects: np.ndarray | None = None
     dropped: np.ndarray | None = None
 
@@ -96,8 +107,11 @@ class Transform:
     def fit(cls, recipe: Recipe, X: np.ndarray, covariates: np.ndarray | None, rows: np.ndarray) -> "Transform":
         columns = recipe.columns
         fitted = cls(recipe=recipe, reference=Reference.fit(X, rows, columns) if recipe.normalize == "total" else None)
+        if recipe.log:
+            fitted = replace(fitted, log_unit=_log_unit(X, rows, columns))
         if covariates is not None:
-            fitted = replace(fitted, covariate_means=known_mean(covariates[rows]))
+            pairs = zip(recipe.covariates, covariates[rows].T, strict=True)
+            fitted = replace(fitted, covariate_means=tuple(known_mean(each.columns(coded)) for each, coded in pairs))
         elif recipe.most_variable is None:
             return fitted
         design, scaling = fitted._design(covariates, rows), fitted._row_scaling(X, rows)
@@ -139,11 +153,25 @@ class Transform:
         by_row = self.recipe.normalize != "none" and np.isin(features, self.recipe.columns).any()
         return np.union1d(features, self.recipe.columns) if by_row else np.unique(features)
 
+    def only(self, inputs: np.ndarray) -> "Transform":
+        """The same for an X of just these features, which are the `inputs` of some."""
+        used = np.isin(self.recipe.columns, inputs)
+        recipe = replace(self.recipe, columns=np.searchsorted(inputs, self.recipe.columns[used]))
+        if not used.any():
+            return Transform(recipe=Recipe(columns=recipe.columns, target_offset=recipe.target_offset))
+        return replace(
+            self,
+            recipe=recipe,
+            effects=None if self.effects is None else self.effects[:, used],
+            dropped=None if self.dropped is None else np.flatnonzero(np.isin(inputs, self.dropped)),
+        )
+
     def _design(self, covariates: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:
-        if self.covariate_means is None:
+        if not self.covariate_means:
             return None
         assert covariates is not None, "pass Recipe.covariates_of(frame)"
-        return np.nan_to_num(covariates[rows] - self.covariate_means)
+        parts = zip(self.recipe.covariates, covariates[rows].T, self.covariate_means, strict=True)
+        return np.hstack([covariate.centred(coded, means) for covariate, coded, means in parts])
 
     def _row_scaling(self, X: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's centre and scale."""
@@ -166,7 +194,14 @@ class Transform:
     def _logged(self, values: np.ndarray) -> np.ndarray:
         if not self.recipe.log:
             return values
-        return np.copysign(np.log2(1 + np.abs(values) / self.recipe.log_unit), values)
+        return np.copysign(np.log2(1 + np.abs(values) / self.log_unit), values)
+
+
+def _log_unit(X: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> float:
+    """A power of ten, about a hundredth of the mean value; but 1 where that mean is 1 or more, as it is for counts."""
+    sizes = np.abs(cells(X, rows[:: 1 + len(rows) * len(columns) // BLOCK_CELLS], columns))
+    sizes = sizes[sizes > 0]
+    return 1.0 if not len(sizes) or sizes.mean() >= 1 else float(10 ** (np.floor(np.log10(sizes.mean())) - 2))
 
 
 def _effects(design: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -186,17 +221,3 @@ def _slopes(design: np.ndarray, values: np.ndarray) -> np.ndarray:
     inverse = np.linalg.pinv(design / lengths, rcond=1e-9) / lengths[:, None]
     # Less the first row, a constant feature is exactly 0, and so stays constant.
     return inverse @ (values - values[0])
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Origin:
-    """The file's own values behind a prepared dataset, which holds these `rows` and `features` of them."""
-
-    X: np.ndarray
-    covariates: np.ndarray | None
-    rows: np.ndarray
-    features: np.ndarray
-
-    def chosen(self, X: np.ndarray) -> np.ndarray:
-        """The dataset's features, of an array that has all the file's."""
-        return X if np.array_equal(self.features, np.arange(X.shape[1])) else X.T.take(self.features, axis=0).T

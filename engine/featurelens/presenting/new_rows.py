@@ -113,7 +113,7 @@ class PredictedPresentation(OutcomePresentation):
     def full_table(self) -> pd.DataFrame:
         table, y = self.table(), self.outcome.new.y
         if y is not None:
-            table.insert(1, "actual", self._in_words(y))
+            table.insert(1, "actual", self._in_words(self.outcome.model.schema.amounts(y)))
         return table
 
     def charts(self, progress: Progress) -> list[Chart]:
@@ -132,7 +132,7 @@ class PredictedPresentation(OutcomePresentation):
             classes=model.schema.classes,
             actual=new.y[known],
             outputs=predictions.outputs[:, known],
-            called=predictions.called[known],
+            called=predictions.called[known] if model.schema.classes else predictions.outputs[0, known],
             probabilities=MODELS[model.model].gives_probabilities,
             positive=model.positive,
         )

@@ -50,7 +50,7 @@ def _steps(transform: Transform | None) -> list[str]:
     elif transform.reference:
         steps.append("Each row was divided by its size factor, its relative total without any dominant features.")
     if recipe.log:
-        unit = "" if recipe.log_unit == 1 else f" / {recipe.log_unit:g}"
+        unit = "" if transform.log_unit == 1 else f" / {transform.log_unit:g}"
         steps.append(f"Values were logged, as log2(1 + x{unit}).")
     if recipe.normalize == "snv":
         steps.append("Each row was centred and scaled to its standard normal variate.")

@@ -67,7 +67,9 @@ class TrainedModel:
     def predict(self, X: np.ndarray, progress: Progress) -> Predictions:
         """For an X as the schema codes it. Each row's prediction depends on that row alone."""
         outputs = _outputs(self.predictor, self.class_counts, X, progress)
-        called = (outputs + self.offsets[:, None]).argmax(axis=0) if self.schema.classes else outputs[0]
+        called = (
+            (outputs + self.offsets[:, None]).argmax(axis=0) if self.schema.classes else self.schema.amounts(outputs[0])
+        )
         return Predictions(outputs, called)
 
     def score(self, y: np.ndarray, predictions: Predictions) -> float:
@@ -140,6 +142,8 @@ def train_map(
     progress.report(0, "Preparing the map")
     if resolved.features:
         data = data.with_features(data.positions(resolved.features))
+    elif len(data.kept) < data.n_features:
+        data = data.with_features(data.kept)
     placer = resolved.placer(with_unseen_levels(data), result, progress)
     return TrainedMap(schema=Schema.of(data, source), placer=placer)
 

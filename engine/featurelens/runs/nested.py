@@ -207,6 +207,7 @@ def _record(pooled: Pooled, scoring: Scoring, folds: int, selections: tuple[Sele
     return Verification(
         folds=folds,
         curve=curve,
+        companion=pooled.companion(sizes),
         k=k,
         honest=curve.at(k),
         all_features=pooled.scores(ALL),

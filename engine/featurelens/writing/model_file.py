@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from featurelens.base.progress import Progress
-from featurelens.data import binning, preparation, schema
+from featurelens.data import binning, preparation, schema, sizes, transform
 from featurelens.data.contents import Contents
 from featurelens.methods.reductions.shared import placers
 from featurelens.models import boosting, kernel, knn, predictor, svm, tree
@@ -19,7 +19,9 @@ HOLDS_ROWS = "This model is its training rows, so whoever gets the file gets the
 MODEL = Archive(
     noun="model",
     version=1,
-    types=records_of(applying, schema, preparation, binning, placers, predictor, boosting, kernel, knn, svm, tree),
+    types=records_of(
+        applying, schema, transform, sizes, preparation, binning, placers, predictor, boosting, kernel, knn, svm, tree
+    ),
     compression=zipfile.ZIP_DEFLATED,
 )
 

@@ -19,6 +19,8 @@ from featurelens_gui.widgets import STRETCH, button, column, row, with_menu
 BINS = 24
 SAMPLE = 5000
 TYPE, ROLE, SHAPE = 1, 2, 4
+LISTS = ("ignore", "keep", "adjust")
+TYPE_LISTS = {"Numeric": "numeric", "Categorical": "categorical", "Date": "dates"}  # the settings of Format
 SINGLE_ROLES = ("target", "group", "time", "id")
 
 
@@ -72,7 +74,7 @@ class ColumnsTable(QWidget):
         self.table.show_searched(frame, "Column", frame["Role"].isin(SINGLE_ROLES).to_numpy())
         longest = max((each.name for each in source.columns[:200]), key=len, default="")
         names = min(max(self.fontMetrics().horizontalAdvance(longest) + 24, 220), 360)
-        for position, width in ((0, names), (TYPE, 100), (ROLE, 80)):
+        for position, width in ((0, names), (TYPE, 100), (ROLE, 96)):
             self.table.setColumnWidth(position, width)
 
     def _enable(self) -> None:
@@ -92,13 +94,17 @@ class ColumnsTable(QWidget):
     def _offer_types(self, menu: QMenu) -> None:
         source, names = self._source, self._chosen()
         assert source is not None
-        for kind in ("numeric", "categorical"):
-            menu.addAction(kind.capitalize(), partial(self.format_changed.emit, with_type(source, names, kind)))
+        for title, kind in TYPE_LISTS.items():
+            menu.addAction(title, partial(self.format_changed.emit, with_type(source, names, kind)))
 
 
 def overview(source: Source) -> pd.DataFrame:
     rows = max(len(source.contents.frame), 1)
-    cells = [(each.name, each.type, each.role, 100 * each.missing / rows, "") for each in source.columns]
+    shown = dict.fromkeys(set(source.annotations).intersection(source.named("ignored")), "annotation")
+    cells = [
+        (each.name, each.type, shown.get(each.name, each.role), 100 * each.missing / rows, "")
+        for each in source.columns
+    ]
     return pd.DataFrame(cells, columns=["Column", "Type", "Role", "Missing (%)", "Values"])
 
 
@@ -110,9 +116,9 @@ def with_role(source: Source, names: list[str], role: Role) -> Roles:
     changes |= {name: "" for name in ("group", "time") if getattr(source.settled, name) in moved}
     if "group" in changes or role == "group":
         changes["trim"] = 0
-    changes |= {name: tuple(each for each in getattr(roles, name) if each not in moved) for name in ("ignore", "keep")}
+    changes |= {name: tuple(each for each in getattr(roles, name) if each not in moved) for name in LISTS}
     if role == "target" or source.data.target in moved:
-        changes |= {"target": "", "task": None, "no_label": None}
+        changes |= {"target": "", "task": None, "no_label": None, "log_target": False}
     elif roles.target is None:
         changes["target"] = source.data.target or ""
     if role in SINGLE_ROLES:
@@ -125,7 +131,7 @@ def with_role(source: Source, names: list[str], role: Role) -> Roles:
 def with_type(source: Source, names: list[str], kind: str) -> Format:
     format, moved = source.contents.format, set(names)
     lists: dict[str, Any] = {
-        name: tuple(n for n in getattr(format, name) if n not in moved) for name in ("numeric", "categorical")
+        name: tuple(n for n in getattr(format, name) if n not in moved) for name in TYPE_LISTS.values()
     }
     lists[kind] += tuple(names)
     return replace(format, **lists)

@@ -15,6 +15,7 @@ from featurelens.data.source import Flag, Roles, Source
 from featurelens.presenting.charts.palette import class_color
 from featurelens_gui import theme
 from featurelens_gui.panels.columns import with_role
+from featurelens_gui.panels.prepare import PrepareControl
 from featurelens_gui.widgets import (
     STRETCH,
     Elided,
@@ -89,6 +90,7 @@ class DatasetPanel(QWidget):
         self.splits = label(style="soft", wrap=True)
         self.columns = button("Columns", self.columns_asked.emit, "columns-3", "flat")
         self.preview = button("Import…", self.preview_asked.emit, "file-cog", "flat")
+        self.prepare = PrepareControl(workspace, self.reread_asked.emit)
         self._flags, self._flag_count = column(gap=4), label(style="warning")
         self._flags_area = scrolling(box(self._flags))
         self.setLayout(
@@ -99,6 +101,7 @@ class DatasetPanel(QWidget):
                 row((self.bars, 1), self.task),
                 self.splits,
                 row(self.columns, self.preview, STRETCH, gap=2),
+                self.prepare,
                 self._flag_count,
                 self._flags_area,
                 gap=6,
@@ -119,6 +122,7 @@ class DatasetPanel(QWidget):
         self.columns.setText(f"Columns ({remarks:,})" if remarks else "Columns")
         self.columns.setToolTip(f"Types, roles and {count(remarks, 'note')} on reading")
         self.preview.setVisible(not source.contents.location.startswith("sample:"))
+        self.prepare.show_source(source)
         self._show_target(source)
         self._show_flags(source)
 
@@ -169,13 +173,17 @@ class DatasetPanel(QWidget):
     def _set_target(self) -> None:
         source, name = self._workspace.source, self._targets[self.target.currentIndex()]
         if source and name != (source.data.target or ""):
-            roles = with_role(source, [name], "target") if name else replace(source.roles, target="", task=None)
+            roles = (
+                with_role(source, [name], "target")
+                if name
+                else replace(source.roles, target="", task=None, log_target=False)
+            )
             self._workspace.set_roles(roles)
 
     def _set_task(self) -> None:
         source, task = self._workspace.source, get_args(Task)[self.task.currentIndex()]
         if source and task != source.data.task:
-            self._workspace.set_roles(replace(source.roles, target=source.data.target, task=task))
+            self._workspace.set_roles(replace(source.roles, target=source.data.target, task=task, log_target=False))
 
 
 def _how_rows_are_split(source: Source) -> str:

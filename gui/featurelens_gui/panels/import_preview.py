@@ -38,6 +38,7 @@ TABLE_SETTINGS = (
     "labels",
     "numeric",
     "categorical",
+    "dates",
 )
 LINES = 40
 

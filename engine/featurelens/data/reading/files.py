@@ -35,6 +35,7 @@ from featurelens.data.reading.names import check_known, option, unique_names
 from featurelens.data.reading.table import Table
 from featurelens.data.reading.values.cells import Typed
 from featurelens.data.reading.values.columns import type_columns
+from featurelens.data.reading.values.derived import with_derived
 from featurelens.data.reading.values.frames import frame_of
 
 Kind = Literal["folder", "workbook", "parquet", "npz", "text"]
@@ -68,9 +69,11 @@ def read_path(path: Path, format: Format, expected: Expected, progress: Progress
         table, pixels, image_shape = _read_cells(path, format, expected, progress)
         rows = table.n_rows if pixels is None else len(pixels)
         labels = _add_labels(table, path, format, rows, progress)
+        for_model = bool(types)
         if path.is_dir():
             types = {**types, "file": "text"}
         columns = _typed_columns(table, format, types, progress.part(0.75 if pixels is None else 0.98, 1))
+        columns = with_derived(columns, format, for_model, table.changes)
         frame = frame_of(columns, rows)
         if pixels is None and rows:
             table.questions += questions_on_shape(columns, format, has_labels=bool(labels))
@@ -132,7 +135,7 @@ def _typed_columns(
 ) -> dict[str, Typed]:
     unnamed = [position for position, name in enumerate(table.names) if not name.strip()]
     table.names = unique_names(table.names, table.notes)
-    check_known(format.numeric + format.categorical, set(table.names))
+    check_known(format.numeric + format.categorical + format.dates, set(table.names))
     any_case = {name.casefold(): type for name, type in types.items()}
     types = {name: type for name in table.names if (type := types.get(name) or any_case.get(name.casefold()))}
     columns = dict(zip(table.names, type_columns(table, format, types, progress), strict=True))

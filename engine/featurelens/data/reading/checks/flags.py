@@ -12,6 +12,7 @@ from featurelens.data.reading.checks.extremes import wild_values
 from featurelens.data.reading.checks.leaks import find_leaks
 from featurelens.data.reading.checks.sentinels import suspect_markers
 from featurelens.data.reading.roles.variables import Variable
+from featurelens.data.reading.values.derived import one_hot_stems
 from featurelens.data.source import Flag, Source
 
 _MOST_FLAGS = 3  # of a kind
@@ -30,6 +31,19 @@ def find_flags(source: Source, ids: list[Variable], raised: list[Flag]) -> Itera
         yield from _odd_values(source, data.y[:, None], [str(data.target)])
     if not data.image_shape and source.settled.normalize != "total":  # among counts, a far value is usual
         yield from _odd_values(source, data.X, data.features)
+    if not data.image_shape and not source.contents.location.startswith("sample:"):
+        yield from _one_hot(source)
+
+
+def _one_hot(source: Source) -> Iterator[Flag]:
+    format = source.contents.format
+    if stems := one_hot_stems(source.data.features, source.data.X, {column.name for column in source.columns}):
+        yield Flag(
+            f"A column for each value spells out {listing(list(stems), 3)}. Each of those columns counts as a feature.",
+            "Tie the columns",
+            replace(format, tie=(*format.tie, *stems)),
+            "one-hot",
+        )
 
 
 def _leak(source: Source, name: str) -> Flag:

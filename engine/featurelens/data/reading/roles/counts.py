@@ -13,7 +13,7 @@ Evidence = Literal["none", "possible", "evident"]
 _ROWS, _COLUMNS = 400, 2000  # that are looked at, drawn at random
 _FEWEST_ROWS, _FEWEST_COLUMNS = 3, 8
 _MANY = 40  # columns; fewer may be a team's or a town's statistics, where size is information
-_VERY_MANY = 200
+_VERY_MANY = 100
 _LONG_TAIL = 3  # the largest value over the median one
 _UNEVEN = 5  # abundant features over scarce ones
 _SYMBOL = re.compile(r"[A-Za-z][-_. ]?\d|__")  # CD4, OTU_12, g__Prevotella
@@ -29,8 +29,8 @@ def count_evidence(X: np.ndarray, columns: np.ndarray, names: Sequence[str], in_
         return "none"
     sparse = np.mean(values == 0) > 0.3
     scarce, abundant = np.quantile(values.mean(axis=0), [0.1, 0.9])
-    very_many = len(columns) >= _VERY_MANY and abundant > _UNEVEN * scarce
-    if not (sparse or very_many or _share_depth(values)):
+    uneven = (in_rows or len(columns) >= _VERY_MANY) and abundant > _UNEVEN * scarce
+    if not (sparse or uneven or _share_depth(values)):
         return "none"
     if in_rows or len(columns) >= _MANY or np.mean([bool(_SYMBOL.search(names[j])) for j in columns]) >= 0.3:
         return "evident"

@@ -11,6 +11,7 @@ from featurelens.data.reading.names import check_known, says_key, words
 from featurelens.data.reading.roles.subjects import names_subjects
 from featurelens.data.reading.roles.targets import name_rank
 from featurelens.data.reading.roles.variables import Variable
+from featurelens.data.reading.values.serials import FIRST, LAST
 from featurelens.data.source import Role, Roles
 
 MOST_FEATURE_LEVELS = 5000
@@ -76,7 +77,7 @@ def holds_dates(variable: Variable) -> bool:
     """Also true of dates from 1968 to 2064 that a spreadsheet wrote as its own serial numbers."""
     if variable.type != "numeric" or "date" not in words(variable.name):
         return variable.type == "date"
-    return bool(25_000 < np.fmin.reduce(variable.numbers) <= np.fmax.reduce(variable.numbers) < 60_000)
+    return bool(FIRST < np.fmin.reduce(variable.numbers) <= np.fmax.reduce(variable.numbers) < LAST)
 
 
 def _unfit(variable: Variable, position: int) -> str | None:

@@ -13,7 +13,6 @@ from featurelens.data.reading.names import words
 from featurelens.data.reading.roles.counts import Evidence, count_evidence
 from featurelens.data.reading.roles.effects import effect_of
 from featurelens.data.reading.roles.targets import says_batch
-from featurelens.data.sizes import cells
 from featurelens.data.source import Flag, Roles, Source
 from featurelens.data.transform import Covariate, Recipe, level_names
 
@@ -100,7 +99,6 @@ def _recipe(source: Source, covariates: pd.DataFrame, evidence: Evidence) -> Rec
         columns=columns,
         normalize=settled.normalize,
         log=settled.log == "true",
-        log_unit=_log_unit(data, columns) if settled.log == "true" and evidence != "evident" else 1.0,
         covariates=tuple(_covariate(name, covariates[name], source.contents) for name in covariates.columns),
         most_variable=settled.most_variable if (settled.most_variable or 0) < len(columns) else None,
         target_offset=_target_offset(data) if settled.log_target else None,
@@ -121,13 +119,6 @@ def _never_negative(data: Dataset, columns: np.ndarray, evidence: Evidence) -> n
             "use the standard normal variate, or do not normalise."
         )
     return columns[~negative]
-
-
-def _log_unit(data: Dataset, columns: np.ndarray) -> float:
-    """1, unless the values are fractions, such as shares, which adding 1 would flatten."""
-    sizes = np.abs(cells(data.X, np.arange(0, data.n_rows, 1 + data.n_rows // 1000), columns))
-    sizes = sizes[sizes > 0]
-    return 1.0 if not len(sizes) or sizes.mean() >= 1 else float(10 ** (np.floor(np.log10(sizes.mean())) - 2))
 
 
 def _target_offset(data: Dataset) -> float:
@@ -157,7 +148,7 @@ def _flags_on_overlap(source: Source, covariate: Covariate, values: pd.Series) -
     data, name = source.data, covariate.name
     if data.y is None or not data.target_varies:
         return ()
-    share = _explained(data, covariate.coded(values))
+    share = _explained(data, covariate.coded(values), bool(covariate.levels))
     if share >= _COINCIDES:
         raise InputError(
             f"{name} coincides with {data.target}, so adjusting for it would take out the very differences that you "
@@ -170,14 +161,14 @@ def _flags_on_overlap(source: Source, covariate: Covariate, values: pd.Series) -
     return (Flag(text, "Do not adjust", replace(source.roles, adjust=others), f"adjust:{name}"),)
 
 
-def _explained(data: Dataset, coded: np.ndarray) -> float:
+def _explained(data: Dataset, coded: np.ndarray, has_levels: bool) -> float:
     """The share of the target's variance that a coded covariate explains; for classes, the mean over them."""
     assert data.y is not None
-    known = ~np.isnan(data.y) & ~np.isnan(coded[:, 0])
+    known = ~np.isnan(data.y) & ~np.isnan(coded)
     y, coded = data.y[known], coded[known]
-    if len(np.unique(y)) < 2 or not np.ptp(coded, axis=0).any():
+    if len(np.unique(y)) < 2 or not np.ptp(coded):
         return 0.0
     targets = [(y == label).astype(float) for label in np.unique(y)] if data.classes else [y]
-    if coded.shape[1] == 1:
-        return float(np.mean([np.corrcoef(coded[:, 0], target)[0, 1] ** 2 for target in targets]))
-    return float(np.mean([effect_of(coded.argmax(axis=1), target).size for target in targets]))
+    if not has_levels:
+        return float(np.mean([np.corrcoef(coded, target)[0, 1] ** 2 for target in targets]))
+    return float(np.mean([effect_of(coded.astype(np.intp), target).size for target in targets]))

@@ -11,9 +11,14 @@ from featurelens.data.reading.names import quoted
 from featurelens.data.transform import level_names
 
 
+def row_names(frame: pd.DataFrame, id: str | None) -> pd.Series:
+    """Each row's id or, where rows have none, its number from 1."""
+    return level_names(frame[id] if id else pd.Series(np.arange(1, len(frame) + 1)))
+
+
 def left_out(frame: pd.DataFrame, entries: tuple[str, ...], id: str | None) -> np.ndarray:
-    """Whether each row is named by an entry: its id or, where rows have none, its number from 1; or COLUMN=VALUE."""
-    names = level_names(frame[id] if id else pd.Series(np.arange(1, len(frame) + 1)))
+    """Whether each row is named by an entry, which is a row's name or COLUMN=VALUE."""
+    names = row_names(frame, id)
     known = set(names.dropna())
     out = names.isin(entries).to_numpy(bool, copy=True)
     for entry in entries:

@@ -10,6 +10,7 @@ from featurelens.data.contents import Contents
 from featurelens.data.dataset import Task
 from featurelens.data.reading.names import words
 from featurelens.data.reading.roles.variables import Variable
+from featurelens.data.reading.values.derived import derived_names
 
 # Likelier names first: a passenger's class is not the target where there is a column named survived.
 _TARGET_WORDS = (
@@ -70,6 +71,8 @@ def guess_target(contents: Contents, free: list[Variable], some_ignored: bool) -
         name = free[0].name
         expected = name_rank(name) > 0 or name == contents.frame.columns[-1]
         return TargetGuess(name if some_ignored and expected and free[0].varies else "")
+    made = derived_names(contents.format)  # to be features
+    free = [column for column in free if column.name not in made or name_rank(column.name)]
     ends = free if len(free) < 2000 else free[:1000] + free[-1000:]
     return _by_name(ends) or _by_values(free)
 

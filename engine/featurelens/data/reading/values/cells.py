@@ -77,6 +77,7 @@ class Typed:
     doubt: str = ""
     place: tuple[np.ndarray, int] | None = None
     date_order: DateOrder | None = None
+    none_is_zero: bool = False
     changes: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     questions: list[str] = field(default_factory=list)

@@ -24,6 +24,7 @@ from featurelens.data.reading.values.floats import narrowed, read_plain_columns
 from featurelens.data.reading.values.marks import settle_marks, shows_point
 from featurelens.data.reading.values.missing import NONE, Markers, markers_by_column
 from featurelens.data.reading.values.numbers import Mark, Numbers, looks_like_number
+from featurelens.data.reading.values.serials import heed_serials
 
 MOST_LEVELS = 1000
 _MOST_SENTENCES = 10  # of each rank
@@ -43,6 +44,10 @@ def type_columns(table: Table, format: Format, types: Mapping[str, ColumnType], 
         table.questions.append(f"A comma in {option('missing')} parts two markers; write a fraction with a point.")
     if len(orders := {column.date_order for column in typed} - {None}) == 1:
         table.found["date_order"] = orders.pop()
+    named = dict(zip(table.names, typed, strict=True))
+    heed_serials({name: column for name, column in named.items() if name not in reader.given})
+    if zeroed := tuple(name for name, column in named.items() if column.none_is_zero):
+        table.found["none_is_zero"] = zeroed
     table.changes += _named(table.names, [column.changes for column in typed])
     table.notes += _named(table.names, [column.notes for column in typed])
     table.questions += _named(table.names, [column.questions for column in typed])
@@ -69,6 +74,9 @@ class _Reader:
         self.given |= types
         self.given |= dict.fromkeys(format.numeric, "numeric")
         self.given |= dict.fromkeys(format.categorical, "categorical")
+        self.given |= dict.fromkeys(format.dates + format.date_parts, "date")
+        self.for_model = set(types)
+        self.zeroed = {name.casefold() for name in format.none_is_zero}
         self.plain: list[int] = []
 
     def read_plain(self) -> dict[int, Typed]:
@@ -143,13 +151,19 @@ class _Reader:
         typed = Typed("numeric", values, numbers.marks, numbers.doubt, changes=changes)
         measurements.explain(typed, numbers, forced)
         nones = words.spread(np.array(pc.is_in(words.spellings, pa.array(sorted(NONE)))), False)
-        if nones.any() and measurements.lack_zero(numbers.values):
-            values[nones] = 0
-            typed.questions.append(
-                f"'None' in {{}} was read as 0; if it means no value, list it in {option('missing')}."
-            )
+        if nones.any() and self._none_is_zero(name, numbers, typed):
+            values[nones], typed.none_is_zero = 0, True
         typed.values = narrowed(values)
         return typed
+
+    def _none_is_zero(self, name: str, numbers: Numbers, typed: Typed) -> bool:
+        """A model's new rows mean what its training rows meant, whatever else they hold."""
+        if name.casefold() in self.zeroed:
+            return True
+        if name in self.for_model or not measurements.lack_zero(numbers.values):
+            return False
+        typed.questions.append(f"'None' in {{}} was read as 0; if it means no value, list it in {option('missing')}.")
+        return True
 
 
 def _has_point(column: pa.ChunkedArray) -> bool:

@@ -11,11 +11,13 @@ from featurelens.base.threads import blocks
 from featurelens.data.contents import DateOrder
 from featurelens.data.reading.names import option, quoted
 from featurelens.data.reading.values.cells import Cells, Typed
+from featurelens.data.reading.values.serials import serial_dates
 
 DATE = re.compile(r"(\d{1,4}[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{1,4}|[A-Za-z]{3,9} \d\d?, \d{4})([T ]\d\d?:.*)?")
 _YEAR = r"(?:19|20)\d\d"
 _MONTH = re.compile(rf"[A-Za-z]{{3,9}}[- ]{_YEAR}|[A-Za-z]{{3}}-\d\d|\d\d?/{_YEAR}|{_YEAR}[-/M]\d\d")
 _QUARTER = re.compile(rf"{_YEAR}[- ]?Q[1-4]|Q[1-4][- ]{_YEAR}")
+_SERIAL = r"^[1-6][0-9]{4}([.,][0-9]+)?$"
 _ISO = "ISO8601"
 _DAYS = ("%Y/%m/%d", "%Y.%m.%d", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y")
 _ORDERED: dict[DateOrder, tuple[str, ...]] = {
@@ -34,6 +36,10 @@ def read_dates(cells: Cells, order: DateOrder | None, forced: bool, progress: Pr
     if not forced and 2 * len(examples) < max(len(cells.examples), 1):
         return None
     texts = pd.Series(cells.spellings, dtype="str")
+    if forced and (serial := cells.matching(_SERIAL)).any():
+        days = texts[serial].str.replace(",", ".").to_numpy(float)
+        texts[serial] = np.datetime_as_string(serial_dates(days), "s")
+        examples.append(texts[serial].iloc[0])
     if any(map(_QUARTER.fullmatch, cells.examples)):
         texts = texts.map(_first_month)
     forms = {each: _fitting_forms(examples, each) for each in ([order] if order else _ORDERED)}
