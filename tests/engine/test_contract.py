@@ -2,10 +2,12 @@
 
 import json
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import softmax
 
 from featurelens import cli
 from featurelens.base.errors import InputError, Stopped
@@ -15,16 +17,22 @@ from featurelens.data.source import Roles
 from featurelens.methods import catalog
 from featurelens.methods.reductions.shared.maps import Map
 from featurelens.methods.selector import Selector
-from featurelens.runs import running
+from featurelens.models.fold import Split
+from featurelens.runs import applying, folding, running
 from featurelens.runs.comparison import Compare
+from featurelens.runs.held_out import held_out
+from featurelens.runs.outcomes import apply_to_file
 from featurelens.scoring.selections import Selection
+from featurelens.scoring.validation import CrossValidation
 from featurelens.writing import project
+from featurelens.writing.model_file import load_model, save_model
 from featurelens.writing.repeating import command
 from tests.systems import words_of
 from tests.tables import customers, document, headline, image_folder, saved, standard_charts, table, verified
 
 every_method = pytest.mark.parametrize("kind", catalog.methods().values(), ids=catalog.methods())
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+verified_once = cache(verified)
 
 
 def quick(kind):
@@ -69,7 +77,7 @@ def test_a_copied_command_and_a_reopened_project_give_the_same_result(kind, sour
     method = (
         Compare(methods=("correlation", "forward floating=true", "pca"), folds=3) if kind is Compare else quick(kind)
     )
-    run = verified(method, source)
+    run = verified_once(method, source)
     assert standard_charts(run) and headline(run).text
 
     assert cli.main([*words_of(command(run))[1:], "--json"]) == 0
@@ -79,6 +87,46 @@ def test_a_copied_command_and_a_reopened_project_give_the_same_result(kind, sour
     (reopened,) = project.load(tmp_path / "p.featurelens", Progress()).runs
     assert document(reopened) == document(run)
     assert [chart.title for chart in standard_charts(reopened)] == [chart.title for chart in standard_charts(run)]
+
+
+def through_files(trained, frame, folder):
+    save_model(trained, folder / "m.model", Progress())
+    return apply_to_file(load_model(folder / "m.model", Progress()), saved(frame, folder, "new.csv"), Progress())
+
+
+def check_own_rows(run, folder):
+    """Applying a saved result to its own rows reproduces them."""
+    outcome, data = through_files(applying.train(run, Progress()), customers(), folder), run.data
+    if isinstance(run.result, Map):
+        error = np.abs(outcome.coordinates - run.result.coordinates).max() / run.result.coordinates.std()
+        assert error < 1e-3
+        return
+    rows = np.arange(data.n_rows)
+    (own,) = CrossValidation(data, run.scoring, Progress(), splits=[Split(rows, rows)]).held_out(
+        [run.selection.selected]
+    )
+    np.testing.assert_allclose(outcome.predictions.probabilities, softmax(own, axis=0).T, atol=1e-6)
+
+
+def check_first_fold(run, folder):
+    """Verification's predictions for a fold are those of its own model, saved and applied to the rows held out."""
+    validated, choice = held_out(run, Progress()), run.nested.selections[0]
+    train, test = folding.outer_rounds(run.data, run.resolved.scoring(run.data), run.resolved.load(run.data))[0][0]
+    features = choice.with_k(len(run.selected_names)).selected
+    scoring = replace(run.scoring, model=choice.model or run.scoring.model)
+    trained = applying.train_model(run.data.with_rows(train), features, scoring, Progress(), run.source)
+    predictions = through_files(trained, customers().iloc[test], folder).predictions
+    np.testing.assert_array_equal(validated.rows[: len(test)], test)
+    np.testing.assert_allclose(predictions.probabilities, validated.chances[:, : len(test)].T, atol=1e-6)
+    np.testing.assert_array_equal(predictions.called, validated.predicted[: len(test)])
+
+
+@every_method
+def test_a_saved_result_reproduces_its_own_rows_and_a_folds_predictions(kind, source, tmp_path):
+    run = verified_once(quick(kind), source)
+    check_own_rows(run, tmp_path)
+    if run.nested:
+        check_first_fold(run, tmp_path)
 
 
 class Impatient(Progress):

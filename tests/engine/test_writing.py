@@ -25,12 +25,13 @@ from featurelens.base.progress import Progress
 from featurelens.data.reading import assign, open_source
 from featurelens.data.source import Roles
 from featurelens.methods import catalog
-from featurelens.models import MODELS
-from featurelens.models.fold import Fold, Split
+from featurelens.models import LINEAR_MODELS, MODELS
 from featurelens.presenting.charts import maps, selection
 from featurelens.presenting.charts.coloring import by_column
+from featurelens.presenting.new_rows import present_outcome
 from featurelens.runs import running
 from featurelens.runs.comparison import Compare
+from featurelens.runs.outcomes import apply_to_file
 from featurelens.writing import exports, project
 from featurelens.writing.drawing import render
 from featurelens.writing.figure_size import FigureSize
@@ -192,21 +193,24 @@ def test_any_text_is_read_back_as_text(cells):
 
 
 @pytest.mark.parametrize(
-    ("model", "target"), [(m, None) for m in MODELS if m != "linear"] + [("linear", "=1+1"), ("svm", "=1+1")]
+    ("model", "metric", "target"),
+    [(model, "f1", None) for model in MODELS if model != "linear"]
+    + [("logistic", "balanced_accuracy", None), *((model, "r2", "=1+1") for model in ("linear", "ridge", "boosting"))],
 )
-def test_the_script_trains_the_same_model(model, target, source, tmp_path, capsys):
-    source = assign(source.contents, Roles(target=target)) if target else source
-    run = replace(verified(method("correlation", model=model, k=4, folds=2), source), verification=None)
-    names = runpy.run_path(str(export(run, "model.py", tmp_path / "model.py")))
-    assert "Trained on 90 rows and 4 features" in capsys.readouterr().out
-    rows = np.arange(90)
-    ours = MODELS[model](Fold(source.data, Split(rows, rows)), 0, Progress()).predict(run.selection.selected)
-    theirs = names["model"].predict(names["table"])
-    if target:
-        np.testing.assert_allclose(theirs, ours[0], atol=0.02)
-    else:
-        agreement = (theirs == np.array(source.data.classes)[ours.argmax(axis=0)]).mean()
-        assert agreement > (0.85 if model == "boosting" else 0.97)  # scikit-learn boosts other trees
+@pytest.mark.filterwarnings("ignore::UserWarning")  # the notes on the new rows
+def test_the_script_predicts_a_file_as_the_scored_model_does(model, metric, target, tmp_path, capsys, monkeypatch):
+    old, new = awkward(), awkward()[::-1].rename(columns=str.upper).iloc[:, ::-1]
+    old.loc[3, "<b>x</b>"], new.loc[4, "<B>X</B>"], new.loc[5, "$A_B$"] = 1e6, -1e6, "platinum"
+    source = open_source(saved(old, tmp_path), roles=Roles(target=target))
+    run = running.execute(method("correlation", model=model, metric=metric, k=4), source, Progress())
+    new.to_csv(tmp_path / "new.csv", sep=";", index=False)
+    monkeypatch.setattr(sys, "argv", ["model.py", str(tmp_path / "new.csv")])
+    script = export(run, "model.py", tmp_path / "model.py")
+    assert ("import featurelens" in script.read_text("utf-8")) == (model not in LINEAR_MODELS)
+    runpy.run_path(str(script), run_name="__main__")
+    theirs = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    ours = present_outcome(apply_to_file(run, tmp_path / "new.csv", Progress())).table()
+    pd.testing.assert_frame_equal(theirs, ours, check_dtype=False, check_categorical=False, atol=2e-3)
 
 
 def test_the_script_trains_the_model_that_the_method_chose(forward, tmp_path):

@@ -14,14 +14,14 @@ from featurelens.cli.terminal import printing, progress_bar, tell
 from featurelens.data.contents import Contents, Format
 from featurelens.data.source import Roles
 from featurelens.presenting.new_rows import present_outcome
-from featurelens.runs.applying import Trained, train
+from featurelens.runs.applying import Trained
 from featurelens.runs.outcomes import apply_to_file
 from featurelens.runs.running import Run
 from featurelens.writing import project
 from featurelens.writing.applied import write_outcome, write_outcome_json
 from featurelens.writing.files import protect
 from featurelens.writing.folders import fill_folder
-from featurelens.writing.model_file import HOLDS_ROWS, MODEL, load_model, save_model
+from featurelens.writing.model_file import MODEL, load_model, save_run_model
 from featurelens.writing.shells import flag
 from featurelens.writing.spreadsheets import write_csv
 
@@ -41,9 +41,8 @@ def check_place(path: Path, contents: Contents, overwrite: bool) -> None:
 
 def save(run: Run, path: Path, progress: Progress) -> None:
     with progress_bar(progress) as training:
-        trained = train(run, training)
-        save_model(trained, path, training, run.source.contents)
-    tell(f"Saved {path}. {HOLDS_ROWS}" if trained.holds_rows else f"Saved {path}.")
+        saved = save_run_model(run, path, training)
+    tell(saved)
 
 
 def apply(options: argparse.Namespace, progress: Progress) -> None:

@@ -22,9 +22,9 @@ from featurelens.data.source import Roles, Source
 @dataclass(frozen=True, eq=False, kw_only=True)
 class NewRows:
     """
-    X, y    as the schema codes them. There is no `y` unless some row has a target.
-    ids     a name for each row: its value in the column `id`, or without one its number from 1.
-    notes   what reading changed or doubted, then what training did not prepare for.
+    X, y       as the schema codes them. There is no `y` unless some row has a target.
+    id         the column that names the rows. Without one, they are numbered from 1.
+    surprises  what reading doubted, and what training did not prepare for; `changes` is what reading left out.
     """
 
     name: str
@@ -33,7 +33,12 @@ class NewRows:
     id: str
     X: np.ndarray
     y: np.ndarray | None
-    notes: tuple[str, ...]
+    surprises: tuple[str, ...]
+    changes: tuple[str, ...] = ()
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (*self.surprises, *self.changes)
 
     @property
     def ids(self) -> "pd.Series[Any]":
@@ -63,7 +68,8 @@ def read_new_rows(
         id=_id_column(schema, contents) if roles.id is None else roles.id,
         X=X,
         y=None if np.isnan(y).all() else y,
-        notes=(*contents.questions, *contents.changes, *notes, *on_target),
+        surprises=(*contents.questions, *notes, *on_target),
+        changes=contents.changes,
     )
 
 
@@ -73,7 +79,9 @@ def unlabelled_rows(schema: Schema, source: Source) -> NewRows:
     rows = source.rows[np.isnan(source.data.y)]
     X, notes = _code(schema, source.contents, rows)
     name = f"{source.name} (no {source.data.target})"
-    return NewRows(name=name, contents=source.contents, rows=rows, id=source.settled.id or "", X=X, y=None, notes=notes)
+    return NewRows(
+        name=name, contents=source.contents, rows=rows, id=source.settled.id or "", X=X, y=None, surprises=notes
+    )
 
 
 def _code(schema: Schema, contents: Contents, rows: np.ndarray | slice) -> Coded:

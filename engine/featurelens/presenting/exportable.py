@@ -52,7 +52,7 @@ class Pictures(Exportable):
 
 @dataclass(frozen=True, eq=False)
 class Script(Exportable):
-    """Python that trains the run's model, on a table that is written beside it."""
+    """Python that gives the run's model: by training it on this table, or from a file, either written beside it."""
 
     frame: Callable[[], pd.DataFrame]
 

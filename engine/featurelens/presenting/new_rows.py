@@ -53,8 +53,16 @@ class OutcomePresentation(ABC):
     def file_name(self) -> str:
         """Of the full table."""
 
+    @property
+    def wants_labels(self) -> bool:
+        """Whether labels would give it a score that it lacks."""
+        return self.outcome.new.y is None
+
     def notes(self) -> tuple[str, ...]:
-        return self.outcome.new.notes
+        return (*self.outcome.new.surprises, *self.lesser_notes())
+
+    def lesser_notes(self) -> tuple[str, ...]:
+        return self.outcome.new.changes
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,16 +84,16 @@ class PredictedPresentation(OutcomePresentation):
     def headline(self) -> Headline:
         model, new, run = self.outcome.model, self.outcome.new, self.outcome.run
         measure, rows = METRICS[model.metric], count(len(new.X), "row")
-        detail = f"Model: {MODELS[model.model].title}."
+        detail, beside = f"Model: {MODELS[model.model].title}.", ""
         if run and (honest := honest_score(run)):
-            detail += f" Cross-validated: {measure.noun} {measure.text(honest.scores.mean())}."
+            beside = f"cross-validated: {measure.text(honest.scores.mean())}"
+            detail += f" Cross-validated {measure.noun}: {measure.text(honest.scores.mean())}."
         if self.score is None:
             return Headline(f"Predicted {model.schema.target} for {rows} of {new.name}", detail)
         scored = self._scored_rows()
         among = rows if len(scored) == len(new.X) else f"{len(scored):,} of {rows}"
-        return Headline(
-            f"{model.schema.target} in {new.name}: {measure.noun} {measure.text(self.score)} on {among}", detail
-        )
+        score = f"{measure.noun} {measure.text(self.score)}"
+        return Headline(f"{model.schema.target} in {new.name}: {score} on {among}", detail, beside)
 
     def summary(self) -> dict[str, Any]:
         model = self.outcome.model
@@ -94,8 +102,8 @@ class PredictedPresentation(OutcomePresentation):
             return facts
         return facts | {"metric": model.metric, "score": self.score, "scored_rows": len(self._scored_rows())}
 
-    def notes(self) -> tuple[str, ...]:
-        model, notes = self.outcome.model, list(super().notes())
+    def lesser_notes(self) -> tuple[str, ...]:
+        model, notes = self.outcome.model, list(super().lesser_notes())
         if model.schema.classes and not MODELS[model.model].gives_probabilities:
             notes.append(f"A {MODELS[model.model].title} gives no probabilities; its figures only rank the rows.")
         if model.offsets.any():
@@ -156,6 +164,14 @@ class MappedPresentation(OutcomePresentation):
     def file_name(self) -> str:
         return "coordinates.csv"
 
+    @property
+    def wants_labels(self) -> bool:
+        return super().wants_labels and self.recognised is not None
+
+    @property
+    def has_faces(self) -> bool:
+        return self.outcome.run is not None and self.outcome.nearest is not None and has_images(self.outcome.run)
+
     @cached_property
     def recognised(self) -> np.ndarray | None:
         """For new images, the class of the nearest known one."""
@@ -200,16 +216,16 @@ class MappedPresentation(OutcomePresentation):
 
     def map(self) -> Plot | None:
         """The new rows over the old, which a saved map does not hold."""
-        run = self.outcome.run
+        run, new = self.outcome.run, self.outcome.new
         if run is None:
             return None
-        look = maps.Look()
+        look = maps.Look(placed=maps.Placed(shorten(new.name, 40), self.outcome.coordinates))
         return maps.map_plot(run, by_column(run.source, run.data.target), look)
 
     def faces(self, chosen: np.ndarray | None = None) -> Gallery | None:
         """A line for each of the first few new images, or of those `chosen`: it, its rebuilt form, and its nearest."""
         run, new, nearest, placer = self.outcome.run, self.outcome.new, self.outcome.nearest, self.outcome.map.placer
-        if run is None or nearest is None or not has_images(run) or not isinstance(placer, LinearPlacer):
+        if run is None or nearest is None or not self.has_faces or not isinstance(placer, LinearPlacer):
             return None
         rows = (np.arange(len(new.X)) if chosen is None else chosen)[:FACES_SHOWN]
         k, shape, ids = min(RECOGNISING_COMPONENTS, placer.dimensions), run.data.image_shape, new.ids

@@ -75,7 +75,7 @@ def _with_open_labels(new: NewRows, schema: Schema, source: Source, progress: Pr
         return new
     if not any(note.startswith("Labels were joined by") for note in labelled.contents.notes):  # but by position
         return new
-    return replace(labelled, notes=(f"The labels are from {Path(labels).name}.", *labelled.notes))
+    return replace(labelled, changes=(f"The labels are from {Path(labels).name}.", *labelled.changes))
 
 
 def _outcome(trained: Trained, new: NewRows, run: Run | None, progress: Progress) -> Outcome:

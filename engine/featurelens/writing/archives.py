@@ -58,7 +58,8 @@ class Archive:
         manifest = {"format": self.format, "version": self.version, "written_by": VERSION}
         manifest |= {key: _encode(record, parts) for key, record in records.items()}
         with zipfile.ZipFile(file, "w", self.compression) as archive:
-            archive.writestr(self.manifest, json.dumps(manifest), zipfile.ZIP_DEFLATED)
+            # Without the time of day, so that the same records make the same bytes.
+            archive.writestr(zipfile.ZipInfo(self.manifest), json.dumps(manifest), zipfile.ZIP_DEFLATED)
             for done, (name, part) in enumerate(parts.items()):
                 progress.report(done / len(parts), f"Saving the {self.noun}")
                 with archive.open(name, "w", force_zip64=True) as member:

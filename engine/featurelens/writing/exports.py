@@ -15,13 +15,15 @@ from featurelens.data.contents import Contents
 from featurelens.presenting.charts.kinds import Chart
 from featurelens.presenting.exportable import Animation, Exportable, Pictures, Script, Sheet, Text, View
 from featurelens.presenting.lookup import present
+from featurelens.runs.applying import TrainedModel, train
 from featurelens.runs.running import Run
 from featurelens.writing.figure_size import FIGURE_FORMATS, FigureSize
 from featurelens.writing.files import make_folder, replacing
 from featurelens.writing.folders import Write, fill_folder
+from featurelens.writing.model_file import SUFFIX, write_model
 from featurelens.writing.repeating import command
 from featurelens.writing.result_json import write_json
-from featurelens.writing.script import script
+from featurelens.writing.script import loading_script, suits_scikit_learn, training_script
 from featurelens.writing.spreadsheets import save_csv, write_for_excel
 
 REPORT = "report.html"
@@ -114,15 +116,27 @@ def _save_text(run: Run, text: Text, path: Path, progress: Progress) -> None:
 
 
 def _save_script(run: Run, item: Script, path: Path, progress: Progress) -> None:
-    frame, table = item.frame(), io.BytesIO()
-    write_for_excel(frame, table, progress)
-    # The user named only the script, so its data never takes the place of another file.
-    numbered = (f"{path.stem}-data-{number}.csv" for number in itertools.count(2))
-    places = map(path.with_name, itertools.chain([f"{path.stem}-data.csv"], numbered))
-    beside = next(place for place in places if not os.path.lexists(place) or _holds(place, table.getvalue()))
+    trained, needed, contents = train(run, progress), io.BytesIO(), run.source.contents
+    assert isinstance(trained, TrainedModel)
+    if suits_scikit_learn(run):
+        frame = item.frame()
+        write_for_excel(frame, needed, progress)
+        beside = _save_beside(needed.getvalue(), path, "data", ".csv", contents)
+        text = training_script(run, trained, beside.name, list(frame.columns))
+    else:
+        write_model(trained, needed, progress)
+        text = loading_script(run, trained, _save_beside(needed.getvalue(), path, "trained", SUFFIX, contents).name)
+    _save(text.encode(), path, contents)
+
+
+def _save_beside(content: bytes, script: Path, what: str, suffix: str, contents: Contents) -> Path:
+    """The user named only the script, so what it needs never takes the place of another file."""
+    numbers = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
+    places = (script.with_name(f"{script.stem}-{what}{number}{suffix}") for number in numbers)
+    beside = next(place for place in places if not os.path.lexists(place) or _holds(place, content))
     if not beside.exists():
-        _save(table.getvalue(), beside, run.source.contents)
-    _save(script(run, beside.name, list(frame.columns)).encode(), path, run.source.contents)
+        _save(content, beside, contents)
+    return beside
 
 
 def _holds(path: Path, content: bytes) -> bool:

@@ -17,8 +17,8 @@ def _figures(*names: str) -> tuple[str, ...]:
 _OF_ANY_RUN = ("result.json", "command.txt", "report.html")
 _OF_ANY_SELECTION = (
     *("features.txt", "features.csv", "features.json", "selected-data.csv", "stability.csv"),
-    *("model.py", "model-data.csv"),
     *("volcano.csv", *_figures("heat-map", "volcano", "boxes")),
+    *("model.py", "model-data.csv", "model-trained.model"),
     *_figures("trace", "stability", "distribution", "correlations", "pixels"),
 )
 _OF_ANY_MAP = ("coordinates.csv", *_figures("map", "space", "annotations", "reconstructions", "rising-ranks"))

@@ -10,7 +10,8 @@ from featurelens.data.contents import Contents
 from featurelens.methods.reductions.shared import placers
 from featurelens.models import boosting, kernel, knn, predictor, svm, tree
 from featurelens.runs import applying
-from featurelens.runs.applying import Trained
+from featurelens.runs.applying import Trained, train
+from featurelens.runs.running import Run
 from featurelens.writing.archives import Archive, records_of
 from featurelens.writing.files import replacing
 
@@ -30,6 +31,13 @@ def save_model(trained: Trained, path: Path, progress: Progress, contents: Conte
     """It refuses to replace the file that the `contents` came from."""
     with replacing(path, contents) as file:
         write_model(trained, file, progress)
+
+
+def save_run_model(run: Run, path: Path, progress: Progress) -> str:
+    """Train and save it. Returns what to tell the user."""
+    trained = train(run, progress.part(0, 0.8))
+    save_model(trained, path, progress.part(0.8, 1), run.source.contents)
+    return f"{HOLDS_ROWS} Saved {path}" if trained.holds_rows else f"Saved {path}"
 
 
 def write_model(trained: Trained, file: BinaryIO, progress: Progress) -> None:
