@@ -158,6 +158,11 @@ class SearchedTable(FrameTable):
         self.frames.short = {list(frame.columns).index(by): fitting(names, lambda name: 7 * len(name) <= self._widest)}
         self._narrow()
 
+    def mark(self, marked: np.ndarray) -> None:
+        """Tint other rows, and keep the selection."""
+        self._content, self.frames.marked = (*self._content[:2], marked), marked
+        self.viewport().update()
+
     def empty(self) -> None:
         self.show_searched(pd.DataFrame({"": []}), "")
 

@@ -10,6 +10,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QButtonGroup,
     QComboBox,
     QFrame,
     QHBoxLayout,
@@ -22,6 +23,7 @@ from PySide6.QtWidgets import (
     QScrollArea,
     QSizePolicy,
     QSlider,
+    QStackedWidget,
     QStyle,
     QVBoxLayout,
     QWidget,
@@ -117,6 +119,34 @@ class Slider(QSlider):
         place, span = round(event.position().x()) - HANDLE // 2, self.width() - HANDLE
         self.setValue(QStyle.sliderValueFromPosition(self.minimum(), self.maximum(), place, span))
         super().mousePressEvent(event)
+
+
+class Views(QStackedWidget):
+    """Widgets of which one shows at a time. The owner places the `buttons` that choose among them."""
+
+    def __init__(self, views: dict[str, QWidget], chosen: Callable[[], object] = lambda: None) -> None:
+        super().__init__()
+        self._group = QButtonGroup(self)
+        for position, (name, view) in enumerate(views.items()):
+            choice = button(name, style="flat")
+            choice.setCheckable(True)
+            choice.setChecked(not position)
+            self._group.addButton(choice, position)
+            self.addWidget(view)
+        self.buttons = box(row(*self._group.buttons(), gap=2))
+        self._group.idClicked.connect(self.setCurrentIndex)
+        self._group.idClicked.connect(lambda: chosen())
+
+    def offer(self, position: int, name: str | None) -> None:
+        """Name a view or, with None, withdraw it."""
+        choice = self._group.button(position)
+        choice.setVisible(name is not None)
+        if name:
+            choice.setText(name)
+            choice.setAccessibleName(name)
+        elif position == self.currentIndex():
+            self._group.button(0).setChecked(True)
+            self.setCurrentIndex(0)
 
 
 def button(text: str, clicked: Callable[[], object] | None = None, icon: str = "", style: str = "") -> QPushButton:

@@ -12,6 +12,7 @@ FAMILIES = {
     "filters": "Filters",
     "wrappers": "Wrappers",
     "embedded": "Embedded",
+    "own": "Your own",
     "reductions": "Reduction",
 }
 

@@ -13,16 +13,20 @@ def share_interval(share: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.
     return np.clip(centre - half, 0, share), np.clip(centre + half, share, 1)
 
 
-def mean_interval(mean: np.ndarray, deviation: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Student's."""
-    half = stdtrit(np.maximum(rows - 1, 1), 0.975) * deviation / np.sqrt(rows)
+def mean_interval(
+    mean: np.ndarray, deviation: np.ndarray, rows: np.ndarray, freedom: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Student's, where the deviation has these degrees of freedom."""
+    half = stdtrit(np.maximum(freedom, 1), 0.975) * deviation / np.sqrt(rows)
     return mean - half, mean + half
 
 
 def quantile_bins(values: np.ndarray, most: int) -> np.ndarray:
     """A bin from 0 for each value, in order, with about as many values in each. Equal values share a bin."""
     _, distinct, counts = np.unique(values, return_inverse=True, return_counts=True)
-    middles = (np.cumsum(counts) - counts / 2) / len(values)
+    # A value that most rows have, such as 0, must leave bins for the others.
+    weights = np.minimum(counts, max((len(values) - counts.max()) / (most - 1), 1))
+    middles = (np.cumsum(weights) - weights / 2) / weights.sum()
     return np.unique((middles * most).astype(np.intp), return_inverse=True)[1][distinct]
 
 

@@ -12,6 +12,11 @@ def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     return finite.astype(object).where(finite.notna(), None).to_dict("records")
 
 
+def amount_text(value: float) -> str:
+    """Three digits, or a whole number with its thousands marked."""
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else cell_text(float(value) + 0.0, 3)
+
+
 def cell_text(value: Any, digits: int = 4) -> str:
     """A cell as a person reads it."""
     if isinstance(value, list):

@@ -9,6 +9,7 @@ from featurelens.methods.method import Method
 from featurelens.methods.selector import Selector
 from featurelens.models import MODELS
 from featurelens.presenting.presentation import Cite
+from featurelens.presenting.verdicts.on_selection import is_own_list
 from featurelens.runs.folding import rounds
 from featurelens.runs.running import Run
 
@@ -43,6 +44,11 @@ def how_it_was_verified(run: Run, cite: Cite) -> list[str]:
         run.data, run.scoring.folds, run.resolved.load(run.data) if isinstance(run.resolved, Selector) else 0
     )
     repeats = f", for {deals} different deals of the folds" if deals > 1 else ""
+    if is_own_list(run):
+        return [
+            f"The reported score is from cross-validation{repeats} of a list that was given by hand. It is optimistic "
+            "if these rows had any part in choosing that list."
+        ]
     sentences = [
         f"The reported score is from nested cross-validation{cite(NESTED_PAPER)}: the selection was repeated on each "
         f"outer training fold{repeats}, and its list of the reported size was scored on the rows held out. Its 95% "

@@ -2,7 +2,8 @@
 
 import json
 from abc import abstractmethod
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,17 +12,32 @@ from featurelens.base.progress import Progress
 from featurelens.base.words import listing
 from featurelens.methods.selector import Selector
 from featurelens.presenting import procedure
-from featurelens.presenting.charts import features, study
+from featurelens.presenting.charts import features, performance, study
 from featurelens.presenting.charts.kinds import Bars, Chart
 from featurelens.presenting.charts.selection import criteria, stability_bars, trace
+from featurelens.presenting.charts.workings import WORKINGS
+from featurelens.presenting.effects import Effects
 from featurelens.presenting.exportable import Exportable, Script, Sheet, Text, View
 from featurelens.presenting.presentation import Cite, Presentation
 from featurelens.presenting.verdicts import on_selection
 from featurelens.presenting.verdicts.headline import Headline
+from featurelens.runs.held_out import has_held_out, held_out, prediction_table
+from featurelens.runs.predictions import Predictions
 from featurelens.runs.stability import frequencies
 from featurelens.runs.substitutes import substitutes
 
 MOST_IN_STABILITY = 100
+WORST_IN_REPORT = 10
+
+
+class Part(NamedTuple):
+    """A titled part of the report. Each table has a caption."""
+
+    title: str
+    charts: list[Chart]
+    tables: list[pd.DataFrame]
+    warnings: list[str]
+    captions: list[str]
 
 
 class SelectionPresentation(Presentation):
@@ -44,18 +60,40 @@ class SelectionPresentation(Presentation):
         return self.run.selected_names
 
     def printout(self) -> str:
-        return f"Selected: {listing(self.selected(), 50) or 'none'}"
+        return "\n".join([f"Selected: {listing(self.selected(), 50) or 'none'}", *self._warnings()])
 
     def report_tables(self) -> list[pd.DataFrame]:
         return [self.table()]
 
     def charts(self) -> list[Chart]:
+        return [*self.own_charts(), *(chart for part in self.parts() for chart in part.charts)]
+
+    def parts(self) -> list[Part]:
+        parts = []
+        if effects := self.effects:
+            tables = [effects.coefficient_table()] if effects.is_linear else []
+            flattered = ["The coefficients are flattered by selection: these rows also chose the features."]
+            parts.append(Part("Effects", effects.charts(), tables, self._warnings(), flattered if tables else []))
+        if predictions := held_out(self.run, Progress()):
+            charts, metrics = performance.charts([predictions]), performance.metric_table([predictions])
+            worst = prediction_table(self.run, predictions, predictions.worst(WORST_IN_REPORT))
+            captions = ["Every metric, with its 95% interval.", "The rows that were predicted worst."]
+            parts.append(Part("Performance", charts, [metrics, worst], [], captions))
+        return parts
+
+    @cached_property
+    def effects(self) -> Effects | None:
+        return Effects(self.run, Progress()) if self.selected() else None
+
+    def own_charts(self) -> list[Chart]:
         run, ranked = self.run, self.run.selection.ranked
         charts: list[Chart] = [self.bars()]
         if (scores := trace(run)).layers:
             charts.append(scores)
         if criterion := criteria(run):
             charts.append(criterion)
+        if run.method.id() in WORKINGS and (workings := WORKINGS[run.method.id()][1](run, Progress())):
+            charts.append(workings)
         if run.reruns:
             charts.append(stability_bars(run))
         if ranked:
@@ -78,6 +116,14 @@ class SelectionPresentation(Presentation):
         found += study.exportables(self.run)
         if self.run.nested:
             found.append(Sheet("data", "Stability and substitutes (CSV)", "stability.csv", self.stability_table))
+        if effects := self.effects:
+            found.append(Sheet("data", "Effects (CSV)", "effects.csv", effects.table))
+            found.append(Sheet("data", "Score lost without each feature (CSV)", "without.csv", effects.loss_table))
+        if effects and effects.is_linear:
+            found.append(Sheet("data", "Coefficients (CSV)", "coefficients.csv", effects.coefficient_table))
+        if has_held_out(self.run):
+            found.append(Sheet("data", "Predictions for unseen rows (CSV)", "held-out.csv", self._predictions))
+            found.append(Sheet("data", "Every metric (CSV)", "metrics.csv", self._metrics))
         if names:
             found.append(Script("repeat", "scikit-learn script", "model.py", self.selected_data))
         return found
@@ -111,6 +157,21 @@ class SelectionPresentation(Presentation):
         found = substitutes(data, chosen, self.run.resolved.allowed(data), self.run.scoring, Progress())
         stand_ins = [", ".join(data.features[feature] for feature, _ in each) for each in found[: len(shown)]]
         return pd.DataFrame({"feature": data.names(shown), **self._chosen_in(list(shown)), "substitutes": stand_ins})
+
+    def _warnings(self) -> list[str]:
+        return [warning] if self.effects and (warning := self.effects.warning()) else []
+
+    def _held_out(self) -> Predictions:
+        predictions = held_out(self.run, Progress())
+        assert predictions is not None
+        return predictions
+
+    def _predictions(self) -> pd.DataFrame:
+        return prediction_table(self.run, self._held_out())
+
+    def _metrics(self) -> pd.DataFrame:
+        rows = [(metric, *score) for metric, score in self._held_out().scores.items()]
+        return pd.DataFrame(rows, columns=["metric", "score", "low", "high"])
 
     def _chosen_in(self, features: list[int] | np.ndarray) -> dict[str, np.ndarray]:
         """A column with the share of reruns that chose each feature, once there are any; -1 stands for no feature."""

@@ -1,5 +1,6 @@
 """Verification's predictions, made again: each fold's stored choice is refitted at the size shown, with no search."""
 
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,6 +11,7 @@ from featurelens.data.dataset import Dataset, Subset
 from featurelens.methods.selector import Selector
 from featurelens.models import MODELS
 from featurelens.models.fold import Fold, Split
+from featurelens.models.predictor import Predictor
 from featurelens.runs import folding
 from featurelens.runs.pooling import Pooled, Pooling
 from featurelens.runs.predictions import Predictions, Score, judged_by, suitable_metrics
@@ -35,6 +37,12 @@ def held_out(run: Run, progress: Progress) -> Predictions | None:
     return _made[run]
 
 
+def fitted(fold: Fold, subset: Subset, scoring: Scoring, progress: Progress) -> Predictor:
+    if not subset or fold.n_classes == 1:
+        return fold.baseline()
+    return MODELS[scoring.model](fold, scoring.seed, progress).fit(subset)
+
+
 def prediction_table(run: Run, predictions: Predictions, which: np.ndarray | None = None) -> pd.DataFrame:
     """These predictions beside the user's ids: by default all, in the order of the file."""
     which = np.argsort(predictions.rows, kind="stable") if which is None else which
@@ -58,8 +66,9 @@ def _predict(run: Run, progress: Progress) -> Predictions:
     splits = [rows for splits in rounds for rows in splits]
 
     def refit(fold: int, part: Progress) -> FoldPredictions:
-        choice = selections[fold]
-        return _refit(data, splits[fold], choice.with_k(k).selected, choice.model or scoring.model, scoring, part)
+        choice, rows = selections[fold], splits[fold]
+        prepared = Fold(data.fitted_on(rows.train), rows, scoring.metric in BALANCED_METRICS)
+        return _refit(prepared, choice.with_k(k).selected, replace(scoring, model=choice.model or scoring.model), part)
 
     folds = list(folding.each(refit, data, range(len(splits)), progress))
     tested, probabilities = np.concatenate([rows.test for rows in splits]), MODELS[scoring.model].gives_probabilities
@@ -76,20 +85,17 @@ def _predict(run: Run, progress: Progress) -> Predictions:
         positive=data.rarer_class if len(data.classes) <= 2 else int(data.class_counts.argmax()),
         probabilities=probabilities,
         repeats=len(rounds),
-    )
+    ).in_units(data.transform)
 
 
-def _refit(
-    data: Dataset, rows: Split, subset: Subset, model_name: str, scoring: Scoring, progress: Progress
-) -> FoldPredictions:
-    fold = Fold(data, rows, scoring.metric in BALANCED_METRICS)
-    model = MODELS[model_name](fold, scoring.seed, progress)
-    predictor = model.fit(subset) if subset and fold.n_classes != 1 else fold.baseline()
-    outputs = fold.with_all_classes(model.held_out(predictor)[None])
+def _refit(fold: Fold, subset: Subset, scoring: Scoring, progress: Progress) -> FoldPredictions:
+    data, predictor = fold.data, fitted(fold, subset, scoring, progress)
+    outputs = fold.with_all_classes(predictor.apply(data.X, fold.split.test, progress)[None])
     if not data.classes:
         return outputs[0], outputs[0, 0]
     offsets = class_offsets(scoring.metric, outputs, fold.class_counts, data.rarer_class)
-    return outputs[0], (outputs + offsets if model.gives_probabilities else outputs)[0].argmax(axis=0)
+    shifted = outputs + offsets if MODELS[scoring.model].gives_probabilities else outputs
+    return outputs[0], shifted[0].argmax(axis=0)
 
 
 def _pooled(metric: str, data: Dataset, rounds: list[list[Split]], folds: list[FoldPredictions]) -> Score:

@@ -1,6 +1,6 @@
 """Predictions beside what really happened: those of verification's held-out rows, or those of a second file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from featurelens.data.dataset import Dataset
+from featurelens.data.transform import Transform
 from featurelens.models.fold import Split
 from featurelens.runs.intervals import interval
 from featurelens.scoring.metrics import METRICS, metrics_for
@@ -85,6 +86,13 @@ class Predictions:
             positive=positive,
             probabilities=probabilities,
         )
+
+    def in_units(self, transform: Transform | None) -> "Predictions":
+        """With amounts as the user wrote them, where the model saw their logs. The scores stay those of the logs."""
+        if transform is None or self.classes:
+            return self
+        to_amounts = transform.recipe.to_amounts
+        return replace(self, actual=to_amounts(self.actual), predicted=to_amounts(self.predicted))
 
     @cached_property
     def chances(self) -> np.ndarray:

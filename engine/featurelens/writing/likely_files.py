@@ -16,6 +16,8 @@ def _figures(*names: str) -> tuple[str, ...]:
 
 _OF_ANY_RUN = ("result.json", "command.txt", "report.html")
 _OF_ANY_SELECTION = (
+    *("effects.csv", "without.csv", "coefficients.csv", "held-out.csv", "metrics.csv"),
+    *_figures("effects", "without", "coefficients", "performance", "confusion", "lasso-paths", "splits", "rule"),
     *("features.txt", "features.csv", "features.json", "selected-data.csv", "stability.csv"),
     *("volcano.csv", *_figures("heat-map", "volcano", "boxes")),
     *("model.py", "model-data.csv", "model-trained.model"),

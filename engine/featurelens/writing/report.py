@@ -9,6 +9,7 @@ from importlib import metadata
 from typing import Any
 
 import jinja2
+import pandas as pd
 
 from featurelens.base.progress import Progress
 from featurelens.base.settings import Settings
@@ -18,6 +19,7 @@ from featurelens.data.source import Source
 from featurelens.presenting.cells import cell_text, records
 from featurelens.presenting.lookup import present
 from featurelens.presenting.remarks import remarks
+from featurelens.presenting.selection import SelectionPresentation
 from featurelens.runs.running import Run
 from featurelens.writing.drawing import render
 from featurelens.writing.figure_size import FigureSize
@@ -27,6 +29,7 @@ from featurelens_resources import RESOURCES
 TEMPLATE = RESOURCES / "report.html"
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
 MOST_ROWS = 40
+WIDE_CM = 21  # a wider figure takes the whole width of the page
 
 
 def report(runs: Sequence[Run], progress: Progress) -> str:
@@ -76,12 +79,16 @@ def _labelled(settings: Settings, changed_only: bool = False) -> dict[str, str]:
 
 def _section(run: Run, papers: list[str], progress: Progress) -> dict[str, Any]:
     presentation = present(run)
-    charts, figures = presentation.charts(), []
+    if isinstance(presentation, SelectionPresentation):
+        own, parts = presentation.own_charts(), presentation.parts()
+    else:
+        own, parts = presentation.charts(), []
+    charts, figures = [*own, *(chart for part in parts for chart in part.charts)], {}
     for done, chart in enumerate(charts):
         progress.report(done / len(charts), f"Drawing the figures of {run.method.title}")
-        png = render(chart, "png", FigureSize.fitting(chart, dpi=150))
-        figures.append({"title": chart.title, "png": base64.b64encode(png).decode()})
-    frames = [frame for frame in presentation.report_tables() if len(frame)]
+        size = FigureSize.fitting(chart, dpi=150)
+        png = base64.b64encode(render(chart, "png", size)).decode()
+        figures[chart] = {"title": chart.title, "png": png, "wide": size.width > WIDE_CM}
     return {
         "title": run.method.title,
         "target": run.data.target,
@@ -89,13 +96,26 @@ def _section(run: Run, papers: list[str], progress: Progress) -> dict[str, Any]:
         "notes": run.notes if run.complete else [*run.notes, "The run was stopped before its end."],
         "selected": presentation.selected(),
         "stability": presentation.stability(),
-        "figures": figures,
-        "tables": [{"rows": records(frame.head(MOST_ROWS)), "total": len(frame)} for frame in frames],
+        "figures": [figures[chart] for chart in own],
+        "tables": [_table(frame) for frame in presentation.report_tables() if len(frame)],
+        "parts": [
+            {
+                "title": part.title,
+                "warnings": part.warnings,
+                "figures": [figures[chart] for chart in part.charts],
+                "tables": list(map(_table, part.tables, part.captions)),
+            }
+            for part in parts
+        ],
         "caption": presentation.table_caption(),
         "settings": _labelled(run.resolved),
         "paragraph": " ".join(presentation.procedure(partial(_cite, papers))),
         "command": command(run),
     }
+
+
+def _table(frame: pd.DataFrame, caption: str = "") -> dict[str, Any]:
+    return {"rows": records(frame.head(MOST_ROWS)), "total": len(frame), "caption": caption}
 
 
 def _cite(papers: list[str], paper: str) -> str:

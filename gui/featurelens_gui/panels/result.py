@@ -16,6 +16,7 @@ from featurelens.presenting.lookup import present
 from featurelens.presenting.remarks import remarks
 from featurelens.presenting.verdicts.headline import Headline
 from featurelens.runs.running import Run
+from featurelens_gui.own_list import OwnListDialog
 from featurelens_gui.views import PAGES, pages_for
 from featurelens_gui.views.data import ColumnsPage, RowsPage
 from featurelens_gui.views.maps import SideBySidePage
@@ -65,9 +66,10 @@ class ResultPanel(QWidget):
         self._stack = QStackedWidget()
         self.selected = Elided()
         self.automatic = button("Automatic k", lambda: workspace.pick(None), "rotate-ccw")
+        self.edit = button("Edit list…", self._edit, "list-checks")
         self.copy = button("Copy", self._copy, "copy")
         self.map_these = with_menu(button("Map these", icon="map"), self._offer_maps)
-        self._footer = box(row((self.selected, 1), self.automatic, self.copy, self.map_these, gap=6))
+        self._footer = box(row((self.selected, 1), self.automatic, self.edit, self.copy, self.map_these, gap=6))
         answer = column(row((self.context, 1), exporter), self.headline, self.detail, self.notes, gap=2)
         self.setLayout(
             column(
@@ -93,6 +95,7 @@ class ResultPanel(QWidget):
             self._pages[kind] = kind(self._workspace)
             self._stack.addWidget(self._pages[kind])
             chain_focus(self.better, self.verify, *self._pages[kind].findChildren(QWidget))
+            self._pages[kind].turn_asked.connect(self.turn_to)
             self.page_made.emit(self._pages[kind])
         page = self._pages[kind]
         assert isinstance(page, kind)
@@ -223,6 +226,10 @@ class ResultPanel(QWidget):
         if plan.obstacle:
             return Headline(f"{workspace.method.title} cannot run here", plan.obstacle, warning=True)
         return Headline(f"Ready to run: {plan.text}", "Check the settings on the right, then press Run.")
+
+    def _edit(self) -> None:
+        if run := self._run:
+            OwnListDialog(self, self._workspace, run, run.selected_names, run.selection.ranked).open()
 
     def _copy(self) -> None:
         if self._run:

@@ -1,10 +1,11 @@
 """Horizontal bars that scroll, and pick on a click, a drag or an arrow key."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QScrollBar
 
@@ -97,7 +98,7 @@ class BarsCanvas(Canvas[Bars]):
 
         widest = 10 + max(measure(tick_text(end, tick_step(high - low, 8))) for end in (low, high))
         with QPainter(self) as painter:
-            for tick, text in _ticks(low, high, (right - left) / widest):
+            for tick, text in chart.axis.ticks or _ticks(low, high, (right - left) / widest):
                 painter.setPen(theme.color("grid"))
                 painter.drawLine(QLineF(across(tick), 0, across(tick), bottom))
                 write(painter, QRectF(across(tick) - 40, bottom + 2, 80, 14), text, CENTRE, "soft")
@@ -108,10 +109,10 @@ class BarsCanvas(Canvas[Bars]):
             for position, bar in enumerate(chart.bars[first:end], first):
                 area = self.bar_area(position)
                 write(painter, QRectF(0, area.top(), left - 8, area.height()), names[position], RIGHT)
-                ends = (
-                    across(value) for value in (chart.base, bar.value, bar.value - bar.error, bar.value + bar.error)
-                )
-                _paint_bar(painter, bar, area, *ends)
+                if chart.dots:
+                    _paint_dot(painter, bar, area, across, chart.base)
+                else:
+                    _paint_bar(painter, bar, area, *map(across, (chart.base, bar.value, *bar.ends)))
             if chart.cut and first < chart.cut <= end:
                 edge = self.bar_area(chart.cut - 1)
                 y = edge.top() if chart.upward else edge.bottom()
@@ -153,8 +154,23 @@ def _paint_bar(painter: QPainter, bar: Bar, area: QRectF, base: float, tip: floa
         write(painter, text.translated(painter.fontMetrics().horizontalAdvance(bar.text) + 3, 0), "★", LEFT, "second")
 
 
+def _paint_dot(painter: QPainter, bar: Bar, area: QRectF, across: Callable[[float], float], base: float) -> None:
+    middle, color = area.center().y(), theme.color(bar.color)
+    painter.setPen(QPen(theme.color("soft"), 1, Qt.PenStyle.DashLine))
+    painter.drawLine(QLineF(across(base), area.top(), across(base), area.bottom()))
+    painter.setPen(QPen(color, 1.5))
+    painter.setBrush(color)
+    painter.drawLine(QLineF(across(bar.ends[0]), middle, across(bar.ends[1]), middle))
+    painter.drawEllipse(QPointF(across(bar.value), middle), 3, 3)
+    if bar.mark is not None:
+        painter.setPen(QPen(theme.color("second"), 1.5))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawEllipse(QPointF(across(bar.mark), middle), 4.5, 4.5)
+    write(painter, area, bar.text, RIGHT, "soft")
+
+
 def _ticks(low: float, high: float, most: float) -> list[tuple[float, str]]:
-    step = tick_step(high - low, min(max(most, 4), 8))
+    step = tick_step(high - low, min(max(most, 3), 8))
     return [
         (n * step, tick_text(n * step, step)) for n in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)
     ]

@@ -17,12 +17,12 @@ Drawing = TypeVar("Drawing", bound=Canvas[Any])
 
 
 class Card(QFrame, Generic[Drawing]):
-    """`controls` stand beside the title."""
+    """`controls` stand beside the title. One that is not `keyed` shares a legend with its neighbours."""
 
     save_asked = Signal(object)
     copy_asked = Signal(object)
 
-    def __init__(self, canvas: Drawing, *controls: QWidget) -> None:
+    def __init__(self, canvas: Drawing, *controls: QWidget, keyed: bool = True) -> None:
         super().__init__()
         self.setObjectName("card")
         self.canvas, self._title, self._legend = canvas, Elided(style="strong"), Legend()
@@ -31,6 +31,8 @@ class Card(QFrame, Generic[Drawing]):
         self._menu = with_menu(tool("Export this plot", "download"), self._fill_menu)
         head = row((self._title, 1), *controls, self._menu, gap=2)
         self.setLayout(column(head, (canvas, 1), (self._waiting, 1), self._legend, margin=theme.GAP, gap=2))
+        if not keyed:
+            self._legend.hide()
         self.clear()
 
     def set_chart(self, chart: Chart | None, otherwise: str = "") -> None:

@@ -8,11 +8,13 @@ from featurelens.presenting.presentation import Presentation
 from featurelens.presenting.projection import ProjectionPresentation
 from featurelens.presenting.ranking import RankingPresentation
 from featurelens.runs.running import Run
-from featurelens_gui.views import comparison, features, maps, projection, selection, study
+from featurelens_gui.views import comparison, effects, features, maps, performance, projection, selection, study
 from featurelens_gui.views.page import Page
 
 _OF_ANY_SELECTION = (
     features.PixelsPage,
+    effects.EffectsPage,
+    performance.PerformancePage,
     features.FeaturesPage,
     study.FiguresPage,
     features.CorrelationsPage,

@@ -8,15 +8,17 @@ from featurelens.base.words import duration
 from featurelens.data.dataset import Dataset
 from featurelens.presenting.charts.comparison import comparison_plot
 from featurelens.presenting.comparison import ComparisonPresentation
+from featurelens.presenting.own_list import usual_size
 from featurelens.presenting.verdicts.headline import score_with_interval
-from featurelens.runs.comparison import Compare, standing
+from featurelens.runs.comparison import Compare, consensus, standing
 from featurelens.runs.records import Contender
 from featurelens.scoring.measures import Measure
+from featurelens_gui.own_list import OwnListDialog
 from featurelens_gui.plots.card import Card
 from featurelens_gui.plots.plot import PlotCanvas
 from featurelens_gui.tables import ROW_HEIGHT, FrameTable, SearchedTable
 from featurelens_gui.views.page import Page
-from featurelens_gui.widgets import Elided, column, label, row
+from featurelens_gui.widgets import Elided, button, column, label, row
 from featurelens_gui.workspace import Workspace
 
 
@@ -32,7 +34,13 @@ class CurvesPage(Page):
         self.table.activated.connect(self._open)
         self._order: list[int] = []
         hint = Elided("The winner is first. Double-click a method for its features.", "soft")
-        self.setLayout(column((self.curves, 1), self.table, hint, gap=6))
+        self.consensus = button("Take the consensus…", self._take_consensus)
+        self.setLayout(column((self.curves, 1), self.table, row((hint, 1), self.consensus), gap=6))
+
+    def _take_consensus(self) -> None:
+        run, comparison = self.run, self.shown(ComparisonPresentation).comparison
+        ranked = consensus(comparison)[0].tolist()
+        OwnListDialog(self, self.workspace, run, run.data.names(ranked[: usual_size(comparison)]), ranked).open()
 
     def _open(self, index: QModelIndex) -> None:
         assert isinstance(self.run.resolved, Compare)
@@ -41,6 +49,7 @@ class CurvesPage(Page):
     def refresh(self, fresh: bool) -> None:
         comparison = self.shown(ComparisonPresentation).comparison
         measure = comparison.measure
+        self.consensus.setEnabled(any(contender.ranked for contender in comparison.contenders))
         self.curves.set_chart(comparison_plot(comparison))
         leaders, others = standing(comparison, self.run.data)
         self._order = [comparison.contenders.index(contender) for contender in leaders + others]

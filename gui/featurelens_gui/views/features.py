@@ -5,6 +5,7 @@ import pandas as pd
 from PySide6.QtWidgets import QAbstractItemView
 
 from featurelens.presenting.charts import features
+from featurelens.presenting.charts.workings import with_threshold
 from featurelens.presenting.selection import SelectionPresentation
 from featurelens.runs.running import Run
 from featurelens_gui.plots.card import Card
@@ -46,14 +47,14 @@ class FeaturesPage(Page):
         self.later(self.table, prepare, lambda prepared: self.table.show_searched(*prepared))
         if ranked:
             feature = ranked[0] if self._feature is None else self._feature
-            self.draw_later(self.distribution, features.distribution, run.data, feature)
+            self.draw_later(self.distribution, with_threshold, run, feature)
 
     def _focus(self, position: int) -> None:
         frames = self.table.frames
         name = frames.frame["feature"].iloc[frames.rows[position]] if position >= 0 else None
         if isinstance(name, str):
             self._feature = self.run.data.features.index(name)
-            self.draw_later(self.distribution, features.distribution, self.run.data, self._feature)
+            self.draw_later(self.distribution, with_threshold, self.run, self._feature)
 
 
 class CorrelationsPage(Page):

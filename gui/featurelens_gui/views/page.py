@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar, cast
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from featurelens.presenting.lookup import present
@@ -19,6 +20,7 @@ class Page(QWidget):
     """A page is made once and shows one run after another. It is refreshed only while it is in view."""
 
     title: ClassVar[str]
+    turn_asked = Signal(object)  # to another kind of page
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -54,6 +56,10 @@ class Page(QWidget):
     def release(self) -> None:
         """Drop all that belongs to the run shown, so that none of it can appear beside another's."""
         self.entry = None
+        self.empty()
+
+    def empty(self) -> None:
+        """Empty its cards, and drop what was being prepared for it."""
         for slot in self._slots.values():
             slot.cancel()
         for card in self.findChildren(Card):

@@ -21,6 +21,7 @@ PENALTY = Measure("penalty", "Penalty at entry (λ)")
 # Where the path ends, as a share of the first penalty. Classes that are fitted all but perfectly have nothing to add.
 FLOOR, CLASS_FLOOR, WIDE_CLASS_FLOOR = 1e-5, 1e-4, 1e-2
 REPORT_SECONDS = 0.05
+PATH_POINTS = 40
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +72,7 @@ class Lasso(Selector):
         if len(distinct) < data.n_features:
             table = _table(data, preparation, distinct)
         floor = FLOOR if not data.classes else WIDE_CLASS_FLOOR if len(table) > data.n_rows else CLASS_FLOOR
-        classes, y = np.unique(data.labels, return_inverse=True) if data.classes else ((), _standard(data.labels))
+        classes, y = _target(data)
 
         shown = time.monotonic()
 
@@ -92,15 +93,43 @@ class Lasso(Selector):
 
         if data.classes or len(table) > len(distinct) + 1:
             starts = np.append(0, np.cumsum(preparation.widths[distinct]))
-            problem = GroupLasso(table, starts, y, len(classes), progress.check)
+            problem = GroupLasso(table, starts, y, classes, progress.check)
             penalties, gradients = group_lasso.entry_penalties(problem, floor, most, report)
         else:
             penalties, gradients = lars.entry_penalties(table[1:], y, floor, most, report)
         return rank(penalties, gradients)
 
 
-def _standard(y: np.ndarray) -> np.ndarray:
-    return (y - y.mean()) / y.std()
+def coefficient_paths(data: Dataset, ranking: Ranking, most: int, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+    """Falling penalties, and features × those: the weights of the ranking's first features, until one more enters.
+
+    Until then no other feature has a weight, so only these are fitted. One with several weights gets their norm.
+    """
+    entries = np.append(ranking.scores[ranking.order], 0)
+    features = ranking.order[: min(most, int(np.count_nonzero(entries)))]
+    if not len(features):
+        return np.zeros(0), np.zeros((0, 0))
+    last = entries[len(features)] or entries[len(features) - 1] / 3
+    penalties = np.union1d(np.geomspace(last, entries[0], PATH_POINTS), entries[: len(features)])[::-1]
+    preparation, (classes, y) = Preparation.for_model(data.with_features(features)), _target(data)
+    table = _table(data.with_features(features), preparation, np.arange(len(features)))
+    problem = GroupLasso(table, preparation.starts, y, classes, progress.check)
+    weights, paths = problem.start()[0], []
+    signed = ~preparation.is_text & (classes <= 2)
+    # Of two classes, the weights are for the one that the effects are told for.
+    sign = -1 if classes == 2 and not data.rarer_class else 1
+    for penalty in penalties.tolist():
+        problem.solve(weights, np.ones(len(features), bool), penalty)
+        paths.append(np.where(signed, sign * weights[1 + preparation.starts[:-1], 0], problem.norms(weights)))
+    return penalties, np.transpose(paths)
+
+
+def _target(data: Dataset) -> tuple[int, np.ndarray]:
+    """How many classes have rows, and each row's among those; or 0 and the standardised amounts."""
+    if not data.classes:
+        return 0, (data.labels - data.labels.mean()) / data.labels.std()
+    classes, y = np.unique(data.labels, return_inverse=True)
+    return len(classes), y
 
 
 def _distinct(columns: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -12,12 +12,25 @@ from featurelens.data.association import relevance
 from featurelens.data.dataset import Dataset
 from featurelens.methods.embedded.shared.forest import Candidates, growing_seconds
 from featurelens.methods.embedded.shared.nonlinear import Nonlinear
-from featurelens.numerics.trees import grow
+from featurelens.numerics.trees import Tree, grow
 from featurelens.scoring.measures import Measure
 from featurelens.scoring.selections import Ranking
 
 IMPURITY = Measure("impurity", "Impurity removed", percent=True)
 CUTS = 100  # a continuous column's many cuts amount to fewer than this many independent tests
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """The rows that reach a place in a tree and, unless it is a leaf, the feature that parts them."""
+
+    rows: np.ndarray
+    feature: int | None = None
+    children: tuple["Node", ...] = ()
+
+    @property
+    def leaves(self) -> int:
+        return sum(child.leaves for child in self.children) or 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +61,35 @@ class DecisionTree(Nonlinear):
         return 0.002 + 2e-8 * data.X.size + growing_seconds(data.n_rows, data.n_features, self.leaf)
 
     def run(self, data: Dataset, progress: Progress) -> Ranking:
+        alone, candidates, tree = self._grow(data, progress)
+        shares = tree.nodes["gain"] / (tree.nodes["impurity"][0] or 1.0)
+        scores = unpruned = candidates.per_feature(tree.by_feature(shares, candidates.count))
+        notes = candidates.notes
+        if self.prune:
+            kept = _worthwhile(tree.nodes, _luck(data, candidates))
+            scores = candidates.per_feature(tree.by_feature(shares * kept, candidates.count))
+            if not scores.any():
+                notes += ("No split gains more than noise would, so every score is 0.",)
+        order = np.lexsort((-alone, -unpruned, -scores))
+        details = {"unpruned": unpruned} if self.prune else {}
+        return self.ranking(data, IMPURITY, scores, loss=np.argsort(order), details=details, notes=notes)
+
+    def top(self, data: Dataset, depth: int, progress: Progress) -> Node:
+        """The root of the tree behind the ranking, cut off after this many splits."""
+        _, candidates, tree = self._grow(data, progress)
+        splits = _worthwhile(tree.nodes, _luck(data, candidates)) if self.prune else tree.nodes["child"] > 0
+
+        def node(position: int, below: int) -> Node:
+            start, end, child, candidate = tree.nodes[["start", "end", "child", "feature"]][position].tolist()
+            if not below or not splits[position]:
+                return Node(tree.rows[start:end])
+            feature = int(candidates.per_feature(np.arange(candidates.count) == candidate).argmax())
+            return Node(tree.rows[start:end], feature, (node(child, below - 1), node(child + 1, below - 1)))
+
+        return node(0, depth)
+
+    def _grow(self, data: Dataset, progress: Progress) -> tuple[np.ndarray, Candidates, Tree]:
+        """With each feature's relevance alone, which settles ties."""
         assert self.leaf
         alone = relevance(data, progress)
         candidates = Candidates(data, progress.part(0, 0.2), np.argsort(-alone, kind="stable"))
@@ -56,18 +98,12 @@ class DecisionTree(Nonlinear):
             progress.report(0.2 + 0.8 * settled / data.n_rows, "Growing the tree")
 
         tree = grow(candidates.examples, np.ones(data.n_rows), candidates.count, self.leaf, self.seed, report)
-        shares = tree.nodes["gain"] / (tree.nodes["impurity"][0] or 1.0)
-        scores = unpruned = candidates.per_feature(tree.by_feature(shares, candidates.count))
-        notes = candidates.notes
-        if self.prune:
-            freedom = max(np.count_nonzero(data.class_counts) - 1, 1)
-            luck = chdtri(freedom, 1 / (CUTS * max(candidates.count, 1))) / freedom
-            scores = candidates.per_feature(tree.by_feature(shares * _worthwhile(tree.nodes, luck), candidates.count))
-            if not scores.any():
-                notes += ("No split gains more than noise would, so every score is 0.",)
-        order = np.lexsort((-alone, -unpruned, -scores))
-        details = {"unpruned": unpruned} if self.prune else {}
-        return self.ranking(data, IMPURITY, scores, loss=np.argsort(order), details=details, notes=notes)
+        return alone, candidates, tree
+
+
+def _luck(data: Dataset, candidates: Candidates) -> float:
+    freedom = max(np.count_nonzero(data.class_counts) - 1, 1)
+    return float(chdtri(freedom, 1 / (CUTS * max(candidates.count, 1))) / freedom)
 
 
 def _worthwhile(nodes: np.ndarray, luck: float) -> np.ndarray:

@@ -102,7 +102,9 @@ def _levels(values: np.ndarray, levels: tuple[str, ...] | None) -> tuple[np.ndar
     names = ["missing" if np.isnan(v) else levels[int(v)] if levels else f"{v:.4g}" for v in distinct[common]]
     position = np.full(len(distinct), len(common))
     position[common] = np.arange(len(common))
-    return position[codes].astype(float), names + ["other"] * (len(common) < len(distinct)) or [""]
+    if len(common) < len(distinct):
+        names.append("other")
+    return position[codes].astype(float), names or [""]
 
 
 def _stacks(levels: np.ndarray, labels: np.ndarray) -> tuple[Layer, ...]:

@@ -43,8 +43,12 @@ def charts(sets: Sets) -> list[Chart]:
     plots = curves(sets, first.positive) if first.classes else amounts(sets)
     about = f"{first.target} = {first.classes[first.positive]}" if first.classes else first.target
     together = grid(plots, 2, name="performance", title=f"How well {about} is predicted", legend=legend(sets))
-    matrices = [confusion(each, first.positive) for each in sets] if first.classes else []
-    return [together, *matrices[:1], *(replace(matrix, name="confusion-applied") for matrix in matrices[1:])]
+    return [together, *matrices(sets, first.positive)] if first.classes else [together]
+
+
+def matrices(sets: Sets, label: int, threshold: float | None = None) -> list[Confusion]:
+    first, *second = (confusion(each, label, threshold) for each in sets)
+    return [first, *(replace(matrix, name="confusion-applied") for matrix in second)]
 
 
 def legend(sets: Sets) -> tuple[Key, ...]:
@@ -134,7 +138,7 @@ def separation(predictions: Predictions, label: int) -> Plot:
     step = 10 if max(np.abs(layer.heights).max() for layer in layers) < 45 else 25
     return Plot(
         name="threshold",
-        title="Drag the threshold",
+        title="Threshold",
         x=Axis(f"{'Probability of' if predictions.probabilities else 'Score for'} {name} (%)", limits=PERCENT),
         y=Axis("Share of the class (%)", tuple((tick, str(abs(tick))) for tick in range(-100, 101, step))),
         layers=tuple(layers),
@@ -144,7 +148,8 @@ def separation(predictions: Predictions, label: int) -> Plot:
 
 
 def with_handle(plot: Plot, threshold: float) -> Plot:
-    return replace(plot, layers=(*plot.layers, Guide(100 * threshold, "ink", vertical=True, handle=True)))
+    handle = Guide(round(100 * threshold), "ink", vertical=True, handle=True)
+    return replace(plot, title=f"Threshold: {threshold:.0%} (drag it)", layers=(*plot.layers, handle))
 
 
 def usual_threshold(predictions: Predictions, label: int) -> float:

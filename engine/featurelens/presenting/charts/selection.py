@@ -24,6 +24,7 @@ from featurelens.scoring.metrics import METRICS
 from featurelens.scoring.selections import Ranking, Step, SubsetPath
 
 MOST_BARS = 300
+DECISION_COLORS = {"confirmed": "accent", "tentative": "second", "rejected": "muted"}
 
 
 def trace(run: Run, measure: Measure | None = None) -> Plot:
@@ -131,10 +132,8 @@ def step_bars(run: Run) -> Bars:
         names = run.data.names(moved)
         name = tip = names[0] if len(names) == 1 else count(len(names), "feature")
         if step.action == "best":
-            name, tip = (
-                _change(run.data.names(path.steps[position - 1].features) * bool(bars), names),
-                listing(names, 12),
-            )
+            before = run.data.names(path.steps[position - 1].features) if bars else []
+            name, tip = _change(before, names), listing(names, 12)
         against = mixed and step.action != moves[0]
         kept = (position <= path.chosen) == upward
         mean = step.scores[measure.name].mean()
@@ -151,7 +150,8 @@ def step_bars(run: Run) -> Bars:
         moved, chosen = [], len(bars) if position <= path.chosen else chosen
 
     legend = [Key("Kept", "accent", "box")]
-    legend += [Key("Removed again" if upward else "Taken back", "second", "box")] * mixed
+    if mixed:
+        legend.append(Key("Removed again" if upward else "Taken back", "second", "box"))
     if bars and measure.name in METRICS:
         best = int(np.argmin(measure.loss(np.array([bar.value for bar in bars]))))
         bars[best] = replace(bars[best], star=True)
@@ -193,7 +193,7 @@ def chosen_step(run: Run) -> str:
     step, measure = path.steps[path.chosen], path.measures[0]
     if step.action == "start":
         return f"The start, with {count(step.k, 'feature')}."
-    own = f"the search's own {measure.noun}: " * (measure.name in METRICS)
+    own = f"the search's own {measure.noun}: " if measure.name in METRICS else ""
     verb = {"add": "added", "remove": "removed", "best": "holds"}[step.action]
     score = f" ({own}{measure.text(step.scores[measure.name].mean())})" if step.scores else ""
     losers = [
@@ -209,7 +209,12 @@ def ranking_bars(run: Run) -> Bars:
     ranking = run.selection
     assert isinstance(ranking, Ranking)
     measure, scale = ranking.measure, factor(ranking.measure)
-    bars = []
+    bars, decisions = [], ranking.details.get("decision")
+    legend = [Key("Kept", "accent", "box")]
+    if decisions is not None:
+        legend = [Key(decision.capitalize(), color, "box") for decision, color in DECISION_COLORS.items()]
+    if ranking.errors is not None:
+        legend.append(Key("± SE", "ink", "line"))
     for rank, feature in enumerate(ranking.order[:MOST_BARS].tolist(), 1):
         score, error = ranking.scores[feature], 0.0 if ranking.errors is None else ranking.errors[feature]
         details = [
@@ -217,6 +222,7 @@ def ranking_bars(run: Run) -> Bars:
         ]
         tip = "\n".join([f"{rank}. {run.data.features[feature]}", measure.text(score, error or None), *details])
         color = "accent" if rank <= ranking.k else "muted"
+        color = color if decisions is None else DECISION_COLORS[decisions[feature]]
         name = run.data.features[feature]
         bars.append(Bar(name, scale * score, color, measure.text(score), scale * error, tip=tip, pick=rank))
     return bar_chart(
@@ -226,7 +232,7 @@ def ranking_bars(run: Run) -> Bars:
         title="Features, best first" if len(bars) == len(ranking.order) else f"The best {len(bars)} features",
         cut=ranking.k if ranking.k <= len(bars) else None,
         follows=run.picked is not None,
-        legend=(Key("Kept", "accent", "box"), *[Key("± SE", "ink", "line")] * (ranking.errors is not None)),
+        legend=tuple(legend),
     )
 
 

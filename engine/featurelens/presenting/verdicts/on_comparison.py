@@ -7,6 +7,7 @@ import pandas as pd
 from featurelens.base.words import count, listing
 from featurelens.presenting.cells import records
 from featurelens.presenting.verdicts.headline import Headline, baselines, score_in_words
+from featurelens.presenting.verdicts.on_selection import OWN_LIST
 from featurelens.runs.comparison import consensus, standing
 from featurelens.runs.records import Comparison
 from featurelens.runs.running import Run
@@ -18,6 +19,8 @@ def headline(run: Run, comparison: Comparison) -> Headline:
     detail = baselines(run, comparison, measure)
     if not contenders:
         return Headline("No method has been scored yet", detail)
+    if any(contender.method.startswith("chosen ") for contender in contenders):
+        detail += f" {OWN_LIST}"
     leaders, others = standing(comparison, run.data)
     winner = (leaders or others)[0]
     score, brief = score_in_words(measure, winner.honest, run.data), measure.text(winner.honest.mean())

@@ -7,6 +7,7 @@ import numpy as np
 from featurelens.base.words import count
 from featurelens.methods import catalog
 from featurelens.methods.method import Method
+from featurelens.methods.own.chosen import Chosen
 from featurelens.methods.selector import Selector
 from featurelens.presenting.verdicts.headline import Headline, baselines, score_in_words
 from featurelens.runs.intervals import beats_chance, clearly_better, interval
@@ -16,6 +17,7 @@ from featurelens.runs.stability import in_words, stability_index
 from featurelens.scoring.measures import standard_error
 
 WORTH_TELLING = 0.03  # of the way from no features to a perfect score
+OWN_LIST = "A list picked with these rows in view scores too well."
 
 
 class HonestScore(NamedTuple):
@@ -40,6 +42,10 @@ def honest_score(run: Run) -> HonestScore | None:
     return HonestScore(scores, better, run.picked is None or k in curve.sizes)
 
 
+def is_own_list(run: Run) -> bool:
+    return isinstance(run.method, Chosen) and bool(run.method.features)
+
+
 def headline(run: Run) -> Headline:
     k, verification, score, target = len(run.selection.selected), run.nested, honest_score(run), run.data.target
     size = f"{k:,} of {count(run.data.n_features, 'pixel' if run.data.image_shape else 'feature')}"
@@ -50,6 +56,10 @@ def headline(run: Run) -> Headline:
     measure = verification.curve.measure
     value = score_in_words(measure, score.scores, run.data)
     detail, brief = baselines(run, verification, measure), f"{k:,} · {measure.text(score.scores.mean())}"
+    if (beside := verification.companion) and k:
+        value += f", {beside.measure.noun} {beside.measure.text(beside.at(k).mean())}"
+    if is_own_list(run):
+        brief, detail = f"own {brief}", f"{OWN_LIST} {detail}"
     if not score.exact:
         detail += " The score is read between two sizes that were scored."
     if run.picked is not None:
@@ -61,6 +71,8 @@ def headline(run: Run) -> Headline:
     if (nonlinear := _nonlinear_lead(run, verification, score)) is not None:
         detail += f" A model that sees curves and interactions reaches {measure.text(nonlinear)}."
         better = _best_few(run)
+    if is_own_list(run) and score.beats_chance:
+        value += ", too good if these rows chose the list"
     if not score.beats_chance:
         return Headline(f"No better than chance for {target}: {value}, with {size}", detail, brief, True, better)
     return Headline(
@@ -85,7 +97,7 @@ def summary(run: Run) -> dict[str, Any]:
         "no_features_score": float(verification.no_features.mean()),
         "nonlinear_score": _nonlinear_lead(run, verification, score),
         "stability": stability(run),
-    }
+    } | _companion(run, verification)
 
 
 def stability(run: Run) -> float | None:
@@ -96,12 +108,20 @@ def stability(run: Run) -> float | None:
 def stability_verdict(run: Run) -> str:
     if (score := honest_score(run)) is None:
         return ""
+    if is_own_list(run):
+        return "The list is your own, so there is no stability to judge."
     if not run.reruns:
         return "There are too few rows to judge stability on halves of them."
     if (index := stability(run)) is None:
         return "The method took no features of its own choice, or all of them, so there is no stability to judge."
     agreement = f"The agreement over {count(len(run.reruns), 'rerun')} is {index:.2f}; 1 is perfect and 0 is chance."
     return f"{in_words(index, score.beats_chance)} {agreement}"
+
+
+def _companion(run: Run, verification: Verification) -> dict[str, Any]:
+    if (curve := verification.companion) is None:
+        return {}
+    return {"companion_metric": curve.measure.name, "companion_score": float(curve.at(len(run.selected_names)).mean())}
 
 
 def _nonlinear_lead(run: Run, verification: Verification, score: HonestScore) -> float | None:

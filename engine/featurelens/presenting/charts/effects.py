@@ -1,0 +1,157 @@
+"""Charts of what the chosen features do."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from featurelens.base.words import shorten
+from featurelens.data.dataset import Dataset
+from featurelens.presenting.cells import amount_text, cell_text
+from featurelens.presenting.charts.axes import bar_chart, factor, forest_plot, padded, tick_step, tick_text
+from featurelens.presenting.charts.kinds import Axis, Bar, Bars, Guide, Key, Layer, Line, Plot, Rings, Spot, Whiskers
+from featurelens.presenting.units import feature_label, has_logged_target, in_target_units
+from featurelens.runs.effects import Effect
+from featurelens.scoring.measures import Measure, standard_error
+
+LEGEND = (
+    Key("Observed, with 95% interval", "accent"),
+    Key("By the model, all else unchanged", "second", "line"),
+    Key("Overall", "soft", "dash"),
+)
+MOST_TERMS = 300
+FURTHEST_RATIO = 1e4  # the axis ends here, where classes are all but separated
+
+
+def effect_chart(data: Dataset, feature: int, effect: Effect, label: int | None = None) -> Plot | Bars:
+    """For a class: by default the rarer of two or, of more, the one that the feature moves most."""
+    if label is None:
+        moved = (effect.rows * (effect.observed - _overall(effect)[:, None]) ** 2).sum(axis=1)
+        label = data.rarer_class if len(data.classes) == 2 else int(moved.argmax())
+    scale, unit, outcome = 1, "", f"{'Typical' if has_logged_target(data) else 'Mean'} {data.target}"
+    if data.classes:
+        scale, unit, outcome = 100, "%", f"{shorten(str(data.target), 20)} = {shorten(data.classes[label], 20)} (%)"
+    # Groups × observed, low, high and modelled.
+    figures = scale * in_target_units(data, effect.figures[:, label].T)
+    overall = scale * float(in_target_units(data, _overall(effect))[label])
+    tips = [_tip(*group, unit) for group in zip(effect.groups.names, effect.rows, figures, strict=True)]
+    name, title = f"effect-{feature + 1}", feature_label(data, feature)
+    if effect.groups.binned:
+        return _along_range(effect.groups.values, figures, overall, tips, name, title, outcome)
+    bars = [
+        Bar(level, seen, "accent", _text(seen, unit), tip=tip, interval=(low, high), mark=None if np.isnan(by) else by)
+        for level, (seen, low, high, by), tip in zip(effect.groups.names, figures.tolist(), tips, strict=True)
+    ]
+    return forest_plot(bars, outcome, overall, name=name, title=title, legend=LEGEND)
+
+
+def coefficient_chart(table: pd.DataFrame, data: Dataset, as_ratios: bool) -> Bars:
+    """A number's weight is for a round step of its own unit, near its spread, so that all can share an axis."""
+    classes = table["class"].unique().tolist() if data.classes else []
+    furthest, bars = math.log(FURTHEST_RATIO) if as_ratios else np.inf, []
+    for row in table.head(MOST_TERMS).to_dict("records"):
+        step = 1.0 if np.isnan(row["spread"]) else 10.0 ** math.floor(math.log10(row["spread"]) + 0.5)
+        name = (
+            f"{row['term']} (vs {row['reference']})" if row["reference"] else f"{row['term']}, per {amount_text(step)}"
+        )
+        figures = step * np.array([row["coefficient"], row["low"], row["high"]])
+        value, low, high = np.clip(np.where(np.isnan(figures), figures[0], figures), -furthest, furthest).tolist()
+        texts = [amount_text(figure) for figure in (ratios(figures) if as_ratios else figures)]
+        tip = f"{name}\n{texts[0]} ({texts[1]} to {texts[2]})" if texts[1] else name
+        color = "accent" if row["low"] > 0 or row["high"] < 0 else "muted"
+        name = f"{row['class']}: {name}" if len(classes) > 1 else name
+        bars.append(Bar(name, value, color, texts[0], tip=tip, interval=(low, high)))
+    if data.classes and len(table):
+        about = f" of {shorten(classes[0], 30)}" if len(classes) == 1 else ""
+        label = f"Odds ratio{about} against {shorten(table['against'].iloc[0], 30)}"
+    else:
+        label = f"{'Factor on' if as_ratios else 'Change in'} {data.target}"
+    chart = forest_plot(
+        bars,
+        label,
+        0.0,
+        name="coefficients",
+        title=f"{'Odds ratios' if data.classes else 'Coefficients'}, flattered by selection",
+        legend=(Key("With 95% interval", "accent"), Key("May be no effect", "muted")),
+    )
+    return replace(chart, axis=_ratio_axis(chart.axis)) if as_ratios else chart
+
+
+def ratios(logs: np.ndarray) -> np.ndarray:
+    return np.exp(np.clip(logs, -700, 700))
+
+
+def loss_chart(names: list[str], losses: np.ndarray, measure: Measure) -> Bars:
+    """`losses` is the first features × blocks of rows."""
+    means, errors, scale, bars = losses.mean(axis=1), standard_error(losses), factor(measure), []
+    for at in np.argsort(-means, kind="stable").tolist():
+        color = "accent" if means[at] > 2 * errors[at] + 1e-12 else "muted"
+        tip = f"{names[at]}\n{measure.text(means[at], errors[at])}"
+        text = f"{scale * means[at]:z.1f}" if measure.percent else amount_text(round(means[at], 12))
+        bars.append(Bar(names[at], scale * means[at], color, text, scale * errors[at], tip=tip))
+    return bar_chart(
+        bars,
+        f"{'Fall' if measure.higher_is_better else 'Rise'} in {measure.noun}{' (points)' if measure.percent else ''}",
+        name="without",
+        title=f"What the score loses without each{'' if len(bars) == len(names) else f' of the first {len(bars)}'}",
+        legend=(Key("A clear loss", "accent", "box"), Key("No clear loss", "muted", "box"), Key("± SE", "ink", "line")),
+    )
+
+
+def _overall(effect: Effect) -> np.ndarray:
+    return effect.observed @ effect.rows / effect.rows.sum()
+
+
+def _text(value: float, unit: str) -> str:
+    return f"{value:.0f}%" if unit and value >= 9.5 else f"{value:.1f}%" if unit else amount_text(value)
+
+
+def _tip(name: str, rows: int, figures: np.ndarray, unit: str) -> str:
+    seen, low, high, modelled = (_text(figure, unit) for figure in figures)
+    lines = [name, f"Rows: {rows:,}", f"Observed: {seen} ({low} to {high})"]
+    return "\n".join(lines if np.isnan(figures[3]) else [*lines, f"By the model: {modelled}"])
+
+
+def _along_range(
+    values: np.ndarray, figures: np.ndarray, overall: float, tips: list[str], name: str, title: str, outcome: str
+) -> Plot:
+    """Rows that lack the number stand apart, on the right."""
+    known = ~np.isnan(values)
+    first, last = padded(values[known])
+    x = np.where(known, values, last + 0.3 * (last - first))
+    observed, low, high, modelled = figures.T
+    layers: list[Layer] = [
+        Guide(overall, "soft"),
+        Line(x[known], modelled[known], "second"),
+        Whiskers(x, observed, low, high, "accent"),
+    ]
+    axis = Axis(title, limits=(first, last))
+    if not known.all():
+        step = tick_step(last - first, 4)
+        places = step * np.arange(math.ceil(first / step), math.floor(last / step) + 1)
+        ticks = (*((place, tick_text(place, step)) for place in places.tolist()), (float(x[-1]), "missing"))
+        axis = Axis(title, ticks, limits=(first, x[-1] + 0.2 * (last - first)))
+        layers.append(Rings(np.array([[x[-1], modelled[-1]]]), "second"))
+    return Plot(
+        name=name,
+        title=title,
+        x=axis,
+        y=Axis(outcome, limits=padded(figures)),
+        layers=tuple(layers),
+        legend=LEGEND,
+        spots=tuple(map(Spot, x.tolist(), tips)),
+    )
+
+
+def _ratio_axis(axis: Axis) -> Axis:
+    """Ticks that read as ratios, on an axis of their logs."""
+    low, high = axis.limits or (0.0, 0.0)
+    if high - low < 1.5:
+        step = tick_step(math.exp(high) - math.exp(low), 5)
+        marks = (step * np.arange(1, math.exp(high) / step)).tolist()
+    else:
+        steps = (1, 2, 5) if high - low < 4.5 else (1,)
+        marks = [step * 10.0**power for power in range(-4, 5, 1 if high - low < 11 else 2) for step in steps]
+    ticks = tuple((math.log(mark), cell_text(mark, 6)) for mark in marks if low <= math.log(mark) <= high)
+    return replace(axis, ticks=ticks)

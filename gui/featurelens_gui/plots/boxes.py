@@ -1,0 +1,120 @@
+"""Charts that are boxes with text in them: a confusion matrix and a tree."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
+
+from featurelens.base.words import count, fitting
+from featurelens.presenting.charts.kinds import Branch, Branches, Confusion
+from featurelens_gui import theme
+from featurelens_gui.plots.canvas import Canvas, write
+from featurelens_gui.widgets import CENTRE, RIGHT
+
+LINE = 15
+WIDEST_BOX = 170
+
+
+class ConfusionCanvas(Canvas[Confusion]):
+    def set_chart(self, chart: Confusion) -> None:
+        super().set_chart(chart)
+        self.setAccessibleDescription(f"{np.trace(chart.counts):,.0f} of {chart.counts.sum():,.0f} rows are right")
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if (chart := self.chart) is None:
+            return
+        first, shares, classes = self._first_cell(), chart.shares, len(chart.names)
+        measure = self.fontMetrics().horizontalAdvance
+        names = fitting(chart.names, lambda name: measure(name) <= min(first.width(), first.left() - 6))
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            write(painter, QRectF(first.left(), 0, classes * first.width(), LINE), "Predicted", CENTRE, "soft")
+            write(painter, QRectF(0, LINE, first.left() - 6, LINE), "Actual", RIGHT, "soft")
+            for at, name in enumerate(names):
+                if at % (1 + int(11 / first.height())) == 0:
+                    write(
+                        painter,
+                        QRectF(0, first.top() + at * first.height(), first.left() - 6, first.height()),
+                        name,
+                        RIGHT,
+                    )
+                if first.width() >= 24:
+                    write(
+                        painter, QRectF(first.left() + at * first.width(), LINE, first.width() - 2, LINE), name, CENTRE
+                    )
+            for (actual, called), rows in np.ndenumerate(chart.counts):
+                cell = first.translated(called * first.width(), actual * first.height()).adjusted(0, 0, -1, -1)
+                share = float(shares[actual, called])
+                painter.fillRect(cell, theme.color("accent" if actual == called else "second", 0.04 + 0.6 * share**0.5))
+                self._write_cell(painter, cell, float(rows), share)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        text, first = "", self._first_cell()
+        place = event.position() - first.topLeft()
+        actual, called = int(place.y() // first.height()), int(place.x() // first.width())
+        if (chart := self.chart) and 0 <= actual < len(chart.names) and 0 <= called < len(chart.names):
+            rows = (
+                f"{count(round(chart.counts[actual, called]), 'row')}, {chart.shares[actual, called]:.1%} of the class"
+            )
+            text = f"Actual: {chart.names[actual]}\nPredicted: {chart.names[called]}\n{rows}"
+        self.describe(event.globalPosition().toPoint(), text)
+
+    def _write_cell(self, painter: QPainter, cell: QRectF, rows: float, share: float) -> None:
+        text = f"{rows:,.0f}"
+        if cell.width() >= 70 and cell.height() >= 44:
+            painter.setFont(theme.small_font(17))
+            write(painter, cell.translated(0, -8), text, CENTRE)
+            painter.setFont(self.font())
+            write(painter, cell.translated(0, 11), f"{share:.0%}", CENTRE)
+        elif text != "0" and cell.height() >= 12 and self.fontMetrics().horizontalAdvance(text) < cell.width():
+            write(painter, cell, text, CENTRE)
+
+    def _first_cell(self) -> QRectF:
+        names = self.chart.names if self.chart else ("",)
+        left = min(max(map(self.fontMetrics().horizontalAdvance, (*names, "Actual"))) + 10, 0.3 * self.width())
+        return QRectF(
+            left, 2 * LINE + 2, (self.width() - left) / len(names), (self.height() - 2 * LINE - 2) / len(names)
+        )
+
+
+class BranchesCanvas(Canvas[Branches]):
+    def set_chart(self, chart: Branches) -> None:
+        super().set_chart(chart)
+        self.setAccessibleDescription("; ".join(", ".join(box.lines) for box in chart.boxes))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if (chart := self.chart) is None:
+            return
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for box in chart.boxes:
+                area = self._area(box)
+                if box.parent is not None:
+                    _connect(painter, self._area(chart.boxes[box.parent]), area)
+                painter.setPen(QPen(theme.color(box.color), 1.3))
+                painter.setBrush(theme.color(box.color, 0.12))
+                painter.drawRoundedRect(area, 5, 5)
+                for at, line in enumerate(box.lines):
+                    write(
+                        painter,
+                        QRectF(area.left() + 3, area.top() + 3 + at * LINE, area.width() - 6, LINE),
+                        line,
+                        CENTRE,
+                    )
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        under = [box for box in self.chart.boxes if self._area(box).contains(event.position())] if self.chart else []
+        self.describe(event.globalPosition().toPoint(), "\n".join(under[0].lines) if under else "")
+
+    def _area(self, box: Branch) -> QRectF:
+        assert self.chart is not None
+        width = min(box.room * self.width() - 5, WIDEST_BOX)
+        level = min((self.height() - 3 * LINE - 10) / max(self.chart.levels - 1, 1), 130)
+        return QRectF(box.x * self.width() - width / 2, 2 + box.depth * level, width, len(box.lines) * LINE + 6)
+
+
+def _connect(painter: QPainter, parent: QRectF, child: QRectF) -> None:
+    start, end, between = parent.center().x(), child.center().x(), (parent.bottom() + child.top()) / 2
+    corners = [(start, parent.bottom()), (start, between), (end, between), (end, child.top())]
+    painter.setPen(QPen(theme.color("muted"), 1.2))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawPolyline([QPointF(*corner) for corner in corners])

@@ -1,0 +1,228 @@
+"""The page that shows how well the chosen features predict rows that the model has not seen."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from featurelens.base.progress import Progress
+from featurelens.base.words import without_unit
+from featurelens.presenting.charts import performance
+from featurelens.presenting.charts.kinds import Confusion, Plot
+from featurelens.runs.held_out import has_held_out, held_out, prediction_table
+from featurelens.runs.predictions import Predictions
+from featurelens.runs.running import Run
+from featurelens.scoring.metrics import METRICS
+from featurelens_gui import theme
+from featurelens_gui.plots.boxes import ConfusionCanvas
+from featurelens_gui.plots.card import Card
+from featurelens_gui.plots.legend import Legend
+from featurelens_gui.plots.plot import PlotCanvas
+from featurelens_gui.tables import FrameTable
+from featurelens_gui.tiles import Tile, Tiles
+from featurelens_gui.views.data import RowsPage
+from featurelens_gui.views.page import Page
+from featurelens_gui.widgets import STRETCH, Elided, Views, box, button, column, combo, label, row
+from featurelens_gui.workspace import Workspace
+
+PLOTS, THRESHOLD, EXTRA = range(3)
+WORST_ROWS = 100
+
+
+class _Drawn(NamedTuple):
+    """What does not change as the threshold moves."""
+
+    label: int
+    plots: list[Plot]
+    separation: Plot | None = None
+    usual: float = 0.5
+
+
+class _Called(NamedTuple):
+    plots: list[Plot]
+    matrices: list[Confusion]
+    rates: list[dict[str, float]]
+
+
+class PerformanceView(QWidget):
+    """One set of predictions, or two together. `extra` views of the page's own come after those of the charts."""
+
+    def __init__(self, page: Page, extra: dict[str, QWidget] | None = None) -> None:
+        super().__init__()
+        self._page = page
+        self.sets: Sequence[Predictions] = ()
+        self.threshold: float | None = None
+        self._drawn: _Drawn | None = None
+        self.metrics, self.rates, self._legend = Tiles("Every metric"), Tiles("At this threshold"), Legend()
+        self.plots = [Card(PlotCanvas()) for _ in range(4)]
+        grid = QGridLayout()
+        grid.setSpacing(theme.GAP)
+        for at, card in enumerate(self.plots):
+            grid.addWidget(card, at // 2, at % 2)
+            grid.setColumnStretch(at % 2, 1)
+        self.usual = button("Reset", partial(self._move, None), style="link")
+        self.separation = Card(PlotCanvas(), self.usual)
+        self.separation.canvas.picked.connect(lambda percent: self._move(percent / 100))
+        self.matrices = [Card(ConfusionCanvas()) for _ in performance.COLORS]
+        calls = row((column((self.separation, 1), self.rates), 1), (column(*self.matrices), 1))
+        self.views = Views(
+            {"Curves": box(column((grid, 1), self._legend, gap=2)), "Confusion": box(calls), **(extra or {})}
+        )
+        self.classes = combo("Class shown", self._choose_class)
+        self.classes.setMinimumWidth(130)
+        self._about = box(row(label("About", "soft"), self.classes))
+        self.setLayout(column(self.metrics, row(self.views.buttons, STRETCH, self._about), (self.views, 1), gap=4))
+
+    def show_sets(self, sets: Sequence[Predictions]) -> None:
+        """With none, it lets go of those that it had."""
+        self.sets, self._drawn = sets, None
+        if not sets:
+            return
+        first = sets[0]
+        self.metrics.show_tiles([_metric_tile(name, sets) for name in first.scores])
+        self._legend.set_keys(performance.legend(sets), None)
+        self.views.offer(PLOTS, "Curves" if first.classes else "Errors")
+        self.views.offer(THRESHOLD, "Confusion" if first.classes else None)
+        self._about.setVisible(bool(first.classes))
+        self.classes.clear()
+        self.classes.addItems(first.classes)
+        self.classes.setCurrentIndex(first.positive)
+        self._choose_class()
+
+    def _choose_class(self) -> None:
+        self.threshold = None
+        self._page.later(self, partial(_draw, self.sets, self.classes.currentIndex()), self._show_drawn)
+
+    def _show_drawn(self, drawn: _Drawn) -> None:
+        self._drawn = drawn
+        if drawn.separation:
+            self._move(None)
+        else:
+            self._show_plots(drawn.plots)
+
+    def _move(self, threshold: float | None) -> None:
+        if (drawn := self._drawn) is None or drawn.separation is None:
+            return
+        self.threshold = threshold
+        self.usual.setVisible(threshold is not None)
+        self.separation.set_chart(
+            performance.with_handle(drawn.separation, drawn.usual if threshold is None else threshold)
+        )
+        self._page.later(self.rates, partial(_call, self.sets, drawn, threshold), self._show_called)
+
+    def _show_called(self, called: _Called) -> None:
+        self._show_plots(called.plots)
+        for at, card in enumerate(self.matrices):
+            card.setVisible(at < len(called.matrices))
+            card.set_chart(called.matrices[at] if at < len(called.matrices) else None)
+        texts = {
+            name: ["none" if np.isnan(each[name]) else f"{each[name]:.1%}" for each in called.rates]
+            for name in called.rates[0]
+        }
+        self.rates.show_tiles([Tile(name, values) for name, values in texts.items()])
+
+    def _show_plots(self, plots: list[Plot]) -> None:
+        for at, card in enumerate(self.plots):
+            card.setVisible(at < len(plots))
+            plot = plots[at] if at < len(plots) else None
+            if plot is not card.canvas.chart:
+                card.set_chart(plot)
+
+
+class PerformancePage(Page):
+    title = "Performance"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._progress = Progress()
+        self._run: Run | None = None
+        self._rows = np.zeros(0, np.intp)
+        self.worst = FrameTable("The worst-predicted rows", widest=160)
+        self.worst.activated.connect(self._open)
+        self.open = button("Open in the table", self._open)
+        hint = Elided("The worst first. Select some, or open them all.", "soft")
+        self.view = PerformanceView(self, {"Worst rows": box(column(self.worst, row((hint, 1), self.open), gap=4))})
+        self.waiting = label(style="soft", wrap=True)
+        self.waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setLayout(column(self.view, self.waiting))
+
+    def release(self) -> None:
+        super().release()
+        self._progress.stop()
+        self._run = None
+        self._wait("")
+
+    def refresh(self, fresh: bool) -> None:
+        if (run := self.run) is self._run:
+            return
+        self._run = run
+        self._progress.stop()
+        self._progress = Progress()
+        if has_held_out(run):
+            self._wait("Predicting…")
+            self.later(self.worst, partial(_predict, run, self._progress), self._show)
+        elif run.verified:
+            self._wait("An earlier version verified this run. Remove it and run it again to see its predictions.")
+        else:
+            self._wait(run.unverifiable or "The predictions for unseen rows appear here once verification ends.")
+
+    def _wait(self, text: str) -> None:
+        self.empty()
+        self.view.show_sets(())
+        self.view.hide()
+        self.waiting.setText(text)
+        self.waiting.show()
+
+    def _show(self, found: tuple[Predictions, np.ndarray, pd.DataFrame]) -> None:
+        predictions, self._rows, worst = found
+        self.view.show_sets([predictions])
+        self.worst.show_frame(worst)
+        self.waiting.hide()
+        self.view.show()
+
+    def _open(self) -> None:
+        chosen = self.worst.chosen_rows()
+        mask = np.zeros(self.run.data.n_rows, bool)
+        mask[self._rows[chosen] if len(chosen) else self._rows] = True
+        self.workspace.select_rows(mask)
+        self.turn_asked.emit(RowsPage)
+
+
+def _predict(run: Run, progress: Progress) -> tuple[Predictions, np.ndarray, pd.DataFrame]:
+    """With the worst-predicted rows, and their table."""
+    predictions = held_out(run, progress)
+    assert predictions is not None
+    worst = predictions.worst(min(WORST_ROWS, max(run.data.n_labelled // 5, 5)))
+    table = prediction_table(run, predictions, worst).drop(columns="repeat", errors="ignore")
+    table.columns = table.columns.str.replace(r"^(p|score)_(.*)", r"\1(\2)", regex=True)
+    return predictions, predictions.rows[worst], table
+
+
+def _draw(sets: Sequence[Predictions], label: int) -> _Drawn:
+    if not sets[0].classes:
+        return _Drawn(label, performance.amounts(sets))
+    usual = performance.usual_threshold(sets[0], label)
+    return _Drawn(label, performance.curves(sets, label), performance.separation(sets[0], label), usual)
+
+
+def _call(sets: Sequence[Predictions], drawn: _Drawn, threshold: float | None) -> _Called:
+    return _Called(
+        performance.at_threshold(drawn.plots, sets, drawn.label, threshold),
+        performance.matrices(sets, drawn.label, threshold),
+        [performance.rates(each, drawn.label, threshold) for each in sets],
+    )
+
+
+def _metric_tile(name: str, sets: Sequence[Predictions]) -> Tile:
+    measure, scored = METRICS[name], [each for each in sets if name in each.scores]
+    _, low, high = scored[0].scores[name]
+    return Tile(
+        without_unit(measure.label),
+        [measure.text(each.scores[name].value) for each in scored],
+        f"{measure.text(low)} to {measure.text(high)}" if len(sets) == 1 else "",
+        "\n".join(f"{each.label}: {measure.between(*each.scores[name])}" for each in scored),
+    )
