@@ -122,7 +122,7 @@ class BarsCanvas(Canvas[Bars]):
     def _row_height(self) -> float:
         """All bars where they can be read at that height, and otherwise roomier ones that scroll."""
         even = (self.height() - AXIS_HEIGHT) / max(len(self.chart.bars) if self.chart else 1, 1)
-        return min(even, THICKEST) if even >= THINNEST else 16.0
+        return min(even, THICKEST * (1.5 if self.chart and self.chart.dots else 1)) if even >= THINNEST else 16.0
 
     def _rows(self) -> int:
         return int((self.height() - AXIS_HEIGHT) / self._row_height() + 1e-6)

@@ -118,7 +118,7 @@ class EffectsPage(Page):
         elif view == COEFFICIENTS:
             self.draw_later(self.coefficients, effects.coefficient_chart)
         elif view == TABLE:
-            self.later(self.table, effects.coefficient_table, self.table.show_frame)
+            self.later(self.table, lambda: _narrowed(effects.coefficient_table()), self.table.show_frame)
         elif view == WITHOUT:
             self.draw_later(self.without, effects.loss_chart)
         else:
@@ -152,3 +152,12 @@ class EffectsPage(Page):
     def _show_each(self, charts: list[Plot | Bars]) -> None:
         for card, chart in zip(self.small, charts, strict=False):
             card.set_chart(chart)
+
+
+def _narrowed(table: pd.DataFrame) -> pd.DataFrame:
+    """Without what is the same in every row, or said twice."""
+    needless = ["against", "coefficient"] if "odds ratio" in table else []
+    if "class" in table and table["class"].nunique() == 1:
+        needless.append("class")
+    names = {"low": "95% from", "high": "to", "reference": "Against"}
+    return table.drop(columns=needless).rename(columns=lambda name: names.get(name, name.capitalize()))

@@ -29,7 +29,7 @@ from featurelens_gui.views.page import Page
 from featurelens_gui.widgets import STRETCH, Elided, Views, box, button, column, combo, label, row
 from featurelens_gui.workspace import Workspace
 
-PLOTS, THRESHOLD, EXTRA = range(3)
+PLOTS, THRESHOLD = range(2)
 WORST_ROWS = 100
 
 
@@ -74,7 +74,7 @@ class PerformanceView(QWidget):
         )
         self.classes = combo("Class shown", self._choose_class)
         self.classes.setMinimumWidth(130)
-        self._about = box(row(label("About", "soft"), self.classes))
+        self._about = box(row(label("Class", "soft"), self.classes))
         self.setLayout(column(self.metrics, row(self.views.buttons, STRETCH, self._about), (self.views, 1), gap=4))
 
     def show_sets(self, sets: Sequence[Predictions]) -> None:

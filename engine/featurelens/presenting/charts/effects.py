@@ -63,7 +63,7 @@ def coefficient_chart(table: pd.DataFrame, data: Dataset, as_ratios: bool) -> Ba
         name = f"{row['class']}: {name}" if len(classes) > 1 else name
         bars.append(Bar(name, value, color, texts[0], tip=tip, interval=(low, high)))
     if data.classes and len(table):
-        about = f" of {shorten(classes[0], 30)}" if len(classes) == 1 else ""
+        about = f" of {shorten(str(data.target), 24)} = {shorten(classes[0], 24)}," if len(classes) == 1 else ""
         label = f"Odds ratio{about} against {shorten(table['against'].iloc[0], 30)}"
     else:
         label = f"{'Factor on' if as_ratios else 'Change in'} {data.target}"
@@ -151,7 +151,7 @@ def _ratio_axis(axis: Axis) -> Axis:
         step = tick_step(math.exp(high) - math.exp(low), 5)
         marks = (step * np.arange(1, math.exp(high) / step)).tolist()
     else:
-        steps = (1, 2, 5) if high - low < 4.5 else (1,)
+        steps = (1, 2, 5) if high - low < 6 else (1,)
         marks = [step * 10.0**power for power in range(-4, 5, 1 if high - low < 11 else 2) for step in steps]
     ticks = tuple((math.log(mark), cell_text(mark, 6)) for mark in marks if low <= math.log(mark) <= high)
     return replace(axis, ticks=ticks)

@@ -31,7 +31,7 @@ from featurelens.scoring.metrics import METRICS
 Sets = Sequence[Predictions]
 
 COLORS = ("accent", "second")
-PERCENT = (-2.0, 102.0)
+PERCENT = (-8.0, 108.0)  # with room for the labels of the first and last ticks
 MOST_POINTS = 400  # of a curve
 CALIBRATION_BINS, ROWS_PER_BIN = 10, 20
 HISTOGRAM_BINS = 25
@@ -91,7 +91,7 @@ def curves(sets: Sets, label: int) -> list[Plot]:
             name="lift",
             title="Lift",
             x=Axis("Rows taken, likeliest first (%)", limits=PERCENT),
-            y=Axis("Times the usual rate"),
+            y=Axis("Times the rate"),
             layers=tuple(lift),
         ),
     ]
@@ -135,11 +135,12 @@ def separation(predictions: Predictions, label: int) -> Plot:
     for side, sign, color in ((members, 1, class_color(label)), (~members, -1, rest)):
         shares = 100 * np.histogram(100 * predictions.chances[label, side], edges)[0] / max(side.sum(), 1)
         layers.append(Columns((edges[1:] + edges[:-1]) / 2, sign * shares, color, width=0.88 * edges[1]))
+    outcome = f"{shorten(predictions.target, 20)} = {shorten(name, 20)}"
     step = 10 if max(np.abs(layer.heights).max() for layer in layers) < 45 else 25
     return Plot(
         name="threshold",
         title="Threshold",
-        x=Axis(f"{'Probability of' if predictions.probabilities else 'Score for'} {name} (%)", limits=PERCENT),
+        x=Axis(f"{'Probability of' if predictions.probabilities else 'Score for'} {outcome} (%)", limits=PERCENT),
         y=Axis("Share of the class (%)", tuple((tick, str(abs(tick))) for tick in range(-100, 101, step))),
         layers=tuple(layers),
         legend=(Key(name, class_color(label), "box"), Key(_rest(predictions, label), rest, "box")),
@@ -213,4 +214,5 @@ def _with_dot(plot: Plot, x: float, y: float, color: str) -> Plot:
 
 
 def _in_percent(name: str, title: str, x: str, y: str, layers: Sequence[Layer]) -> Plot:
-    return Plot(name=name, title=title, x=Axis(x, limits=PERCENT), y=Axis(y, limits=PERCENT), layers=tuple(layers))
+    across, up = (Axis(label, ((0, "0"), (50, "50"), (100, "100")), limits=PERCENT) for label in (x, y))
+    return Plot(name=name, title=title, x=across, y=up, layers=tuple(layers))

@@ -17,6 +17,7 @@ from featurelens.presenting.charts.axes import (
     without_origin,
 )
 from featurelens.presenting.charts.kinds import Axis, Bar, Bars, Guide, Key, Layer, Plot, Spot
+from featurelens.presenting.verdicts.on_selection import is_own_list
 from featurelens.runs.running import Run
 from featurelens.runs.stability import frequencies
 from featurelens.scoring.measures import Curve, Measure, standard_error
@@ -225,11 +226,12 @@ def ranking_bars(run: Run) -> Bars:
         color = color if decisions is None else DECISION_COLORS[decisions[feature]]
         name = run.data.features[feature]
         bars.append(Bar(name, scale * score, color, measure.text(score), scale * error, tip=tip, pick=rank))
+    title = "Features, best first" if len(bars) == len(ranking.order) else f"The best {len(bars)} features"
     return bar_chart(
         bars,
         score_label(measure),
         name="ranking",
-        title="Features, best first" if len(bars) == len(ranking.order) else f"The best {len(bars)} features",
+        title="The list, then the best of the rest" if is_own_list(run) else title,
         cut=ranking.k if ranking.k <= len(bars) else None,
         follows=run.picked is not None,
         legend=tuple(legend),

@@ -69,13 +69,13 @@ def top_splits(run: Run, progress: Progress) -> Branches:
             place(second, answers[1:], depth + 1, left + part, room - part, position)
 
     place(run.resolved.top(data, TREE_DEPTH, progress), (), 0, 0.0, 1.0, None)
-    legend = {box.color: box for box in boxes}
+    colors = {box.color for box in boxes}
     keys = [Key(f"Mostly {name}", class_color(at), "box") for at, name in enumerate(data.classes)]
     return Branches(
         name="splits",
         title=f"The tree's top splits for {data.target}",
         boxes=tuple(boxes),
-        legend=tuple(key for key in keys if key.color in legend),
+        legend=tuple(key for key in keys if key.color in colors),
         size=(22.0, 12.0),
     )
 
@@ -86,7 +86,7 @@ def with_threshold(run: Run, feature: int) -> Plot:
     details = run.result.details if isinstance(run.result, Ranking) else {}
     if "threshold" not in details or np.isnan(threshold := float(details["threshold"][feature])):
         return plot
-    rule = f"{details['side'][feature].capitalize()} {cell_text(threshold, 6)}: {details['predicts'][feature]}"
+    rule = f"{details['side'][feature].capitalize()} {cell_text(threshold, 6)} predicts {details['predicts'][feature]}"
     if plot.x.ticks:  # its few values stand side by side, in order
         threshold = np.count_nonzero(np.unique(run.data.labelled().X[:, feature]) <= threshold) - 0.5
     layers = (*plot.layers, Guide(threshold, "ink", vertical=True))
@@ -94,14 +94,18 @@ def with_threshold(run: Run, feature: int) -> Plot:
 
 
 def stump_rule(run: Run, progress: Progress) -> Plot:
-    return replace(with_threshold(run, run.selection.ranked[0]), name="rule")
+    """That of the best feature which has a threshold: text has none."""
+    ranking = run.selection
+    assert isinstance(ranking, Ranking)
+    best = ranking.order[np.isnan(ranking.details["threshold"][ranking.order]).argmin()]
+    return replace(with_threshold(run, int(best)), name="rule")
 
 
 # By method: the name of its view in the window, and its chart.
 WORKINGS: dict[str, tuple[str, Callable[[Run, Progress], Chart | None]]] = {
     "lasso": ("Lasso path", lasso_paths),
     "tree": ("Top splits", top_splits),
-    "stump": ("Best rule", stump_rule),
+    "stump": ("Threshold", stump_rule),
 }
 
 
@@ -112,7 +116,7 @@ def _outcome(data: Dataset, rows: np.ndarray) -> tuple[str, str]:
         return f"mean {amount_text(y.mean())}", "accent"
     shares = np.bincount(y, minlength=len(data.classes)) / len(y)
     told = data.rarer_class if len(data.classes) == 2 else int(shares.argmax())
-    return f"{shares[told]:.0%} {data.classes[told]}", class_color(int(shares.argmax()))
+    return f"{shares[told]:.0%} are {data.classes[told]}", class_color(int(shares.argmax()))
 
 
 def _answers(data: Dataset, feature: int, *sides: np.ndarray) -> tuple[str, ...]:

@@ -59,7 +59,7 @@ def headline(run: Run) -> Headline:
     if (beside := verification.companion) and k:
         value += f", {beside.measure.noun} {beside.measure.text(beside.at(k).mean())}"
     if is_own_list(run):
-        brief, detail = f"own {brief}", f"{OWN_LIST} {detail}"
+        brief = f"own {brief}"
     if not score.exact:
         detail += " The score is read between two sizes that were scored."
     if run.picked is not None:
@@ -71,13 +71,12 @@ def headline(run: Run) -> Headline:
     if (nonlinear := _nonlinear_lead(run, verification, score)) is not None:
         detail += f" A model that sees curves and interactions reaches {measure.text(nonlinear)}."
         better = _best_few(run)
-    if is_own_list(run) and score.beats_chance:
-        value += ", too good if these rows chose the list"
+    text = f"{size} {'predicts' if k == 1 else 'predict'} {target}: {value}"
     if not score.beats_chance:
-        return Headline(f"No better than chance for {target}: {value}, with {size}", detail, brief, True, better)
-    return Headline(
-        f"{size} {'predicts' if k == 1 else 'predict'} {target}: {value}", detail, brief, bool(batch), better
-    )
+        text = f"No better than chance for {target}: {value}, with {size}"
+    if is_own_list(run):
+        text += f". {OWN_LIST}"
+    return Headline(text, detail, brief, bool(batch) or not score.beats_chance, better)
 
 
 def summary(run: Run) -> dict[str, Any]:
