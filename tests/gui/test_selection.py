@@ -73,7 +73,7 @@ def test_the_table_searches_and_sorts_and_a_row_shows_its_distribution(churn):
     QTest.mouseClick(page.table.viewport(), LEFT, pos=page.table.visualRect(page.table.model().index(0, 1)).center())
     churn.settle()
     assert page.table.model().rowCount() == 1 and page.distribution.canvas.chart.title == "plan by class"
-    page = churn.turn("Correlations")
+    churn.press("Correlations")
     churn.settle()
     assert len(page.heat_map.canvas.chart.names) == 4
 

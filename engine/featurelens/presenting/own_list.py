@@ -1,6 +1,5 @@
 """Making a list of one's own out of a result, or out of pasted names."""
 
-import csv
 import re
 from collections.abc import Sequence
 from statistics import median_high
@@ -43,7 +42,7 @@ def pasted_names(text: str, features: Sequence[str]) -> tuple[list[str], list[st
         if name := match(piece):
             found.append(name)
         elif separators:
-            for part in next(csv.reader([piece], delimiter=separators[0], skipinitialspace=True)):
+            for part in re.findall(f'(?:"[^"]*"|[^{separators[0]}])+', piece):  # but not inside quotes
                 read(part, separators[1:])
         elif (words := [match(word) for word in piece.split()]) and all(words):
             found.extend(filter(None, words))

@@ -213,7 +213,6 @@ def _record(pooled: Pooled, scoring: Scoring, folds: int, selections: tuple[Sele
         all_features=pooled.scores(ALL),
         no_features=pooled.scores(NONE),
         nonlinear=pooled.scores(NONLINEAR) if NONLINEAR in references else None,
-        companion=pooled.companion(sizes),
         selections=selections,
         tallies=np.array([pooled.tallies[key] for key in (*sizes, *references)]),
     )

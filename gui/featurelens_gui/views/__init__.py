@@ -17,7 +17,6 @@ _OF_ANY_SELECTION = (
     performance.PerformancePage,
     features.FeaturesPage,
     study.FiguresPage,
-    features.CorrelationsPage,
     selection.StabilityPage,
 )
 

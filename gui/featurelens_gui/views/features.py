@@ -14,7 +14,7 @@ from featurelens_gui.plots.heat_map import HeatMapCanvas
 from featurelens_gui.plots.plot import PlotCanvas
 from featurelens_gui.tables import SearchedTable
 from featurelens_gui.views.page import Page
-from featurelens_gui.widgets import column, row
+from featurelens_gui.widgets import STRETCH, Views, box, column, row
 from featurelens_gui.workspace import Workspace
 
 
@@ -27,7 +27,10 @@ class FeaturesPage(Page):
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.selectionModel().currentRowChanged.connect(lambda index: self._focus(index.row()))
         self._feature: int | None = None
-        self.setLayout(row((column(self.table.search, self.table), 4), (self.distribution, 3)))
+        self.heat_map = Card(HeatMapCanvas())
+        listed = box(row((column(self.table.search, self.table), 4), (self.distribution, 3)))
+        self.views = Views({"One by one": listed, "Correlations": self.heat_map}, lambda: self.refresh(False))
+        self.setLayout(column(row(self.views.buttons, STRETCH), (self.views, 1), gap=4))
 
     def release(self) -> None:
         super().release()
@@ -36,7 +39,10 @@ class FeaturesPage(Page):
 
     def refresh(self, fresh: bool) -> None:
         run, ranked = self.run, self.run.selection.ranked
-
+        if self.views.currentWidget() is self.heat_map:
+            if ranked:
+                self.draw_later(self.heat_map, features.heat_map, run.data, ranked)
+            return
         shown = self.shown(SelectionPresentation)
 
         def prepare() -> tuple[pd.DataFrame, str, np.ndarray]:
@@ -55,19 +61,6 @@ class FeaturesPage(Page):
         if isinstance(name, str):
             self._feature = self.run.data.features.index(name)
             self.draw_later(self.distribution, with_threshold, self.run, self._feature)
-
-
-class CorrelationsPage(Page):
-    title = "Correlations"
-
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace)
-        self.heat_map = Card(HeatMapCanvas())
-        self.setLayout(row(self.heat_map))
-
-    def refresh(self, fresh: bool) -> None:
-        if ranked := self.run.selection.ranked:
-            self.draw_later(self.heat_map, features.heat_map, self.run.data, ranked)
 
 
 class PixelsPage(Page):
