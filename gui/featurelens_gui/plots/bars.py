@@ -98,10 +98,13 @@ class BarsCanvas(Canvas[Bars]):
 
         widest = 10 + max(measure(tick_text(end, tick_step(high - low, 8))) for end in (low, high))
         with QPainter(self) as painter:
+            written = -math.inf  # where the last label ends
             for tick, text in chart.axis.ticks or _ticks(low, high, (right - left) / widest):
                 painter.setPen(theme.color("grid"))
                 painter.drawLine(QLineF(across(tick), 0, across(tick), bottom))
-                write(painter, QRectF(across(tick) - 40, bottom + 2, 80, 14), text, CENTRE, "soft")
+                if across(tick) - measure(text) / 2 > written + 3:
+                    write(painter, QRectF(across(tick) - 40, bottom + 2, 80, 14), text, CENTRE, "soft")
+                    written = across(tick) + measure(text) / 2
             write(painter, QRectF(0, bottom + 18, width, 16), chart.axis.label, CENTRE, "soft")
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if self._row_height() < 13:  # or the names would touch

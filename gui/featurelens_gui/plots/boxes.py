@@ -38,6 +38,7 @@ class ConfusionCanvas(Canvas[Confusion]):
                         RIGHT,
                     )
                 if first.width() >= 24:
+                    name = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, int(first.width()) - 3)
                     write(
                         painter, QRectF(first.left() + at * first.width(), LINE, first.width() - 2, LINE), name, CENTRE
                     )

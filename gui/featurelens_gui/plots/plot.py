@@ -11,7 +11,7 @@ from PySide6.QtGui import QCursor, QKeyEvent, QPolygonF
 from PySide6.QtWidgets import QGraphicsPolygonItem
 
 from featurelens.base.words import without_unit
-from featurelens.presenting.charts.axes import fitted_limits, tick_step, tick_text
+from featurelens.presenting.charts.axes import fitted_limits, readable_step, tick_text
 from featurelens.presenting.charts.kinds import Axis, Guide, Plot, Points, Spot
 from featurelens_gui import theme
 from featurelens_gui.plots.canvas import Canvas
@@ -60,7 +60,14 @@ class _Axis(pg.AxisItem):
     whole = False
 
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
-        return [(tick_step(abs(high - low), size / (48 if self.orientation == "bottom" else 30), self.whole), 0)]
+        return [
+            (
+                readable_step(
+                    min(low, high), max(low, high), size / (48 if self.orientation == "bottom" else 30), self.whole
+                ),
+                0,
+            )
+        ]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         return [tick_text(value, spacing) for value in values]

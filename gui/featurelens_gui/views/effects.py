@@ -24,7 +24,7 @@ from featurelens_gui.workspace import Workspace
 
 AT_ONCE = 6
 EACH, COEFFICIENTS, TABLE, WITHOUT, WORKING = range(5)
-MOST_MOVED = "Class it moves most"
+MOST_MOVED = "Class most moved"
 
 
 class EffectsPage(Page):
@@ -54,7 +54,7 @@ class EffectsPage(Page):
         }
         self.views = Views(views, self._draw)
         self.classes = combo("Class shown", self._draw)
-        self.classes.setMinimumWidth(150)
+        self.classes.setMinimumWidth(160)
         self.back = tool("Earlier features", "step-back", partial(self._turn, -AT_ONCE))
         self.on = tool("Later features", "step-forward", partial(self._turn, AT_ONCE))
         self._range = label(style="soft")

@@ -133,6 +133,15 @@ def tick_step(span: float, most: float, whole: bool = False) -> float:
     return next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
 
 
+def readable_step(low: float, high: float, most: float, whole: bool = False) -> float:
+    """`tick_step`, or the next smaller one where it would leave a single tick, which gives no scale."""
+    step = tick_step(high - low, most, whole)
+    margin = 0.04 * (high - low)  # a tick at the very end has no room for its label
+    if math.floor((high - margin) / step) > math.ceil((low + margin) / step):
+        return step
+    return tick_step(step, 2.6, whole)
+
+
 def tick_text(value: float, step: float) -> str:
     value = round(value / step) * step + 0.0
     if not 1e-5 <= step < 1e7:

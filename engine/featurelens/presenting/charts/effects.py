@@ -43,6 +43,9 @@ def effect_chart(data: Dataset, feature: int, effect: Effect, label: int | None 
         Bar(level, seen, "accent", _text(seen, unit), tip=tip, interval=(low, high), mark=None if np.isnan(by) else by)
         for level, (seen, low, high, by), tip in zip(effect.groups.names, figures.tolist(), tips, strict=True)
     ]
+    if feature in data.levels:  # they have no order of their own
+        named = len(bars) - int(effect.groups.other)
+        bars[:named] = sorted(bars[:named], key=lambda bar: -bar.value)
     return forest_plot(bars, outcome, overall, name=name, title=title, legend=LEGEND)
 
 
@@ -51,7 +54,7 @@ def coefficient_chart(table: pd.DataFrame, data: Dataset, as_ratios: bool) -> Ba
     classes = table["class"].unique().tolist() if data.classes else []
     furthest, bars = math.log(FURTHEST_RATIO) if as_ratios else np.inf, []
     for row in table.head(MOST_TERMS).to_dict("records"):
-        step = 1.0 if np.isnan(row["spread"]) else 10.0 ** math.floor(math.log10(row["spread"]) + 0.5)
+        step = 1.0 if np.isnan(row["spread"]) else 10.0 ** math.floor(math.log10(2 * row["spread"]))
         name = (
             f"{row['term']} (vs {row['reference']})" if row["reference"] else f"{row['term']}, per {amount_text(step)}"
         )
