@@ -15,7 +15,7 @@ from featurelens.data.contents import Format
 from featurelens.data.reading import open_source
 from featurelens.data.reading.samples import PREFIX
 from featurelens.data.source import Roles, Source
-from featurelens.writing import project
+from featurelens.writing import model_file, project
 from featurelens.writing.project import Project, Stamp
 from featurelens_gui.dialogs import ask_file, ask_folder, ask_save, ask_to_replace
 from featurelens_gui.faults import Fault
@@ -61,6 +61,11 @@ class Documents(QObject):
     def open(self, location: str | Path, format: Format | None = None, roles: Roles | None = None) -> None:
         """The present data stays until the new has been read, and stays for good if it cannot be."""
         location = str(location)
+        if location.lower().endswith(model_file.SUFFIX):
+            self._notice.offer(
+                f"{Path(location).name} is a saved model; use it with `featurelens apply` or from Python."
+            )
+            return
         is_project, format = location.lower().endswith(project.SUFFIX), format or Format()
         stamp = project.stamp(Path(location)) if is_project else None
 

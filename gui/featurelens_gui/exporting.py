@@ -14,13 +14,17 @@ from featurelens.presenting.charts.kinds import Chart, Panels, Plot
 from featurelens.presenting.charts.maps import Look, side_by_side
 from featurelens.presenting.exportable import View
 from featurelens.presenting.lookup import present
+from featurelens.runs.applying import can_apply
 from featurelens.runs.running import Run
 from featurelens.writing import exports
+from featurelens.writing.applied import save_outcome_table
 from featurelens.writing.figure_size import CM, FIGURE_FORMATS, FigureSize
 from featurelens.writing.folders import Write, fill_folder
+from featurelens.writing.model_file import SUFFIX, save_run_model
 from featurelens.writing.python_lines import can_repeat, python_lines
 from featurelens.writing.repeating import arguments
 from featurelens.writing.shells import lines_by_shell
+from featurelens_gui.applied import Applied
 from featurelens_gui.dialogs import Dialog, ask_save, ask_to_replace
 from featurelens_gui.faults import Fault
 from featurelens_gui.form import CAPTION_WIDTH, Form
@@ -91,6 +95,10 @@ class Exporter(QObject):
         else:
             view = View(panes[0].coloring, panes[0].look) if panes else View(look=Look(selected=self._workspace.lasso))
             self._offer(menu, run, view, list(charts.values()))
+        if entry.applied and not beside:
+            menu.addAction("New rows (CSV)…", partial(self.save_new_rows, entry.applied))
+        if can_apply(run) and not beside:
+            menu.addAction("Save model…", partial(self.save_model, run))
         ticked = self._ticked()
         menu.addAction(f"Report of {count(len(ticked), 'ticked run') if ticked else 'this run'}…", self.save_report)
 
@@ -118,6 +126,17 @@ class Exporter(QObject):
         entry = self._workspace.current
         if runs := self._ticked() or ([entry.run] if entry and entry.run else []):
             self._save("Report", f"{runs[0].source.stem}-{exports.REPORT}", partial(exports.save_report, runs))
+
+    def save_new_rows(self, applied: Applied) -> None:
+        name = f"{Path(applied.shown.outcome.new.contents.name).name.partition('.')[0]}-{applied.shown.file_name}"
+        self._save("Save the new rows", name, partial(save_outcome_table, applied.shown))
+
+    def save_model(self, run: Run) -> None:
+        def start(path: Path) -> None:
+            work = partial(save_run_model, run, path)
+            self._workspace.jobs.start(Job(f"Writing {path.name}", work, self.done.emit, writes=True))
+
+        ask_save(self._window, "Save model", f"{run.source.stem}-{run.method.id()}{SUFFIX}", start)
 
     def save_figure(self, chart: Chart) -> None:
         dialog, run = FigureDialog(self._window, chart), self._run_of(chart)

@@ -8,6 +8,7 @@ from PySide6.QtCore import QByteArray, QSettings, Qt, QTimer
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from featurelens_gui import theme
+from featurelens_gui.applier import Applier
 from featurelens_gui.documents import Documents
 from featurelens_gui.exporting import Exporter
 from featurelens_gui.faults import explain
@@ -22,6 +23,7 @@ from featurelens_gui.panels.start import StartScreen
 from featurelens_gui.panels.status import Notice, StatusBar
 from featurelens_gui.recovery import Recovery
 from featurelens_gui.views.data import ColumnsPage
+from featurelens_gui.views.new_rows import NewRowsPage
 from featurelens_gui.warmer import Warmer
 from featurelens_gui.widgets import box, button, column, with_menu
 from featurelens_gui.workspace import Workspace
@@ -36,9 +38,11 @@ class Window(QWidget):
         self.exporter = Exporter(self, workspace, lambda: self.result.page)
         self.recovery, self.status = Recovery(self, workspace, self.documents), StatusBar(workspace)
         self.export = with_menu(button("Export", icon="download"), self.exporter.fill)
+        self.applier = Applier(self, workspace, self.notice, self.exporter.save_model)
+        self.apply_to = with_menu(button("Apply to…"), self.applier.fill)
         self.start_screen = StartScreen(self.documents)
         self.dataset = DatasetPanel(workspace, with_menu(button("Open"), partial(fill_open_menu, self.documents)))
-        self.methods, self.result = MethodsPanel(workspace), ResultPanel(workspace, self.export)
+        self.methods, self.result = MethodsPanel(workspace), ResultPanel(workspace, self.apply_to, self.export)
         self.parameters, self.runs = ParametersPanel(workspace, self.result.map_these), RunsPanel(workspace)
         self._leaving = False
         self._lay_out()
@@ -88,6 +92,11 @@ class Window(QWidget):
         self.result.copied.connect(self.status.tell)
         self.result.page_made.connect(self.exporter.watch)
         self.result.page_of(ColumnsPage).reread_asked.connect(self.documents.reread)
+        new_rows = self.result.page_of(NewRowsPage)
+        new_rows.labels_asked.connect(self.applier.ask_labels)
+        new_rows.options_asked.connect(self.applier.ask_options)
+        new_rows.save_asked.connect(self.exporter.save_new_rows)
+        self.applier.finished.connect(lambda: self.result.turn_to(NewRowsPage))
         self.exporter.done.connect(self.status.tell)
         self.documents.saved.connect(self.status.tell)
         for change in (

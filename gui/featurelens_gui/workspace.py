@@ -20,6 +20,7 @@ from featurelens.methods.reductions.shared.reduction import Resumable
 from featurelens.runs import running
 from featurelens.runs.comparison import Compare
 from featurelens.runs.running import Run
+from featurelens_gui.applied import Applied
 from featurelens_gui.faults import Fault
 from featurelens_gui.job import Job, Jobs
 
@@ -30,6 +31,7 @@ CHEAP_SECONDS = 4.0
 class Entry:
     """A line in the list of runs. `run` is None until there is something to show.
 
+    applied  what its model or map made of new rows.
     casual   it began with a click on the method, so running that method with other settings may abandon it.
     held     the user stopped its verification, which then waits to be asked.
     unsaved  the seconds of work on it that no project file holds.
@@ -40,6 +42,8 @@ class Entry:
     run: Run | None = None
     computing: Job | None = None
     verifying: Job | None = None
+    applying: Job | None = None
+    applied: Applied | None = None
     casual: bool = False
     held: bool = False
     ticked: bool = False
@@ -271,6 +275,7 @@ class Workspace(QObject):
             self.entries.remove(entry)
             self.jobs.stop(entry.computing)
             self.jobs.stop(entry.verifying)
+            self.jobs.stop(entry.applying)
             self.listed.emit()
             if entry is self.current or entry in self.beside:
                 self.current = None if entry is self.current else self.current

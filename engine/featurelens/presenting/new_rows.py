@@ -84,16 +84,15 @@ class PredictedPresentation(OutcomePresentation):
     def headline(self) -> Headline:
         model, new, run = self.outcome.model, self.outcome.new, self.outcome.run
         measure, rows = METRICS[model.metric], count(len(new.X), "row")
-        detail, beside = f"Model: {MODELS[model.model].title}.", ""
+        detail = f"Model: {MODELS[model.model].title}."
         if run and (honest := honest_score(run)):
-            beside = f"cross-validated: {measure.text(honest.scores.mean())}"
             detail += f" Cross-validated {measure.noun}: {measure.text(honest.scores.mean())}."
         if self.score is None:
             return Headline(f"Predicted {model.schema.target} for {rows} of {new.name}", detail)
         scored = self._scored_rows()
         among = rows if len(scored) == len(new.X) else f"{len(scored):,} of {rows}"
         score = f"{measure.noun} {measure.text(self.score)}"
-        return Headline(f"{model.schema.target} in {new.name}: {score} on {among}", detail, beside)
+        return Headline(f"{model.schema.target} in {new.name}: {score} on {among}", detail)
 
     def summary(self) -> dict[str, Any]:
         model = self.outcome.model

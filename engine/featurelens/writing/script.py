@@ -23,9 +23,9 @@ from featurelens.writing.model_file import HOLDS_ROWS
 
 
 def suits_scikit_learn(run: Run) -> bool:
-    data, contents = run.data, run.source.contents
-    as_written = not (data.image_shape or data.transform or contents.format.transpose)
-    return as_written and run.scoring.model in LINEAR_MODELS
+    data, format = run.data, run.source.contents.detected
+    reshaped = format.transpose or format.tie or format.date_parts or format.dates or format.none_is_zero
+    return not (reshaped or data.image_shape or data.transform) and run.scoring.model in LINEAR_MODELS
 
 
 def training_script(run: Run, trained: TrainedModel, data_file: str, columns: list[str]) -> str:

@@ -16,10 +16,12 @@ from featurelens.presenting.lookup import present
 from featurelens.presenting.remarks import remarks
 from featurelens.presenting.verdicts.headline import Headline
 from featurelens.runs.running import Run
+from featurelens_gui.applied import Applied
 from featurelens_gui.own_list import OwnListDialog
 from featurelens_gui.views import PAGES, pages_for
 from featurelens_gui.views.data import ColumnsPage, RowsPage
 from featurelens_gui.views.maps import SideBySidePage
+from featurelens_gui.views.new_rows import NewRowsPage
 from featurelens_gui.views.page import BlankPage, Page
 from featurelens_gui.widgets import (
     Elided,
@@ -47,7 +49,7 @@ class ResultPanel(QWidget):
     page_made = Signal(object)
     copied = Signal(str)
 
-    def __init__(self, workspace: Workspace, exporter: QPushButton) -> None:
+    def __init__(self, workspace: Workspace, *actions: QPushButton) -> None:
         super().__init__()
         self._workspace = workspace
         self._pages: dict[type[Page], Page] = {}
@@ -62,7 +64,7 @@ class ResultPanel(QWidget):
             "notice",
         )
         self.tabs = named(QTabBar(drawBase=False, expanding=False), "Pages")
-        self.tabs.currentChanged.connect(self._present)
+        self.tabs.currentChanged.connect(self.refresh)
         self._stack = QStackedWidget()
         self.selected = Elided()
         self.automatic = button("Automatic k", lambda: workspace.pick(None), "rotate-ccw")
@@ -70,7 +72,7 @@ class ResultPanel(QWidget):
         self.copy = button("Copy", self._copy, "copy")
         self.map_these = with_menu(button("Map these", icon="map"), self._offer_maps)
         self._footer = box(row((self.selected, 1), self.automatic, self.edit, self.copy, self.map_these, gap=6))
-        answer = column(row((self.context, 1), exporter), self.headline, self.detail, self.notes, gap=2)
+        answer = column(row((self.context, 1), *actions), self.headline, self.detail, self.notes, gap=2)
         self.setLayout(
             column(
                 answer, self.stale, row((self.tabs, 1), self.better, self.verify), (self._stack, 1), self._footer, gap=6
@@ -108,18 +110,25 @@ class ResultPanel(QWidget):
             QTimer.singleShot(20, self, self.prepare_pages)
 
     def turn_to(self, kind: type[Page]) -> None:
+        self._list_pages()
         self.tabs.setCurrentIndex(self._kinds.index(kind))
 
     def refresh(self) -> None:
         start, self.pending = time.monotonic(), False
-        self._answer()
         self._list_pages()
+        self._answer()
         self._present()
         self._rest.start(int(2000 * (time.monotonic() - start)))
 
     @property
     def _run(self) -> Run | None:
         return self._workspace.current.run if self._workspace.current else None
+
+    @property
+    def _applied(self) -> Applied | None:
+        """While its page is in view, the answer is about the new rows."""
+        entry = self._workspace.current
+        return entry.applied if entry and isinstance(self.page, NewRowsPage) else None
 
     def _switch(self) -> None:
         for page in self._pages.values():
@@ -138,6 +147,8 @@ class ResultPanel(QWidget):
         own: list[type[Page]] = [SideBySidePage] if self._workspace.beside else pages_for(run) if run else []
         if self._workspace.current and not own:
             own = [BlankPage]
+        if run and self._workspace.current and self._workspace.current.applied and not self._workspace.beside:
+            own.append(NewRowsPage)
         kinds: list[type[Page]] = [*own, RowsPage, ColumnsPage]
         if kinds == self._kinds:
             return
@@ -174,7 +185,7 @@ class ResultPanel(QWidget):
         self.notes.setToolTip(tip(notes))
         self.stale.setVisible(entry is not None and entry.method != workspace.method)
         self.verify.setVisible(bool(entry and entry.held and run and run.awaits_verification))
-        selected = present(run).selected() if run else None
+        selected = present(run).selected() if run and not self._applied else None
         self._footer.setVisible(selected is not None)
         if run and selected is not None:
             names = [shorten(name, 40) for name in selected[:60]]
@@ -198,7 +209,7 @@ class ResultPanel(QWidget):
         if workspace.method is None and workspace.source:
             told = remarks(workspace.source)
             return (*told.questions, *told.changes)
-        return self._run.notes if self._run and not workspace.beside else ()
+        return self._run.notes if self._run and not (workspace.beside or self._applied) else ()
 
     def _run_better(self) -> None:
         if method := self._headline().better:
@@ -212,6 +223,8 @@ class ResultPanel(QWidget):
         if workspace.beside:
             titles = listing([entry.method.title for entry in workspace.beside])
             return Headline(titles, "Lasso points on one map to find them on the others.")
+        if self._applied:
+            return self._applied.headline
         if run:
             return present(run).headline()
         if workspace.current:

@@ -1,0 +1,89 @@
+"""The page of the rows that a run was applied to."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Signal
+
+from featurelens.base.progress import Progress
+from featurelens.presenting.new_rows import MappedPresentation, PredictedPresentation
+from featurelens_gui.applied import Applied, Request
+from featurelens_gui.panels.remarks import RemarksList
+from featurelens_gui.plots.card import Card
+from featurelens_gui.plots.gallery import GalleryCanvas
+from featurelens_gui.plots.plot import PlotCanvas
+from featurelens_gui.tables import FrameTable
+from featurelens_gui.views.page import Page
+from featurelens_gui.views.performance import PerformanceView
+from featurelens_gui.widgets import STRETCH, Views, box, button, column, row
+from featurelens_gui.workspace import Entry, Workspace
+
+
+class NewRowsPage(Page):
+    """Rows with a target are in `scored`, one view of their performance; others are in `table`, beside any map."""
+
+    title = "New rows"
+    labels_asked = Signal(object, object)  # with the entry and its request; likewise the next
+    options_asked = Signal(object, object)
+    save_asked = Signal(object)
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.applied: Applied | None = None
+        self._progress = Progress()
+        self.remarks = RemarksList()
+        self.labels = button("Labels…", lambda: self._ask(self.labels_asked.emit))
+        self.labels.setToolTip("Score these rows against labels in another file")
+        self.options = button("Import options…", lambda: self._ask(self.options_asked.emit))
+        self.save = button("Save CSV…", lambda: self.save_asked.emit(self.applied), "download")
+        self.table, self.scored = FrameTable("New rows"), FrameTable("New rows and their targets")
+        self.performance = PerformanceView(self, {"Predictions": self.scored})
+        self.map, self.faces = Card(PlotCanvas()), Card(GalleryCanvas())
+        self.pictures = Views({"On the map": self.map, "Nearest images": self.faces})
+        self._beside = box(column(row(self.pictures.buttons, STRETCH), (self.pictures, 1), gap=4))
+        self.table.selectionModel().selectionChanged.connect(self._draw_faces)
+        body = row((self.table, 2), (self.performance, 3), (self._beside, 3))
+        actions = column(STRETCH, row(self.labels, self.options, self.save, gap=6))
+        self.setLayout(column((body, 1), row((self.remarks, 1), actions), gap=4))
+
+    def release(self) -> None:
+        super().release()
+        self._progress.stop()
+        self.performance.show_sets(())
+        self.applied = None
+
+    def refresh(self, fresh: bool) -> None:
+        applied = self.entry.applied if self.entry else None
+        if applied is None or applied is self.applied:
+            return
+        self.empty()
+        self.applied, shown = applied, applied.shown
+        self.remarks.show_remarks(shown.outcome.new.surprises, shown.lesser_notes())
+        self.options.setVisible(applied.request.path is not None)
+        self.labels.setVisible(applied.request.path is not None and shown.wants_labels)
+        is_scored = isinstance(shown, PredictedPresentation) and not shown.wants_labels
+        self.table.setVisible(not is_scored)
+        self.performance.setVisible(is_scored)
+        self._beside.setVisible(isinstance(shown, MappedPresentation))
+        (self.scored if is_scored else self.table).show_frame(applied.table)
+        if isinstance(shown, MappedPresentation):
+            self._show_map(shown)
+        elif isinstance(shown, PredictedPresentation):
+            self._progress = Progress()
+            self.later(self.scored, partial(shown.performance, self._progress), self.performance.show_sets)
+
+    def _show_map(self, shown: MappedPresentation) -> None:
+        self.pictures.buttons.setVisible(shown.has_faces)
+        self.pictures.turn_to(self.faces if shown.has_faces else self.map)
+        self.draw_later(self.map, shown.map)
+        self._draw_faces()
+
+    def _draw_faces(self) -> None:
+        """Those that are chosen in the table, or else the first."""
+        if self.applied and isinstance(self.applied.shown, MappedPresentation):
+            chosen = self.table.chosen_rows()
+            self.draw_later(self.faces, self.applied.shown.faces, chosen if len(chosen) else None)
+
+    def _ask(self, emit: Callable[[Entry | None, Request], object]) -> None:
+        if self.applied:
+            emit(self.entry, self.applied.request)

@@ -1,0 +1,62 @@
+import pandas as pd
+
+from featurelens.base.progress import Progress
+from featurelens.writing.model_file import load_model
+from featurelens_gui.views.new_rows import NewRowsPage
+from tests.tables import customers, image_folder, saved
+
+
+def apply_to(user, what, path):
+    user.menu(user.window.apply_to, what)
+    user.name_file(path)
+    user.settle()
+    return user.page
+
+
+def test_a_second_file_is_scored_beside_the_folds_and_follows_the_run(churn, tmp_path):
+    user, new = churn, customers(40, seed=1)
+    run = user.compute("correlation")
+    page = apply_to(user, "Another table", saved(new.drop(columns="churn"), tmp_path, "new.csv"))
+    assert isinstance(page, NewRowsPage) and user.run is run and user.workspace.source is run.source
+    assert page.table.frames.frame["id"].tolist() == new["id"].tolist() and "40 rows of new.csv" in user.headline
+
+    user.click(page.labels)
+    user.name_file(saved(new[["id", "churn"]], tmp_path, "labels.csv"))
+    user.settle()
+    assert [len(each.rows) // each.repeats for each in page.performance.sets] == [90, 40]
+    table = page.scored.frames.frame
+    assert f"accuracy {(table['prediction'] == new['churn']).mean():.1%}" in user.headline
+
+    user.workspace.pick(4)
+    user.settle()
+    assert len(page.applied.shown.outcome.model.schema.features) == 4
+
+    user.click(page.save)
+    user.name_file(tmp_path / "out.csv")
+    user.menu(user.window.apply_to, "Save model")
+    user.name_file(tmp_path / "m.model")
+    user.settle()
+    assert list(pd.read_csv(tmp_path / "out.csv")) == ["id", "actual", "prediction", "p_left", "p_stayed"]
+    assert list(load_model(tmp_path / "m.model", Progress()).schema.features) == user.run.selected_names
+
+
+def test_rows_without_a_target_and_a_file_without_a_column(user, tmp_path):
+    frame = customers()
+    frame.loc[[5, 7], "churn"] = None
+    user.open(saved(frame, tmp_path))
+    user.compute("correlation")
+    apply_to(user, "Another table", saved(frame.drop(columns="spend"), tmp_path, "new.csv"))
+    assert "'spend'" in user.window.notice.text.text() and not isinstance(user.page, NewRowsPage)
+    user.menu(user.window.apply_to, "The 2 rows without churn")
+    user.settle()
+    assert user.page.table.frames.frame["id"].tolist() == ["C0005", "C0007"]
+
+
+def test_new_images_stand_on_the_map_and_beside_their_nearest(user, tmp_path):
+    user.open(image_folder(tmp_path / "old"))
+    user.compute("pca")
+    page = apply_to(user, "An image folder", image_folder(tmp_path / "new", each=2, color=True))
+    assert page.map.canvas.chart.legend[-1].label == "new" and "100.0%" in user.headline
+    page.table.selectRow(5)
+    user.settle()
+    assert page.faces.isVisible() and page.faces.canvas.chart.captions == ("s3/1.png", "Rebuilt", "s3", "s3", "s3")
