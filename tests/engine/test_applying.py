@@ -186,6 +186,8 @@ def test_the_command_line_saves_and_applies(command, tmp_path):
     with zipfile.ZipFile(model) as archive:
         manifest = archive.read("model.json").decode()
     assert model.stat().st_size < 5000 and "C0001" not in manifest and tmp_path.name not in manifest
+    (tmp_path / "out" / "report.html").touch()
+    assert "holds a run's files" in command("apply", model, new, "--out", tmp_path / "out", status=2)
     assert "is not a model" in command("run", "pca", old, "--save", new, status=2)
     assert "the data that was opened" in command("run", "pca", old, "--save", old, "--overwrite", status=2)
     assert "not a FeatureLens model" in command("apply", old, new, status=2)

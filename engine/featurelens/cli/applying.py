@@ -19,6 +19,7 @@ from featurelens.runs.outcomes import apply_to_file
 from featurelens.runs.running import Run
 from featurelens.writing import project
 from featurelens.writing.applied import write_outcome, write_outcome_json
+from featurelens.writing.exports import REPORT
 from featurelens.writing.files import protect
 from featurelens.writing.folders import fill_folder
 from featurelens.writing.model_file import MODEL, load_model, save_run_model
@@ -49,6 +50,8 @@ def apply(options: argparse.Namespace, progress: Progress) -> None:
     format, roles = given(Format, options), given(Roles, options)
     if unused := [flag(name) for name in roles.changed() if name not in ROLES]:
         tell(f"Ignored, since the model has settled that: {listing(unused)}.")
+    if options.out and os.path.lexists(options.out / REPORT) and not options.overwrite:
+        raise Clash(f"{options.out} holds a run's files, which these would replace; choose another folder.")
     with progress_bar(progress) as applying:
         origin = _origin(options.file, options.run, applying)
         outcome = apply_to_file(origin, options.data, applying, format, roles)

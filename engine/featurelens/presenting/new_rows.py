@@ -108,6 +108,8 @@ class PredictedPresentation(OutcomePresentation):
         if model.offsets.any():
             metric = METRICS[model.metric].noun
             notes.append(f"Classes are called so as to suit {metric}, so a rare one need not be the likeliest.")
+        if self.score is not None and model.schema.recipe and model.schema.recipe.target_offset is not None:
+            notes.append(f"The score is that of the logarithm of {model.schema.target}, as in training.")
         return tuple(notes)
 
     def table(self) -> pd.DataFrame:
