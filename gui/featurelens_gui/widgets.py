@@ -137,6 +137,10 @@ class Views(QStackedWidget):
         self._group.idClicked.connect(self.setCurrentIndex)
         self._group.idClicked.connect(lambda: chosen())
 
+    def turn_to(self, view: QWidget) -> None:
+        self._group.button(self.indexOf(view)).setChecked(True)
+        self.setCurrentWidget(view)
+
     def offer(self, position: int, name: str | None) -> None:
         """Name a view or, with None, withdraw it."""
         choice = self._group.button(position)

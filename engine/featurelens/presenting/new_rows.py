@@ -1,7 +1,7 @@
 """New rows' predictions, or their places on a map, as people see them."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -92,6 +92,8 @@ class PredictedPresentation(OutcomePresentation):
         scored = self._scored_rows()
         among = rows if len(scored) == len(new.X) else f"{len(scored):,} of {rows}"
         score = f"{measure.noun} {measure.text(self.score)}"
+        if model.metric == "log_loss" and new.y is not None:  # which says little by itself
+            score += f", accuracy {(self.outcome.predictions.called[scored] == new.y[scored]).mean():.1%},"
         return Headline(f"{model.schema.target} in {new.name}: {score} on {among}", detail)
 
     def summary(self) -> dict[str, Any]:
@@ -145,8 +147,10 @@ class PredictedPresentation(OutcomePresentation):
             probabilities=MODELS[model.model].gives_probabilities,
             positive=model.positive,
         )
+        if not model.schema.classes:  # the scores are those of what the model saw, which may be logarithms
+            theirs = replace(theirs, actual=model.schema.amounts(new.y[known]), predicted=predictions.called[known])
         validated = held_out(run, progress) if run else None
-        return [validated, theirs] if validated else [theirs]
+        return [replace(validated, label="Cross-validated"), theirs] if validated else [theirs]
 
     def _scored_rows(self) -> np.ndarray:
         y = self.outcome.new.y
@@ -191,7 +195,7 @@ class MappedPresentation(OutcomePresentation):
         placed = f"Placed {count(len(new.X), 'image' if self.outcome.map.schema.image_shape else 'row')} of {new.name}"
         if self.accuracy is None:
             return Headline(placed)
-        return Headline(f"{placed}: the nearest known image has the right class for {self.accuracy:.1%}")
+        return Headline(f"{placed}: {self.accuracy:.1%} recognised", "Each got the class of the nearest known image.")
 
     def summary(self) -> dict[str, Any]:
         rows, dimensions = self.outcome.coordinates.shape
@@ -238,7 +242,7 @@ class MappedPresentation(OutcomePresentation):
             captions += [str(ids.iloc[row]), "Rebuilt", *map(str, known.iloc[nearest[row]])]
         return Gallery(
             name="nearest",
-            title=f"New, rebuilt from {count(k, 'eigenface')}, and the {nearest.shape[1]} nearest known",
+            title=f"New, from {count(k, 'eigenface')}, and its {nearest.shape[1]} nearest",
             images=tuple(picture(image, shape) for image in images),
             captions=tuple(captions),
             columns=2 + nearest.shape[1],
