@@ -19,7 +19,7 @@ from featurelens.data.contents import Format
 from featurelens.data.reading import open_source
 from featurelens.data.source import Roles
 from featurelens.methods.automatic.auto import Auto
-from featurelens.methods.automatic.boruta import Boruta
+from featurelens.methods.embedded.boruta import Boruta
 from featurelens.models import MODELS
 from featurelens.models.fold import Fold, Split
 from featurelens.presenting.verdicts.on_selection import honest_score
@@ -105,6 +105,7 @@ def answers(wanted):
         return 0
     ours, theirs = np.transpose(found, (1, 2, 0))
     show("Mean", np.mean(found, axis=0))
+    show("Median", np.median(found, axis=0))
     behind = theirs[0] - ours[0]
     return sum(map(int, [behind.mean() > 0.01, behind.max() > 0.05, ours[1].mean() > 0.6 * theirs[1].mean()]))
 

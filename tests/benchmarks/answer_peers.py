@@ -53,14 +53,14 @@ def _eliminate(data, rows, small):
 
 
 def eliminate_by_gain(train, test):
-    """The outputs for `test` of the size with the best 5-fold loss on `train`, and that size."""
+    """The outputs for `test` of the size with the best 5-fold loss on `train`, and how many features its model uses."""
     small = train.n_rows + test.n_rows < SMALL_ROWS
     losses = [
         [row_losses(train, held, _outputs(model, train, held, f)).sum() for f, model in _eliminate(train, rows, small)]
         for rows, held in split(train, 5, 0)
     ]
     features, model = list(_eliminate(train, np.arange(train.n_rows), small))[np.sum(losses, axis=0).argmin()]
-    return _outputs(model, test, np.arange(test.n_rows), features), len(features)
+    return _outputs(model, test, np.arange(test.n_rows), features), np.count_nonzero(model.feature_importance())
 
 
 def rfecv(data, step=1):

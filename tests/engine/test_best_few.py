@@ -8,8 +8,8 @@ from sklearn.linear_model import Ridge as RidgeRegression
 from featurelens.base.progress import Progress
 from featurelens.methods import catalog
 from featurelens.methods.automatic.auto import Auto
-from featurelens.methods.automatic.boruta import Boruta
 from featurelens.methods.automatic.shared import orders, sample
+from featurelens.methods.embedded.boruta import Boruta
 from featurelens.models import MODELS
 from featurelens.models.fold import Fold, Split
 from tests.data import dataset, run

@@ -13,9 +13,9 @@ from featurelens.base.waves import waves
 from featurelens.base.words import count
 from featurelens.data.dataset import Dataset
 from featurelens.methods.automatic.shared.sample import notes_on_sample, sampled, search_rows
-from featurelens.methods.automatic.shared.shadows import Shadows, tries_and_leaf
 from featurelens.methods.embedded.shared.forest import IMPURITY_OUT_OF_BAG, Candidates, growing_seconds
 from featurelens.methods.embedded.shared.nonlinear import Nonlinear
+from featurelens.methods.embedded.shared.shadows import Shadows, tries_and_leaf
 from featurelens.scoring.selections import Ranking
 
 FEWEST_ROUNDS = 20
@@ -36,7 +36,7 @@ class Boruta(Nonlinear):
     """
 
     title = "Boruta"
-    position = 200
+    position = 1
     chooses_size = True
 
     error: float = setting(
@@ -100,10 +100,10 @@ class Boruta(Nonlinear):
         decisions = np.select([confirmed, tentative], ["confirmed", "tentative"], "rejected")
         tally = (
             f"{confirmed.sum():,} confirmed, {tentative.sum():,} tentative and {(decisions == 'rejected').sum():,} "
-            f"rejected after {count(rounds, 'round')}."
+            f"rejected in {count(rounds, 'round')}."
         )
         if rounds == self.rounds:
-            tally += f" The chance that any useless feature is confirmed is at most about {100 * self.error:g}%."
+            tally += f" Risk of any false one: about {100 * self.error:g}% at most."
         ranking = self.ranking(
             data,
             IMPURITY_OUT_OF_BAG,
