@@ -48,8 +48,8 @@ def verified(id, source, **settings):
     return running.verify(running.execute(catalog.find(id)(**settings), source, Progress()), Progress())
 
 
-def prepared(X, covariates=None, **steps):
-    return dataset(X).prepared(Recipe(columns=np.arange(X.shape[1]), **steps), covariates)
+def prepared(X, coded=None, **steps):
+    return dataset(X).prepared(Recipe(columns=np.arange(X.shape[1]), **steps), coded)
 
 
 def test_sizes_are_medians_of_ratios_which_one_abundant_gene_does_not_move():

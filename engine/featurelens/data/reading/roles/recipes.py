@@ -86,7 +86,8 @@ def _measurements(source: Source, of_one_kind: bool) -> np.ndarray:
 
 
 def _describes_sample(name: str) -> bool:
-    return not _OF_THE_SAMPLE.isdisjoint(words(name))
+    """Not day_1 or time_250, which are two of a series."""
+    return not _OF_THE_SAMPLE.isdisjoint(words(name)) and not any(map(str.isdigit, name))
 
 
 def _recipe(source: Source, covariates: pd.DataFrame, evidence: Evidence) -> Recipe:

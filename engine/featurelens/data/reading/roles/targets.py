@@ -25,7 +25,10 @@ _OUTCOME_WORDS = {
     *("price", "saleprice", "quality", "score", "rating", "grade", "sales", "charges", "cost", "salary", "yield"),
     *("performance", "strength"),
 }
-_BATCH_WORDS = {"batch", "plate", "lane", "run", "site", "center", "centre", "lab", "flowcell", "chip", "scanner"}
+_BATCH_WORDS = {
+    *("batch", "plate", "lane", "run", "site", "center", "centre", "lab", "flowcell", "chip", "scanner"),
+    *("prep", "kit", "extraction", "sequencer", "instrument", "technician"),
+}
 _COVARIATE_WORDS = _BATCH_WORDS | {"sex", "gender", "age", "replicate", "rep", "split", "set", "time", "day"}
 _CLASS_WORDS = {"class", "label", "labels"}
 _GRADE_WORDS = {"type", "category", "group", "cluster", "grade", "stage", "quality", "rating"}

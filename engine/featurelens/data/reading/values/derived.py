@@ -73,8 +73,10 @@ def _exclusive(X: np.ndarray, members: list[int]) -> bool:
         if not (np.isin(column[:50], (0, 1)).all() and np.isin(column, (0, 1)).all()):
             return False
         ticks += column
+        if ticks.max() > 1:
+            return False
     # A few rare conditions may never meet by chance, and two columns say too little unless one is always ticked.
-    return bool(ticks.max() == 1 and ticks.mean() >= (1 if len(members) == 2 else 0.5))
+    return bool(ticks.mean() >= (1 if len(members) == 2 else 0.5))
 
 
 def _level(name: str, stem: str) -> str:
