@@ -12,7 +12,7 @@ from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
 from featurelens.data.contents import Format
 from featurelens.data.new_rows import read_new_rows
-from featurelens.data.reading import open_source, reassign, with_column
+from featurelens.data.reading import open_source, reassign
 from featurelens.data.reading.roles.counts import count_evidence
 from featurelens.data.source import Roles
 from featurelens.data.transform import Covariate, Recipe, Transform
@@ -275,13 +275,10 @@ def test_a_logged_target_is_predicted_in_its_own_unit(tmp_path):
 
 def test_projects_reopen_as_they_were_and_those_of_the_first_release_unprepared(tmp_path):
     source = open_source(saved(study(), tmp_path), roles=Roles(most_variable=9, leave_out=("S3",)))
-    named = with_column(source, "cluster", ["left"] * 5 + [None] * 10 + ["right"] * 8)
-    assert "cluster" in named.annotations and named.data.features == source.data.features
     run = running.execute(catalog.find("pca")(), source, Progress())
-    project.save(project.Project(named, [run]), tmp_path / "p.featurelens", Progress())
+    project.save(project.Project(source, [run]), tmp_path / "p.featurelens", Progress())
     reopened = project.load(tmp_path / "p.featurelens", Progress())
     np.testing.assert_array_equal(reopened.runs[0].data.X, source.data.X)
-    assert reopened.source.values("cluster").count() == 13
     open_then = replace(source.settled, normalize="auto", log="auto", most_variable=None)
     earlier = reassign(source.contents, Roles(), open_then)
     assert earlier.data.transform is None and (earlier.roles.normalize, earlier.roles.log) == ("none", "false")

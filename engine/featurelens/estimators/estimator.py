@@ -140,7 +140,7 @@ class Estimator(BaseEstimator):
         schema = self._trained.schema
         if isinstance(X, str | os.PathLike) or (self._from_file and isinstance(X, pd.DataFrame)):
             return coded(schema, X)
-        return schema.code(with_plain_types(self._named(X)[list(schema.features)])).values
+        return schema.code(with_plain_types(self._named(X)[list(schema.inputs.features)])).values
 
 
 def _is_setting(name: str) -> bool:

@@ -108,7 +108,9 @@ class Compare(Scored):
         scoring, data = self.scoring(data), data.labelled()
         entrants = [prepare(method, data) for method in self.entrants(data)]
         progress.report(0, "Scoring all features")
-        everything, nothing = nested.subset_scores([self.allowed(data), ()], data, scoring, progress.part(0, 0))
+        everything, nothing = nested.scores_by_fold(
+            lambda fold: [self.allowed(fold), ()], data, scoring, progress.part(0, 0)
+        )
         result = Comparison(measure=scoring.measure, contenders=(), all_features=everything, no_features=nothing)
         costs = np.cumsum([0, *(_seconds(method, data, scoring) for method in entrants)])
         shares = (costs / costs[-1]).tolist()

@@ -119,11 +119,19 @@ def verify_projection(method: Projector, data: Dataset, scoring: Scoring, progre
 
 def subset_scores(subsets: list[Subset], data: Dataset, scoring: Scoring, progress: Progress) -> np.ndarray:
     """Subsets × blocks, on verification's folds, for subsets that no rows chose."""
+    return scores_by_fold(lambda _: subsets, data, scoring, progress)
+
+
+def scores_by_fold(
+    subsets: Callable[[Dataset], list[Subset]], data: Dataset, scoring: Scoring, progress: Progress
+) -> np.ndarray:
+    """The same for subsets that depend on how a fold is prepared, as its most variable features do."""
 
     def predict(rows: Split, part: Progress) -> Iterator[np.ndarray]:
-        return CrossValidation(data.fitted_on(rows.train), scoring, part, splits=[rows]).held_out(subsets)
+        fitted = data.fitted_on(rows.train)
+        return CrossValidation(fitted, scoring, part, splits=[rows]).held_out(subsets(fitted))
 
-    return pooled_scores(predict, len(subsets), data, scoring, progress)
+    return pooled_scores(predict, len(subsets(data)), data, scoring, progress)
 
 
 def pooled_scores(

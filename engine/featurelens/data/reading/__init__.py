@@ -10,11 +10,11 @@ from featurelens.base.words import listing
 from featurelens.data.contents import ColumnType, Contents, Format
 from featurelens.data.reading.description import describe
 from featurelens.data.reading.files import Expected, first_lines, read_path, sheets
-from featurelens.data.reading.roles.assignment import GUESSED, assign, reassign, with_column
+from featurelens.data.reading.roles.assignment import GUESSED, assign, reassign
 from featurelens.data.reading.samples import PREFIX, read_sample
 from featurelens.data.source import Roles, Source
 
-__all__ = ["assign", "describe", "first_lines", "open_source", "read", "reassign", "sheets", "with_column"]
+__all__ = ["assign", "describe", "first_lines", "open_source", "read", "reassign", "sheets"]
 
 DETECTED = Format()
 

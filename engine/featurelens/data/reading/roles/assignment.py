@@ -1,11 +1,9 @@
 """From contents and roles to the numbers that methods work on."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
@@ -59,20 +57,6 @@ def reassign(contents: Contents, roles: Roles, settled: Roles, rows: np.ndarray 
         rows = np.arange(data.n_rows)
         rows = rows[data.copies == rows] if settled.drop_duplicates else rows
     return draft.source(data, rows, guess=False)
-
-
-def with_column(source: Source, name: str, values: Sequence[str | None]) -> Source:
-    """The source with one more annotation, which has a value or None for each row of its data."""
-    contents = source.contents
-    if not name.strip() or (name in contents.frame and name not in contents.added):
-        raise InputError(f"There is a column named {name} already." if name.strip() else "The column needs a name.")
-    cells = np.full(len(contents.frame), None, object)
-    cells[source.rows] = values
-    frame = contents.frame.copy(deep=False)
-    frame[name] = pd.Categorical(cells)
-    if name not in contents.added:
-        contents = replace(contents, types=(*contents.types, "categorical"), added=(*contents.added, name))
-    return assign(replace(contents, frame=frame), source.roles)
 
 
 class _Draft:
