@@ -1,17 +1,21 @@
+from itertools import pairwise
+
 import numpy as np
+import pandas as pd
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.path import Path
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from scipy.spatial.distance import cdist
 
-from featurelens.presenting.charts.kinds import Arrows
+from featurelens.presenting.charts.kinds import Arrows, Points
 from featurelens.runs.running import space
 from featurelens_gui.dialogs import Dialog
 from featurelens_gui.plots.plot import enclosed
-from tests.gui.driver import LEFT
+from tests.gui.driver import LEFT, NO_KEYS
 from tests.tables import image_folder
 
 
@@ -19,6 +23,13 @@ def lasso_right_half(user, canvas):
     (_, right), (bottom, top) = np.array(canvas.view.viewRange()) * 0.99
     user.drag(canvas, [(0, bottom), (0, bottom / 2), (0, bottom), (right, bottom), (right, top), (0, top)])
     user.settle()
+
+
+def drag(widget, places, keys=NO_KEYS):
+    QTest.mousePress(widget, LEFT, keys, places[0])
+    for place in places[1:]:
+        QTest.mouseMove(widget, place)
+    QTest.mouseRelease(widget, LEFT, keys, places[-1])
 
 
 @given(st.integers(0, 999), st.integers(3, 9))
@@ -66,6 +77,7 @@ def test_the_player_plays_pauses_steps_scrubs_and_continues(churn):
     churn.press("Step forward")
     churn.press("Step back")
     np.testing.assert_array_equal(canvas.chart.layers[0].xy, frames[1])
+    assert canvas.chart.title == "t-SNE, iteration 1: early exaggeration"
     churn.press("Play or pause")
     churn.wait(lambda: player.frame is None or player.frame > 2)
     churn.press("Play or pause")
@@ -114,6 +126,10 @@ def test_any_images_are_rebuilt_as_the_slider_moves(user, tmp_path):
         name, error = page.gallery.canvas.chart.captions
         errors.append(float(error.split()[-1]))
     assert name == "s1/2.png" and errors[0] > errors[1] > errors[2] == 0
+    strip = page.strip.canvas.chart
+    misses = [np.abs(image.astype(int) - strip.images[-1]).mean() for image in strip.images]
+    assert strip.title.startswith(name) and strip.captions[:2] == ("Mean", "k = 1")
+    assert misses[0] > misses[len(misses) // 2] > misses[-2] == 0
 
 
 def test_maps_side_by_side_export_as_one_figure_and_each_under_its_own_name(churn, tmp_path):
@@ -140,3 +156,73 @@ def test_a_click_on_a_slider_goes_there(churn):
     slider = churn.page.player.slider
     QTest.mouseClick(slider, LEFT, pos=slider.rect().center())
     assert abs(churn.page.player.frame - 150) <= 2
+
+
+def test_the_roll_turns_beside_its_map_and_shares_the_selection_and_the_geodesic(user):
+    user.open("sample:swiss_roll")
+    user.compute("isomap")
+    page, canvas, flat = user.page, user.page.space.card.canvas, user.page.pane.card.canvas
+    assert canvas.isVisible() and canvas.chart.labels == ("x", "y", "z")
+    first, centre = canvas.camera, canvas.rect().center()
+    drag(canvas, [centre, centre + QPoint(40, 0)])
+    QTest.keyClick(canvas, Qt.Key.Key_Down)
+    assert (canvas.shown().camera.turn, canvas.shown().camera.tilt) == (first.turn - 20, first.tilt + 6)
+
+    corners = [(1, 1), (centre.x(), 1), (centre.x(), canvas.height()), (1, canvas.height())]
+    drag(canvas, [QPoint(*corner) for corner in corners], Qt.KeyboardModifier.ShiftModifier)
+    user.settle()
+    np.testing.assert_array_equal(flat.chart.layers[0].selected, canvas.seen()[:, 0] < centre.x())
+    assert canvas.chart.look.selected is user.workspace.lasso
+
+    user.press("Show the neighbour graph")
+    user.settle()
+    xy = user.run.result.coordinates
+    for end in (xy[:, 0].argmin(), xy[:, 0].argmax()):
+        user.click_plot(flat, *xy[end])
+        user.settle()
+    route, edges = page.pane.look.route, set(map(frozenset, page.pane.look.edges.tolist()))
+    assert all(frozenset(step) in edges for step in pairwise(route.rows.tolist()))
+    assert route.length == pytest.approx(np.ptp(xy[:, 0]), rel=0.1) and route.length > 3 * route.straight
+    assert canvas.chart.look.route is route
+
+
+def test_lassoed_rows_are_named_coloured_exported_and_predicted(churn, tmp_path):
+    churn.choose("pca")
+    page, entry = churn.page, churn.workspace.current
+    churn.click(page.controls.lasso)
+    lasso_right_half(churn, page.pane.card.canvas)
+    lasso = churn.workspace.lasso
+    churn.press("What sets these apart?")
+    churn.settle()
+    bars = page.apart.canvas
+    QTest.mouseClick(bars, LEFT, pos=bars.bar_area(0).center().toPoint())
+    assert page.controls.color.currentText() == bars.chart.bars[0].name
+    churn.export("What sets the selection apart", tmp_path / "apart.csv")
+    assert pd.read_csv(tmp_path / "apart.csv")["feature"][0] == bars.chart.bars[0].name
+
+    churn.type(page.lassoed.name, "big spenders")
+    churn.press("Name")
+    churn.settle()
+    assert churn.workspace.current is entry and churn.workspace.lasso is None
+    assert [key.label for key in page.pane.card.canvas.chart.legend] == ["big spenders", "Unnamed"]
+    churn.export("Named groups", tmp_path / "groups.csv")
+    np.testing.assert_array_equal(pd.read_csv(tmp_path / "groups.csv")["Named group"] == "big spenders", lasso)
+    churn.select(churn.window.dataset.target, "Named group")
+    churn.settle()
+    data = churn.workspace.source.data
+    np.testing.assert_array_equal(data.y == data.classes.index("big spenders"), lasso)
+
+
+def test_a_click_on_the_volcano_puts_its_feature_first_among_the_boxes(user):
+    user.open("sample:breast_cancer")
+    user.compute("correlation")
+    page = user.turn("Figures")
+    user.settle()
+    assert page.heat_map.isVisible() and set(page.heat_map.canvas.chart.features) == set(user.run.selected_names)
+    user.press("Volcano and box plots")
+    user.settle()
+    (points,) = (layer for layer in page.volcano.canvas.chart.layers if isinstance(layer, Points))
+    farthest = points.xy[:, 0].argmin()
+    user.click_plot(page.volcano.canvas, *points.xy[farthest])
+    user.settle()
+    assert page.boxes.canvas.chart.panels[0].feature == user.run.data.features[farthest]

@@ -7,7 +7,7 @@ from featurelens_gui.plots.card import Card
 from featurelens_gui.plots.space import SpaceCanvas
 from featurelens_gui.views.map_pane import MapControls, MapPane
 from featurelens_gui.views.page import Page
-from featurelens_gui.widgets import Item, column, combo, label, row
+from featurelens_gui.widgets import column, combo, row
 from featurelens_gui.workspace import Workspace
 
 
@@ -19,16 +19,15 @@ class SpacePane(Page):
         self.dimensions = [combo(f"The {side} axis in 3-D", self.draw) for side in "xyz"]
         self._names = QStringListModel(self)
         self._built_for: tuple[object, ...] = ()
-        choices: list[Item] = []
-        for side, choice in zip("xyz", self.dimensions, strict=True):
+        for choice in self.dimensions:
             choice.setModel(self._names)
+            choice.setToolTip(choice.accessibleName())
             choice.view().setMinimumWidth(180)
-            choices += [label(side, "soft"), (choice, 1)]
         self.card.canvas.lassoed.connect(workspace.select_rows)
         self.card.canvas.point_clicked.connect(pane.focus)
         self.card.canvas.point_hovered.connect(pane.describe)
         controls.whole.clicked.connect(self.card.canvas.reset_zoom)
-        self.setLayout(column((self.card, 1), row(*choices, gap=4), gap=4))
+        self.setLayout(column((self.card, 1), row(*self.dimensions, gap=4), gap=4))
 
     def release(self) -> None:
         super().release()

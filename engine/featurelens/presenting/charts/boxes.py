@@ -14,7 +14,6 @@ from featurelens.presenting.charts.coloring import MOST_COLORS, class_legend
 from featurelens.presenting.charts.kinds import Limits, Points
 from featurelens.presenting.charts.palette import class_color, rgb
 from featurelens.presenting.charts.sketch import (
-    LETTER,
     LINE,
     Box,
     Dots,
@@ -92,18 +91,18 @@ class Boxes(Sketch):
         columns = max(fits, key=lambda n: fits[n])
         across, down = width / columns, height / math.ceil(number / columns)
         left = max(widest([text for _, text in _ticks(panel.limits, down)], 70) for panel in self.panels) + 10
-        size = max(across - left - 4, 1), max(down - 2 * LINE - 14, 1)
-        return [Box(at % columns * across + left, at // columns * down + LINE + 6, *size) for at in range(number)]
+        size = max(across - left - 4, 1), max(down - 2 * LINE - 18, 1)
+        return [Box(at % columns * across + left, at // columns * down + LINE + 8, *size) for at in range(number)]
 
     def _axes(self, panel: Panel, box: Box) -> list[Mark]:
         title = fitted(panel.feature, box.width + 8)
         marks: list[Mark] = [Words(box.left + box.width / 2, box.top - LINE / 2 - 3, title, "center")]
-        for value, text in _ticks(panel.limits, box.height + 2 * LINE + 14):
+        for value, text in _ticks(panel.limits, box.height + 2 * LINE + 18):
             y = float(_down(np.array(value), panel.limits, box))
             marks.append(Strokes(np.array([[(box.left, y), (box.right, y)]]), "grid"))
             marks.append(Words(box.left - 4, y, text, "right", "soft"))
         step = box.width / len(self.classes)
-        if step >= min(widest(self.classes, 100), 7 * LETTER):  # otherwise the legend names them
+        if step >= widest(self.classes, 44):  # otherwise the legend names them
             for at, name in enumerate(self.classes):
                 marks.append(Words(box.left + (at + 0.5) * step, box.bottom + 8, fitted(name, step), "center", "soft"))
         return marks
@@ -145,7 +144,7 @@ def _down(values: np.ndarray, limits: Limits, box: Box) -> np.ndarray:
 
 
 def _ticks(limits: Limits, height: float) -> list[tuple[float, str]]:
-    step = tick_step(limits[1] - limits[0], max(height / 36, 4))
+    step = tick_step(limits[1] - limits[0], max(height / 28, 5))
     values = step * np.arange(math.ceil(limits[0] / step), math.floor(limits[1] / step) + 1, dtype=float)
     return [(value, tick_text(value, step)) for value in values.tolist()]
 

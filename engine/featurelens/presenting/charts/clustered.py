@@ -13,14 +13,14 @@ from featurelens.presenting.annotations import Annotation, annotations
 from featurelens.presenting.cells import cell_text
 from featurelens.presenting.charts.kinds import Key, Ramp
 from featurelens.presenting.charts.palette import NO_VALUE, class_color, hex_color, rgb, shade
-from featurelens.presenting.charts.sketch import LETTER, Box, Cells, Hit, Mark, Sketch, Strokes, Words, fitted, widest
+from featurelens.presenting.charts.sketch import Box, Cells, Hit, Mark, Sketch, Strokes, Words, fitted, widest, width_of
 
 MOST_SAMPLES = 400
 MOST_BARS = 4
 MOST_KEYS = 12  # a bar of more levels is told by hovering
 BAR, TREE, GAP = 12, 34, 3
 SMALLEST_NAME = 10  # pixels between names
-RAMP = Ramp("Standard deviations from the feature's mean", (-2.5, 2.5), "diverging")
+RAMP = Ramp("SD from the feature's mean", (-2.5, 2.5), "diverging")
 
 
 class Tree(NamedTuple):
@@ -55,10 +55,10 @@ class Clustered(Sketch):
             marks.append(Cells(Box(bars.left, top, bars.width, BAR - 2), self.bar_colors[at : at + 1]))
             marks.append(Words(grid.right + 5, top + BAR / 2 - 1, fitted(bar.name, room), color="soft"))
         down = grid.height / len(self.features)
-        names = fitting(self.features, lambda name: LETTER * len(name) <= room)
+        names = fitting(self.features, lambda name: width_of(name) <= room)
         for at in range(0, len(names), int(np.ceil(SMALLEST_NAME / down))):
             marks.append(Words(grid.right + 5, grid.top + (at + 0.5) * down, fitted(names[at], room)))
-        if (below := height - grid.bottom - 4) > 0:
+        if (below := height - grid.bottom - 4) > 1:
             across = grid.width / len(self.samples)
             for at, name in enumerate(self.samples):
                 x = grid.left + (at + 0.5) * across
@@ -76,12 +76,15 @@ class Clustered(Sketch):
         return Hit("\n".join(lines))
 
     def _boxes(self, width: float, height: float) -> tuple[Box, Box]:
-        """Those of the values and of the bars. Samples are named where there is room."""
+        """Those of the values and of the bars. Samples are named where that costs no feature its name."""
         left, names = TREE + GAP, [*self.features, *(bar.name for bar in self.bars)]
         wide = max(width - left - widest(names, 0.35 * width) - 12, 1)
         bars = Box(left, TREE + GAP, wide, BAR * len(self.bars))
-        below = widest(self.samples, 0.2 * height) + 10 if wide >= SMALLEST_NAME * len(self.samples) else 0
-        return Box(left, bars.bottom + GAP, wide, max(height - bars.bottom - GAP - below, 1)), bars
+        tall = max(height - bars.bottom - GAP, 1)
+        if wide >= SMALLEST_NAME * len(self.samples):
+            below = widest(self.samples, 0.25 * height) + 6
+            tall -= below if tall - below >= SMALLEST_NAME * len(self.features) else 0
+        return Box(left, bars.bottom + GAP, wide, tall), bars
 
 
 def clustered(source: Source, data: Dataset, features: Sequence[int], which: str) -> Clustered:

@@ -15,6 +15,7 @@ from featurelens.presenting.charts.sketch import LINE, Box, Cells, Hit, Mark, Sk
 MOST_COMPONENTS = 6
 MOST_ANNOTATIONS = 10
 SIGNIFICANT = 0.05
+CAPTION = "Component; * q < 0.05"
 RAMP = Ramp("Explained (%)", (0, 100), "strength")
 
 
@@ -35,7 +36,7 @@ class Following(Sketch):
         gaps += [[(grid.left, y), (grid.right, y)] for y in ys[1:] - down / 2]
         marks: list[Mark] = [Cells(grid, shade(100 * self.explained, RAMP.limits, RAMP.name))]
         marks.append(Strokes(np.array(gaps).reshape(-1, 2, 2), "paper", 1.5))
-        marks.append(Words(grid.left + grid.width / 2, grid.bottom + 2.9 * LINE, "Component", "center", "soft"))
+        marks.append(Words(grid.left + grid.width / 2, grid.bottom + 2.9 * LINE, CAPTION, "center", "soft"))
         for column, x in enumerate(xs):
             marks.append(Words(x, grid.bottom + 0.8 * LINE, str(column + 1), "center"))
             marks.append(Words(x, grid.bottom + 1.8 * LINE, f"{self.shares[column]:.0%}", "center", "soft"))
@@ -55,7 +56,7 @@ class Following(Sketch):
 
     def _grid(self, width: float, height: float) -> Box:
         left = widest(self.names, 0.35 * width) + 8
-        tall = max(min(height - 3.6 * LINE, 40 * len(self.names)), 1)
+        tall = max(min(height - 3.6 * LINE, 52 * len(self.names)), 1)
         return Box(left, (height - 3.6 * LINE - tall) / 2, width - left - 1, tall)
 
 
@@ -68,7 +69,7 @@ def following(projection: Projection, annotations: list[Annotation]) -> Followin
     names = tuple(annotations[row].name for row in shown)
     return Following(
         name="annotations",
-        title="What each component follows (* q < 0.05)",
+        title="What components follow",
         names=names,
         shares=projection.explained_variance_ratio[: components.shape[1]],
         explained=explained[shown],

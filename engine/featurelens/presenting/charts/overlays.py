@@ -9,12 +9,12 @@ from featurelens.base.words import shorten
 from featurelens.presenting.charts.kinds import Overlay
 from featurelens.presenting.charts.raster import dot_radius
 from featurelens.presenting.charts.shapes import OUTLINES
-from featurelens.presenting.charts.sketch import LETTER, LINE, Frame, Mark, Strokes, Words
+from featurelens.presenting.charts.sketch import LINE, Frame, Mark, Strokes, Words, width_of
 
 MOST_NAMES = 200
 MOST_NEWCOMERS = 10_000
 LONGEST_NAME = 24
-CLEARANCE = 7  # pixels from a point to its name
+CLEARANCE = 8  # pixels from a point to its name
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ class Names(Overlay):
         marks: list[Mark] = []
         for point in in_view.tolist():
             name = shorten(str(self.names[point]), LONGEST_NAME)
-            spots = _spots_around(places[point], LETTER * len(name))
+            spots = _spots_around(places[point], width_of(name))
             inside = (spots[:, :2] >= 0).all(axis=1) & (spots[:, 2:] <= (frame.width, frame.height)).all(axis=1)
             overlaps = np.all((spots[:, None, :2] < taken[:, 2:]) & (spots[:, None, 2:] > taken[:, :2]), axis=2)
             free = np.flatnonzero(inside & ~overlaps.any(axis=1))
@@ -77,6 +77,6 @@ class Names(Overlay):
 def _spots_around(point: np.ndarray, width: float) -> np.ndarray:
     """Where a name might stand, best first: level with its point, then a little above or below."""
     corners = point + np.array(
-        [(left, top - LINE / 2) for top in (0, -8, 8) for left in (CLEARANCE, -CLEARANCE - width)]
+        [(left, top - LINE / 2) for top in (0, -8, 8, -14, 14) for left in (CLEARANCE, -CLEARANCE - width)]
     )
     return np.hstack([corners, np.add(corners, (width, LINE))])

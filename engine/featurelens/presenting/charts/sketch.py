@@ -3,8 +3,11 @@
 Marks are placed in pixels of a screen at 100%, from the top left corner. Later marks cover earlier ones.
 """
 
+import unicodedata
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,7 +15,7 @@ import numpy as np
 from featurelens.base.words import shorten
 from featurelens.presenting.charts.kinds import Chart, Limits, Points
 
-LETTER = 6.3  # about the width of one
+NARROW = 3.9  # the width of a thin letter
 LINE = 13
 
 
@@ -115,10 +118,27 @@ class Frame(NamedTuple):
         return (xy - (self.x[0], self.y[1])) * scale
 
 
+def width_of(text: str) -> float:
+    """About how many pixels it takes, in the window's small font and in a file's."""
+    return sum(map(_letter_width, text))
+
+
 def fitted(text: str, room: float) -> str:
     """Shortened to about this many pixels."""
-    return shorten(text, max(int(room / LETTER + 1e-6), 2))
+    letters = min(len(text), int(room / NARROW))
+    while letters > 2 and width_of(shorten(text, letters)) > room + 1e-6:
+        letters -= 1
+    return shorten(text, max(letters, 2))
 
 
-def widest(texts: tuple[str, ...] | list[str], most: float) -> float:
-    return min(LETTER * max(map(len, texts), default=0), most)
+def widest(texts: Iterable[str], most: float) -> float:
+    return min(max(map(width_of, texts), default=0), most)
+
+
+@cache
+def _letter_width(letter: str) -> float:
+    if letter in " .,:;'!|()-/fijlrtIJ":
+        return NARROW
+    if letter in "mwMW%…" or unicodedata.east_asian_width(letter) in "WF":
+        return 11
+    return 7.8 if letter.isupper() else 7 if letter.isdigit() else 6.7

@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from featurelens.methods.reductions.shared.maps import Embedding, Map, Projection
-from featurelens.presenting.cells import cell_text
+from featurelens.presenting.charts.axes import tick_step, tick_text
 from featurelens.presenting.charts.coloring import Coloring
 from featurelens.presenting.charts.kinds import Limits, Points
 from featurelens.presenting.charts.maps import Look, graph_links, legend_of, route_links
 from featurelens.presenting.charts.raster import dot_radius
-from featurelens.presenting.charts.sketch import LETTER, Dots, Frame, Mark, Sketch, Strokes, Words, fitted
+from featurelens.presenting.charts.sketch import LINE, Dots, Frame, Mark, Sketch, Strokes, Words, fitted, width_of
 from featurelens.runs.running import Run
 
-MARGIN = 16
+MARGIN = 8
 ALIKE = 4  # axes whose spans differ by less than this factor are drawn on one scale
 MOST_LINKS = 20_000  # more would not turn smoothly, and would hide the points
 CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)))
@@ -106,17 +106,26 @@ class Space(Sketch):
             outward *= 1 if outward @ ((start + end) / 2 - (width / 2, height / 2)) > 0 else -1
             texts = [(0.5, fitted(label, width / 3), "ink")]
             if length > 90:
-                low, high = (cell_text(limit, 3) for limit in self.limits[axis])
-                texts += [(0.08, low, "soft"), (0.92, high, "soft")]
+                texts += [(share, text, "soft") for share, text in _end_ticks(self.limits[axis])]
             for share, text, color in texts:
                 upright = axis == 2 and color == "ink"
-                reach = LETTER if upright else LETTER * len(text) / 2
-                gap = 6 if color == "soft" or upright else 16
+                reach = LINE / 2 if upright else width_of(text) / 2
+                gap = 6 if color == "soft" else 12
                 x, y = start + share * (end - start) + outward * (gap + reach, gap + 4)
                 marks.append(
                     Words(min(max(x, reach), width - reach), min(y, height - 7), text, "center", color, upright)
                 )
         return marks
+
+
+def _end_ticks(limits: Limits) -> list[tuple[float, str]]:
+    """A round value near each end of an axis, with its share of the way along."""
+    low, span = limits[0], limits[1] - limits[0]
+    if not span:
+        return []
+    step = tick_step(span, 20)
+    values = np.ceil((low + 0.05 * span) / step) * step, np.floor((low + 0.95 * span) / step) * step
+    return [((value - low) / span, tick_text(value, step)) for value in values]
 
 
 def dimension_names(run: Run) -> list[str]:

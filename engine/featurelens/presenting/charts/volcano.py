@@ -46,7 +46,7 @@ class Differences:
 
 def differences(data: Dataset, logged: bool) -> Differences:
     """For two classes. The p-values are those of the Correlation method, which for two classes are Student's."""
-    data = data.labelled()
+    data = data.labelled() if data.groups is None else _by_group(data.labelled())
     means, spread, negative = _summaries(data)
     features = np.flatnonzero(~data.is_text & (spread > 0) & ~np.isnan(means).any(axis=0))
     means, spread, negative = means[:, features], spread[features], negative[features]
@@ -86,17 +86,24 @@ def volcano(data: Dataset, found: Differences, chosen: Subset) -> Plot:
     named = named[is_chosen[named] | significant[named]]
     layers.append(Names(xy[named], data.names(found.features[named])))
     first, second = (shorten(name, 24) for name in data.classes)
-    floor = f" (means below {found.floor:.3g} raised to it)" if found.floor > found.means.min(initial=np.inf) else ""
+    measure = found.measure
+    if found.floor and found.floor > found.means.min():
+        measure += f" (means floored at {found.floor:.3g})"
     return Plot(
         name="volcano",
-        title=f"{second} against {first}",
-        x=Axis(
-            found.measure + (floor if found.floor else ""), limits=padded(np.append(found.change, -found.change), 0.08)
-        ),
+        title=f"{second} against {first}" + ("" if data.groups is None else ", from each group's mean"),
+        x=Axis(measure, limits=padded(np.append(found.change, -found.change), 0.08)),
         y=Axis("−log₁₀ p", limits=padded(np.append(evidence, 0))),
         layers=tuple(layers),
         legend=tuple(legend),
     )
+
+
+def _by_group(data: Dataset) -> Dataset:
+    """A row for each group in each class, with its means, since a subject's repeated rows are no further evidence."""
+    means = pd.DataFrame(data.X, copy=False).groupby([data.labels, data.groups]).mean()
+    X, y = np.where(data.is_text, 0, means.to_numpy()), means.index.get_level_values(0).to_numpy(float)
+    return Dataset(X=X, features=data.features, y=y, classes=data.classes)
 
 
 def _summaries(data: Dataset) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
