@@ -151,6 +151,7 @@ def test_what_annotations_explain_is_the_analysis_of_variance(seed):
 
 def test_components_follow_the_batch_and_then_the_diet(mice):
     chart = present(run("pca", mice)).following()
+    assert chart.names == ("diet", "batch", "Library size")
     assert chart.names[chart.explained[:, 0].argmax()] == "batch"
     assert chart.explained[chart.names.index("diet"), 1:].max() > 0.8 > chart.explained[chart.names.index("diet"), 0]
 

@@ -9,6 +9,7 @@ from featurelens.data.source import Source
 from featurelens.presenting.cells import cell_text
 
 MOST_EXAMINED = 60
+DEPTH = "Library size"
 FEW_VALUES = 6  # a number with no more values than this, such as a day or a batch, is taken as categories
 
 
@@ -51,3 +52,9 @@ def annotations(source: Source) -> list[Annotation]:
 
 def _varies(values: np.ndarray) -> bool:
     return bool(np.fmax.reduce(values) > np.fmin.reduce(values))
+
+
+def depth(source: Source) -> Annotation | None:
+    """Each row's total count, where that was divided out: what should no longer show in a map."""
+    sizes = source.data.library_sizes()
+    return Annotation(DEPTH, sizes) if sizes is not None and _varies(sizes) else None

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from featurelens.methods.reductions.shared.maps import Projection
-from featurelens.presenting.annotations import annotations
+from featurelens.presenting.annotations import annotations, depth
 from featurelens.presenting.charts import projection as plots
 from featurelens.presenting.charts.following import Following, following
 from featurelens.presenting.charts.kinds import Chart
@@ -69,6 +69,8 @@ class ProjectionPresentation(MapPresentation):
     def following(self) -> Following | None:
         """None where there is only the target, which the map's own colours show."""
         found = annotations(self.run.source)
+        if sizes := depth(self.run.source):
+            found.append(sizes)
         if all(each.name == self.run.source.data.target for each in found):
             return None
         return following(self.projection, found)

@@ -87,11 +87,10 @@ def items_for(layer: Layer) -> list[Any]:
             ]
         case Rings():
             color = theme.color(layer.color)
-            return [
-                pg.ScatterPlotItem(
-                    pos=layer.xy, size=10, pen=pg.mkPen(color, width=1.1), brush=color if layer.filled else None
-                )
-            ]
+            fill = color if layer.filled else None
+            rings = pg.ScatterPlotItem(pos=layer.xy, size=10, pen=pg.mkPen(color, width=1.1), brush=fill)
+            rings.setEnabled(False)  # or it would take the clicks on the points that it marks
+            return [rings]
         case Arrows():
             return _arrows(layer)
 

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF, QWheelEvent
 
-from featurelens.presenting.charts.space import Camera, Space
+from featurelens.presenting.charts.space import Camera, Space, with_legend
 from featurelens_gui import theme
 from featurelens_gui.plots.plot import HOVER_PIXELS, enclosed
 from featurelens_gui.plots.sketch import SketchCanvas
@@ -40,7 +40,7 @@ class SpaceCanvas(SketchCanvas[Space]):
         self.setAccessibleDescription("The arrow keys turn it, plus and minus zoom, and Home puts it back")
 
     def shown(self) -> Space | None:
-        return self.chart and replace(self.chart, camera=self.camera)
+        return self.chart and with_legend(replace(self.chart, camera=self.camera))
 
     def reset(self) -> None:
         super().reset()
@@ -74,6 +74,7 @@ class SpaceCanvas(SketchCanvas[Space]):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
+            self.setFocus()
             self._trail = [event.position()]
             self._outlining = self.lassoing or bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
 

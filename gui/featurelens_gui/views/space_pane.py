@@ -1,5 +1,7 @@
 """The 3-D view beside a map. It takes its colours, shapes and selection from the map's pane."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import QStringListModel
 
 from featurelens.presenting.charts import space
@@ -45,8 +47,8 @@ class SpacePane(Page):
         assert coloring is not None
         canvas.lassoing = self._controls.lasso.isChecked()
         dimensions = [choice.currentIndex() for choice in self.dimensions]
-        if canvas.chart and self._built_for == (self.run.result, *dimensions):
-            self.card.set_chart(space.restyled(canvas.chart, coloring, look))
-        else:
-            self._built_for = (self.run.result, *dimensions)
-            self.card.set_chart(space.space(self.run, dimensions, coloring, look))
+        chart, wanted = canvas.chart, (self.run.result, *dimensions)
+        if chart is None or wanted != self._built_for:
+            chart, self._built_for = space.space(self.run, dimensions, coloring, look), wanted
+        # The map beside it has the legend.
+        self.card.set_chart(replace(chart, coloring=coloring, look=look, legend=(), ramp=None))

@@ -152,9 +152,9 @@ def reconstructions(run: Run, rows: Sequence[int], k: int) -> Gallery:
     held = projection.explained_variance_ratio[:k].sum()
     return Gallery(
         name="reconstructions",
-        title=f"Rebuilt from {count(k, 'component')}, with {held:.1%} of the variance",
+        title=f"Rebuilt from {count(k, 'component')}, with {held:.1%} of the variance; errors out of 255",
         images=tuple(picture(image, shape) for image in (*originals, *rebuilt)),
-        captions=(*(run.source.row_name(row) for row in rows), *(f"RMS error {error:.1f}" for error in errors)),
+        captions=(*(run.source.row_name(row) for row in rows), *(f"RMS {error:.1f}" for error in errors)),
         columns=len(rows),
     )
 

@@ -40,7 +40,8 @@ class Camera:
         turn, tilt = np.radians([self.turn, self.tilt])
         across = np.array([np.cos(turn), np.sin(turn), 0])
         towards = np.array([np.sin(turn) * np.cos(tilt), -np.cos(turn) * np.cos(tilt), np.sin(tilt)])
-        return np.column_stack([across, np.cross(across, towards), towards]).astype(np.float32)
+        down = np.array([np.sin(turn) * np.sin(tilt), -np.cos(turn) * np.sin(tilt), -np.cos(tilt)])
+        return np.column_stack([across, down, towards]).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -59,7 +60,10 @@ class Space(Sketch):
         """Pixels across and down, and nearness to the viewer from -1 to 1, along the last axis."""
         scale = self.camera.zoom * (min(width, height) / 2 - MARGIN)
         projection = self.camera.rotation() * np.array([scale, scale, 1], np.float32)
-        return xyz @ projection + np.array([width / 2, height / 2, 0], np.float32)
+        # One coordinate at a time, which is ten times as quick as a product and a sum over rows of three.
+        x, y, z = np.moveaxis(xyz, -1, 0)
+        centred = zip(projection.T, (width / 2, height / 2, 0), strict=True)
+        return np.moveaxis(np.array([a * x + b * y + c * z + centre for (a, b, c), centre in centred]), 0, -1)
 
     def marks(self, width: float, height: float) -> list[Mark]:
         seen, look = self.seen(self.xyz, width, height), self.look
@@ -172,15 +176,15 @@ def space(run: Run, dimensions: Sequence[int], coloring: Coloring, look: Look) -
         name="space",
         size=(16, 14),
         title="The data in 3-D" if min(dimensions) >= own else "3-D view",
-        xyz=((xyz - (low + high) / 2) / spans * 2 * half).astype(np.float32),
+        xyz=((xyz - (low + high) / 2) / spans * 2 * half).astype(np.float32, order="F"),
         half=half,
         labels=tuple(names[at] for at in dimensions),
         limits=tuple(zip(low.tolist(), high.tolist(), strict=True)),
         coloring=coloring,
         look=look,
     )
-    return restyled(chart, coloring, look)
+    return with_legend(chart)
 
 
-def restyled(chart: Space, coloring: Coloring, look: Look) -> Space:
-    return replace(chart, coloring=coloring, look=look, legend=legend_of(coloring, look), ramp=coloring.ramp)
+def with_legend(chart: Space) -> Space:
+    return replace(chart, legend=legend_of(chart.coloring, chart.look), ramp=chart.coloring.ramp)
