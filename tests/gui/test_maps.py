@@ -197,6 +197,7 @@ def test_lassoed_rows_are_named_coloured_exported_and_predicted(churn, tmp_path)
     bars = page.apart.canvas
     QTest.mouseClick(bars, LEFT, pos=bars.bar_area(0).center().toPoint())
     assert page.controls.color.currentText() == bars.chart.bars[0].name
+    assert page.pane.card.canvas.chart.layers[0].selected is None
     churn.export("What sets the selection apart", tmp_path / "apart.csv")
     assert pd.read_csv(tmp_path / "apart.csv")["feature"][0] == bars.chart.bars[0].name
 
@@ -221,7 +222,7 @@ def test_a_click_on_the_volcano_puts_its_feature_first_among_the_boxes(user):
     assert page.heat_map.isVisible() and set(page.heat_map.canvas.chart.features) == set(user.run.selected_names)
     user.press("Volcano and box plots")
     user.settle()
-    (points,) = (layer for layer in page.volcano.canvas.chart.layers if isinstance(layer, Points))
+    points = next(layer for layer in page.volcano.canvas.chart.layers if isinstance(layer, Points))
     farthest = points.xy[:, 0].argmin()
     user.click_plot(page.volcano.canvas, *points.xy[farthest])
     user.settle()

@@ -87,8 +87,8 @@ def items_for(layer: Layer) -> list[Any]:
             ]
         case Rings():
             color = theme.color(layer.color)
-            fill = color if layer.filled else None
-            rings = pg.ScatterPlotItem(pos=layer.xy, size=10, pen=pg.mkPen(color, width=1.1), brush=fill)
+            face = color if layer.filled else None
+            rings = pg.ScatterPlotItem(pos=layer.xy, size=10, pen=pg.mkPen(color, width=1.1), brush=face)
             rings.setEnabled(False)  # or it would take the clicks on the points that it marks
             return [rings]
         case Arrows():

@@ -126,17 +126,23 @@ class MapPage(Page):
             return
         result, frame = self.run.result, self.player.frame
         axes = (self.axes[0].value() - 1, self.axes[1].value() - 1) if frame is None else (0, 1)
-        self.pane.draw(axes=axes, frame=frame, biplot=self.biplot.isChecked() and not self.run.data.image_shape)
+        if self.workspace.lasso is not self._explained:
+            self.apart.clear()
+            self.apart_images.clear()
+        biplot = self.biplot.isChecked() and not self.run.data.image_shape
+        self.pane.draw(axes=axes, frame=frame, biplot=biplot, fading=not self._compares_with_the_rest())
         self.space.setVisible(self.solid.isChecked())
         self.space.present(self.entry if self.solid.isChecked() else None)
         if isinstance(result, Embedding):
             self._draw_course(result)
         self._hint.setVisible(self.pane.finds_geodesics)
         self.lassoed.refresh()
-        if self.workspace.lasso is not self._explained:
-            self.apart.clear()
-            self.apart_images.clear()
         self._arrange()
+
+    def _compares_with_the_rest(self) -> bool:
+        """Whether the colour is a feature that sets the selection apart, which shows only if the rest does not fade."""
+        chart = self.apart.canvas.chart
+        return chart is not None and any(bar.name == self.controls.color.currentText() for bar in chart.bars)
 
     def _draw_course(self, result: Embedding) -> None:
         look, affinities = self.pane.look, None

@@ -124,7 +124,7 @@ def boxes(data: Dataset, features: Sequence[int], unit: str = "") -> Boxes:
         panels.append(Panel(data.features[feature], limits, spreads))
     title = f"{unit or 'Values'} by {data.target}"
     if any(len(rows) > MOST_POINTS for rows in members):
-        title += f", with {MOST_POINTS} points of a class"
+        title += f" ({MOST_POINTS} points a box)"
     size, legend = (18, 13 if len(panels) > 3 else 9), class_legend(classes)
     return Boxes(name="boxes", title=title, classes=classes, panels=tuple(panels), legend=legend, size=size)
 

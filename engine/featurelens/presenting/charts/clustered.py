@@ -20,6 +20,7 @@ MOST_BARS = 4
 MOST_KEYS = 12  # a bar of more levels is told by hovering
 BAR, TREE, GAP = 12, 34, 3
 SMALLEST_NAME = 10  # pixels between names
+NAME_SHARE = 0.35  # of the width, at most
 RAMP = Ramp("SD from the feature's mean", (-2.5, 2.5), "diverging")
 
 
@@ -55,7 +56,7 @@ class Clustered(Sketch):
             marks.append(Cells(Box(bars.left, top, bars.width, BAR - 2), self.bar_colors[at : at + 1]))
             marks.append(Words(grid.right + 5, top + BAR / 2 - 1, fitted(bar.name, room), color="soft"))
         down = grid.height / len(self.features)
-        names = fitting(self.features, lambda name: width_of(name) <= room)
+        names = self._feature_names(width)
         for at in range(0, len(names), int(np.ceil(SMALLEST_NAME / down))):
             marks.append(Words(grid.right + 5, grid.top + (at + 0.5) * down, fitted(names[at], room)))
         if (below := height - grid.bottom - 4) > 1:
@@ -75,10 +76,13 @@ class Clustered(Sketch):
             lines.append(f"{self.features[cell[0]]}: {cell_text(float(self.values[cell]), 4) or 'missing'}")
         return Hit("\n".join(lines))
 
+    def _feature_names(self, width: float) -> list[str]:
+        return fitting(self.features, lambda name: width_of(name) <= NAME_SHARE * width)
+
     def _boxes(self, width: float, height: float) -> tuple[Box, Box]:
         """Those of the values and of the bars. Samples are named where that costs no feature its name."""
-        left, names = TREE + GAP, [*self.features, *(bar.name for bar in self.bars)]
-        wide = max(width - left - widest(names, 0.35 * width) - 12, 1)
+        left, names = TREE + GAP, [*self._feature_names(width), *(bar.name for bar in self.bars)]
+        wide = max(width - left - widest(names, NAME_SHARE * width) - 12, 1)
         bars = Box(left, TREE + GAP, wide, BAR * len(self.bars))
         tall = max(height - bars.bottom - GAP, 1)
         if wide >= SMALLEST_NAME * len(self.samples):

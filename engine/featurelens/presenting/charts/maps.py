@@ -47,7 +47,7 @@ class Look:
     """What the user chose to see of a map.
 
     frame      a position in the history, possibly between two frames; None for the final map.
-    selected   a mask of the rows inside the lasso.
+    selected   a mask of the rows inside the lasso; the others fade if it is `fading`.
     neighbors  the clicked row, then its true neighbours.
     edges      the pairs of rows that the neighbour graph links.
     route      the geodesic between two clicked rows.
@@ -64,6 +64,12 @@ class Look:
     edges: np.ndarray | None = None
     route: Geodesic | None = None
     placed: Placed | None = None
+    fading: bool = True
+
+    @property
+    def vivid(self) -> np.ndarray | None:
+        """The rows that do not fade; None for all."""
+        return self.selected if self.fading else None
 
 
 def positions(result: Map, look: Look) -> np.ndarray:
@@ -97,7 +103,7 @@ def map_plot(run: Run, coloring: Coloring, look: Look) -> Plot:
 
 def map_points(run: Run, xy: np.ndarray, coloring: Coloring, look: Look) -> Points:
     images, shapes = run.data.X if look.thumbnails else None, look.shaping.shapes if look.shaping else None
-    return Points(xy, coloring.colors, look.selected, images, run.data.image_shape, shapes)
+    return Points(xy, coloring.colors, look.vivid, images, run.data.image_shape, shapes)
 
 
 def legend_of(coloring: Coloring, look: Look) -> tuple[Key, ...]:

@@ -70,13 +70,13 @@ class Space(Sketch):
         xy, frame = seen[:, :2], Frame((0, width), (height, 0), width, height)
         # Depth in 256 steps sorts in linear time. Faded points go behind the selected ones.
         depth = (np.nan_to_num(seen[:, 2]) * 127 + 128).astype(np.uint16)
-        order = np.argsort(depth if look.selected is None else depth + np.uint16(256) * look.selected, kind="stable")
+        order = np.argsort(depth if look.vivid is None else depth + np.uint16(256) * look.vivid, kind="stable")
         shapes = look.shaping.shapes if look.shaping else None
         radius = 0.85 * dot_radius(round(len(xy) / max(self.camera.zoom, 1) ** 2))
         marks = self._box(width, height)
         if look.edges is not None and len(look.edges) <= MOST_LINKS:
             marks += graph_links(xy, look.edges).marks(frame)
-        marks.append(Dots(Points(xy, self.coloring.colors, look.selected, shapes=shapes), radius, order))
+        marks.append(Dots(Points(xy, self.coloring.colors, look.vivid, shapes=shapes), radius, order))
         if look.route is not None:
             marks += route_links(xy, look.route).marks(frame)
         return marks + self._axis_names(width, height)

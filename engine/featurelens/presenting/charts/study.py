@@ -43,7 +43,8 @@ class Study:
     def heat_map(self) -> Clustered | None:
         selection = self.run.selection
         chosen = self._numeric(selection.selected)
-        features, which = chosen, count(len(chosen), "chosen feature")
+        noun = "chosen feature" if len(chosen) == len(selection.selected) else "chosen numeric feature"
+        features, which = chosen, count(len(chosen), noun)
         if len(chosen) > MOST_CHOSEN:
             features, which = self._best_first()[:MOST_CHOSEN], f"the top {MOST_CHOSEN} of {which}"
         elif len(chosen) < 2:

@@ -77,7 +77,9 @@ def volcano(data: Dataset, found: Differences, chosen: Subset) -> Plot:
     if significant.any():
         layers.append(Guide(float(evidence[significant].min()), "soft"))
         legend.append(Key("q = 0.05", "soft", "dash"))
-    layers.append(Points(xy, np.array([rgb(color) for color in colors])[side]))
+    shades = np.array([rgb(color) for color in colors])[side]
+    # The significant ones again: a cloud of few points has larger dots, so they stand out of thousands.
+    layers += [Points(xy, shades), Points(xy[significant], shades[significant])]
     is_chosen = np.isin(found.features, chosen)
     if 0 < is_chosen.sum() <= 50:
         layers.append(Rings(xy[is_chosen], "ink"))
@@ -91,7 +93,8 @@ def volcano(data: Dataset, found: Differences, chosen: Subset) -> Plot:
         measure += f" (means floored at {found.floor:.3g})"
     return Plot(
         name="volcano",
-        title=f"{second} against {first}" + ("" if data.groups is None else ", from each group's mean"),
+        title=f"{shorten(str(data.target), 24)}: {second} against {first}"
+        + ("" if data.groups is None else ", from each group's mean"),
         x=Axis(measure, limits=padded(np.append(found.change, -found.change), 0.08)),
         y=Axis("−log₁₀ p", limits=padded(np.append(evidence, 0))),
         layers=tuple(layers),
