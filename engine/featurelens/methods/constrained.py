@@ -36,7 +36,7 @@ class Constrained(Selector):
         return len(set(self.include))
 
     def allowed(self, data: Dataset) -> Subset:
-        return tuple(np.delete(np.arange(data.n_features), data.positions(self.exclude)).tolist())
+        return tuple(np.setdiff1d(data.kept, data.positions(self.exclude)).tolist())
 
     def available(self, data: Dataset) -> np.ndarray:
         """The features that are left to choose from, in column order."""
@@ -50,7 +50,7 @@ class Constrained(Selector):
     def notes_on_choice(self, data: Dataset, n_free: int) -> tuple[str, ...]:
         """What narrowed a choice among this many features."""
         notes = []
-        if constant := [name for name in data.names(np.flatnonzero(~data.varies)) if name not in self.include]:
+        if constant := [name for name in data.names(data.kept[~data.varies[data.kept]]) if name not in self.include]:
             notes.append(f"Left out because of having the same value in all rows: {listing(constant)}.")
         if self.k is not None and self.k > self.n_forced + n_free:
             notes.append(f"k was lowered from {self.k:,} to the {count(self.n_forced + n_free, 'feature')} available.")

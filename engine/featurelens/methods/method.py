@@ -94,7 +94,7 @@ class Scored(Method):
 
     def allowed(self, data: Dataset) -> Subset:
         """The features that it may use, which together are what its result is measured against."""
-        return tuple(range(data.n_features))
+        return tuple(data.kept.tolist())
 
     def scoring(self, data: Dataset) -> Scoring:
         model = self.model or ("logistic" if data.classes else "linear")

@@ -33,7 +33,7 @@ class MethodsPanel(QWidget):
         self.list.itemSelectionChanged.connect(self._choose)
         self.list.itemClicked.connect(lambda: self._choose() if workspace.beside else None)
         self.search.returnPressed.connect(self._choose_first)
-        QShortcut(Qt.Key.Key_Down, self.search, self.list.setFocus, context=Qt.ShortcutContext.WidgetShortcut)
+        QShortcut(Qt.Key.Key_Down, self.search, self.list.setFocus).setContext(Qt.ShortcutContext.WidgetShortcut)
         self._none = label("No method matches.", "soft")
         head = row(label("METHODS", "section"), (self.search, 1), gap=theme.MARGIN)
         self.setLayout(column(*self.buttons.values(), column(head, self._none, self.list, gap=4)))
