@@ -182,6 +182,7 @@ TABLES = {
     "estimated": (counts(12, 500) + RANDOM.random(500) * (np.arange(500) % 3 == 0), "evident"),
     "single cells": (counts(300, 500, level=-2, shape=2), "evident"),
     "microbiome": (counts(50, 45, level=2, spread=2, shape=0.2), "evident"),
+    "dense microbiome": (counts(40, 60, spread=1, shape=0.7), "evident"),
     "rarefied": (rarefied(), "evident"),
     "panel": (counts(30, 12), "evident"),
     "pixels": (load_digits().data, "none"),

@@ -108,6 +108,7 @@ def _with_names(schema: Schema, frame: pd.DataFrame) -> pd.DataFrame:
         return frame
     if schema.image_shape and frame.shape[1] == np.prod(schema.image_shape):
         return frame.set_axis(list(pixel_names(schema.image_shape)), axis=1)
+    schema = schema.inputs
     if set(schema.features) <= set(numbered(frame.shape[1])):  # it was trained on an array
         return frame.set_axis(numbered(frame.shape[1]), axis=1)
     if frame.shape[1] != len(schema.features):

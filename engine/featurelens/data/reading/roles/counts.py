@@ -16,7 +16,8 @@ _MANY = 40  # columns; fewer may be a team's or a town's statistics, where size 
 _VERY_MANY = 100
 _LONG_TAIL = 3  # the largest value over the median one
 _UNEVEN = 5  # abundant features over scarce ones
-_SYMBOL = re.compile(r"[A-Za-z][-_. ]?\d|__")  # CD4, OTU_12, g__Prevotella
+_SYMBOL = re.compile(r"[A-Za-z][-_. ]?\d")  # CD4, x12
+_BIOLOGICAL = re.compile(r"^(gene|ens[a-z]*[gt]\d|z?otu|asv|taxon|taxa|species|genus|mir|hsa-|[a-z]__)", re.IGNORECASE)
 
 
 def count_evidence(X: np.ndarray, columns: np.ndarray, names: Sequence[str], in_rows: bool) -> Evidence:
@@ -27,14 +28,22 @@ def count_evidence(X: np.ndarray, columns: np.ndarray, names: Sequence[str], in_
     values = _countable(sample, estimated=len(columns) >= _VERY_MANY)
     if values is None or not _scatter_like_counts(values):
         return "none"
-    sparse = np.mean(values == 0) > 0.3
+    some_names = [names[column] for column in _some(columns, _COLUMNS)]
+    of_biology = in_rows or _share_matching(_BIOLOGICAL, some_names) >= 0.5
+    agreement = _agreement(values)
+    if not (of_biology or len(columns) >= _MANY or _share_matching(_SYMBOL, some_names) >= 0.3):
+        return "possible" if np.median(agreement) > 0.25 and np.mean(agreement > 0) >= 0.85 else "none"
     scarce, abundant = np.quantile(values.mean(axis=0), [0.1, 0.9])
-    uneven = (in_rows or len(columns) >= _VERY_MANY) and abundant > _UNEVEN * scarce
-    if not (sparse or uneven or _share_depth(values)):
-        return "none"
-    if in_rows or len(columns) >= _MANY or np.mean([bool(_SYMBOL.search(names[j])) for j in columns]) >= 0.3:
-        return "evident"
-    return "possible" if _share_depth(values) else "none"
+    uneven = (of_biology or len(columns) >= _VERY_MANY) and abundant > _UNEVEN * scarce
+    sparse = np.mean(values == 0) > 0.3
+    thinned_to_one_total = np.ptp(values.sum(axis=1)) == 0
+    # Among unrelated columns, the mean agreement has a standard deviation of about √(2 / cells).
+    share_depth = agreement.mean() > 3 * np.sqrt(2 / values.size) and np.mean(agreement > 0) >= 0.75
+    return "evident" if uneven or sparse or thinned_to_one_total or share_depth else "none"
+
+
+def _share_matching(pattern: re.Pattern[str], names: list[str]) -> float:
+    return sum(bool(pattern.search(name)) for name in names) / len(names)
 
 
 def _some(positions: np.ndarray, most: int) -> np.ndarray:
@@ -69,13 +78,10 @@ def _scatter_like_counts(values: np.ndarray) -> bool:
     return bool(long_tail and dispersed and not has_ceiling and not mostly_ticks)
 
 
-def _share_depth(values: np.ndarray) -> bool:
-    """Whether nearly every column rises with the others, or all rows were thinned to the same total."""
-    if np.ptp(values.sum(axis=1)) == 0:
-        return True
+def _agreement(values: np.ndarray) -> np.ndarray:
+    """Each column's correlation with the sum of the others, in logs. Depth moves them all together."""
     logs = np.log1p(values)
     logs -= logs.mean(axis=0)
     others = logs.sum(axis=1, keepdims=True) - logs
     lengths = np.linalg.norm(logs, axis=0) * np.linalg.norm(others, axis=0)
-    agreement = (logs * others).sum(axis=0) / np.maximum(lengths, 1e-12)
-    return bool(np.median(agreement) > 0.25 and np.mean(agreement > 0) >= 0.85)
+    return (logs * others).sum(axis=0) / np.maximum(lengths, 1e-12)
