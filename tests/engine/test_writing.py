@@ -102,11 +102,12 @@ def test_everything_is_written_for_a_selection(forward, tmp_path):
 @pytest.mark.parametrize(
     ("chosen", "names"),
     [
-        (method("pca"), {"map", "spectrum", "eigenfaces", "reconstructions"}),
+        (method("pca"), {"map", "spectrum", "eigenfaces", "reconstructions", "rising-ranks"}),
         (method("autoencoder", iterations=5), {"map", "loss", "reconstructions"}),
         (
             method("correlation", folds=2, k=5),
-            {"ranking", "trace", "stability", "distribution", "correlations", "pixels"},
+            {"ranking", "trace", "stability", "distribution", "correlations", "pixels"}
+            | {"effects", "coefficients", "without", "performance", "confusion"},
         ),
         (Compare(methods=("pca",), folds=2), {"comparison"}),
     ],
@@ -142,7 +143,8 @@ def test_a_figure_shows_names_as_typed_and_the_chosen_k(forward, source):
 def test_the_report_is_self_contained_and_escapes_names(forward):
     page = report([forward], Progress())
     assert "&lt;b&gt;x&lt;/b&gt;" in page and "<b>x" not in page and "<i>left" not in page
-    assert "http" not in page.replace("http-equiv", "").split("base64,")[0] and page.count('src="data:image/png') == 5
+    assert "http" not in page.replace("http-equiv", "").split("base64,")[0]
+    assert page.count('src="data:image/png') == len(standard_charts(forward))
     assert "featurelens run forward" in page and forward.method.paper().split()[0] in page and "scikit-learn" in page
 
 
@@ -153,7 +155,8 @@ def test_the_report_shows_changes_and_folds_the_lesser_notes(forward, monkeypatc
     assert "Nine rows left." in shown and "Read as UTF-8." in folded.partition("</details>")[0]
 
 
-def test_the_report_says_who_chose_the_number_of_features(forward):
+def test_the_report_says_who_chose_the_number_of_features(forward, monkeypatch):
+    monkeypatch.setattr("featurelens.writing.report.render", lambda *_: b"")
     free = verified(method("forward"), forward.source)
     automatic, picked = (report([run], Progress()) for run in (free, replace(free, picked=3)))
     assert "nested cross-validation" in automatic and "picked by hand" not in automatic
@@ -275,7 +278,8 @@ def test_a_kill_in_mid_write_leaves_the_old_file_whole(tmp_path):
     assert (tmp_path / "old.txt").read_text() == "old"
 
 
-def test_nothing_overwrites_the_input(tmp_path, images):
+def test_nothing_overwrites_the_input(tmp_path, images, monkeypatch):
+    monkeypatch.setattr(exports, "figure_bytes", lambda *_: b"")
     path = saved(customers(), tmp_path, "ranking.csv")
     before, run = path.read_bytes(), verified(method("correlation", k=1), open_source(path))
     link(tmp_path / "link.csv", path)
