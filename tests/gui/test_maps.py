@@ -165,8 +165,8 @@ def test_the_roll_turns_beside_its_map_and_shares_the_selection_and_the_geodesic
     assert canvas.isVisible() and canvas.chart.labels == ("x", "y", "z")
     first, centre = canvas.camera, canvas.rect().center()
     drag(canvas, [centre, centre + QPoint(40, 0)])
-    QTest.keyClick(canvas, Qt.Key.Key_Up)
-    assert (canvas.shown().camera.turn, canvas.shown().camera.tilt) == (first.turn - 20, first.tilt - 6)
+    QTest.keyClick(canvas, Qt.Key.Key_Down)
+    assert (canvas.shown().camera.turn, canvas.shown().camera.tilt) == (first.turn - 20, first.tilt + 6)
 
     corners = [(1, 1), (centre.x(), 1), (centre.x(), canvas.height()), (1, canvas.height())]
     drag(canvas, [QPoint(*corner) for corner in corners], Qt.KeyboardModifier.ShiftModifier)
