@@ -242,6 +242,21 @@ def test_the_copied_lines_choose_the_same_features(id, picked, tmp_path):
     assert names["selector"].predict(customers()).shape == (90,)
 
 
+def test_a_file_is_prepared_as_asked_and_so_are_new_rows(tmp_path):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.lognormal(size=(80, 6)), columns=list("abcdef"))
+    frame["price"] = 100 * frame["a"] / frame.sum(axis=1)
+    selector = Selector("forward", k=1).fit_file(saved(frame, tmp_path), normalize="snv", log_target=True)
+    selector.save(tmp_path / "m.model")
+    model = featurelens.load(tmp_path / "m.model")
+    assert selector.selected_ == ["a"] and model.features_ == list("abcdef")
+    row = frame[model.features_]
+    a = (row["a"] - row.mean(axis=1)) / row.std(axis=1)
+    expected = np.exp(np.polyval(np.polyfit(a, np.log(frame["price"]), 1), a))
+    for predicted in (selector.predict(frame), model.predict(row.to_numpy())):
+        np.testing.assert_allclose(predicted, expected, rtol=1e-3)
+
+
 def test_the_copied_lines_make_the_same_map():
     run, names = running.execute(catalog.find("pca")(components=3), open_source("sample:digits"), Progress()), {}
     exec(python_lines(run), names)

@@ -8,7 +8,7 @@ from PIL import Image
 from PySide6.QtCore import QSettings
 from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from featurelens.base.progress import Progress
 from featurelens.data.reading import assign
@@ -285,3 +285,12 @@ def test_the_help_menu_adds_an_entry_among_the_applications(user, tmp_path, monk
     assert shlex.split(entry["Exec"]) == [sys.executable, "-m", "featurelens_gui"] and entry["Terminal"] == "false"
     with Image.open(entry["Icon"]) as icon:
         assert icon.getpixel((256, 40)) == (0x2F, 0x6F, 0xED, 255)
+
+
+def test_copy_as_python_repeats_the_run_that_is_shown(churn):
+    churn.compute("correlation")
+    menu, names = churn.window.export.menu(), {}
+    menu.aboutToShow.emit()
+    next(action for action in menu.actions() if action.text() == "Copy as Python").trigger()
+    exec(QApplication.clipboard().text(), names)
+    assert names["selector"].selected_ == churn.run.selected_names != []

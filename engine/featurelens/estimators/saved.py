@@ -27,7 +27,7 @@ class Saved:
 
     def __init__(self, trained: Trained) -> None:
         self._trained = trained
-        self.features_ = list(trained.schema.features)
+        self.features_ = list(trained.schema.inputs.features)
 
     def table(self, path: str | os.PathLike[str]) -> pd.DataFrame:
         """What `featurelens apply` prints for a file: each row's id, with its prediction or its place."""
@@ -84,7 +84,7 @@ def coded(schema: Schema, X: Any) -> np.ndarray:
         new = read_new_rows(schema, os.fspath(X), Progress())
         values, notes = new.X, new.notes
     else:
-        values, notes = schema.code(with_plain_types(_with_names(schema, as_frame(X))))
+        values, notes = schema.code(with_plain_types(_with_names(schema.inputs, as_frame(X))))
     _warn(notes)
     return values
 
