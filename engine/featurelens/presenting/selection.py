@@ -66,15 +66,16 @@ class SelectionPresentation(Presentation):
         return [self.table()]
 
     def charts(self) -> list[Chart]:
-        return [*self.own_charts(), *(chart for part in self.parts() for chart in part.charts)]
+        return [*self.own_charts(), *(chart for part in self.parts(Progress()) for chart in part.charts)]
 
-    def parts(self) -> list[Part]:
+    def parts(self, progress: Progress) -> list[Part]:
         parts = []
-        if effects := self.effects:
+        if self.selected():
+            effects = Effects(self.run, progress)
             tables = [effects.coefficient_table()] if effects.is_linear else []
             flattered = ["The coefficients are flattered by selection: these rows also chose the features."]
             parts.append(Part("Effects", effects.charts(), tables, self._warnings(), flattered if tables else []))
-        if predictions := held_out(self.run, Progress()):
+        if predictions := held_out(self.run, progress):
             charts, metrics = performance.charts([predictions]), performance.metric_table([predictions])
             worst = prediction_table(self.run, predictions, predictions.worst(WORST_IN_REPORT))
             captions = ["Every metric, with its 95% interval.", "The rows that were predicted worst."]

@@ -140,7 +140,8 @@ def repeats(data: Dataset, features: Subset) -> list[tuple[int, int, float]]:
 
 def _binned(column: np.ndarray) -> Groups:
     known = ~np.isnan(column)
-    bins = quantile_bins(column[known], int(np.clip(known.sum() // ROWS_PER_BIN, FEWEST_BINS, MOST_BINS)))
+    beside_commonest = known.sum() - np.unique(column[known], return_counts=True)[1].max() + 1
+    bins = quantile_bins(column[known], int(np.clip(beside_commonest // ROWS_PER_BIN, FEWEST_BINS, MOST_BINS)))
     of_rows = np.full(len(column), bins.max() + 1)
     of_rows[known] = bins
     members = [column[of_rows == group] for group in range(of_rows.max() + 1)]

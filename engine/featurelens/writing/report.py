@@ -18,7 +18,7 @@ from featurelens.base.words import count, listing
 from featurelens.data.source import Source
 from featurelens.presenting.cells import cell_text, records
 from featurelens.presenting.lookup import present
-from featurelens.presenting.remarks import remarks
+from featurelens.presenting.remarks import preparation_sentences, remarks
 from featurelens.presenting.selection import SelectionPresentation
 from featurelens.runs.running import Run
 from featurelens.writing.drawing import render
@@ -80,7 +80,7 @@ def _labelled(settings: Settings, changed_only: bool = False) -> dict[str, str]:
 def _section(run: Run, papers: list[str], progress: Progress) -> dict[str, Any]:
     presentation = present(run)
     if isinstance(presentation, SelectionPresentation):
-        own, parts = presentation.own_charts(), presentation.parts()
+        own, parts = presentation.own_charts(), presentation.parts(progress.silent())
     else:
         own, parts = presentation.charts(), []
     charts, figures = [*own, *(chart for part in parts for chart in part.charts)], {}
@@ -89,6 +89,7 @@ def _section(run: Run, papers: list[str], progress: Progress) -> dict[str, Any]:
         size = FigureSize.fitting(chart, dpi=150)
         png = base64.b64encode(render(chart, "png", size)).decode()
         figures[chart] = {"title": chart.title, "png": png, "wide": size.width > WIDE_CM}
+    sentences = [preparation_sentences(run.source), *presentation.procedure(partial(_cite, papers))]
     return {
         "title": run.method.title,
         "target": run.data.target,
@@ -109,7 +110,7 @@ def _section(run: Run, papers: list[str], progress: Progress) -> dict[str, Any]:
         ],
         "caption": presentation.table_caption(),
         "settings": _labelled(run.resolved),
-        "paragraph": " ".join(presentation.procedure(partial(_cite, papers))),
+        "paragraph": " ".join(filter(None, sentences)),
         "command": command(run),
     }
 

@@ -96,6 +96,10 @@ class EffectsPage(Page):
         self._progress.stop()
         self._progress, self._effects = Progress(), None
         self.table.show_frame(pd.DataFrame())
+        # The view in sight keeps its charts until the new ones come, so that a drag on it can go on.
+        for card in self.findChildren(Card):
+            if not card.isVisible():
+                card.clear()
         self.warning.hide()
 
     def _warn(self, text: str) -> None:

@@ -36,6 +36,7 @@ WORST_ROWS = 100
 class _Drawn(NamedTuple):
     """What does not change as the threshold moves."""
 
+    sets: Sequence[Predictions]
     label: int
     plots: list[Plot]
     separation: Plot | None = None
@@ -112,7 +113,7 @@ class PerformanceView(QWidget):
         self.separation.set_chart(
             performance.with_handle(drawn.separation, drawn.usual if threshold is None else threshold)
         )
-        self._page.later(self.rates, partial(_call, self.sets, drawn, threshold), self._show_called)
+        self._page.later(self.rates, partial(_call, drawn, threshold), self._show_called)
 
     def _show_called(self, called: _Called) -> None:
         self._show_plots(called.plots)
@@ -204,12 +205,13 @@ def _predict(run: Run, progress: Progress) -> tuple[Predictions, np.ndarray, pd.
 
 def _draw(sets: Sequence[Predictions], label: int) -> _Drawn:
     if not sets[0].classes:
-        return _Drawn(label, performance.amounts(sets))
+        return _Drawn(sets, label, performance.amounts(sets))
     usual = performance.usual_threshold(sets[0], label)
-    return _Drawn(label, performance.curves(sets, label), performance.separation(sets[0], label), usual)
+    return _Drawn(sets, label, performance.curves(sets, label), performance.separation(sets[0], label), usual)
 
 
-def _call(sets: Sequence[Predictions], drawn: _Drawn, threshold: float | None) -> _Called:
+def _call(drawn: _Drawn, threshold: float | None) -> _Called:
+    sets = drawn.sets
     return _Called(
         performance.at_threshold(drawn.plots, sets, drawn.label, threshold),
         performance.matrices(sets, drawn.label, threshold),

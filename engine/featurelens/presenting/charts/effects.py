@@ -21,6 +21,7 @@ LEGEND = (
     Key("Overall", "soft", "dash"),
 )
 MOST_TERMS = 300
+WIDEST_GAP = 0.8
 FURTHEST_RATIO = 1e4  # the axis ends here, where classes are all but separated
 
 
@@ -37,7 +38,7 @@ def effect_chart(data: Dataset, feature: int, effect: Effect, label: int | None 
     overall = scale * float(in_target_units(data, _overall(effect))[label])
     tips = [_tip(*group, unit) for group in zip(effect.groups.names, effect.rows, figures, strict=True)]
     name, title = f"effect-{feature + 1}", feature_label(data, feature)
-    if effect.groups.binned:
+    if effect.groups.binned and not _is_crowded(effect.groups.values):
         return _along_range(effect.groups.values, figures, overall, tips, name, title, outcome)
     bars = [
         Bar(level, seen, "accent", _text(seen, unit), tip=tip, interval=(low, high), mark=None if np.isnan(by) else by)
@@ -100,6 +101,12 @@ def loss_chart(names: list[str], losses: np.ndarray, measure: Measure) -> Bars:
         title=f"What the score loses without each{'' if len(bars) == len(names) else f' of the first {len(bars)}'}",
         legend=(Key("A clear loss", "accent", "box"), Key("No clear loss", "muted", "box"), Key("± SE", "ink", "line")),
     )
+
+
+def _is_crowded(values: np.ndarray) -> bool:
+    """Whether one gap takes up most of the range, as before a code such as 999. The bins then read better as a list."""
+    gaps = np.diff(values[~np.isnan(values)])
+    return bool(len(gaps) < 2 or gaps.max() > WIDEST_GAP * gaps.sum())
 
 
 def _overall(effect: Effect) -> np.ndarray:

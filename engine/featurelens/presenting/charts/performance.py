@@ -170,7 +170,8 @@ def confusion(predictions: Predictions, label: int, threshold: float | None = No
             names, counts = names[::-1], counts[::-1, ::-1]
     side = min(9 + 0.4 * len(names), 25)
     repeated = f", mean of {predictions.repeats} repeats" if predictions.repeats > 1 else ""
-    title = f"{predictions.label}{repeated}"
+    moved = "" if threshold is None else f" at {threshold:.0%}"
+    title = f"{predictions.label}{moved}{repeated}"
     return Confusion(name="confusion", title=title, names=names, counts=counts, size=(side + 3, side))
 
 

@@ -1,10 +1,12 @@
 """Charts of a ranking or a subset path."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from featurelens.base.words import count, listing, shorten, without_unit
+from featurelens.data.dataset import Dataset
 from featurelens.presenting.cells import cell_text
 from featurelens.presenting.charts.axes import (
     bar_chart,
@@ -113,72 +115,95 @@ def criteria(run: Run) -> Plot | None:
     )
 
 
+class _Course(NamedTuple):
+    """Which way a path goes, by its actions after the start."""
+
+    moves: list[str]
+    upward: bool
+
+    @property
+    def mixed(self) -> bool:
+        return len(set(self.moves)) > 1
+
+    @property
+    def title(self) -> str:
+        if "best" in self.moves:
+            return "Best subset of each size"
+        return "Added at each step" if self.upward else "Removed at each step"
+
+    @property
+    def when(self) -> str:
+        """The end of the axis's label."""
+        if self.mixed or "best" in self.moves:
+            return ""
+        return " after adding" if self.upward else " after removal"
+
+
 def step_bars(run: Run) -> Bars:
     """One bar per step, named for its feature: additions climb from the bottom and removals descend from the top."""
     path = run.selection
     assert isinstance(path, SubsetPath)
     measure = next((m for m in path.measures if m.name == "accuracy"), path.measures[0])
     moves = [step.action for step in path.steps if step.action != "start"]
-    upward = moves[0] != "remove" if moves else path.steps[0].k < run.data.n_features
-    mixed = len(set(moves)) > 1
-
-    moved: list[int] = []
-    bars: list[Bar] = []
-    chosen = 0
-    for position, step in enumerate(path.steps):
-        moved += step.features if step.action != "start" else []
-        if measure.name not in step.scores or step.action == "start":
-            continue
-        # A step that was not scored is counted with the next one that was.
-        names = run.data.names(moved)
-        name = tip = names[0] if len(names) == 1 else count(len(names), "feature")
-        if step.action == "best":
-            before = run.data.names(path.steps[position - 1].features) if bars else []
-            name, tip = _change(before, names), listing(names, 12)
-        against = mixed and step.action != moves[0]
-        kept = (position <= path.chosen) == upward
-        mean = step.scores[measure.name].mean()
-        bars.append(
-            Bar(
-                name=f"{'−' if step.action == 'remove' else '+'} {name}" if mixed else name,
-                value=factor(measure) * mean,
-                color="second" if against else "accent" if kept else "muted",
-                text=measure.text(mean),
-                tip=f"{tip}\n{_scores(path, step)}",
-                pick=position,
-            )
-        )
-        moved, chosen = [], len(bars) if position <= path.chosen else chosen
+    course = _Course(list(moves), moves[0] != "remove" if moves else path.steps[0].k < run.data.n_features)
+    bars = _bars_of_steps(run.data, path, measure, course)
+    chosen = sum(bar.pick is not None and bar.pick <= path.chosen for bar in bars)
 
     legend = [Key("Kept", "accent", "box")]
-    if mixed:
-        legend.append(Key("Removed again" if upward else "Taken back", "second", "box"))
+    if course.mixed:
+        legend.append(Key("Removed again" if course.upward else "Taken back", "second", "box"))
+    label = score_label(measure)
+    base: float | None = 0.0
+    if measure.name in METRICS:
+        base = _score_without_features(path, measure)  # a bar's length is then the gain over that
+        label = f"Search's own {measure.noun}{label.removeprefix(without_unit(measure.label))}{course.when}"
     if bars and measure.name in METRICS:
         best = int(np.argmin(measure.loss(np.array([bar.value for bar in bars]))))
         bars[best] = replace(bars[best], star=True)
         legend.append(Key(f"{'Highest' if measure.higher_is_better else 'Lowest'} {measure.noun}", "second", "star"))
-    title = "Best subset of each size" if "best" in moves else f"{'Added' if upward else 'Removed'} at each step"
-    label = score_label(measure)
-    base: float | None = 0.0
-    if measure.name in METRICS:  # a bar's length is then the gain over no features, where the path has that score
-        empty = (step.scores[measure.name] for step in path.steps if not step.k and measure.name in step.scores)
-        base = next((factor(measure) * scores.mean() for scores in empty), None)
-        label = f"Search's own {measure.noun}{label.removeprefix(without_unit(measure.label))}"
-        label += "" if mixed or "best" in moves else " after adding" if upward else " after removal"
     chart = bar_chart(
         bars,
         label,
         base=base,
         around=chosen,
         name="steps",
-        title=title,
-        upward=upward,
+        title=course.title,
+        upward=course.upward,
         cut=chosen,
         legend=tuple(legend),
     )
     left = run.data.names(path.subset(len(path.steps) - 1)[:MOST_BARS]) if path.removes and run.complete else []
     shown = (*bars, *(Bar(name, chart.base, "accent", "never removed") for name in reversed(left)))
     return replace(chart, bars=shown, window=bars_window(len(shown), chosen))
+
+
+def _bars_of_steps(data: Dataset, path: SubsetPath, measure: Measure, course: _Course) -> list[Bar]:
+    moved: list[int] = []
+    bars: list[Bar] = []
+    for position, step in enumerate(path.steps):
+        if step.action == "start":
+            continue
+        moved += step.features
+        if measure.name not in step.scores:  # it is counted with the next step that was scored
+            continue
+        names, moved = data.names(moved), []
+        name = tip = names[0] if len(names) == 1 else count(len(names), "feature")
+        if step.action == "best":
+            before = data.names(path.steps[position - 1].features) if bars else []
+            name, tip = _change(before, names), listing(names, 12)
+        if course.mixed:
+            name = f"{'−' if step.action == 'remove' else '+'} {name}"
+        color = "accent" if (position <= path.chosen) == course.upward else "muted"
+        if step.action != course.moves[0]:
+            color = "second"
+        mean, tip = step.scores[measure.name].mean(), f"{tip}\n{_scores(path, step)}"
+        bars.append(Bar(name, factor(measure) * mean, color, measure.text(mean), tip=tip, pick=position))
+    return bars
+
+
+def _score_without_features(path: SubsetPath, measure: Measure) -> float | None:
+    empty = (step.scores[measure.name] for step in path.steps if not step.k and measure.name in step.scores)
+    return next((factor(measure) * scores.mean() for scores in empty), None)
 
 
 def _change(before: list[str], after: list[str]) -> str:

@@ -45,7 +45,7 @@ def lasso_paths(run: Run, progress: Progress) -> Plot | None:
         name="lasso-paths",
         title="Coefficients as the penalty is relaxed",
         x=Axis("Penalty (λ, log scale)", ticks),
-        y=Axis(f"Standardised coefficient{' (its size, for levels or classes)' if unsigned else ''}"),
+        y=Axis(f"Standardised coefficient{' (size, if several)' if unsigned else ''}"),
         layers=tuple(layers),
         legend=tuple(legend),
         spots=tuple(Spot(float(end), f"{rank + 1}. {names[rank]}", rank + 1) for rank, end in enumerate(ends)),
