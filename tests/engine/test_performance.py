@@ -131,6 +131,15 @@ def test_the_worst_rows_come_first_and_once(sources):
     )
 
 
+def test_prepared_folds_are_refitted_as_verification_prepared_them(tmp_path):
+    frame = customers(120).drop(columns="calls")
+    frame["spend"] += 3 * (frame["plan"] == "gold")
+    source = open_source(saved(frame, tmp_path), roles=Roles(target="churn", adjust=("plan",)))
+    run = verified(catalog.find("correlation")(k=1, metric="log_loss", folds=3), source)
+    assert source.data.transform is not None
+    assert held_out(run, Progress()).scores["log_loss"].value == pytest.approx(summary(run)["honest_score"], abs=1e-6)
+
+
 def test_folds_of_an_earlier_version_are_not_refitted_on_todays_rows(sources):
     run = run_of(sources, "correlation", k=1)
     assert held_out(replace(run, verification=replace(run.nested, by_folds=True)), Progress()) is None

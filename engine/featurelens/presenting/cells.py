@@ -1,15 +1,31 @@
 """The cells of tables, as people and as programs read them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from featurelens.base.words import fitting, shorten
+
+SHORT = 22  # letters
 
 
 def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     """Rows of plain values for JSON, which has no NaN or infinity."""
     finite = frame.replace([np.inf, -np.inf], np.nan)
     return finite.astype(object).where(finite.notna(), None).to_dict("records")
+
+
+def short_names(names: Sequence[str]) -> list[str]:
+    """For a small chart or a narrow list. Long names keep what tells them apart."""
+    return [shorten(name, SHORT) for name in fitting(names, lambda name: len(name) <= SHORT)]
+
+
+def class_text(target: str, classes: Sequence[str], label: int) -> str:
+    """'Survived = 1', or the class alone where both would be long."""
+    name = short_names(classes)[label]
+    return f"{target} = {name}" if len(target) + len(name) <= SHORT else name
 
 
 def amount_text(value: float) -> str:

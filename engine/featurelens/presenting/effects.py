@@ -1,6 +1,7 @@
 """What a selection's features do, as charts and tables. Each part is worked out when it is first asked for."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +11,7 @@ from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
 from featurelens.base.words import count
 from featurelens.models import LINEAR_MODELS
+from featurelens.presenting.cells import short_names
 from featurelens.presenting.charts import effects
 from featurelens.presenting.charts.axes import grid
 from featurelens.presenting.charts.kinds import Bars, Chart, Plot
@@ -45,7 +47,9 @@ class Effects:
     def each(self, places: Sequence[int], label: int | None = None) -> list[Plot | Bars]:
         """The charts of some of the chosen features, by their places in the list."""
         model = self._model
-        return [effects.effect_chart(model.data, at, model.effect(at, self._progress), label) for at in places]
+        charts = [effects.effect_chart(model.data, at, model.effect(at, self._progress), label) for at in places]
+        titles = short_names([chart.title for chart in charts])
+        return [replace(chart, title=title) for chart, title in zip(charts, titles, strict=True)]
 
     def table(self) -> pd.DataFrame:
         """The figures behind each feature's chart."""

@@ -6,6 +6,7 @@ import pandas as pd
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from featurelens.base.progress import Progress
+from featurelens.presenting.cells import short_names
 from featurelens.presenting.charts.effects import LEGEND
 from featurelens.presenting.charts.kinds import Bars, Branches, Plot
 from featurelens.presenting.charts.workings import WORKINGS
@@ -72,7 +73,7 @@ class EffectsPage(Page):
         run = self.run
         if fresh:
             self.classes.clear()
-            self.classes.addItems([MOST_MOVED, *run.data.classes])
+            self.classes.addItems([MOST_MOVED, *short_names(run.data.classes)])
             self.views.offer(WORKING, WORKINGS[run.method.id()][0] if run.method.id() in WORKINGS else None)
         if self._effects and self._effects.is_of(run):
             return  # verification has moved on, but the features are the same

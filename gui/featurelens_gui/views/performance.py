@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from featurelens.base.progress import Progress
 from featurelens.base.words import without_unit
+from featurelens.presenting.cells import short_names
 from featurelens.presenting.charts import performance
 from featurelens.presenting.charts.kinds import Confusion, Plot
 from featurelens.runs.held_out import has_held_out, held_out, prediction_table
@@ -74,7 +75,7 @@ class PerformanceView(QWidget):
             {"Curves": box(column((grid, 1), self._legend, gap=2)), "Confusion": box(calls), **(extra or {})}
         )
         self.classes = combo("Class shown", self._choose_class)
-        self.classes.setMinimumWidth(130)
+        self.classes.setMinimumWidth(160)
         self._about = box(row(label("Class", "soft"), self.classes))
         self.setLayout(column(self.metrics, row(self.views.buttons, STRETCH, self._about), (self.views, 1), gap=4))
 
@@ -90,7 +91,7 @@ class PerformanceView(QWidget):
         self.views.offer(THRESHOLD, "Confusion" if first.classes else None)
         self._about.setVisible(bool(first.classes))
         self.classes.clear()
-        self.classes.addItems(first.classes)
+        self.classes.addItems(short_names(first.classes))
         self.classes.setCurrentIndex(first.positive)
         self._choose_class()
 
@@ -110,9 +111,7 @@ class PerformanceView(QWidget):
             return
         self.threshold = threshold
         self.usual.setVisible(threshold is not None)
-        self.separation.set_chart(
-            performance.with_handle(drawn.separation, drawn.usual if threshold is None else threshold)
-        )
+        self.separation.set_chart(performance.with_handle(drawn.separation, threshold, drawn.usual))
         self._page.later(self.rates, partial(_call, drawn, threshold), self._show_called)
 
     def _show_called(self, called: _Called) -> None:

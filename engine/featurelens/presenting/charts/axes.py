@@ -136,7 +136,7 @@ def tick_step(span: float, most: float, whole: bool = False) -> float:
 def readable_step(low: float, high: float, most: float, whole: bool = False) -> float:
     """`tick_step`, or the next smaller one where it would leave a single tick, which gives no scale."""
     step = tick_step(high - low, most, whole)
-    margin = 0.04 * (high - low)  # a tick at the very end has no room for its label
+    margin = 0.07 * (high - low)  # a tick at the very end has no room for its label
     if math.floor((high - margin) / step) > math.ceil((low + margin) / step):
         return step
     return tick_step(step, 2.6, whole)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from featurelens.base.words import shorten
 from featurelens.data.dataset import Dataset
-from featurelens.presenting.cells import amount_text, cell_text
+from featurelens.presenting.cells import amount_text, cell_text, class_text
 from featurelens.presenting.charts.axes import bar_chart, factor, forest_plot, padded, tick_step, tick_text
 from featurelens.presenting.charts.kinds import Axis, Bar, Bars, Guide, Key, Layer, Line, Plot, Rings, Spot, Whiskers
 from featurelens.presenting.units import feature_label, has_logged_target, in_target_units
@@ -32,7 +32,7 @@ def effect_chart(data: Dataset, feature: int, effect: Effect, label: int | None 
         label = data.rarer_class if len(data.classes) == 2 else int(moved.argmax())
     scale, unit, outcome = 1, "", f"{'Typical' if has_logged_target(data) else 'Mean'} {data.target}"
     if data.classes:
-        scale, unit, outcome = 100, "%", f"{shorten(str(data.target), 20)} = {shorten(data.classes[label], 20)} (%)"
+        scale, unit, outcome = 100, "%", f"{class_text(str(data.target), data.classes, label)} (%)"
     # Groups × observed, low, high and modelled.
     figures = scale * in_target_units(data, effect.figures[:, label].T)
     overall = scale * float(in_target_units(data, _overall(effect))[label])
@@ -52,22 +52,23 @@ def effect_chart(data: Dataset, feature: int, effect: Effect, label: int | None 
 
 def coefficient_chart(table: pd.DataFrame, data: Dataset, as_ratios: bool) -> Bars:
     """A number's weight is for a round step of its own unit, near its spread, so that all can share an axis."""
-    classes = table["class"].unique().tolist() if data.classes else []
     furthest, bars = math.log(FURTHEST_RATIO) if as_ratios else np.inf, []
     for row in table.head(MOST_TERMS).to_dict("records"):
         step = 1.0 if np.isnan(row["spread"]) else 10.0 ** math.floor(math.log10(2 * row["spread"]))
         name = (
-            f"{row['term']} (vs {row['reference']})" if row["reference"] else f"{row['term']}, per {amount_text(step)}"
+            f"{row['term']} (vs {shorten(row['reference'], 14)})"
+            if row["reference"]
+            else f"{row['term']}, per {amount_text(step)}"
         )
         figures = step * np.array([row["coefficient"], row["low"], row["high"]])
         value, low, high = np.clip(np.where(np.isnan(figures), figures[0], figures), -furthest, furthest).tolist()
         texts = [amount_text(figure) for figure in (ratios(figures) if as_ratios else figures)]
         tip = f"{name}\n{texts[0]} ({texts[1]} to {texts[2]})" if texts[1] else name
         color = "accent" if row["low"] > 0 or row["high"] < 0 else "muted"
-        name = f"{row['class']}: {name}" if len(classes) > 1 else name
+        name = f"{row['class']}: {name}" if len(data.classes) > 2 else name
         bars.append(Bar(name, value, color, texts[0], tip=tip, interval=(low, high)))
     if data.classes and len(table):
-        about = f" of {shorten(str(data.target), 24)} = {shorten(classes[0], 24)}," if len(classes) == 1 else ""
+        about = f" of {class_text(str(data.target), data.classes, data.rarer_class)}," if len(data.classes) == 2 else ""
         label = f"Odds ratio{about} against {shorten(table['against'].iloc[0], 30)}"
     else:
         label = f"{'Factor on' if as_ratios else 'Change in'} {data.target}"

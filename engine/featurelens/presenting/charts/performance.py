@@ -8,6 +8,7 @@ import pandas as pd
 
 from featurelens.base.words import shorten, without_unit
 from featurelens.numerics.rates import caught, quantile_bins, share_interval
+from featurelens.presenting.cells import class_text
 from featurelens.presenting.charts.axes import grid, padded
 from featurelens.presenting.charts.kinds import (
     Axis,
@@ -135,7 +136,7 @@ def separation(predictions: Predictions, label: int) -> Plot:
     for side, sign, color in ((members, 1, class_color(label)), (~members, -1, rest)):
         shares = 100 * np.histogram(100 * predictions.chances[label, side], edges)[0] / max(side.sum(), 1)
         layers.append(Columns((edges[1:] + edges[:-1]) / 2, sign * shares, color, width=0.88 * edges[1]))
-    outcome = f"{shorten(predictions.target, 20)} = {shorten(name, 20)}"
+    outcome = class_text(predictions.target, predictions.classes, label)
     step = 10 if max(np.abs(layer.heights).max() for layer in layers) < 45 else 25
     return Plot(
         name="threshold",
@@ -148,9 +149,11 @@ def separation(predictions: Predictions, label: int) -> Plot:
     )
 
 
-def with_handle(plot: Plot, threshold: float) -> Plot:
-    handle = Guide(round(100 * threshold), "ink", vertical=True, handle=True)
-    return replace(plot, title=f"Threshold: {threshold:.0%} (drag it)", layers=(*plot.layers, handle))
+def with_handle(plot: Plot, threshold: float | None, usual: float) -> Plot:
+    """Until it is moved, the calls are the model's own, which need not go by any one threshold."""
+    title = "Drag the threshold" if threshold is None else f"Threshold: {threshold:.0%}"
+    handle = Guide(round(100 * (usual if threshold is None else threshold)), "ink", vertical=True, handle=True)
+    return replace(plot, title=title, layers=(*plot.layers, handle))
 
 
 def usual_threshold(predictions: Predictions, label: int) -> float:
