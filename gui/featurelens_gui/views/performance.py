@@ -85,7 +85,10 @@ class PerformanceView(QWidget):
         if not sets:
             return
         first = sets[0]
-        self.metrics.show_tiles([_metric_tile(name, sets) for name in first.scores])
+        tiles = [_metric_tile(name, sets) for name in first.scores]
+        if len(sets) > 1:
+            tiles.append(Tile("On", [each.label for each in sets]))
+        self.metrics.show_tiles(tiles)
         self._legend.set_keys(performance.legend(sets), None)
         self.views.offer(PLOTS, "Curves" if first.classes else "Errors")
         self.views.offer(THRESHOLD, "Confusion" if first.classes else None)
