@@ -86,6 +86,13 @@ def test_it_goes_on_while_features_gain():
     assert len(run(Auto(), dataset(X, X.sum(axis=1) + noise, regression=True)).selected) == 45
 
 
+def test_a_list_is_never_longer_than_the_rows():
+    y = np.arange(14) % 2
+    progress, data = Watching(), dataset(normal(14, 400)[0] + y[:, None], y)
+    Auto(model="logistic", folds=2).resolve(data).run(data, progress)
+    assert progress.status.text == "Logistic regression, 14 features"
+
+
 def test_text_with_many_levels_and_gaps_are_used():
     random = np.random.default_rng(0)
     X, noise = normal(2000, 6)

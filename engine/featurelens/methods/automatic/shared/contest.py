@@ -115,7 +115,8 @@ class Contest:
     def forward(self, models: Sequence[str], free: np.ndarray) -> Iterator[list[Entry]]:
         """For one size after another, each model's entry, from these of the free features."""
         most = min(len(free), max(LINEAR_CELLS // self._data.n_rows, LINEAR_FEATURES, self._wanted))
-        sizes = sizes_up_to(most, self._wanted)
+        # Where classes part perfectly, every further feature seems to gain, so the rows must set a limit.
+        sizes = sizes_up_to(min(most, max(self._data.n_rows, self._wanted)), self._wanted)
 
         def subsets(fold: Fold) -> Iterator[Subset]:
             subset = self._forced
