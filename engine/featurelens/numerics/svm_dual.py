@@ -191,15 +191,29 @@ def _newton_step(
         step[size] -= value
         for r in range(p):
             step[r] -= lower[p, r] * value
+    return size, _go_until_a_limit(gram, low, high, free[: size + 1], step, duals, errors)
+
+
+@_fast
+def _go_until_a_limit(
+    gram: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    free: np.ndarray,
+    step: np.ndarray,
+    duals: np.ndarray,
+    errors: np.ndarray,
+) -> bool:
+    """Take as much of the step as keeps the free values within their limits. Whether one of them met its limit."""
     share, blocking, limit = 1.0, -1, 0.0
-    for p in range(size + 1):
+    for p in range(len(free)):
         i = free[p]
         end = 0.0 if step[p] * duals[i] < 0 else high[i] if step[p] > 0 else low[i]
         if abs(end - duals[i]) < share * abs(step[p]):
             share, blocking, limit = (end - duals[i]) / step[p], p, end
-    for p in range(size + 1):
+    for p in range(len(free)):
         _move(gram, free[p], limit if p == blocking else duals[free[p]] + share * step[p], duals, errors)
-    return size, blocking >= 0
+    return blocking >= 0
 
 
 @_fast

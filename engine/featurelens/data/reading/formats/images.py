@@ -48,8 +48,8 @@ def read_images(
         limits.check_memory(9 * len(headers) * int(np.prod(shape)), "choose a smaller image size")
         images, transparent = folder.decode(headers, shape)
     read = [headers[file] for file in transparent]
-    if colored and not (format.color or fixed) and all((image == image[..., :1]).all() for image in images):
-        images = images[..., 0]  # grey pictures that were saved in colour
+    if colored and not (format.color or fixed):
+        images = _grey_if_it_is(images)
     _scale(images, np.array([header.deep for header in read]))
 
     table = _table(list(transparent), format, labels_inside(root))
@@ -63,6 +63,11 @@ def read_images(
         others = f"Skipped {count(len(folder.others), 'other file')}: {listing(sorted(folder.others), 3)}."
         table.notes.append(_printable(others))
     return table, pixel_rows(images), images.shape[1:]
+
+
+def _grey_if_it_is(images: np.ndarray) -> np.ndarray:
+    """Grey pictures are often saved in colour."""
+    return images[..., 0] if all((image == image[..., :1]).all() for image in images) else images
 
 
 class _Folder:

@@ -70,14 +70,18 @@ def guess_target(contents: Contents, free: list[Variable], some_ignored: bool) -
         return _likeliest([column for column in free if column.name in contents.labels and column.varies])
     if contents.pixels is not None:
         return _likeliest([column for column in free if column.varies])
-    if len(free) == 1:  # the only feature, unless the others were ignored
-        name = free[0].name
-        expected = name_rank(name) > 0 or name == contents.frame.columns[-1]
-        return TargetGuess(name if some_ignored and expected and free[0].varies else "")
+    if len(free) == 1:
+        return _only_column(contents, free[0], some_ignored)
     made = derived_names(contents.format)  # to be features
     free = [column for column in free if column.name not in made or name_rank(column.name)]
     ends = free if len(free) < 2000 else free[:1000] + free[-1000:]
     return _by_name(ends) or _by_values(free)
+
+
+def _only_column(contents: Contents, column: Variable, some_ignored: bool) -> TargetGuess:
+    """It is the only feature, unless the others were ignored."""
+    expected = name_rank(column.name) > 0 or column.name == contents.frame.columns[-1]
+    return TargetGuess(column.name if some_ignored and expected and column.varies else "")
 
 
 def _likeliest(candidates: list[Variable]) -> TargetGuess:
