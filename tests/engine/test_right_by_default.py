@@ -250,3 +250,16 @@ def test_unsigned_relations_are_not_shown_on_a_signed_scale(random):
     assert heat_map(dataset(X), (0, 1, 2, 3)).ramp.limits == (-1, 1)
     mixed = heat_map(dataset(X, levels={0: tuple("abc")}), (0, 1, 2, 3))
     assert mixed.ramp.limits == (0, 1) and mixed.values.min() >= 0
+
+
+@pytest.mark.parametrize("kind", ["groups", "times"])
+def test_p_values_allow_for_rows_that_are_not_independent(kind, random):
+    noise = random.normal(size=(400, 1001))
+    if kind == "groups":
+        parts = {"groups": np.arange(400) // 10}
+        values = noise[parts["groups"]] + random.normal(size=noise.shape) / 3
+    else:
+        parts, values = {"times": np.arange(400.0)}, pd.DataFrame(noise).ewm(alpha=0.1).mean().to_numpy()
+    data = dataset(values[:, 1:], values[:, 0], regression=True, **parts)
+    p = run(catalog.find("correlation")(), data).details["p_value"]
+    assert 0.02 < (p < 0.05).mean() < 0.08

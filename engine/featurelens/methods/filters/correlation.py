@@ -11,6 +11,7 @@ from featurelens.base.settings import setting
 from featurelens.data.association import Association, with_target
 from featurelens.data.coding import map_columns
 from featurelens.data.dataset import Dataset
+from featurelens.data.dependence import design_effects
 from featurelens.methods.selector import Selector
 from featurelens.numerics.discoveries import q_values
 from featurelens.numerics.ranks import mean_ranks
@@ -28,7 +29,7 @@ class Correlation(Selector):
     A number gets a signed r against a numeric target or two classes, where positive means higher in the second class.
     Against more classes, and for text against a numeric target, r is the correlation ratio; for text against classes it
     is Cramér's V. The score is the size of r, lowered for a column with missing values or many levels. It misses
-    U-shaped relations and features that matter only together, and its p-values assume independent rows.
+    U-shaped relations and features that matter only together, and its p-values allow for groups and time.
 
     Paper: Benjamini and Hochberg (1995). Controlling the false discovery rate: a practical and powerful approach to
     multiple testing. Journal of the Royal Statistical Society B.
@@ -52,15 +53,14 @@ class Correlation(Selector):
     def run(self, data: Dataset, progress: Progress) -> Ranking:
         found = with_target(data, progress) if self.kind == "pearson" else _on_ranks(data, progress)
         text = data.is_text
-        f, p = _test(found, counted=text & bool(data.classes))
+        independent = found._replace(rows=found.rows / design_effects(data))
+        f, p = _test(independent, counted=text & bool(data.classes))
         q = np.ones(data.n_features)
         q[data.varies] = q_values(p[data.varies])
         details = {"r": found.r, "F": f, "p_value": p, "q_value": q}
         if len(data.classes) <= 2:
             details = {"sign": np.where(text, 0, np.sign(found.r)).astype(int)} | details
-        notes = ("The p-values treat the rows of a group as independent, so they are too small.",)
-        scores = found.strength(data.n_rows)
-        return self.ranking(data, STRENGTH, scores, details=details, notes=notes if data.groups is not None else ())
+        return self.ranking(data, STRENGTH, found.strength(data.n_rows), details=details)
 
 
 def _on_ranks(data: Dataset, progress: Progress) -> Association:
