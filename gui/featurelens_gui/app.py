@@ -75,4 +75,5 @@ def _collect() -> None:
 
 
 def _load_engine() -> None:
+    importlib.import_module("featurelens.numerics.rehearsals").start_rehearsals()
     importlib.import_module("featurelens.presenting.warming").load_engine()

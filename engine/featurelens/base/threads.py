@@ -16,6 +16,7 @@ import numba
 from threadpoolctl import threadpool_limits
 
 from featurelens.base import blas
+from featurelens.base.compiling import share_between_processes
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -53,9 +54,19 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
         return lambda function: kernel(function, **options)
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
     try:
-        return numba.njit(cache=True, **options)(function)
+        cached = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no cache folder is writable
         return numba.njit(**options)(function)
+    share_between_processes(cached)
+    return cached
+
+
+def inner_kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """A kernel that allocates nothing and that only kernels call: from Python it would crash.
+
+    It compiles in half the time without a way in from Python, and runs faster without counting references to arrays.
+    """
+    return kernel(function, no_cpython_wrapper=True, _nrt=False, **options)
 
 
 def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:

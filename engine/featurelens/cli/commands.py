@@ -24,6 +24,7 @@ from featurelens.data.source import Roles, Source
 from featurelens.methods import catalog
 from featurelens.methods.method import Method
 from featurelens.methods.selector import Selector
+from featurelens.numerics.rehearsals import start_rehearsals
 from featurelens.presenting.cells import cell_text
 from featurelens.presenting.lookup import present
 from featurelens.presenting.remarks import Remarks, remarks
@@ -116,6 +117,8 @@ def _execute(
     model: Path | None = None,
 ) -> None:
     """`model` is where to save the model or the map."""
+    if isinstance(method, Selector | Compare):
+        start_rehearsals()
     source = _open(options, progress)
     _tell_remarks(source)
     data = running.data_for(method, source)

@@ -12,7 +12,7 @@ rows and leaves it by rotations, which is how one parent model preconditions all
 
 import numpy as np
 
-from featurelens.base.threads import kernel
+from featurelens.base.threads import inner_kernel, kernel
 
 ROWS = 256  # a stretch of rows whose margins stay in the first-level cache
 PAIRS = 16  # the steps that L-BFGS remembers
@@ -29,9 +29,10 @@ _FAST = {"reassoc", "contract", "nsz", "nnan", "arcp"}
 _fast = kernel(fastmath=_FAST)
 # For kernels that allocate nothing: counting references to their arrays would cost as much as a small pass.
 _lean = kernel(fastmath=_FAST, _nrt=False)
+_inner = inner_kernel(fastmath=_FAST)
 
 
-@kernel(fastmath={"contract", "nnan", "nsz"})  # reordering would cancel the rounder
+@inner_kernel(fastmath={"contract", "nnan", "nsz"})  # reordering would cancel the rounder
 def _exp(values: np.ndarray) -> None:
     """In place, for values up to 0, to 13 digits. Unlike a call to the library's, it runs on vector instructions."""
     for i in range(len(values)):
@@ -48,7 +49,7 @@ def _exp(values: np.ndarray) -> None:
         )
 
 
-@_lean
+@_inner
 def _margins(table: np.ndarray, used: np.ndarray, weights: np.ndarray, start: int, out: np.ndarray) -> None:
     """Outputs × rows, for the rows from `start`. Four columns at a time share each load and store."""
     outputs, rows = out.shape
@@ -68,7 +69,7 @@ def _margins(table: np.ndarray, used: np.ndarray, weights: np.ndarray, start: in
                 out[k, i] += wa * a[i] + wb * b[i] + wc * c[i] + wd * d[i]
 
 
-@_lean
+@_inner
 def _add_products(
     table: np.ndarray, used: np.ndarray, start: int, vectors: np.ndarray, stride: int, out: np.ndarray
 ) -> None:
@@ -91,7 +92,7 @@ def _add_products(
                 out[(j + 3) * stride + k] += sd
 
 
-@_lean
+@_inner
 def _residuals(margins: np.ndarray, y: np.ndarray, start: int, chances: np.ndarray, spare: np.ndarray) -> float:
     """Turn margins into residuals, store the probabilities and return the loss, taking logarithms of products."""
     outputs, rows = margins.shape
@@ -154,7 +155,7 @@ def evaluate(
     return loss
 
 
-@_lean
+@_inner
 def _multiply(root: np.ndarray, block: int, size: int, vector: np.ndarray, out: np.ndarray) -> None:
     """R times a vector, for the first `size` rows of a block."""
     for p in range(size):
@@ -164,7 +165,7 @@ def _multiply(root: np.ndarray, block: int, size: int, vector: np.ndarray, out: 
         out[p] = total
 
 
-@_lean
+@_inner
 def _multiply_back(root: np.ndarray, block: int, size: int, vector: np.ndarray, out: np.ndarray) -> None:
     """Rᵀ times a vector."""
     for p in range(size):
@@ -173,7 +174,7 @@ def _multiply_back(root: np.ndarray, block: int, size: int, vector: np.ndarray, 
             out[q] += root[block, p, q] * value
 
 
-@_lean
+@_inner
 def _dot(a: np.ndarray, b: np.ndarray, size: int) -> float:
     total = 0.0
     for i in range(size):
@@ -218,7 +219,7 @@ def extend(table: np.ndarray, used: np.ndarray, first: int, chances: np.ndarray,
             row[p] = scale
 
 
-@_lean
+@_inner
 def _drop(root: np.ndarray, block: int, size: int, gone: int, weights: np.ndarray, carried: np.ndarray) -> None:
     """Take one weight out of a block, and move the others to make up for it as the Hessian advises."""
     for q in range(size):
@@ -255,7 +256,7 @@ def forget_if_stale(memory: np.ndarray, loss: float, patience: int) -> bool:
     return stale
 
 
-@_lean
+@_inner
 def _centre(weights: np.ndarray, outputs: int) -> None:
     """A shift common to all classes changes no probability, so the penalty is least without one."""
     for first in range(0, len(weights) if outputs > 1 else 0, outputs):

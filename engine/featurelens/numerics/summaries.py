@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featurelens.base.threads import kernel
+from featurelens.base.threads import inner_kernel, kernel
 
 FEWEST_VALUES = 20  # among fewer, none is called wild
 NORMAL_RANGE = 7.0  # of a few hundred normal values, in mean absolute deviations
@@ -75,7 +75,7 @@ def _summarize(columns: np.ndarray, rows: np.ndarray, find_wild: bool) -> np.nda
     return found
 
 
-@kernel(fastmath={"reassoc", "contract", "nnan", "nsz"})
+@inner_kernel(fastmath={"reassoc", "contract", "nnan", "nsz"})
 def _describe(values: np.ndarray) -> tuple[float, float, float, float, float, int]:
     """Lowest, highest, mean, standard and mean absolute deviation, and the values over halfway out to the furthest."""
     # Sums of differences from one value stay exact for a constant, and precise for values near 1e9.
@@ -96,7 +96,7 @@ def _describe(values: np.ndarray) -> tuple[float, float, float, float, float, in
     return low, high, mean, furthest * np.sqrt(squares / len(values)), furthest * absolute / len(values), far
 
 
-@kernel
+@inner_kernel
 def _reach(span: float, spread: float) -> float:
     """Beside a constant nothing is wild: the one value that differs is all that the column has to say."""
     usual = NORMAL_RANGE * spread

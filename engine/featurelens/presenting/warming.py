@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numba.core import event
 
+from featurelens.base.compiling import WAITING
 from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
 from featurelens.base.threads import one_blas_thread
@@ -41,6 +42,7 @@ def load_engine() -> None:
     """Import every method, and ready the kernels that the window's own thread calls."""
     one_blas_thread()
     event.register("numba:compile", _compilations)
+    event.register(WAITING, _compilations)
     catalog.methods()
     rasterize(Points(np.zeros((CROWD + 1, 2)), np.zeros((CROWD + 1, 3), np.uint8)), (-1, 1), (-1, 1), 4, 4, 1.0)
 

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import log_softmax
 
-from featurelens.base.threads import kernel
+from featurelens.base.threads import inner_kernel, kernel
 from featurelens.data.dataset import Dataset, Task
 from featurelens.scoring.measures import Measure
 
@@ -124,7 +124,7 @@ def _errors(y: np.ndarray, predictions: np.ndarray) -> np.ndarray:
     return found
 
 
-@kernel(fastmath={"contract"})
+@inner_kernel(fastmath={"contract"})
 def _exp(x: float) -> float:
     """e to a power of at most 0, within 1e-13, in arithmetic that vectorises. It goes no lower than e^-40."""
     x = (x if x > -40.0 else -40.0) * (1 / 128)
@@ -158,7 +158,7 @@ def _tally(y: np.ndarray, predictions: np.ndarray, with_loss: bool, by_class: bo
     return accuracy, log_loss, hits, guesses
 
 
-@kernel
+@inner_kernel
 def _guess(labels: np.ndarray, outputs: np.ndarray, start: int, top: np.ndarray, guess: np.ndarray) -> int:
     """Find each row's highest output and the first class that has it, and count the rows where that is right."""
     for i in range(len(labels)):
@@ -175,7 +175,7 @@ def _guess(labels: np.ndarray, outputs: np.ndarray, start: int, top: np.ndarray,
     return right
 
 
-@kernel(fastmath={"contract", "reassoc"})
+@inner_kernel(fastmath={"contract", "reassoc"})
 def _surprise(
     labels: np.ndarray,
     outputs: np.ndarray,
