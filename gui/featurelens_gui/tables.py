@@ -1,5 +1,7 @@
 """A table of a data frame, which stays quick however many rows or columns it has."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +11,7 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from featurelens.base.words import fitting
 from featurelens.presenting.cells import cell_text
+from featurelens.presenting.tables import column_form, heading
 from featurelens_gui import theme
 from featurelens_gui.widgets import LEFT, RIGHT, search_box, tip
 
@@ -16,7 +19,7 @@ Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 ROOT = QModelIndex()
 ROW_HEIGHT = 24
-FITTED_COLUMNS = 16
+FITTED_COLUMNS, FITTED_ROWS = 16, 200
 # Qt asks about every role of every cell that it paints, and plain integers are the quickest to compare.
 _TEXT, _TIP, _ALIGNMENT, _FILL = map(
     int, (Role.DisplayRole, Role.ToolTipRole, Role.TextAlignmentRole, Role.BackgroundRole)
@@ -27,6 +30,7 @@ class _Column(NamedTuple):
     series: pd.Series
     cells: Any
     alignment: Qt.AlignmentFlag
+    text: Callable[[Any], str]
 
 
 class FrameModel(QAbstractTableModel):
@@ -47,7 +51,7 @@ class FrameModel(QAbstractTableModel):
     def set_frame(self, frame: pd.DataFrame, rows: np.ndarray | None = None, marked: np.ndarray | None = None) -> None:
         self.beginResetModel()
         self.frame, self.marked, self._columns = frame, marked, {}
-        self._names = frame.columns.astype("str").tolist()
+        self._names = self._headings(frame.columns.astype("str").tolist())
         self.rows = self._among = np.arange(len(frame)) if rows is None else rows
         column, order = self._order
         if 0 <= column < frame.shape[1]:
@@ -59,8 +63,15 @@ class FrameModel(QAbstractTableModel):
     def column(self, position: int) -> _Column:
         if position not in self._columns:
             series = self.frame.iloc[:, position]
-            self._columns[position] = _Column(series, series.array, RIGHT if series.dtype.kind in "iuf" else LEFT)
+            alignment = RIGHT if series.dtype.kind in "iuf" else LEFT
+            self._columns[position] = _Column(series, series.array, alignment, self._form(series))
         return self._columns[position]
+
+    def _form(self, column: pd.Series) -> Callable[[Any], str]:
+        return partial(cell_text, digits=self._digits)
+
+    def _headings(self, names: list[str]) -> list[str]:
+        return names
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.rows)
@@ -70,7 +81,8 @@ class FrameModel(QAbstractTableModel):
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         if role in (_TEXT, _TIP):
-            text = cell_text(self.column(index.column()).cells[self.rows[index.row()]], self._digits)
+            column = self.column(index.column())
+            text = column.text(column.cells[self.rows[index.row()]])
             if role == _TEXT and index.column() in self.short:
                 return self.short[index.column()][self.rows[index.row()]]
             return text if role == _TEXT else tip(text) if len(text) > 12 else None
@@ -94,6 +106,20 @@ class FrameModel(QAbstractTableModel):
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         self._order = (column, order)
         self.set_frame(self.frame, self._among, self.marked)
+
+
+class ResultModel(FrameModel):
+    """For figures that were worked out, whose decimals can be evened. The user's own values keep theirs."""
+
+    def _form(self, column: pd.Series) -> Callable[[Any], str]:
+        return column_form(column)
+
+
+class PredictionModel(ResultModel):
+    """For a table that is also saved, and so has a file's names for its columns."""
+
+    def _headings(self, names: list[str]) -> list[str]:
+        return list(map(heading, names))
 
 
 class FrameTable(QTableView):
@@ -128,13 +154,22 @@ class FrameTable(QTableView):
         self.frames.set_frame(frame, rows, marked)
         self.verticalScrollBar().setValue(scroll if same else 0)
         if not same:
-            measure = self.fontMetrics().horizontalAdvance
             for column in range(min(frame.shape[1], FITTED_COLUMNS)):
-                cells = (self.frames.index(row, column).data() or "" for row in range(min(len(self.frames.rows), 8)))
-                self.setColumnWidth(
-                    column,
-                    min(max(measure(str(frame.columns[column])) + 10, 0, *map(measure, cells)) + 22, self._widest),
-                )
+                self.setColumnWidth(column, min(self._needed_width(column), self._widest))
+
+    def _needed_width(self, position: int) -> int:
+        """For its heading, with the arrow of sorting, and for the longest of its first cells."""
+        measure, column, rows = self.fontMetrics().horizontalAdvance, self.frames.column(position), self.frames.rows
+        if short := self.frames.short.get(position):
+            cells = [short[row] for row in rows[: 10 * FITTED_ROWS]]
+        else:
+            cells = list(map(column.text, column.series.iloc[rows[:FITTED_ROWS]].tolist()))
+        longest = sorted(cells, key=len)[-8:]
+        return max(
+            measure(self.frames.headerData(position, Qt.Orientation.Horizontal)) + 26,
+            0,
+            *(measure(text) + 20 for text in longest),
+        )
 
     def chosen_rows(self) -> np.ndarray:
         """The frame's rows that the user selected."""

@@ -26,7 +26,7 @@ from featurelens.data.reading import assign, open_source
 from featurelens.data.source import Roles
 from featurelens.methods import catalog
 from featurelens.models import LINEAR_MODELS, MODELS
-from featurelens.presenting.charts import maps, selection
+from featurelens.presenting.charts import maps, selection, steps
 from featurelens.presenting.charts.coloring import by_column
 from featurelens.presenting.new_rows import present_outcome
 from featurelens.runs import running
@@ -134,7 +134,7 @@ def test_a_png_has_the_size_asked_for_on_white(forward):
 
 
 def test_a_figure_shows_names_as_typed_and_the_chosen_k(forward, source):
-    assert set(AWKWARD[:4]) <= set(svg_texts(selection.step_bars(forward)))
+    assert set(AWKWARD[:4]) <= set(svg_texts(steps.step_bars(forward)))
     assert "Chosen: 2" in svg_texts(selection.trace(replace(forward, picked=2)))
     plot = maps.map_plot(verified(method("pca"), source), by_column(source, source.data.target), maps.Look())
     assert "_<i>left</i>" in svg_texts(plot)

@@ -88,7 +88,7 @@ def test_an_elimination_shows_its_last_survivor_and_lists_the_best_first(churn):
     assert churn.window.runs.items[churn.workspace.current].text(1).startswith("picked 2")
     page = churn.turn("Features")
     churn.settle()
-    assert page.table.frames.frame["feature"][:4].tolist() == ranked
+    assert page.table.frames.frame["Feature"][:4].tolist() == ranked
 
 
 def test_a_criterion_has_a_page_of_its_own(churn):

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from featurelens.base.words import duration, without_unit
 from featurelens.methods.method import Scored
 from featurelens.models import MODELS
 from featurelens.presenting import procedure
@@ -12,9 +13,10 @@ from featurelens.presenting.charts.comparison import comparison_plot
 from featurelens.presenting.charts.kinds import Chart
 from featurelens.presenting.exportable import Exportable, Sheet, View
 from featurelens.presenting.presentation import Cite, Presentation
+from featurelens.presenting.tables import heading
 from featurelens.presenting.verdicts import on_comparison
-from featurelens.presenting.verdicts.headline import Headline
-from featurelens.runs.comparison import Compare, consensus
+from featurelens.presenting.verdicts.headline import Headline, score_with_interval
+from featurelens.runs.comparison import Compare, consensus, standing
 from featurelens.runs.records import Comparison
 
 
@@ -66,6 +68,27 @@ class ComparisonPresentation(Presentation):
 
     def standings(self) -> pd.DataFrame:
         return on_comparison.standings(self.comparison)
+
+    def leaderboard(self) -> pd.DataFrame:
+        """The standings in words, the winner first."""
+        measure, data = self.comparison.measure, self.run.data
+        leaders, others = standing(self.comparison, data)
+        rows = [
+            (
+                contender.title,
+                score_with_interval(measure, contender.honest, data),
+                contender.k,
+                "" if contender.stability is None else f"{contender.stability:.2f}",
+                duration(contender.seconds),
+            )
+            for contender in leaders + others
+        ]
+        score = f"{without_unit(measure.label)} on unseen rows"
+        return pd.DataFrame(rows, columns=["Method", score, "Size", "Stability", "Time"])
+
+    def readable_ranks(self) -> pd.DataFrame:
+        ranks = self.rank_table().rename(columns={name: heading(name) for name in ("feature", "consensus")})
+        return ranks.round({heading("consensus"): 1})
 
     def rank_table(self) -> pd.DataFrame:
         """Features by methods, in the order of their consensus: the mean rank."""

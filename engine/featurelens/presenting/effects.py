@@ -15,6 +15,7 @@ from featurelens.presenting.cells import short_names
 from featurelens.presenting.charts import effects
 from featurelens.presenting.charts.axes import grid
 from featurelens.presenting.charts.kinds import Bars, Chart, Plot
+from featurelens.presenting.tables import readable
 from featurelens.presenting.units import feature_label, has_logged_target, in_target_units
 from featurelens.runs.coefficients import coefficients
 from featurelens.runs.effects import ChosenModel, losses_without, repeats
@@ -79,6 +80,16 @@ class Effects:
         ratio, low, high = effects.ratios(table[["coefficient", "low", "high"]].to_numpy().T)
         name = "odds ratio" if self._data.classes else "factor"
         return table.drop(columns=["low", "high"]).assign(**{name: ratio, "low": low, "high": high})
+
+    def readable_coefficients(self) -> pd.DataFrame:
+        """Without what is the same in every row, or said twice."""
+        table = self.coefficient_table()
+        needless = ["against", "coefficient"] if "odds ratio" in table else []
+        if "class" in table and table["class"].nunique() == 1:
+            needless.append("class")
+        if not table["reference"].astype(bool).any():
+            needless.append("reference")
+        return readable(table.drop(columns=needless))
 
     def loss_chart(self) -> Bars | None:
         return None if self._losses is None else effects.loss_chart(self.names, self._losses, self._scoring.measure)

@@ -5,10 +5,13 @@ from typing import Any
 import pandas as pd
 
 from featurelens.presenting.charts.kinds import Bars
-from featurelens.presenting.charts.selection import goes_by_model, step_bars
+from featurelens.presenting.charts.selection import goes_by_model
+from featurelens.presenting.charts.steps import step_bars
 from featurelens.presenting.selection import SelectionPresentation
-from featurelens.scoring.measures import standard_error
+from featurelens.scoring.measures import Measure, standard_error
 from featurelens.scoring.selections import SubsetPath
+
+_MOVES = {"start": "Start", "add": "Added", "remove": "Removed", "keep": "Never removed"}
 
 
 class PathPresentation(SelectionPresentation):
@@ -27,11 +30,8 @@ class PathPresentation(SelectionPresentation):
 
     def table_caption(self) -> str:
         if not goes_by_model(self.path):
-            return ""
-        return (
-            "The scores in this table are the search's own. They chose the features, so they are too good; "
-            "report the one above."
-        )
+            return "Each step of the search."
+        return "The scores after each step are the search's own. They chose the features, so they are too good."
 
     def table(self) -> pd.DataFrame:
         """A row per feature moved; a step that holds a whole subset has one row."""
@@ -55,9 +55,15 @@ class PathPresentation(SelectionPresentation):
             return pd.DataFrame(rows, columns=[*columns, "features"])
         return pd.DataFrame(rows, columns=columns).assign(**self._chosen_in(moved))
 
+    def _measures(self) -> dict[str, Measure]:
+        own, *others = self.path.measures
+        return {own.name: own, "se": own} | {measure.name: measure for measure in others}
+
     def best_first(self) -> pd.DataFrame:
-        path = self.path
-        if not path.removes:
-            return self.table()
-        left = pd.DataFrame({"feature": self.run.data.names(path.subset(path.last_place)), "action": "keep"})
-        return pd.concat([left, self.table()[::-1]], ignore_index=True).astype({"step": "Int64", "k": "Int64"})
+        path, table = self.path, self.table().drop(columns="score")
+        if "features" in table:
+            return table.drop(columns=["feature", "action", "step"])
+        if path.removes:
+            left = pd.DataFrame({"feature": self.run.data.names(path.subset(path.last_place)), "action": "keep"})
+            table = pd.concat([left, table[::-1]], ignore_index=True).astype({"step": "Int64", "k": "Int64"})
+        return table.assign(action=table["action"].map(_MOVES))

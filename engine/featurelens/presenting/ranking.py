@@ -6,6 +6,7 @@ import pandas as pd
 from featurelens.presenting.charts.kinds import Bars
 from featurelens.presenting.charts.selection import ranking_bars
 from featurelens.presenting.selection import SelectionPresentation
+from featurelens.scoring.measures import Measure
 from featurelens.scoring.selections import Ranking
 
 
@@ -15,9 +16,19 @@ class RankingPresentation(SelectionPresentation):
     def bars(self) -> Bars:
         return ranking_bars(self.run)
 
+    @property
+    def ranking(self) -> Ranking:
+        assert isinstance(self.run.result, Ranking)
+        return self.run.result
+
+    def table_caption(self) -> str:
+        return f"The features, ranked by {self.ranking.measure.noun}."
+
+    def _measures(self) -> dict[str, Measure]:
+        return dict.fromkeys(("score", "se"), self.ranking.measure)
+
     def table(self) -> pd.DataFrame:
-        ranking = self.run.result
-        assert isinstance(ranking, Ranking)
+        ranking = self.ranking
         order, scores = ranking.order, {"score": ranking.scores}
         if ranking.errors is not None:
             scores["se"] = ranking.errors

@@ -19,12 +19,14 @@ from featurelens.presenting.charts.workings import WORKINGS
 from featurelens.presenting.effects import Effects
 from featurelens.presenting.exportable import Exportable, Script, Sheet, Text, View
 from featurelens.presenting.presentation import Cite, Presentation
+from featurelens.presenting.tables import readable
 from featurelens.presenting.verdicts import on_selection
 from featurelens.presenting.verdicts.headline import Headline
 from featurelens.runs.held_out import has_held_out, held_out, prediction_table
 from featurelens.runs.predictions import Predictions
 from featurelens.runs.stability import frequencies
 from featurelens.runs.substitutes import substitutes
+from featurelens.scoring.measures import Measure
 
 MOST_IN_STABILITY = 100
 WORST_IN_REPORT = 10
@@ -46,6 +48,10 @@ class SelectionPresentation(Presentation):
     @abstractmethod
     def bars(self) -> Bars:
         """A bar for each feature or step."""
+
+    @abstractmethod
+    def _measures(self) -> dict[str, Measure]:
+        """What the columns of scores in its table hold."""
 
     def headline(self) -> Headline:
         return on_selection.headline(self.run)
@@ -126,7 +132,7 @@ class SelectionPresentation(Presentation):
             found.append(Sheet("data", "Predictions for unseen rows (CSV)", "held-out.csv", self._predictions))
             found.append(Sheet("data", "Every metric (CSV)", "metrics.csv", self._metrics))
         if names:
-            found.append(Script("repeat", "scikit-learn script", "model.py", self.selected_data))
+            found.append(Script("repeat", "Python script", "model.py", self.selected_data))
         return found
 
     def procedure(self, cite: Cite) -> list[str]:
@@ -139,6 +145,14 @@ class SelectionPresentation(Presentation):
     def best_first(self) -> pd.DataFrame:
         """The main table, with the features that matter most at its top."""
         return self.table()
+
+    def readable_table(self) -> pd.DataFrame:
+        """For people. There may be room only for the first columns, so those that matter come early."""
+        frame, measures = self.best_first(), self._measures()
+        early = ("rank", "k", "feature", "features", *measures, "p_value", "q_value")
+        first = [name for name in early if name in frame]
+        last = [name for name in ("step",) if name in frame]
+        return readable(frame[[*first, *frame.columns.difference(first + last, sort=False), *last]], measures)
 
     def selected_data(self) -> pd.DataFrame:
         """The user's table cut down to the chosen features, with its ids, groups, times and target."""

@@ -29,7 +29,7 @@ from featurelens.scoring.validation import Scoring
 ROWS_AT_ONCE = 20_000
 
 
-class Predictions(NamedTuple):
+class Answers(NamedTuple):
     """
     outputs  outputs × rows, as `Predictor.apply` gives them, but with one for every class of the schema.
     called   each row's amount, or the position of the class that suits the metric, which need not be the likeliest.
@@ -42,6 +42,9 @@ class Predictions(NamedTuple):
     def probabilities(self) -> np.ndarray:
         """Rows × classes."""
         return softmax(self.outputs, axis=0).T
+
+
+Predictions = Answers
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -64,15 +67,15 @@ class TrainedModel:
     def holds_rows(self) -> bool:
         return isinstance(self.predictor, NeighborsPredictor | KernelPredictor)
 
-    def predict(self, X: np.ndarray, progress: Progress) -> Predictions:
+    def predict(self, X: np.ndarray, progress: Progress) -> Answers:
         """For an X as the schema codes it. Each row's prediction depends on that row alone."""
         outputs = _outputs(self.predictor, self.class_counts, X, progress)
         called = (
             (outputs + self.offsets[:, None]).argmax(axis=0) if self.schema.classes else self.schema.amounts(outputs[0])
         )
-        return Predictions(outputs, called)
+        return Answers(outputs, called)
 
-    def score(self, y: np.ndarray, predictions: Predictions) -> float:
+    def score(self, y: np.ndarray, predictions: Answers) -> float:
         """By the metric, on the rows that have a target."""
         known = ~np.isnan(y)
         labels = y[known].astype(np.intp) if self.schema.classes else y[known]

@@ -13,7 +13,7 @@ from featurelens.data.schema import Schema
 from featurelens.data.source import Roles, Source
 from featurelens.methods.reductions.shared.maps import Projection
 from featurelens.numerics.neighbors import nearest
-from featurelens.runs.applying import Predictions, Trained, TrainedMap, TrainedModel, train
+from featurelens.runs.applying import Answers, Trained, TrainedMap, TrainedModel, train
 from featurelens.runs.running import Run
 
 RECOGNISING_COMPONENTS = 50  # later ones hold mostly noise
@@ -26,7 +26,7 @@ class Predicted:
 
     model: TrainedModel
     new: NewRows
-    predictions: Predictions
+    predictions: Answers
     run: Run | None = None
 
 

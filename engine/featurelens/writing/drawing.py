@@ -67,6 +67,7 @@ _MARKS: dict[str, dict[str, Any]] = {
     **{shape: {"marker": corners, "linestyle": "", "markersize": 7} for shape, corners in OUTLINES.items()},
     "dot": {"marker": "o", "linestyle": ""},
     "box": {"marker": "s", "linestyle": "", "markersize": 8},
+    "outline": {"marker": "s", "linestyle": "", "markersize": 7, "markerfacecolor": "none"},
     "ring": {"marker": "o", "linestyle": "", "markerfacecolor": "none"},
     "star": {"marker": "*", "linestyle": "", "markersize": 10},
     "line": {},

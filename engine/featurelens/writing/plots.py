@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as FigureAxis
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
@@ -14,6 +16,7 @@ from matplotlib.ticker import MaxNLocator
 from featurelens.base.words import shorten
 from featurelens.presenting.charts.axes import equalized, fitted_limits
 from featurelens.presenting.charts.kinds import (
+    OPACITIES,
     Arrows,
     Axis,
     Bar,
@@ -35,6 +38,7 @@ from featurelens.writing.sketches import SHAPE_PATHS, draw_overlay
 
 MOST_VECTOR_POINTS = 3000
 SCREEN_DPI = 110
+BAR = 0.72  # of its row's height
 
 
 def color(name: str) -> str:
@@ -96,7 +100,7 @@ def draw_bars(axes: Axes, chart: Bars) -> None:
     (_draw_dots if chart.dots else _draw_lengths)(axes, bars, places, chart.base)
     for place, bar in zip(places, bars, strict=True):
         anchor: Any = ("axes fraction", "data") if chart.dots else "data"
-        tip = (1 if chart.dots else max(bar.ends[1], chart.base), place)
+        tip = (1 if chart.dots else max(bar.reach[1], chart.base), place)
         text = axes.annotate(bar.text, tip, (3, 0), anchor, "offset points", va="center", fontsize=7.5)
         if bar.star:
             axes.annotate(" ★", (1, 0.5), xycoords=text, va="center", color=LIGHT["second"], fontsize=10)
@@ -104,6 +108,8 @@ def draw_bars(axes: Axes, chart: Bars) -> None:
         axes.axhline(chart.cut - 0.5, color=LIGHT["ink"], linewidth=0.9)
     axes.set_yticks(places, [shorten(bar.name, 70) for bar in bars])
     axes.tick_params(axis="y", length=0)
+    if len(bars) < len(chart.bars):
+        axes.set_ylabel(f"{first + 1:,} to {end:,} of {len(chart.bars):,}", color=LIGHT["soft"])
     _label(axes.xaxis, chart.axis)
     low, high = chart.axis.limits or (0, 1)
     span = (first - 0.6, max(end, first + 1) - 0.4)
@@ -113,7 +119,14 @@ def draw_bars(axes: Axes, chart: Bars) -> None:
 
 
 def _draw_lengths(axes: Axes, bars: Sequence[Bar], places: range, base: float) -> None:
-    axes.barh(places, [bar.value - base for bar in bars], 0.72, base, color=[color(bar.color) for bar in bars])
+    pieces = [(place, piece) for place, bar in zip(places, bars, strict=True) for piece in bar.drawn_from(base)]
+    boxes = [
+        [(piece.start, top), (piece.end, top), (piece.end, top + BAR), (piece.start, top + BAR)]
+        for top, piece in ((place - BAR / 2, piece) for place, piece in pieces)
+    ]
+    faces = [to_rgba(color(piece.color), OPACITIES[piece.fill]) for _, piece in pieces]
+    edges = [to_rgba(color(piece.color), float(piece.fill == "outline")) for _, piece in pieces]
+    axes.add_collection(PolyCollection(boxes, facecolors=faces, edgecolors=edges, linewidths=0.8))
     if any(errors := [bar.error for bar in bars]):
         axes.errorbar([bar.value for bar in bars], places, xerr=errors, fmt="none", color=LIGHT["ink"], linewidth=0.8)
 

@@ -10,8 +10,8 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, Q
 from PySide6.QtWidgets import QScrollBar
 
 from featurelens.base.words import fitting
-from featurelens.presenting.charts.axes import tick_step, tick_text
-from featurelens.presenting.charts.kinds import Bar, Bars
+from featurelens.presenting.charts.axes import round_ticks, tick_step, tick_text
+from featurelens.presenting.charts.kinds import OPACITIES, Bar, Bars
 from featurelens_gui import theme
 from featurelens_gui.plots.canvas import Canvas, write
 from featurelens_gui.widgets import CENTRE, LEFT, RIGHT
@@ -89,7 +89,7 @@ class BarsCanvas(Canvas[Bars]):
         first, end = self._window()
         measure, width = self.fontMetrics().horizontalAdvance, self.bar_area(0).width()
         names = fitting([bar.name for bar in chart.bars], lambda name: measure(name) + 10 <= NAME_SHARE * width)
-        left = min(max(map(measure, names[first:end]), default=0) + 10, NAME_SHARE * width)
+        left = min(max(map(measure, names[first:end]), default=0) + 12, NAME_SHARE * width)
         right = width - max((measure(bar.text) + 16 * bar.star for bar in chart.bars[first:end]), default=0) - 8
         (low, high), bottom = chart.axis.limits or (0, 1), self.height() - AXIS_HEIGHT
 
@@ -99,7 +99,7 @@ class BarsCanvas(Canvas[Bars]):
         widest = 10 + max(measure(tick_text(end, tick_step(high - low, 8))) for end in (low, high))
         with QPainter(self) as painter:
             written = -math.inf  # where the last label ends
-            for tick, text in chart.axis.ticks or _ticks(low, high, (right - left) / widest):
+            for tick, text in chart.axis.ticks or round_ticks(low, high, min(max((right - left) / widest, 3), 8)):
                 painter.setPen(theme.color("grid"))
                 painter.drawLine(QLineF(across(tick), 0, across(tick), bottom))
                 if across(tick) - measure(text) / 2 > written + 3:
@@ -112,10 +112,7 @@ class BarsCanvas(Canvas[Bars]):
             for position, bar in enumerate(chart.bars[first:end], first):
                 area = self.bar_area(position)
                 write(painter, QRectF(0, area.top(), left - 8, area.height()), names[position], RIGHT)
-                if chart.dots:
-                    _paint_dot(painter, bar, area, across, chart.base)
-                else:
-                    _paint_bar(painter, bar, area, *map(across, (chart.base, bar.value, *bar.ends)))
+                (_paint_dot if chart.dots else _paint_bar)(painter, bar, area, across, chart.base)
             if chart.cut and first < chart.cut <= end:
                 edge = self.bar_area(chart.cut - 1)
                 y = edge.top() if chart.upward else edge.bottom()
@@ -143,15 +140,17 @@ class BarsCanvas(Canvas[Bars]):
         self._scroll.setVisible(self._scroll.maximum() > 0)
 
 
-def _paint_bar(painter: QPainter, bar: Bar, area: QRectF, base: float, tip: float, low: float, high: float) -> None:
+def _paint_bar(painter: QPainter, bar: Bar, area: QRectF, across: Callable[[float], float], base: float) -> None:
     middle, half = area.center().y(), 0.36 * area.height()
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(theme.color(bar.color))
-    painter.drawRoundedRect(QRectF(min(base, tip), middle - half, max(abs(tip - base), 1), 2 * half), 2, 2)
+    for start, end, color, fill in bar.drawn_from(base):
+        left, right = sorted((across(start), across(end)))
+        painter.setPen(QPen(theme.color(color), 1) if fill == "outline" else Qt.PenStyle.NoPen)
+        painter.setBrush(theme.color(color, OPACITIES[fill]))
+        painter.drawRect(QRectF(left, middle - half, max(right - left, 1), 2 * half))
     if bar.error:
         painter.setPen(QPen(theme.color("ink"), 1))
-        painter.drawLine(QLineF(low, middle, high, middle))
-    text = QRectF(max(base, high) + 4, area.top(), 200, area.height())
+        painter.drawLine(QLineF(across(bar.ends[0]), middle, across(bar.ends[1]), middle))
+    text = QRectF(across(max(base, bar.reach[1])) + 4, area.top(), 200, area.height())
     write(painter, text, bar.text, LEFT, "ink" if bar.star else "soft")
     if bar.star:
         write(painter, text.translated(painter.fontMetrics().horizontalAdvance(bar.text) + 3, 0), "★", LEFT, "second")
@@ -170,10 +169,3 @@ def _paint_dot(painter: QPainter, bar: Bar, area: QRectF, across: Callable[[floa
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawEllipse(QPointF(across(bar.mark), middle), 4.5, 4.5)
     write(painter, area, bar.text, RIGHT, "soft")
-
-
-def _ticks(low: float, high: float, most: float) -> list[tuple[float, str]]:
-    step = tick_step(high - low, min(max(most, 3), 8))
-    return [
-        (n * step, tick_text(n * step, step)) for n in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)
-    ]

@@ -29,7 +29,8 @@ class Card(QFrame, Generic[Drawing]):
         self._waiting = label(style="soft", wrap=True)
         self._waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._menu = with_menu(tool("Export this plot", "download"), self._fill_menu)
-        head = row((self._title, 1), *controls, self._menu, gap=2)
+        self.enlarge = tool("Fill the window", "maximize", toggles=True)
+        head = row((self._title, 1), *controls, self.enlarge, self._menu, gap=2)
         self.setLayout(column(head, (canvas, 1), (self._waiting, 1), self._legend, margin=theme.GAP, gap=2))
         if not keyed:
             self._legend.hide()
@@ -39,6 +40,7 @@ class Card(QFrame, Generic[Drawing]):
         """Show a chart or, where there is none, a sentence in its place."""
         self.canvas.setVisible(chart is not None)
         self._menu.setVisible(chart is not None)
+        self.enlarge.setVisible(chart is not None)
         self._title.setText(chart.title if chart else "")
         self._legend.set_keys(chart.legend if chart else (), chart.ramp if chart else None)
         say(self._waiting, "" if chart else otherwise or " ")

@@ -18,6 +18,11 @@ class EitherCard(QStackedWidget):
         for card in self.cards.values():
             self.addWidget(card)
 
+    @property
+    def canvas(self) -> Canvas[Any]:
+        """The one in sight."""
+        return list(self.cards.values())[self.currentIndex()].canvas
+
     def set_chart(self, chart: Chart | None, otherwise: str = "") -> None:
         for kind, card in self.cards.items():
             card.set_chart(chart if type(chart) is kind else None, otherwise)

@@ -98,12 +98,12 @@ class Legend(QWidget):
 def _paint_mark(painter: QPainter, key: Key, centre: QPointF) -> None:
     color = theme.color(key.color)
     painter.setPen(QPen(color, 1.5))
-    painter.setBrush(Qt.BrushStyle.NoBrush if key.mark == "ring" else color)
+    painter.setBrush(Qt.BrushStyle.NoBrush if key.mark in ("ring", "outline") else color)
     if key.mark in ("dot", "ring"):
         painter.drawEllipse(centre, 3.5, 3.5)
     elif key.mark in OUTLINES:
         painter.drawPolygon(QPolygonF([centre + QPointF(x, -y) * 3 for x, y in OUTLINES[key.mark].tolist()]))
-    elif key.mark == "box":
+    elif key.mark in ("box", "outline"):
         painter.drawRoundedRect(QRectF(centre.x() - 4, centre.y() - 4, 8, 8), 1, 1)
     elif key.mark == "star":
         write(painter, QRectF(centre.x() - 9, centre.y() - 8, 18, 16), "★", CENTRE, key.color)

@@ -1,22 +1,16 @@
 """The pages of a comparison."""
 
-import pandas as pd
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView
 
-from featurelens.base.words import duration
-from featurelens.data.dataset import Dataset
 from featurelens.presenting.charts.comparison import comparison_plot
 from featurelens.presenting.comparison import ComparisonPresentation
 from featurelens.presenting.own_list import usual_size
-from featurelens.presenting.verdicts.headline import score_with_interval
 from featurelens.runs.comparison import Compare, consensus, standing
-from featurelens.runs.records import Contender
-from featurelens.scoring.measures import Measure
 from featurelens_gui.own_list import OwnListDialog
 from featurelens_gui.plots.card import Card
 from featurelens_gui.plots.plot import PlotCanvas
-from featurelens_gui.tables import ROW_HEIGHT, FrameTable, SearchedTable
+from featurelens_gui.tables import ROW_HEIGHT, FrameTable, ResultModel, SearchedTable
 from featurelens_gui.views.page import Page
 from featurelens_gui.widgets import Elided, button, column, label, row
 from featurelens_gui.workspace import Workspace
@@ -48,16 +42,14 @@ class CurvesPage(Page):
 
     def refresh(self, fresh: bool) -> None:
         comparison = self.shown(ComparisonPresentation).comparison
-        measure = comparison.measure
         self.consensus.setEnabled(any(contender.ranked for contender in comparison.contenders))
         self.curves.set_chart(comparison_plot(comparison))
         leaders, others = standing(comparison, self.run.data)
         self._order = [comparison.contenders.index(contender) for contender in leaders + others]
-        rows = [_cells(contender, measure, self.run.data) for contender in leaders + others]
-        self.table.show_frame(pd.DataFrame(rows, columns=["Method", "Score on unseen rows", "k", "Stability", "Time"]))
+        self.table.show_frame(self.shown(ComparisonPresentation).leaderboard())
         self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
         self.table.horizontalHeader().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
-        self.table.setFixedHeight(ROW_HEIGHT * min(len(rows), 6) + self.table.horizontalHeader().height() + 2)
+        self.table.setFixedHeight(ROW_HEIGHT * min(len(self._order), 6) + self.table.horizontalHeader().height() + 2)
 
 
 class RanksPage(Page):
@@ -65,8 +57,8 @@ class RanksPage(Page):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.table = SearchedTable("Ranks by method")
-        hint = "The consensus is the mean rank. An empty cell: the method never took that feature."
+        self.table = SearchedTable("Ranks by method", ResultModel())
+        hint = "An empty cell: the method never took that feature."
         self.setLayout(column(row((self.table.search, 1), (label(hint, "soft", wrap=True), 3)), self.table))
 
     def release(self) -> None:
@@ -74,11 +66,5 @@ class RanksPage(Page):
         self.table.empty()
 
     def refresh(self, fresh: bool) -> None:
-        ranks = self.shown(ComparisonPresentation).rank_table
-        self.later(self.table, ranks, lambda frame: self.table.show_searched(frame, "feature"))
-
-
-def _cells(contender: Contender, measure: Measure, data: Dataset) -> tuple[str, ...]:
-    score = score_with_interval(measure, contender.honest, data)
-    stability = "" if contender.stability is None else f"{contender.stability:.2f}"
-    return contender.title, score, f"{contender.k:,}", stability, duration(contender.seconds)
+        ranks = self.shown(ComparisonPresentation).readable_ranks
+        self.later(self.table, ranks, lambda frame: self.table.show_searched(frame, "Feature"))

@@ -18,7 +18,7 @@ from featurelens_gui.plots.card import Card
 from featurelens_gui.plots.either import EitherCard
 from featurelens_gui.plots.legend import Legend
 from featurelens_gui.plots.plot import PlotCanvas
-from featurelens_gui.tables import FrameModel, FrameTable
+from featurelens_gui.tables import FrameTable, ResultModel
 from featurelens_gui.views.page import Page
 from featurelens_gui.widgets import STRETCH, Elided, Views, box, column, combo, label, row, tool
 from featurelens_gui.workspace import Workspace
@@ -37,8 +37,8 @@ class EffectsPage(Page):
         self._progress, self._first = Progress(), 0
         self.small = [EitherCard({Plot: PlotCanvas(), Bars: BarsCanvas()}, keyed=False) for _ in range(AT_ONCE)]
         self.coefficients, self.without = Card(BarsCanvas()), Card(BarsCanvas())
-        self.table = FrameTable("Coefficients", FrameModel(digits=5), widest=200)
-        self.workings = EitherCard({Plot: PlotCanvas(), Branches: BranchesCanvas()})
+        self.table = FrameTable("Coefficients", ResultModel(), widest=200)
+        self.workings = EitherCard({Plot: PlotCanvas(), Bars: BarsCanvas(), Branches: BranchesCanvas()})
         self.workings.cards[Plot].canvas.picked.connect(workspace.pick)
         self._grid, self._legend = QGridLayout(), Legend()
         self._grid.setSpacing(theme.GAP)
@@ -123,7 +123,7 @@ class EffectsPage(Page):
         elif view == COEFFICIENTS:
             self.draw_later(self.coefficients, effects.coefficient_chart)
         elif view == TABLE:
-            self.later(self.table, lambda: _narrowed(effects.coefficient_table()), self.table.show_frame)
+            self.later(self.table, effects.readable_coefficients, self.table.show_frame)
         elif view == WITHOUT:
             self.draw_later(self.without, effects.loss_chart)
         else:
@@ -157,12 +157,3 @@ class EffectsPage(Page):
     def _show_each(self, charts: list[Plot | Bars]) -> None:
         for card, chart in zip(self.small, charts, strict=False):
             card.set_chart(chart)
-
-
-def _narrowed(table: pd.DataFrame) -> pd.DataFrame:
-    """Without what is the same in every row, or said twice."""
-    needless = ["against", "coefficient"] if "odds ratio" in table else []
-    if "class" in table and table["class"].nunique() == 1:
-        needless.append("class")
-    names = {"low": "95% from", "high": "to", "reference": "Against"}
-    return table.drop(columns=needless).rename(columns=lambda name: names.get(name, name.capitalize()))

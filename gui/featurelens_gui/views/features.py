@@ -4,15 +4,19 @@ import numpy as np
 import pandas as pd
 from PySide6.QtWidgets import QAbstractItemView
 
+from featurelens.presenting.cells import cell_text
 from featurelens.presenting.charts import features
+from featurelens.presenting.charts.kinds import Bars, Plot
 from featurelens.presenting.charts.workings import with_threshold
 from featurelens.presenting.selection import SelectionPresentation
 from featurelens.runs.running import Run
+from featurelens_gui.plots.bars import BarsCanvas
 from featurelens_gui.plots.card import Card
+from featurelens_gui.plots.either import EitherCard
 from featurelens_gui.plots.gallery import GalleryCanvas
 from featurelens_gui.plots.heat_map import HeatMapCanvas
 from featurelens_gui.plots.plot import PlotCanvas
-from featurelens_gui.tables import SearchedTable
+from featurelens_gui.tables import ResultModel, SearchedTable
 from featurelens_gui.views.page import Page
 from featurelens_gui.widgets import STRETCH, Views, box, column, row
 from featurelens_gui.workspace import Workspace
@@ -23,7 +27,8 @@ class FeaturesPage(Page):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.table, self.distribution = SearchedTable("Features", widest=150), Card(PlotCanvas())
+        self.table = SearchedTable("Features", ResultModel(), widest=170)
+        self.distribution = EitherCard({Plot: PlotCanvas(), Bars: BarsCanvas()})
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.selectionModel().currentRowChanged.connect(lambda index: self._focus(index.row()))
         self._feature: int | None = None
@@ -46,9 +51,9 @@ class FeaturesPage(Page):
         shown = self.shown(SelectionPresentation)
 
         def prepare() -> tuple[pd.DataFrame, str, np.ndarray]:
-            frame = _for_a_narrow_view(shown.best_first())
-            chosen = frame["feature"].astype(object).isin(run.selected_names).to_numpy()
-            return frame, "features" if "features" in frame else "feature", chosen
+            frame = shown.readable_table()
+            names = "Features" if "Features" in frame else "Feature"
+            return frame, names, frame[names].map(cell_text).isin(run.selected_names).to_numpy()
 
         self.later(self.table, prepare, lambda prepared: self.table.show_searched(*prepared))
         if ranked:
@@ -57,7 +62,8 @@ class FeaturesPage(Page):
 
     def _focus(self, position: int) -> None:
         frames = self.table.frames
-        name = frames.frame["feature"].iloc[frames.rows[position]] if position >= 0 else None
+        named = position >= 0 and "Feature" in frames.frame
+        name = frames.frame["Feature"].iloc[frames.rows[position]] if named else None
         if isinstance(name, str):
             self._feature = self.run.data.features.index(name)
             self.draw_later(self.distribution, with_threshold, self.run, self._feature)
@@ -77,11 +83,3 @@ class PixelsPage(Page):
 
     def refresh(self, fresh: bool) -> None:
         self.draw_later(self.pixels, features.pixel_maps, self.run)
-
-
-def _for_a_narrow_view(frame: pd.DataFrame) -> pd.DataFrame:
-    """There is room only for the first columns, so the name and the score come early."""
-    first = [name for name in ("rank", "k", "features" if "features" in frame else "feature", "score") if name in frame]
-    last = [name for name in ("se", "step") if name in frame]
-    frame = frame[[*first, *frame.columns.difference(first + last, sort=False), *last]]
-    return frame.rename(columns=lambda name: name.replace("_", " "))

@@ -12,7 +12,7 @@ from featurelens_gui.panels.remarks import RemarksList
 from featurelens_gui.plots.card import Card
 from featurelens_gui.plots.gallery import GalleryCanvas
 from featurelens_gui.plots.plot import PlotCanvas
-from featurelens_gui.tables import FrameTable
+from featurelens_gui.tables import FrameTable, PredictionModel
 from featurelens_gui.views.page import Page
 from featurelens_gui.views.performance import PerformanceView
 from featurelens_gui.widgets import STRETCH, Views, box, button, column, row
@@ -36,7 +36,8 @@ class NewRowsPage(Page):
         self.labels.setToolTip("Score these rows against labels in another file")
         self.options = button("Import options…", lambda: self._ask(self.options_asked.emit))
         self.save = button("Save CSV…", lambda: self.save_asked.emit(self.applied), "download")
-        self.table, self.scored = FrameTable("New rows"), FrameTable("New rows and their targets")
+        self.table = FrameTable("New rows", PredictionModel())
+        self.scored = FrameTable("New rows and their targets", PredictionModel())
         self.performance = PerformanceView(self, {"Predictions": self.scored})
         self.map, self.faces = Card(PlotCanvas()), Card(GalleryCanvas())
         self.pictures = Views({"On the map": self.map, "Nearest images": self.faces})

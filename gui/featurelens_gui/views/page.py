@@ -11,6 +11,7 @@ from featurelens.presenting.presentation import Presentation
 from featurelens.runs.running import Run
 from featurelens_gui.job import Latest
 from featurelens_gui.plots.card import Card
+from featurelens_gui.plots.either import EitherCard
 from featurelens_gui.workspace import Entry, Workspace
 
 Kind = TypeVar("Kind", bound=Presentation)
@@ -69,7 +70,7 @@ class Page(QWidget):
         """Prepare something for one place on the page in a worker, since on large data it would stall the window."""
         self._slots.setdefault(place, Latest(self.workspace.jobs)).request(work, show)
 
-    def draw_later(self, card: Card[Any], build: Callable[..., Any], *arguments: Any) -> None:
+    def draw_later(self, card: Card[Any] | EitherCard, build: Callable[..., Any], *arguments: Any) -> None:
         if card.canvas.chart is None:
             card.set_chart(None, "Drawing…")
         self.later(card, lambda: build(*arguments), card.set_chart)

@@ -23,7 +23,7 @@ from featurelens_gui.plots.boxes import ConfusionCanvas
 from featurelens_gui.plots.card import Card
 from featurelens_gui.plots.legend import Legend
 from featurelens_gui.plots.plot import PlotCanvas
-from featurelens_gui.tables import FrameTable
+from featurelens_gui.tables import FrameTable, PredictionModel
 from featurelens_gui.tiles import Tile, Tiles
 from featurelens_gui.views.data import RowsPage
 from featurelens_gui.views.page import Page
@@ -144,7 +144,7 @@ class PerformancePage(Page):
         self._progress = Progress()
         self._run: Run | None = None
         self._rows = np.zeros(0, np.intp)
-        self.worst = FrameTable("The worst-predicted rows", widest=160)
+        self.worst = FrameTable("The worst-predicted rows", PredictionModel(), widest=160)
         self.worst.activated.connect(self._open)
         self.open = button("Open in the table", self._open)
         hint = Elided("The worst first. Select some, or open them all.", "soft")
@@ -201,7 +201,6 @@ def _predict(run: Run, progress: Progress) -> tuple[Predictions, np.ndarray, pd.
     assert predictions is not None
     worst = predictions.worst(min(WORST_ROWS, max(run.data.n_labelled // 5, 5)))
     table = prediction_table(run, predictions, worst).drop(columns="repeat", errors="ignore")
-    table.columns = table.columns.str.replace(r"^(p|score)_(.*)", r"\1(\2)", regex=True)
     return predictions, predictions.rows[worst], table
 
 

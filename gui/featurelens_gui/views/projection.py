@@ -13,7 +13,7 @@ from featurelens_gui.plots.bars import BarsCanvas
 from featurelens_gui.plots.card import Card
 from featurelens_gui.plots.gallery import GalleryCanvas
 from featurelens_gui.plots.plot import PlotCanvas
-from featurelens_gui.tables import FrameTable
+from featurelens_gui.tables import FrameTable, ResultModel
 from featurelens_gui.thumbnails import Thumbnails
 from featurelens_gui.views.page import Page
 from featurelens_gui.widgets import Slider, column, label, named, row
@@ -115,7 +115,7 @@ class ApproximationPage(_RankPage):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.verdict, self.table = label(wrap=True), FrameTable("The approximation", numbered=True)
+        self.verdict, self.table = label(wrap=True), FrameTable("The approximation", ResultModel(), numbered=True)
         self.setLayout(column(self.verdict, self.table, self.rank_row))
 
     @classmethod

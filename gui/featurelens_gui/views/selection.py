@@ -2,10 +2,10 @@
 
 import pandas as pd
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHeaderView
+from PySide6.QtWidgets import QButtonGroup, QHeaderView
 
 from featurelens.base.words import without_unit
-from featurelens.presenting.charts import selection
+from featurelens.presenting.charts import selection, steps
 from featurelens.presenting.path import PathPresentation
 from featurelens.presenting.selection import SelectionPresentation
 from featurelens.runs.running import Run
@@ -16,7 +16,7 @@ from featurelens_gui.plots.card import Card
 from featurelens_gui.plots.plot import PlotCanvas
 from featurelens_gui.tables import FrameTable
 from featurelens_gui.views.page import Page
-from featurelens_gui.widgets import button, column, combo, label, row, tip
+from featurelens_gui.widgets import button, column, empty, label, row, tip
 from featurelens_gui.workspace import Workspace
 
 RESAMPLE_ROUNDS = 4
@@ -28,9 +28,7 @@ class _ChoicePage(Page):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.measures = combo("Score shown", lambda: self.refresh(False))
-        self.measures.setMinimumWidth(104)
-        self.trace, self.bars = Card(PlotCanvas(), self.measures), Card(BarsCanvas())
+        self.trace, self.bars = Card(PlotCanvas()), Card(BarsCanvas())
         for card in (self.trace, self.bars):
             card.canvas.picked.connect(workspace.pick)
 
@@ -48,17 +46,31 @@ class PathPage(_ChoicePage):
         self.runners_up = label(style="soft", wrap=True)
         self.runners_up.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.runners_up.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
-        self.setLayout(column((row((self.trace, 11), (self.bars, 9)), 1), self.runners_up, gap=4))
+        self.measures, self._choices = QButtonGroup(self), row(gap=2)
+        self.measures.idClicked.connect(lambda: self.refresh(False))
+        foot = row((self.runners_up, 1), self._choices)
+        self.setLayout(column((row((self.trace, 1), (self.bars, 1)), 1), foot, gap=4))
+
+    def _offer(self, scores: list[Measure]) -> None:
+        """A button for each score that the trace and the bars can show, where there is a choice."""
+        for old in self.measures.buttons():
+            self.measures.removeButton(old)
+        empty(self._choices)
+        for position, measure in enumerate(scores if len(scores) > 1 else ()):
+            choice = button(without_unit(measure.label), style="flat")
+            choice.setCheckable(True)
+            choice.setChecked(not position)
+            self.measures.addButton(choice, position)
+            self._choices.addWidget(choice)
 
     def refresh(self, fresh: bool) -> None:
         scores = [measure for measure in self.shown(PathPresentation).path.measures if measure.name in METRICS]
         if fresh:
-            self.measures.clear()
-            self.measures.addItems([without_unit(measure.label) for measure in scores])
-            self.measures.setVisible(len(scores) > 1)
-        self.show_trace(scores[self.measures.currentIndex()] if scores else None)
-        self.bars.set_chart(selection.step_bars(self.run))
-        self.runners_up.setText(selection.chosen_step(self.run))
+            self._offer(scores)
+        measure = scores[max(self.measures.checkedId(), 0)] if scores else None
+        self.show_trace(measure)
+        self.bars.set_chart(steps.step_bars(self.run, measure))
+        self.runners_up.setText(steps.chosen_step(self.run))
         self.runners_up.setToolTip(tip(self.runners_up.text()))
 
 
@@ -84,7 +96,6 @@ class RankingPage(_ChoicePage):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.measures.hide()
         self.setLayout(row((self.bars, 9), (self.trace, 11)))
 
     def refresh(self, fresh: bool) -> None:

@@ -57,19 +57,17 @@ def padded(values: np.ndarray, share: float = 0.05) -> Limits:
     return low - margin, high + margin
 
 
-def bar_chart(bars: Sequence[Bar], label: str, *, base: float | None = 0.0, around: int = 0, **parts: Any) -> Bars:
-    """Bars on an axis that fits them, scrolled so that bar number `around` shows.
+def bar_chart(bars: Sequence[Bar], label: str, *, base: float = 0.0, **parts: Any) -> Bars:
+    """Bars on an axis that fits them."""
+    axis = Axis(label, limits=bar_limits(bars, base))
+    return Bars(axis=axis, bars=tuple(bars), base=base, window=bars_window(len(bars), 0), **parts)
 
-    Without a `base`, they start just below the lowest.
-    """
+
+def bar_limits(bars: Sequence[Bar], base: float) -> Limits:
     marks = [bar.mark for bar in bars if bar.mark is not None]
-    ends = np.array([*(end for bar in bars for end in bar.ends), *marks] or [0.0])
-    low, high = float(ends.min()), float(ends.max())
-    if base is None:
-        base = max(low - (0.2 * (high - low) or 0.1 * abs(low)), 0.0 if low >= 0 else -np.inf)
-    limits = (min(base, low), max(base, high) if max(base, high) > min(base, low) else base + 1)
-    window = bars_window(len(bars), around)
-    return Bars(axis=Axis(label, limits=limits), bars=tuple(bars), base=base, window=window, **parts)
+    places = np.array([base, *(end for bar in bars for end in bar.reach), *marks])
+    low, high = float(places.min()), float(places.max())
+    return low, high if high > low else base + 1
 
 
 def forest_plot(bars: Sequence[Bar], label: str, base: float, **parts: Any) -> Bars:
@@ -84,9 +82,9 @@ def grid(charts: Sequence[Plot | Bars], columns: int, **parts: Any) -> Grid:
     return Grid(charts=tuple(charts), columns=columns, size=size, **parts)
 
 
-def bars_window(bars: int, around: int) -> tuple[int, int]:
-    first = max(0, min(around + 4, bars) - BARS_SHOWN)
-    return first, min(bars, first + BARS_SHOWN)
+def bars_window(bars: int, around: int, most: int = BARS_SHOWN) -> tuple[int, int]:
+    first = max(0, min(around + 4, bars) - most)
+    return first, min(bars, first + most)
 
 
 def equalized(x: Limits, y: Limits, aspect: float) -> tuple[Limits, Limits]:
@@ -116,16 +114,6 @@ def fitted_limits(plot: Plot) -> tuple[Limits, Limits]:
     return plot.x.limits or padded(np.concatenate(x), 0.03), plot.y.limits or padded(np.concatenate(y))
 
 
-def without_origin(plot: Plot, origin: float) -> Plot:
-    """The plot with its y axis fitted to sizes past `origin`, whose far lower score would flatten the rest."""
-    layers = list(plot.layers)
-    for position, layer in enumerate(layers):
-        if isinstance(layer, Line) and layer.band is not None:
-            some = layer.x > origin
-            layers[position] = replace(layer, x=layer.x[some], y=layer.y[some], band=layer.band[some])
-    return replace(plot, y=replace(plot.y, limits=fitted_limits(replace(plot, layers=tuple(layers)))[1]))
-
-
 def tick_step(span: float, most: float, whole: bool = False) -> float:
     """The smallest of 1, 2 or 5 times a power of ten that gives at most this many ticks."""
     rough = max(span / max(most, 2), 1 if whole else 1e-300)
@@ -140,6 +128,13 @@ def readable_step(low: float, high: float, most: float, whole: bool = False) -> 
     if math.floor((high - margin) / step) > math.ceil((low + margin) / step):
         return step
     return tick_step(step, 2.6, whole)
+
+
+def round_ticks(low: float, high: float, most: float, sign: int = 1) -> tuple[tuple[float, str], ...]:
+    """Two or more round values and their labels. With a `sign` of -1, the axis holds the values' negatives."""
+    step = readable_step(low, high, most)
+    multiples = range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)
+    return tuple((multiple * step, tick_text(sign * multiple * step, step)) for multiple in multiples)
 
 
 def tick_text(value: float, step: float) -> str:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from featurelens.presenting.charts.axes import curve_line, factor, score_label, scores_at, size_axis, without_origin
+from featurelens.presenting.charts.axes import curve_line, factor, score_label, scores_at, size_axis
 from featurelens.presenting.charts.kinds import Axis, Guide, Key, Layer, Plot, Rings, Spot
 from featurelens.presenting.charts.palette import class_color
 from featurelens.runs.records import Comparison
@@ -24,16 +24,13 @@ def comparison_plot(comparison: Comparison) -> Plot:
     spots = []
     for size in sizes.tolist():
         scores = scores_at(((contender.title, contender.curve) for contender in contenders), size)
-        spots.append(Spot(float(place(size)), "\n".join([f"k = {size:,}", *scores])))
-    plot = Plot(
+        spots.append(Spot(float(place(size)), "\n".join([f"Size: {size:,}", *scores])))
+    return Plot(
         name="comparison",
         title="Score on unseen rows ± SE, on identical folds",
         x=x,
         y=Axis(score_label(measure)),
         layers=tuple(layers),
-        legend=(*legend, Key("All features", "soft", "dash"), Key("Its size", "soft")),
+        legend=(*legend, Key("All features", "soft", "dash"), Key("Chosen size", "soft")),
         spots=tuple(spots),
     )
-    # The first few sizes score far lower, and would flatten the part in which the methods are told apart.
-    skipped = min([2, *(contender.k - 1 for contender in contenders)])
-    return without_origin(plot, float(place(max(skipped, 0)))) if contenders else plot

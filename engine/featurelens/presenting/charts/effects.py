@@ -9,7 +9,7 @@ import pandas as pd
 from featurelens.base.words import shorten
 from featurelens.data.dataset import Dataset
 from featurelens.presenting.cells import amount_text, cell_text, class_text
-from featurelens.presenting.charts.axes import bar_chart, factor, forest_plot, padded, tick_step, tick_text
+from featurelens.presenting.charts.axes import bar_chart, factor, forest_plot, padded, round_ticks, tick_step
 from featurelens.presenting.charts.kinds import Axis, Bar, Bars, Guide, Key, Layer, Line, Plot, Rings, Spot, Whiskers
 from featurelens.presenting.units import feature_label, has_logged_target, in_target_units
 from featurelens.runs.effects import Effect
@@ -139,9 +139,7 @@ def _along_range(
     ]
     axis = Axis(title, limits=(first, last))
     if not known.all():
-        step = tick_step(last - first, 4)
-        places = step * np.arange(math.ceil(first / step), math.floor(last / step) + 1)
-        ticks = (*((place, tick_text(place, step)) for place in places.tolist()), (float(x[-1]), "missing"))
+        ticks = (*round_ticks(first, last, 4), (float(x[-1]), "missing"))
         axis = Axis(title, ticks, limits=(first, x[-1] + 0.2 * (last - first)))
         layers.append(Rings(np.array([[x[-1], modelled[-1]]]), "second"))
     return Plot(

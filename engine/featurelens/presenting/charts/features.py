@@ -1,21 +1,26 @@
 """Charts of the features themselves: their distributions, their correlations, and their places on an image."""
 
 import numpy as np
+import pandas as pd
 from scipy.ndimage import gaussian_filter1d
 
-from featurelens.base.words import shorten
+from featurelens.base.words import count, shorten
 from featurelens.data.association import correlations
 from featurelens.data.dataset import Dataset
-from featurelens.presenting.charts.axes import padded
+from featurelens.presenting.cells import amount_text
+from featurelens.presenting.charts.axes import bar_chart, forest_plot, padded
 from featurelens.presenting.charts.coloring import MOST_COLORS, class_legend
 from featurelens.presenting.charts.kinds import (
     Axis,
+    Bar,
+    Bars,
     Columns,
     Gallery,
     HeatMap,
     Key,
     Layer,
     Line,
+    Piece,
     Plot,
     Points,
     Ramp,
@@ -25,22 +30,27 @@ from featurelens.runs.running import Run
 from featurelens.scoring.selections import Ranking
 
 MOST_IN_HEAT_MAP = 15
-MOST_LEVELS = 8
+MOST_SIDE_BY_SIDE = 8
+FEWEST_SMOOTHED = 30  # rows of a class
 BINS = 80
 
 
-def distribution(data: Dataset, feature: int) -> Plot:
+def distribution(data: Dataset, feature: int) -> Plot | Bars:
     """How a feature differs between the classes, or how the numeric target varies with it."""
+    return _by_level(data, feature) if feature in data.levels else along_values(data, feature)
+
+
+def along_values(data: Dataset, feature: int) -> Plot:
+    """The distribution of a numeric feature."""
     assert data.y is not None
     name, values, y = data.features[feature], data.X[:, feature], data.y
-    known = ~np.isnan(y) & (~np.isnan(values) | (feature in data.levels))
+    known = ~np.isnan(y) & ~np.isnan(values)
     values, y = values[known].astype(float), y[known]
     x = Axis(name)
-    if feature in data.levels or len(np.unique(values[:2000])) <= MOST_LEVELS >= len(np.unique(values)):
-        values, names = _levels(values, data.levels.get(feature))
-        x = Axis(
-            name, tuple(enumerate(shorten(name, 48 // len(names)) for name in names)), limits=(-0.6, len(names) - 0.4)
-        )
+    if len(np.unique(values[:2000])) <= MOST_SIDE_BY_SIDE >= len(np.unique(values)):
+        distinct, values = np.unique(values, return_inverse=True)
+        ticks = tuple(enumerate(f"{value:.4g}" for value in distinct)) or ((0, ""),)
+        x = Axis(name, ticks, limits=(-0.6, len(ticks) - 0.4))
 
     if not data.classes:
         jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(y)) if x.ticks else 0
@@ -51,8 +61,12 @@ def distribution(data: Dataset, feature: int) -> Plot:
 
     shown = y < MOST_COLORS
     values, labels = values[shown], y[shown].astype(np.intp)
-    layers = _stacks(values.astype(np.intp), labels) if x.ticks else _densities(values, labels)
-    y_axis = Axis("Rows" if x.ticks else "Share of the class (%)", whole=bool(x.ticks))
+    if x.ticks:
+        layers, y_axis = _stacks(values, labels), Axis("Rows", whole=True)
+    elif np.unique(labels, return_counts=True)[1].min(initial=FEWEST_SMOOTHED) < FEWEST_SMOOTHED:
+        (layers, y_axis), x = _strips(values, labels, data), Axis(name, limits=padded(values))
+    else:
+        layers, y_axis = _densities(values, labels), Axis("Share of the class (%)")
     return Plot(
         name="distribution", title=f"{name} by class", x=x, y=y_axis, layers=layers, legend=class_legend(data.classes)
     )
@@ -95,16 +109,47 @@ def pixel_maps(run: Run) -> Gallery:
     )
 
 
-def _levels(values: np.ndarray, levels: tuple[str, ...] | None) -> tuple[np.ndarray, list[str]]:
-    """Positions from 0 for the commonest values, in their own order, with the rest pooled last; and their names."""
-    distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    common = np.sort(np.argsort(-counts, kind="stable")[: MOST_LEVELS - (len(distinct) > MOST_LEVELS)])
-    names = ["missing" if np.isnan(v) else levels[int(v)] if levels else f"{v:.4g}" for v in distinct[common]]
-    position = np.full(len(distinct), len(common))
-    position[common] = np.arange(len(common))
-    if len(common) < len(distinct):
-        names.append("other")
-    return position[codes].astype(float), names or [""]
+def _by_level(data: Dataset, feature: int) -> Bars:
+    """A row for each category: its rows by class, the commonest first; or the target's quartiles, the highest first."""
+    assert data.y is not None
+    name, known = data.features[feature], ~np.isnan(data.y)
+    levels, y = (*data.levels[feature], "missing"), data.y[known]
+    codes = np.nan_to_num(data.X[known, feature], nan=len(levels) - 1).astype(np.intp)
+    groups = {levels[code]: rows.to_numpy() for code, rows in pd.Series(y).groupby(codes)}
+    if data.classes:
+        bars = [_stacked(level, labels.astype(np.intp), data.classes) for level, labels in groups.items()]
+    else:
+        bars = [_quartiles(level, amounts) for level, amounts in groups.items()]
+    bars.sort(key=lambda bar: -bar.value)
+    if data.classes:
+        return bar_chart(bars, "Rows", name="distribution", title=f"{name} by class", legend=class_legend(data.classes))
+    legend = (Key("Median and quartiles", "accent"), Key("Overall", "soft", "dash"))
+    title = f"{data.target} by {name}"
+    return forest_plot(bars, str(data.target), float(np.median(y)), name="distribution", title=title, legend=legend)
+
+
+def _stacked(level: str, labels: np.ndarray, classes: tuple[str, ...]) -> Bar:
+    found, rows = np.unique(labels, return_counts=True)
+    ends = rows.cumsum()
+    pieces = tuple(Piece(end - n, end, class_color(label)) for label, n, end in zip(found, rows, ends, strict=True))
+    shares = [f"{classes[found[at]]}: {rows[at] / len(labels):.0%}" for at in np.argsort(-rows)[:MOST_SIDE_BY_SIDE]]
+    return Bar(level, len(labels), "accent", f"{len(labels):,}", tip="\n".join([level, *shares]), pieces=pieces)
+
+
+def _quartiles(level: str, amounts: np.ndarray) -> Bar:
+    low, median, high = np.percentile(amounts, [25, 50, 75]).tolist()
+    tip = f"{level}\n{count(len(amounts), 'row')}"
+    return Bar(level, median, "accent", amount_text(median), tip=tip, interval=(low, high))
+
+
+def _strips(values: np.ndarray, labels: np.ndarray, data: Dataset) -> tuple[tuple[Layer, ...], Axis]:
+    """Every row as a dot on its class's line, since a curve through a few rows would claim a shape."""
+    classes = data.classes[:MOST_COLORS]
+    colors = np.array([rgb(class_color(label)) for label in range(len(classes))])
+    heights = labels + np.random.default_rng(0).uniform(-0.18, 0.18, len(labels))
+    ticks = tuple(enumerate(shorten(name, 12) for name in classes)) if len(classes) <= MOST_SIDE_BY_SIDE else ()
+    axis = Axis(str(data.target), ticks, limits=(-0.6, len(classes) - 0.4))
+    return (Points(np.column_stack([values, heights]), colors[labels]),), axis
 
 
 def _stacks(levels: np.ndarray, labels: np.ndarray) -> tuple[Layer, ...]:

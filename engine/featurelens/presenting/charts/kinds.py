@@ -3,7 +3,7 @@ chart decides only how it looks. All text is plain text. A colour is a role of t
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
@@ -133,7 +133,7 @@ Layer = Line | Whiskers | Guide | Span | Columns | Arrows | Rings | Points | Ove
 
 @dataclass(frozen=True)
 class Key:
-    """An entry of the legend. Its `mark` is dot, line, dash, box, ring, star or one of `shapes.SHAPES`."""
+    """An entry of the legend. Its `mark` is dot, line, dash, box, outline, ring, star or one of `shapes.SHAPES`."""
 
     label: str
     color: str
@@ -187,11 +187,24 @@ class Panels(Chart):
     plots: tuple[Plot, ...]
 
 
+class Piece(NamedTuple):
+    """A stretch of a bar."""
+
+    start: float
+    end: float
+    color: str
+    fill: Literal["solid", "pale", "outline"] = "solid"
+
+
+OPACITIES = {"solid": 1.0, "pale": 0.3, "outline": 0.0}
+
+
 @dataclass(frozen=True)
 class Bar:
     """`text` stands at its end, `tip` appears on hovering, and clicking picks `pick`.
 
     `interval` takes the place of `error` where it is uneven. `mark` is a second value, drawn as a ring.
+    `pieces` are drawn in place of one plain bar.
     """
 
     name: str
@@ -204,10 +217,20 @@ class Bar:
     pick: int | None = None
     interval: Limits | None = None
     mark: float | None = None
+    pieces: tuple[Piece, ...] = ()
 
     @property
     def ends(self) -> Limits:
         return self.interval or (self.value - self.error, self.value + self.error)
+
+    @property
+    def reach(self) -> Limits:
+        """Of all that is drawn for it."""
+        places = [*self.ends, *(place for piece in self.pieces for place in (piece.start, piece.end))]
+        return min(places), max(places)
+
+    def drawn_from(self, base: float) -> tuple[Piece, ...]:
+        return self.pieces or (Piece(base, self.value, self.color),)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,5 +1,6 @@
 """Charts of a linear map: its spectrum, its axes, and images rebuilt from them."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -90,9 +91,12 @@ def rank_plot(curve: Curve) -> Plot:
 
 def loading_bars(projection: Projection, component: int) -> Bars:
     weights = projection.loadings[component]
+    largest = np.argsort(-abs(weights), kind="stable")[:MOST_LOADINGS]
+    # Among thousands of columns every weight is small, so the decimals follow the largest.
+    decimals = 2 - math.floor(math.log10(abs(weights[largest[0]]) or 1))
     bars = [
-        Bar(projection.columns[j], float(weights[j]), "accent" if weights[j] >= 0 else "second", f"{weights[j]:.2f}")
-        for j in np.argsort(-abs(weights), kind="stable")[:MOST_LOADINGS]
+        Bar(projection.columns[j], weight, "accent" if weight >= 0 else "second", f"{weight:z.{decimals}f}")
+        for j, weight in zip(largest, weights[largest].tolist(), strict=True)
     ]
     title = f"What makes up component {component + 1}"
     return bar_chart(bars, "Loading (unit vector)", name=f"loadings-{component + 1}", title=title)

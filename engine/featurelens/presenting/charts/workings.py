@@ -11,8 +11,8 @@ from featurelens.data.dataset import Dataset
 from featurelens.methods.embedded.lasso import coefficient_paths
 from featurelens.methods.embedded.tree import DecisionTree, Node
 from featurelens.presenting.cells import amount_text, cell_text
-from featurelens.presenting.charts.features import distribution
-from featurelens.presenting.charts.kinds import Axis, Branch, Branches, Chart, Guide, Key, Layer, Line, Plot, Spot
+from featurelens.presenting.charts.features import along_values, distribution
+from featurelens.presenting.charts.kinds import Axis, Bars, Branch, Branches, Chart, Guide, Key, Layer, Line, Plot, Spot
 from featurelens.presenting.charts.palette import class_color
 from featurelens.runs.running import Run
 from featurelens.scoring.selections import Ranking
@@ -80,12 +80,12 @@ def top_splits(run: Run, progress: Progress) -> Branches:
     )
 
 
-def with_threshold(run: Run, feature: int) -> Plot:
+def with_threshold(run: Run, feature: int) -> Plot | Bars:
     """A feature's distribution, with the stump's rule on it if the run has one."""
-    plot = distribution(run.data, feature)
     details = run.result.details if isinstance(run.result, Ranking) else {}
     if "threshold" not in details or np.isnan(threshold := float(details["threshold"][feature])):
-        return plot
+        return distribution(run.data, feature)
+    plot = along_values(run.data, feature)
     rule = f"{details['side'][feature].capitalize()} {cell_text(threshold, 6)} predicts {details['predicts'][feature]}"
     if plot.x.ticks:  # its few values stand side by side, in order
         threshold = np.count_nonzero(np.unique(run.data.labelled().X[:, feature]) <= threshold) - 0.5
@@ -93,7 +93,7 @@ def with_threshold(run: Run, feature: int) -> Plot:
     return replace(plot, layers=layers, legend=(*plot.legend, Key(rule, "ink", "dash")))
 
 
-def stump_rule(run: Run, progress: Progress) -> Plot:
+def stump_rule(run: Run, progress: Progress) -> Plot | Bars:
     """That of the best feature which has a threshold: text has none."""
     ranking = run.selection
     assert isinstance(ranking, Ranking)
