@@ -40,6 +40,7 @@ def recent_files() -> list[str]:
 
 class Documents(QObject):
     saved = Signal(str)
+    model_opened = Signal(object)
 
     def __init__(self, window: QWidget, workspace: Workspace, notice: Notice) -> None:
         super().__init__(window)
@@ -56,15 +57,14 @@ class Documents(QObject):
         ask_folder(self._window, "Open image folder", self.open)
 
     def ask_project(self) -> None:
-        ask_file(self._window, "Open project", f"FeatureLens projects (*{project.SUFFIX})", self.open)
+        kinds = f"FeatureLens projects and models (*{project.SUFFIX} *{model_file.SUFFIX})"
+        ask_file(self._window, "Open project", kinds, self.open)
 
     def open(self, location: str | Path, format: Format | None = None, roles: Roles | None = None) -> None:
         """The present data stays until the new has been read, and stays for good if it cannot be."""
         location = str(location)
         if location.lower().endswith(model_file.SUFFIX):
-            self._notice.offer(
-                f"{Path(location).name} is a saved model; use it with `featurelens apply` or from Python."
-            )
+            self.model_opened.emit(Path(location))
             return
         is_project, format = location.lower().endswith(project.SUFFIX), format or Format()
         stamp = project.stamp(Path(location)) if is_project else None
@@ -104,7 +104,7 @@ class Documents(QObject):
     def adopt(self, opened: Project, path: Path | None = None, stamp: Stamp | None = None) -> None:
         self.path, self._stamp = path, stamp
         self._notice.hide()
-        self._workspace.adopt(opened.source, opened.runs)
+        self._workspace.adopt(opened.source, opened.runs, opened.names)
 
     def reread(self, format: Format) -> None:
         if source := self._workspace.source:
@@ -166,8 +166,8 @@ class Documents(QObject):
     def _save(self, then: Callable[[], object], path: Path, last_seen: Stamp | None = None) -> None:
         source = self._workspace.source
         assert source is not None
-        saved = Project(source, [entry.run for entry in self._workspace.entries if entry.run])
         unsaved = {entry: entry.unsaved for entry in self._workspace.entries if entry.run}
+        saved = Project(source, [entry.run for entry in unsaved if entry.run], [entry.name for entry in unsaved])
 
         def work(progress: Progress) -> Stamp | None:
             project.save(saved, path, progress, last_seen=last_seen)

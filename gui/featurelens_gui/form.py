@@ -17,28 +17,10 @@ from PySide6.QtWidgets import (
 
 from featurelens.base.errors import InputError
 from featurelens.base.settings import Setting, Settings
+from featurelens.base.spelling import SPELLING, spelled, with_labels
 from featurelens_gui import theme
 from featurelens_gui.widgets import box, button, column, combo, label, say, tip
 
-# Names whose capitals cannot be worked out from their value.
-SPELLING = {
-    "knn": "k-NN",
-    "lda": "LDA",
-    "svm": "SVM",
-    "pca": "PCA",
-    "rbf": "RBF",
-    "rgb": "Colour",
-    "roc_auc": "ROC AUC",
-    "log_loss": "Log-loss",
-    "r2": "R²",
-    "rmse": "RMSE",
-    "mae": "MAE",
-    "one_se": "One SE",
-    "t_test": "t-test",
-    "k": "At k features",
-    "\t": "tab",
-    " ": "space",
-}
 CAPTION_WIDTH = 86
 TICKS_SHOWN, ROW_HEIGHT = 7, 22
 
@@ -50,14 +32,6 @@ class Editor(NamedTuple):
     get: Callable[[], Any]
     set: Callable[[Any], object]
     hint: Callable[[str], object] = lambda text: None
-
-
-def spelled(value: Any) -> str:
-    if isinstance(value, bool):
-        return "Yes" if value else "No"
-    if isinstance(value, float):
-        return f"{value:.4g}"
-    return SPELLING.get(value) or str(value).replace("_", " ").capitalize()
 
 
 def _choice(setting: Setting, changed: Callable[[], None], choices: Collection[Any]) -> Editor:
@@ -109,10 +83,10 @@ def _line(setting: Setting, changed: Callable[[], None]) -> Editor:
 def _several(changed: Callable[[], None], titles: Mapping[str, str]) -> Editor:
     widget = QListWidget()
     widget.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    widget.setFixedHeight(TICKS_SHOWN * ROW_HEIGHT + 2)
+    widget.setFixedHeight(TICKS_SHOWN * theme.scaled(ROW_HEIGHT) + 2)
     items = {value: QListWidgetItem(title, widget) for value, title in titles.items()}
     for item in items.values():
-        item.setSizeHint(QSize(0, ROW_HEIGHT))
+        item.setSizeHint(QSize(0, theme.scaled(ROW_HEIGHT)))
 
     def tick(values: tuple[str, ...]) -> None:
         for value, item in items.items():
@@ -136,10 +110,10 @@ class Form(QWidget):
     changed = Signal()
 
     def __init__(
-        self, values: Settings, only: Sequence[str] = (), choices: Mapping[str, Collection[str]] | None = None
+        self, values: Settings, only: Sequence[str] = (), choices: Mapping[str, Collection[str]] | None = None, least_caption: int = CAPTION_WIDTH
     ) -> None:
         super().__init__()
-        self._values = values
+        self._values, self._least_caption = values, least_caption
         self._quiet = True
         self.editors: dict[str, Editor] = {}
         self._problem = label(style="warning", wrap=True)
@@ -149,15 +123,15 @@ class Form(QWidget):
             editor = self.editors[name] = self._editor(setting, (choices or {}).get(name, setting.choices))
             editor.set(getattr(values, name))
             caption = label(setting.label, "soft", wrap=True)
-            caption.setFixedWidth(CAPTION_WIDTH)
+            caption.setFixedWidth(self._caption_width(values, only, setting.advanced))
             caption.setBuddy(editor.widget)
             editor.widget.setAccessibleName(setting.label)
-            editor.widget.setAccessibleDescription(setting.help)
+            editor.widget.setAccessibleDescription(help := with_labels(setting.help, type(values)))
             editor.widget.setMinimumWidth(20)
             editor.widget.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
             editor.widget.installEventFilter(self)
             for widget in (caption, editor.widget):
-                widget.setToolTip(tip(setting.help))
+                widget.setToolTip(tip(help))
             grid = advanced if setting.advanced else basic
             if isinstance(editor.widget, QListWidget):  # it is the main thing, and needs the whole width
                 grid.insertRow(0, editor.widget)
@@ -188,7 +162,7 @@ class Form(QWidget):
                 **(self._values.changed() | {name: e.get() for name, e in self.editors.items()})
             )
         except InputError as error:
-            say(self._problem, str(error)[0].upper() + str(error)[1:])
+            say(self._problem, self._in_labels(str(error)))
             return None
         say(self._problem, "")
         return filled
@@ -215,6 +189,20 @@ class Form(QWidget):
             event.ignore()
         return passing
 
+    def _caption_width(self, values: Settings, only: Sequence[str], advanced: bool) -> int:
+        """Captions wrap between words, and leave the rest of the width to the values."""
+        captions = [
+            s.label for name, s in values.settings().items() if s.advanced == advanced and name in (only or [name])
+        ]
+        widest = max(map(self.fontMetrics().horizontalAdvance, " ".join(captions).split()))
+        return max(widest + 2, theme.scaled(self._least_caption))
+
+    def _in_labels(self, refusal: str) -> str:
+        """A refusal starts with the name that the command line has for the setting."""
+        name, _, rest = refusal.partition(" ")
+        setting = self._values.settings().get(name)
+        return f"{setting.label if setting else name.capitalize()} {with_labels(rest, type(self._values))}"
+
     def _editor(self, setting: Setting, choices: Collection[str]) -> Editor:
         if isinstance(choices, Mapping):
             return _several(self._edit, choices)
@@ -228,7 +216,7 @@ class Form(QWidget):
 
     def _unfold(self, unfolded: bool) -> None:
         self._advanced.setVisible(unfolded)
-        self.more.setIcon(theme.icon("chevron-down" if unfolded else "chevron-right"))
+        self.more.setIcon(theme.icon_before_text("chevron-down" if unfolded else "chevron-right"))
 
 
 def _grid() -> QFormLayout:

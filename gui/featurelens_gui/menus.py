@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 SCORES = """\
 <p><b>The headline score</b> is from rows that the method never saw. The whole method, including the choice of how many
-features to keep, is rerun on each training fold and scored on the rest. ± is one standard error over the folds.</p>
+features to keep, is rerun on each training fold and scored on the rest. The brackets hold its 95% interval.</p>
 <p><b>The search's own score</b> is what the search saw while choosing. It is always too good, and on wide data far too
 good, so do not report it.</p>
 <p><b>The 1-SE line</b> lies one standard error from the best score. The fewest features that reach it are chosen.</p>
@@ -32,7 +32,8 @@ GESTURES = """\
 <p><b>Bars and traces:</b> click, drag or use the arrow keys to choose how many features to keep.</p>
 <p><b>Maps:</b> drag or use the arrow keys to pan; scroll or press + and − to zoom; double-click to see it all. Click a
 point to mark its true neighbours. Hold Shift and drag to lasso points.</p>
-<p><b>Runs:</b> tick several to compare them, set them side by side or report them. Delete removes one.</p>"""
+<p><b>Runs:</b> tick several to compare them, set them side by side or report them. F2 or a double click renames
+one, and Delete removes it.</p>"""
 ABOUT = f"""\
 <p><b>FeatureLens {VERSION}</b><br>Feature selection and dimensionality reduction. MIT licence.</p>
 <p>Built on Qt (PySide6), pyqtgraph, NumPy, Numba, pandas and scikit-learn. Icons by Lucide.</p>
@@ -88,6 +89,16 @@ def build_menus(window: "Window") -> None:
         with_data.append(
             _add(view, title, lambda s=step: tabs.setCurrentIndex((tabs.currentIndex() + s) % tabs.count()), keys)
         )
+    with_data += [
+        _add(view, "&Table", window.dataset.table.click, "Ctrl+T"),
+        _add(view, "&Columns", window.dataset.columns.click, "Ctrl+Shift+T"),
+        view.addSeparator(),
+        _add(view, "L&eft panel", partial(window.toggle_side, 0), "Ctrl+1"),
+        _add(view, "&Right panel", partial(window.toggle_side, 1), "Ctrl+2"),
+        _add(view, "&Fill the window with the plot", lambda: window.stage.toggle(window.result.page), "Ctrl+3"),
+    ]
+    _add(view, "L&arger text", partial(_step_text, window, 1)).setShortcuts(QKeySequence.listFromString("Ctrl++; Ctrl+="))
+    _add(view, "S&maller text", partial(_step_text, window, -1), "Ctrl+-")
     view.addSeparator()
     themes = QActionGroup(view)
     for mode in theme.MODES:
@@ -97,6 +108,7 @@ def build_menus(window: "Window") -> None:
 
     help_menu = submenu(bar, "&Help")
     _add(help_menu, "&Reading the scores", partial(_tell, window, "Reading the scores", SCORES), "F1")
+    with_data.append(_add(help_menu, "This m&ethod", window.parameters.help.click, "Shift+F1"))
     _add(help_menu, "&Mouse and keys", partial(_tell, window, "Mouse and keys", GESTURES))
     help_menu.addSeparator()
     _add(help_menu, "Add to my a&pplications", partial(_add_to_applications, window))
@@ -115,6 +127,12 @@ def _add(menu: QMenu, title: str, act: Callable[..., object], keys: str = "") ->
     action.setShortcut(QKeySequence(keys))
     action.triggered.connect(lambda: act())
     return action
+
+
+def _step_text(window: "Window", step: int) -> None:
+    position = theme.TEXT_SIZES.index(theme.text_size()) + step
+    if 0 <= position < len(theme.TEXT_SIZES):
+        window.set_text_size(theme.TEXT_SIZES[position])
 
 
 def _add_to_applications(window: "Window") -> None:

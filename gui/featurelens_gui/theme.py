@@ -3,16 +3,18 @@
 from functools import cache
 from string import Template
 
-from PySide6.QtCore import QSettings, Qt
-from PySide6.QtGui import QColor, QFont, QIcon, QPalette
+from PySide6.QtCore import QSettings, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
 from featurelens.presenting.charts import palette
 from featurelens_resources import RESOURCES
 
 MODES = ("system", "light", "dark")
+TEXT_SIZES = (100, 115, 130, 150)  # percent
 GAP = 8
 MARGIN = 12
+ICON_WITH_MARGIN = QSize(19, 14)
 
 _LIGHT = palette.LIGHT | {
     "window": "#f3f5f9",
@@ -32,7 +34,9 @@ _DARK = palette.DARK | {
     "warning": "#f5b35c",
     "warning_fill": "#3a2f1e",
 }
+_FONTS = {"small": 11, "body": 13, "title": 15, "headline": 18}  # pixels
 _colors = dict(_LIGHT)
+_sizes = {"text": 100}
 
 
 def color(name: str, alpha: float = 1.0) -> QColor:
@@ -47,14 +51,39 @@ def icon(name: str) -> QIcon:
     return QIcon(str(RESOURCES / "icons" / f"{name}.svg"))
 
 
+@cache
+def icon_before_text(name: str) -> QIcon:
+    """With a margin on its right, since Qt sets a button's text against its icon."""
+    sharpness = 4
+    canvas = QPixmap(ICON_WITH_MARGIN * sharpness)
+    canvas.fill(Qt.GlobalColor.transparent)
+    with QPainter(canvas) as painter:
+        icon(name).paint(painter, 0, 0, canvas.height(), canvas.height())
+    return QIcon(canvas)
+
+
 def logo() -> QIcon:
     return QIcon(str(RESOURCES / "featurelens.svg"))
 
 
 def small_font(pixels: int = 11) -> QFont:
     font = QApplication.font()
-    font.setPixelSize(pixels)
+    font.setPixelSize(scaled(pixels))
     return font
+
+
+def scaled(pixels: int) -> int:
+    """A length that goes with the size of the text."""
+    return round(pixels * text_size() / 100)
+
+
+def text_size() -> int:
+    return _sizes["text"]
+
+
+def choose_text_size(percent: int) -> None:
+    QSettings().setValue("text_size", percent)
+    apply()
 
 
 def mode() -> str:
@@ -70,7 +99,6 @@ def install(app: QApplication) -> None:
     app.setStyle("Fusion")
     font = app.font()
     font.setFamilies(["Inter", "Segoe UI", font.family()])
-    font.setPixelSize(13)
     app.setFont(font)
     app.setWindowIcon(logo())
     app.styleHints().colorSchemeChanged.connect(apply)
@@ -81,6 +109,8 @@ def apply() -> None:
     app = QApplication.instance()
     assert isinstance(app, QApplication)
     dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark if mode() == "system" else mode() == "dark"
+    _sizes["text"] = next((size for size in TEXT_SIZES if str(size) == str(QSettings().value("text_size"))), 100)
+    app.setFont(small_font(_FONTS["body"]))
     _colors.update(_DARK if dark else _LIGHT)
     colors, role = QPalette(color("field"), color("window")), QPalette.ColorRole
     for name, roles in {
@@ -94,4 +124,5 @@ def apply() -> None:
             colors.setColor(each, color(name))
     app.setPalette(colors)
     sheet = Template((RESOURCES / "style.qss").read_text("utf-8"))
-    app.setStyleSheet(sheet.substitute(_colors, icons=(RESOURCES / "icons").as_posix()))
+    fonts = {f"{name}_size": f"{scaled(pixels)}px" for name, pixels in _FONTS.items()}
+    app.setStyleSheet(sheet.substitute(_colors | fonts, icons=(RESOURCES / "icons").as_posix()))

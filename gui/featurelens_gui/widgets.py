@@ -30,6 +30,7 @@ from PySide6.QtWidgets import (
 )
 
 from featurelens_gui import theme
+from featurelens_gui.combos import Combo
 
 Widget = TypeVar("Widget", bound=QWidget)
 
@@ -159,8 +160,8 @@ def button(text: str, clicked: Callable[[], object] | None = None, icon: str = "
     widget.setAccessibleName(text)
     widget.setAutoDefault(True)  # so that Enter presses it
     if icon:
-        widget.setIcon(theme.icon(icon))
-        widget.setIconSize(QSize(22, 14))  # the extra width keeps the text off the icon
+        widget.setIcon(theme.icon_before_text(icon))
+        widget.setIconSize(theme.ICON_WITH_MARGIN)
     if clicked:
         widget.clicked.connect(lambda: clicked())
     return widget
@@ -168,7 +169,8 @@ def button(text: str, clicked: Callable[[], object] | None = None, icon: str = "
 
 def tool(name: str, icon: str, clicked: Callable[[], object] | None = None, toggles: bool = False) -> QPushButton:
     """A button with an icon alone. Its name is its tooltip."""
-    widget = button("", clicked, icon, "flat")
+    widget = button("", clicked, style="flat")
+    widget.setIcon(theme.icon(icon))
     widget.setIconSize(QSize(16, 16))
     widget.setCheckable(toggles)
     widget.setAccessibleName(name)
@@ -202,7 +204,7 @@ def refill_on_show(menu: QMenu, fill: Callable[[QMenu], object]) -> None:
 
 def combo(name: str, chosen: Callable[[], object], items: Iterable[str] = ()) -> QComboBox:
     """A drop-down whose width does not follow its longest item. `chosen` is called for the user's choices only."""
-    widget = QComboBox()
+    widget = Combo()
     widget.setAccessibleName(name)
     widget.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     widget.setMinimumContentsLength(6)

@@ -22,11 +22,17 @@ from featurelens_gui.panels.runs import RunsPanel
 from featurelens_gui.panels.start import StartScreen
 from featurelens_gui.panels.status import Notice, StatusBar
 from featurelens_gui.recovery import Recovery
-from featurelens_gui.views.data import ColumnsPage
+from featurelens_gui.saved_models import SavedModels
+from featurelens_gui.stage import Stage
+from featurelens_gui.views.data import ColumnsPage, RowsPage
 from featurelens_gui.views.new_rows import NewRowsPage
+from featurelens_gui.views.page import Page
 from featurelens_gui.warmer import Warmer
 from featurelens_gui.widgets import box, button, column, with_menu
 from featurelens_gui.workspace import Workspace
+
+SIDE_WIDTHS = (250, 280)
+LEAST_RESULT = 620  # the right panel gives way to larger text that would leave the result less width
 
 
 class Window(QWidget):
@@ -40,12 +46,14 @@ class Window(QWidget):
         self.export = with_menu(button("Export", icon="download"), self.exporter.fill)
         self.applier = Applier(self, workspace, self.notice, self.exporter.save_model)
         self.apply_to = with_menu(button("Apply to…"), self.applier.fill)
+        self.saved_models = SavedModels(self, self.documents, self.notice, workspace.jobs)
         self.start_screen = StartScreen(self.documents)
         self.dataset = DatasetPanel(workspace, with_menu(button("Open"), partial(fill_open_menu, self.documents)))
         self.methods, self.result = MethodsPanel(workspace), ResultPanel(workspace, self.apply_to, self.export)
-        self.parameters, self.runs = ParametersPanel(workspace, self.result.map_these), RunsPanel(workspace)
+        self.parameters, self.runs = ParametersPanel(workspace, self.export), RunsPanel(workspace)
         self._leaving = False
         self._lay_out()
+        self.stage = Stage(self, [*self.sides, self.result.answer, self.result.tabs])
         self._wire()
         build_menus(self)
 
@@ -57,21 +65,38 @@ class Window(QWidget):
         self.result.prepare_pages()
         Warmer(self, self.workspace).start()
 
+    def toggle_side(self, which: int) -> None:
+        hidden = self.sides[which].isHidden()
+        self.stage.leave()
+        self.sides[which].setVisible(hidden)
+
+    def set_text_size(self, percent: int) -> None:
+        self.stage.leave()
+        theme.choose_text_size(percent)
+        self._fit_sides()
+        self.sides[1].setVisible(self.width() >= theme.scaled(sum(SIDE_WIDTHS) + LEAST_RESULT) or percent == 100)
+        for part in (self.methods, self.parameters, self.result, self.status):
+            part.fit_text()
+
+    def _fit_sides(self) -> None:
+        for side, width in zip(self.sides, SIDE_WIDTHS, strict=True):
+            side.setMinimumWidth(theme.scaled(width))
+
     def _lay_out(self) -> None:
         def side(*panels: QWidget | tuple[QWidget, int]) -> QWidget:
-            panel = box(column(*panels, margin=theme.MARGIN, gap=theme.MARGIN), "side")
-            panel.setMinimumWidth(250)
-            return panel
+            return box(column(*panels, margin=theme.MARGIN, gap=theme.MARGIN), "side")
 
         right = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
         right.addWidget(side(self.parameters))
         right.addWidget(side(self.runs))
-        right.setSizes([460, 220])
+        right.setSizes([380, 290])
         across = QSplitter(handleWidth=1, childrenCollapsible=False)
-        for panel in (side(self.dataset, (self.methods, 1)), box(column(self.result, margin=theme.MARGIN)), right):
+        self.sides = side(self.dataset, (self.methods, 1)), right
+        self._fit_sides()
+        for panel in (self.sides[0], box(column(self.result, margin=theme.MARGIN)), right):
             across.addWidget(panel)
         across.setStretchFactor(1, 1)
-        across.setSizes([250, 750, 280])
+        across.setSizes([SIDE_WIDTHS[0], 750, SIDE_WIDTHS[1]])
         self._splitters = {"across": across, "right": right}
         for name, splitter in self._splitters.items():
             if isinstance(state := QSettings().value(f"layout/{name}"), QByteArray):
@@ -86,16 +111,18 @@ class Window(QWidget):
     def _wire(self) -> None:
         self.workspace.source_changed.connect(self._show_workbench)
         self.workspace.failed.connect(self.notice.show_fault)
+        self.dataset.table_asked.connect(lambda: self.result.turn_to(RowsPage))
         self.dataset.columns_asked.connect(lambda: self.result.turn_to(ColumnsPage))
         self.dataset.preview_asked.connect(self.documents.preview)
         self.dataset.reread_asked.connect(self.documents.reread)
-        self.result.copied.connect(self.status.tell)
-        self.result.page_made.connect(self.exporter.watch)
-        self.result.page_of(ColumnsPage).reread_asked.connect(self.documents.reread)
-        new_rows = self.result.page_of(NewRowsPage)
-        new_rows.labels_asked.connect(self.applier.ask_labels)
-        new_rows.options_asked.connect(self.applier.ask_options)
-        new_rows.save_asked.connect(self.exporter.save_new_rows)
+        self.result.answer.copied.connect(self.status.tell)
+        self.result.page_made.connect(self._wire_page)
+        self.result.turned.connect(self.stage.leave)
+        self.workspace.chosen.connect(self.stage.leave)
+        self.stage.changed.connect(lambda: self.status.tell("Esc goes back" if self.stage.card else ""))
+        for which, toggle in enumerate(self.status.sides):
+            toggle.clicked.connect(lambda _, which=which: self.toggle_side(which))
+            toggle.hide()
         self.applier.finished.connect(lambda: self.result.turn_to(NewRowsPage))
         self.exporter.done.connect(self.status.tell)
         self.documents.saved.connect(self.status.tell)
@@ -110,10 +137,21 @@ class Window(QWidget):
         self.frame.may_close = self._may_close
         self.frame.closed.connect(self._close)
 
+    def _wire_page(self, page: Page) -> None:
+        self.exporter.watch(page)
+        if isinstance(page, ColumnsPage):
+            page.reread_asked.connect(self.documents.reread)
+        if isinstance(page, NewRowsPage):
+            page.labels_asked.connect(self.applier.ask_labels)
+            page.options_asked.connect(self.applier.ask_options)
+            page.save_asked.connect(self.exporter.save_new_rows)
+
     def _show_workbench(self) -> None:
         if self._screens.currentIndex() == 0:
             self._screens.setCurrentIndex(1)
             self.methods.search.setFocus()
+            for toggle in self.status.sides:
+                toggle.show()
 
     def _name_window(self) -> None:
         if source := self.workspace.source:

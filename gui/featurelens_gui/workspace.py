@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,7 @@ CHEAP_SECONDS = 4.0
 class Entry:
     """A line in the list of runs. `run` is None until there is something to show.
 
+    name     the one that the user gave it, if any.
     applied  what its model or map made of new rows.
     casual   it began with a click on the method, so running that method with other settings may abandon it.
     held     the user stopped its verification, which then waits to be asked.
@@ -40,6 +42,7 @@ class Entry:
     source: Source
     method: Method
     run: Run | None = None
+    name: str = ""
     computing: Job | None = None
     verifying: Job | None = None
     applying: Job | None = None
@@ -48,6 +51,13 @@ class Entry:
     held: bool = False
     ticked: bool = False
     unsaved: float = 0.0
+
+    @property
+    def state(self) -> str:
+        """Empty once it has run to its end."""
+        if self.computing or self.run is None:
+            return "running…"
+        return "" if self.run.complete else "stopped early"
 
 
 @dataclass(frozen=True)
@@ -95,17 +105,20 @@ class Workspace(QObject):
         self.method: Method | None = None
         self.current: Entry | None = None
         self.beside: list[Entry] = []
+        self.browsing = False  # the data is in view, in front of the current run
         self.lasso: np.ndarray | None = None
         self.assigning: Job | None = None
         self._drafts: dict[type[Method], Method] = {}
         self._plans: dict[Method, Plan] = {}
 
-    def adopt(self, source: Source, saved: Sequence[Run] = ()) -> None:
+    def adopt(self, source: Source, saved: Sequence[Run] = (), names: Sequence[str] = ()) -> None:
         """Start afresh with other data."""
         self.jobs.stop(self.assigning)
         for entry in list(self.entries):
             self.remove(entry)
-        self.entries = [Entry(run.source, run.method, run) for run in saved]
+        self.entries = [
+            Entry(run.source, run.method, run, name) for run, name in zip(saved, chain(names, repeat("")), strict=False)
+        ]
         self._drafts.clear()
         self.method = None
         self._use(source)
@@ -117,11 +130,14 @@ class Workspace(QObject):
         assert self.source is not None
 
         def use(source: Source) -> None:
+            browsing = self.browsing
             self._use(source)
             if self.method:
                 self.choose(type(self.method))
             else:
                 self.show(None)
+            if browsing:
+                self.browse()
 
         self.jobs.stop(self.assigning)
         contents, known = self.source.contents, [entry.source for entry in self.entries if entry.source.roles == roles]
@@ -174,7 +190,7 @@ class Workspace(QObject):
             self.run()
 
     def show(self, entry: Entry | None, beside: Sequence[Entry] = ()) -> None:
-        self.current, self.beside = entry, list(beside)
+        self.current, self.beside, self.browsing = entry, list(beside), False
         if entry:
             self.method = self._drafts[type(entry.method)] = entry.method
             if entry.source is not self.source:
@@ -182,6 +198,14 @@ class Workspace(QObject):
                 self._use(entry.source)
         self.chosen.emit()
         self._schedule()
+
+    def browse(self) -> None:
+        self.browsing = True
+        self.chosen.emit()
+
+    def rename(self, entry: Entry, name: str) -> None:
+        entry.name, entry.unsaved = name, entry.unsaved + 1e-3
+        self.updated.emit(entry)
 
     def edit(self, method: Method) -> None:
         self.method = self._drafts[type(method)] = method

@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QPushButton
 
 from featurelens.methods import catalog
+from featurelens_gui.combos import SearchPopup
 from featurelens_gui.frame import Frame
 from featurelens_gui.window import Window
 
@@ -32,8 +33,13 @@ class Driver:
         return self.window.result.page
 
     @property
+    def answer(self):
+        return self.window.result.answer
+
+    @property
     def headline(self):
-        return self.window.result.headline.text()
+        """The whole sentence, as a screen reader gives it."""
+        return self.answer.claim.accessibleName()
 
     def pause(self, seconds=0.01):
         """Unlike QTest.qWait, this lets the workers have the interpreter."""
@@ -74,6 +80,11 @@ class Driver:
 
     def select(self, combo, text):
         combo.showPopup()
+        if popup := next((each for each in combo.findChildren(SearchPopup) if each.isVisible()), None):
+            popup.search.setText(text)
+            QTest.keyClick(popup.search, Qt.Key.Key_Return)
+            assert combo.currentText() == text
+            return
         view, index = combo.view(), combo.model().index(combo.findText(text), 0)
         assert index.isValid(), text
         view.setCurrentIndex(index)
@@ -104,6 +115,7 @@ class Driver:
         if kind in methods.buttons:
             self.click(methods.buttons[kind])
         else:
+            self.click(methods.reduce if kind.family() == "reductions" else methods.select)
             methods.list.scrollToItem(methods.items[kind])
             place = methods.list.visualItemRect(methods.items[kind]).center()
             QTest.mouseClick(methods.list.viewport(), LEFT, pos=place)
@@ -131,6 +143,10 @@ class Driver:
 
     def turn(self, title):
         tabs = self.window.result.tabs
+        if title in ("Table", "Columns"):
+            self.press(title, self.window.dataset)
+        elif self.workspace.browsing:
+            self.click(self.answer.back)
         position = [tabs.tabText(at) for at in range(tabs.count())].index(title)
         QTest.mouseClick(tabs, LEFT, pos=tabs.tabRect(position).center())
         self.pause()

@@ -111,7 +111,7 @@ def test_a_dismissed_flag_stays_away_and_the_runs_stay_current(user, tmp_path):
 def test_changes_to_the_data_are_in_view_and_lesser_notes_unfold(churn):
     churn.workspace.adopt(replace(churn.workspace.source, changes=("Nine rows left.",), notes=("Read as UTF-8.",)))
     remarks = churn.turn("Columns").remarks
-    assert churn.window.result.notes.text() == "Nine rows left." and "Nine rows left." in remarks.pressing.text()
+    assert churn.answer.figures.visible_text() == "Nine rows left." and "Nine rows left." in remarks.pressing.text()
     assert not remarks.lesser.isVisible()
     churn.press("1 more note")
     assert remarks.lesser.isVisible() and "UTF-8" in remarks.lesser.text()

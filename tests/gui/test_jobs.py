@@ -54,7 +54,7 @@ def test_genes_from_a_signature_to_a_map_and_back_after_quitting(launch, tmp_pat
     signature, answer = user.run.selected_names, user.headline
     assert set(signature) == {"g0", "g1", "g2"} and answer.endswith("on unseen rows")
     assert user.turn("Stability").verdict.text().startswith("Stable")
-    user.menu(user.window.result.map_these, "PCA")
+    user.menu(user.answer.map_these, "PCA")
     user.settle()
     assert list(user.run.result.columns) == signature
 

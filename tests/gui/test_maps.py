@@ -54,7 +54,7 @@ def test_the_lasso_is_shared_by_maps_and_the_table_and_can_be_explained(churn):
     assert chart.title.startswith("Exploratory") and strongest in [bar.name for bar in chart.bars[:2]]
     churn.choose("kernel_pca")
     assert churn.page.pane.card.canvas.chart.layers[0].selected is lasso
-    assert churn.turn("Data").table.model().rowCount() == lasso.sum()
+    assert churn.turn("Table").table.model().rowCount() == lasso.sum()
 
 
 def test_a_click_marks_true_neighbours_and_shows_p_against_q(churn):

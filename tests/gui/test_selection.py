@@ -8,6 +8,7 @@ from featurelens.methods import catalog
 from featurelens.runs.comparison import Compare
 from featurelens_gui.dialogs import Dialog
 from featurelens_gui.tables import FrameTable
+from featurelens_gui.panels.runs import SCORE
 from tests.gui.driver import LEFT
 
 
@@ -42,11 +43,11 @@ def test_a_click_on_a_step_chooses_it_and_shows_its_runners_up(churn):
     click_bar(churn, 0)
     assert churn.run.selected_names == ["spend"] and churn.headline.startswith("1 of 4 features")
     assert churn.page.runners_up.text().startswith("Step 1 added spend") and "calls" in churn.page.runners_up.text()
-    churn.press("Copy")
+    churn.press("Copy the names")
     assert QApplication.clipboard().text() == "spend"
     click_bar(churn, 3)
-    assert len(churn.run.selected_names) == 4 and "You chose this size" in churn.window.result.detail.text()
-    churn.press("Automatic k")
+    assert len(churn.run.selected_names) == 4 and "by your pick" in churn.answer.figures.visible_text()
+    churn.press("Automatic size")
     assert churn.run.selected_names == automatic
 
 
@@ -85,7 +86,7 @@ def test_an_elimination_shows_its_last_survivor_and_lists_the_best_first(churn):
     ranked = churn.run.data.names(churn.run.result.ranked)
     assert [bar.name for bar in churn.page.bars.canvas.chart.bars[::-1]] == ranked
     assert churn.run.selected_names == ranked[:2]
-    assert churn.window.runs.items[churn.workspace.current].text(1).startswith("picked 2")
+    assert churn.window.runs.items[churn.workspace.current].data(SCORE).startswith("2 picked")
     page = churn.turn("Features")
     churn.settle()
     assert page.table.frames.frame["Feature"][:4].tolist() == ranked
@@ -132,10 +133,10 @@ def test_a_changed_form_says_so_and_a_kept_result_is_not_run_again(churn):
     churn.choose("forward")
     first = churn.workspace.current
     churn.fill(model="LDA")
-    assert churn.window.result.stale.isVisible()
+    assert churn.answer.stale.isVisible()
     churn.start()
     churn.settle()
-    assert churn.run.resolved.model == "lda" and not churn.window.result.stale.isVisible()
+    assert churn.run.resolved.model == "lda" and not churn.answer.stale.isVisible()
     churn.fill(model="Auto")
     churn.start()
     assert churn.workspace.current is first and len(churn.workspace.entries) == 2
@@ -151,7 +152,7 @@ def test_a_feature_can_be_kept_out_from_a_list(churn):
     churn.press("Choose", dialog)
     QTest.keyClick(churn.window.parameters.form.editors["exclude"].widget, Qt.Key.Key_Return)
     churn.settle()
-    assert "With all 3 allowed" in churn.window.result.detail.text()
+    assert "with all 3 allowed" in churn.answer.figures.text()
     assert churn.run.nested.all_features == pytest.approx(churn.run.nested.curve.scores[-1])
     assert churn.run.method.exclude == ("spend",) and "spend" not in churn.run.selected_names
 
@@ -159,7 +160,7 @@ def test_a_feature_can_be_kept_out_from_a_list(churn):
 def test_a_method_that_cannot_run_says_why(user):
     user.open("sample:gaussian")
     user.choose("forward")
-    assert "needs a target" in user.window.result.detail.text() and not user.window.parameters.run.isEnabled()
+    assert "needs a target" in user.answer.figures.text() and not user.window.parameters.run.isEnabled()
     assert "needs a target" in user.window.methods.items[catalog.find("forward")].toolTip()
 
 

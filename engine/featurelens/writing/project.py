@@ -31,10 +31,14 @@ PROJECT = Archive(
 
 @dataclass(frozen=True)
 class Project:
-    """`source` is the one in use; runs may have been made with other roles for the same contents."""
+    """`source` is the one in use; runs may have been made with other roles for the same contents.
+
+    `names` are those that the user gave the runs, with "" for none.
+    """
 
     source: Source
     runs: Sequence[Run] = ()
+    names: Sequence[str] = ()
 
 
 class Stamp(NamedTuple):
@@ -65,6 +69,7 @@ def save(
         "contents": contents if with_contents else None,
         "sources": [_describe(source) for source in sources],
         "runs": [fields_of(run) | {"source": sources.index(run.source)} for run in project.runs],
+        "names": list(project.names),
     }
     with replacing(path, contents) as file:
         PROJECT.write(file, saved, progress)
@@ -76,7 +81,9 @@ def load(path: Path, progress: Progress, contents: Contents | None = None) -> Pr
     with PROJECT.reading(path, progress) as saved:
         sources = [_restore(contents or saved["contents"], **source) for source in saved["sources"]]
         runs = [Run(**(run | {"source": sources[run["source"]]})) for run in saved["runs"]]
-        return Project(sources[0], list(map(from_version_1, runs)) if saved["version"] == 1 else runs)
+        if saved["version"] == 1:
+            runs = list(map(from_version_1, runs))
+        return Project(sources[0], runs, [str(name) for name in saved.get("names", ())][: len(runs)])
 
 
 def _describe(source: Source) -> dict[str, Any]:

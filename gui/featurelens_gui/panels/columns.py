@@ -1,4 +1,4 @@
-"""Each column's type, role, missing share and histogram. Types and roles can be changed."""
+"""Each column's type, role, missing share, range or levels, and histogram. Types and roles can be changed."""
 
 from dataclasses import replace
 from functools import partial
@@ -18,7 +18,8 @@ from featurelens_gui.widgets import STRETCH, button, column, row, with_menu
 
 BINS = 24
 SAMPLE = 5000
-TYPE, ROLE, SHAPE = 1, 2, 4
+BLOCK_CELLS = 4_000_000  # so that no copy of a large table is made
+TYPE, ROLE, SHAPE = 1, 2, 8
 LISTS = ("ignore", "keep", "adjust")
 TYPE_LISTS = {"Numeric": "numeric", "Categorical": "categorical", "Date": "dates"}  # the settings of Format
 SINGLE_ROLES = ("target", "group", "time", "id")
@@ -55,7 +56,7 @@ class ColumnsTable(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._source: Source | None = None
-        self.table = SearchedTable("Columns", FrameModel(digits=3))
+        self.table = SearchedTable("Columns", FrameModel(digits=4))
         self._histograms = _Histograms(self.table)
         self.table.setItemDelegateForColumn(SHAPE, self._histograms)
         self.table.horizontalHeader().setStretchLastSection(True)
@@ -73,9 +74,9 @@ class ColumnsTable(QWidget):
         self._histograms.frame, self._histograms.known = source.contents.frame, {}
         self.table.show_searched(frame, "Column", frame["Role"].isin(SINGLE_ROLES).to_numpy())
         longest = max((each.name for each in source.columns[:200]), key=len, default="")
-        names = min(max(self.fontMetrics().horizontalAdvance(longest) + 24, 220), 360)
-        for position, width in ((0, names), (TYPE, 100), (ROLE, 96)):
-            self.table.setColumnWidth(position, width)
+        self.table.setColumnWidth(0, min(max(self.fontMetrics().horizontalAdvance(longest) + 20, 90), 300))
+        for position, width in enumerate((88, 86, 74, 64, 66, 64, 56, 70), 1):
+            self.table.setColumnWidth(position, theme.scaled(width))
 
     def _enable(self) -> None:
         for control in (self.role, self.type):
@@ -102,10 +103,18 @@ def overview(source: Source) -> pd.DataFrame:
     rows = max(len(source.contents.frame), 1)
     shown = dict.fromkeys(set(source.annotations).intersection(source.named("ignored")), "annotation")
     cells = [
-        (each.name, each.type, shown.get(each.name, each.role), 100 * each.missing / rows, "")
-        for each in source.columns
+        (each.name, each.type, shown.get(each.name, each.role), 100 * each.missing / rows) for each in source.columns
     ]
-    return pd.DataFrame(cells, columns=["Column", "Type", "Role", "Missing (%)", "Values"])
+    table = pd.DataFrame(cells, columns=["Column", "Type", "Role", "% empty"])
+    frame, types = source.contents.frame, table["Type"].to_numpy()
+    numeric, categorical = np.flatnonzero(types == "numeric"), np.flatnonzero(types == "categorical")
+    figures = np.full((len(table), 4), np.nan)
+    for block in np.array_split(numeric, 1 + len(numeric) * rows // BLOCK_CELLS):
+        values = pd.DataFrame(frame.iloc[:, block].to_numpy(float, na_value=np.nan))
+        figures[block, :3] = np.column_stack([values.min(), values.mean(), values.max()])
+    figures[categorical, 3] = frame.iloc[:, categorical].nunique()
+    table[["Min", "Mean", "Max", "Levels"]] = figures
+    return table.astype({"Levels": "Int64"}).assign(Values="")
 
 
 def with_role(source: Source, names: list[str], role: Role) -> Roles:

@@ -6,7 +6,7 @@ from typing import get_args
 
 import numpy as np
 from PySide6.QtCore import QRectF, QSize, QStringListModel, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QPushButton, QToolTip, QWidget
 
 from featurelens.base.words import count, shorten
@@ -14,10 +14,10 @@ from featurelens.data.dataset import Dataset, Task
 from featurelens.data.source import Flag, Roles, Source
 from featurelens.presenting.charts.palette import class_color
 from featurelens_gui import theme
+from featurelens_gui.lines import Heading
 from featurelens_gui.panels.columns import with_role
 from featurelens_gui.panels.prepare import PrepareControl
 from featurelens_gui.widgets import (
-    STRETCH,
     Elided,
     box,
     button,
@@ -27,14 +27,12 @@ from featurelens_gui.widgets import (
     label,
     row,
     say,
-    scrolling,
     tip,
     tool,
 )
 from featurelens_gui.workspace import Workspace
 
 MOST_BARS = 60
-FLAGS_HEIGHT = 196
 
 
 class TargetBars(QWidget):
@@ -73,6 +71,7 @@ class TargetBars(QWidget):
 
 
 class DatasetPanel(QWidget):
+    table_asked = Signal()
     columns_asked = Signal()
     preview_asked = Signal()
     reread_asked = Signal(object)
@@ -81,29 +80,27 @@ class DatasetPanel(QWidget):
         super().__init__()
         self._workspace = workspace
         self._targets: list[str] = []
-        self.name, self.size_label, self.bars = Elided(style="title"), Elided(style="soft"), TargetBars()
+        self.name, self.size_label, self.bars = Heading(style="title"), Elided(style="soft"), TargetBars()
         self.target, self.task = (
             combo("Target", self._set_target),
             combo("Task", self._set_task, ("Classes", "Amounts")),
         )
-        self.task.setFixedWidth(108)
+        self.task.setMinimumContentsLength(8)
         self.splits = label(style="soft", wrap=True)
-        self.columns = button("Columns", self.columns_asked.emit, "columns-3", "flat")
-        self.preview = button("Import…", self.preview_asked.emit, "file-cog", "flat")
+        self.columns = button("Columns", self.columns_asked.emit)
+        self.table = button("Table", self.table_asked.emit)
+        self.preview = button("Import…", self.preview_asked.emit)
         self.prepare = PrepareControl(workspace, self.reread_asked.emit)
-        self._flags, self._flag_count = column(gap=4), label(style="warning")
-        self._flags_area = scrolling(box(self._flags))
+        self._flags = column()
         self.setLayout(
             column(
-                row(label("DATA", "section"), STRETCH, opener),
-                column(self.name, self.size_label, gap=1),
+                column(row((self.name, 1), opener, gap=4), self.size_label, gap=1),
                 row(label("Target", "soft"), (self.target, 1)),
                 row((self.bars, 1), self.task),
                 self.splits,
-                row(self.columns, self.preview, STRETCH, gap=2),
+                row(self.table, self.columns, self.preview, gap=4),
                 self.prepare,
-                self._flag_count,
-                self._flags_area,
+                self._flags,
                 gap=6,
             )
         )
@@ -118,13 +115,10 @@ class DatasetPanel(QWidget):
         features = f"{shape[1]} × {shape[0]} pixels" if shape else count(data.n_features, "feature")
         self.size_label.setText(f"{count(data.n_rows, 'image' if shape else 'row')} · {features}")
         say(self.splits, _how_rows_are_split(source))
-        remarks = len(source.changes) + len(source.notes)
-        self.columns.setText(f"Columns ({remarks:,})" if remarks else "Columns")
-        self.columns.setToolTip(f"Types, roles and {count(remarks, 'note')} on reading")
         self.preview.setVisible(not source.contents.location.startswith("sample:"))
         self.prepare.show_source(source)
         self._show_target(source)
-        self._show_flags(source)
+        self._show_flag(0)
 
     def _show_target(self, source: Source) -> None:
         data = source.data
@@ -138,28 +132,26 @@ class DatasetPanel(QWidget):
         self.bars.setVisible(data.task is not None)
         self.bars.show_data(data)
 
-    def _show_flags(self, source: Source) -> None:
+    def _show_flag(self, position: int) -> None:
+        """One at a time, so that the methods stay in view."""
         empty(self._flags)
-        for flag in source.flags:
-            text = label(flag.text.partition(". ")[0].removesuffix(".") + ".", wrap=True)
-            text.setToolTip(tip(flag.text))
-            text.setFont(theme.small_font())
-            remedy = button(shorten(flag.remedy, 28), partial(self._fix, flag), style="link")
-            remedy.setToolTip(tip(flag.remedy))
-            dismiss = tool("Dismiss", "x", partial(self._workspace.dismiss, flag))
-            dismiss.setIconSize(QSize(12, 12))
-            notice = box(column(text, row((remedy, 1), dismiss, gap=0), margin=6, gap=0), "notice")
-            self._flags.addWidget(notice)
-            notice.show()
-        say(self._flag_count, f"⚠ {len(source.flags)} things to check" if len(source.flags) > 1 else "")
-        self._flags_area.setVisible(bool(source.flags))
-        self._fit_flags()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit_flags()
-
-    def _fit_flags(self) -> None:
-        self._flags_area.setFixedHeight(min(max(self._flags.heightForWidth(self.width()), 0), FLAGS_HEIGHT))
+        flags = self._workspace.source.flags if self._workspace.source else ()
+        if not flags:
+            return
+        flag = flags[position]
+        text = label(flag.text.partition(". ")[0].removesuffix(".") + ".", "small", wrap=True)
+        text.setToolTip(tip(flag.text))
+        remedy = button(shorten(flag.remedy, 26), partial(self._fix, flag), style="link")
+        remedy.setToolTip(tip(flag.remedy))
+        dismiss = tool("Dismiss", "x", partial(self._workspace.dismiss, flag))
+        dismiss.setIconSize(QSize(12, 12))
+        content = column(text, row((remedy, 1), dismiss, gap=0), margin=6, gap=0)
+        if len(flags) > 1:
+            onward = tool("Next warning", "chevron-right", partial(self._show_flag, (position + 1) % len(flags)))
+            onward.setIconSize(QSize(12, 12))
+            content.insertLayout(0, row((label(f"⚠ {position + 1} of {len(flags)} to check", "warning"), 1), onward))
+        self._flags.addWidget(notice := box(content, "notice"))
+        notice.show()
 
     def _fix(self, flag: Flag) -> None:
         source = self._workspace.source

@@ -1,4 +1,4 @@
-"""The chosen method's help, its form, and Run."""
+"""The chosen method's form and Run, with its help on request."""
 
 from collections.abc import Collection
 from functools import partial
@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from featurelens.base.spelling import with_labels
 from featurelens.methods.method import Method, Scored
 from featurelens.models import MODELS
 from featurelens.runs.comparison import Compare
@@ -14,7 +15,21 @@ from featurelens.scoring.metrics import METRICS, metrics_for
 from featurelens_gui import theme
 from featurelens_gui.dialogs import ask_names
 from featurelens_gui.form import Editor, Form
-from featurelens_gui.widgets import STRETCH, box, button, chain_focus, column, empty, label, row, say, scrolling
+from featurelens_gui.lines import Heading
+from featurelens_gui.notes import with_notes
+from featurelens_gui.widgets import (
+    STRETCH,
+    box,
+    button,
+    chain_focus,
+    column,
+    empty,
+    label,
+    row,
+    scrolling,
+    tool,
+    without_flags,
+)
 from featurelens_gui.workspace import Workspace
 
 
@@ -25,15 +40,15 @@ class ParametersPanel(QWidget):
         self._workspace, self._before = workspace, before
         self.form: Form | None = None
         self._built_for: object = None
-        self.title, self.summary = label(style="title", wrap=True), label(wrap=True)
-        self.details = label(style="soft", wrap=True)
+        self.title = Heading(style="title")
+        self.help = with_notes(tool("About this method", "info"), self._help)
         self.run = button("Run", workspace.run, "play-white", "primary")
         self.estimate = label(style="soft", wrap=True)
         self._place = column()
-        content = column(column(self.title, self.summary, gap=4), self._place, self.details, STRETCH, gap=theme.MARGIN)
+        content = column(self._place, STRETCH)
         content.setContentsMargins(0, 0, 4, 0)
         self._area = scrolling(box(content))
-        self.setLayout(column((self._area, 1), row(self.run, (self.estimate, 1))))
+        self.setLayout(column(row((self.title, 1), self.help), (self._area, 1), row(self.run, (self.estimate, 1))))
         workspace.chosen.connect(self._refresh)
         workspace.edited.connect(self._plan)
         self._refresh()
@@ -45,12 +60,21 @@ class ParametersPanel(QWidget):
         else:
             super().keyPressEvent(event)
 
+    def fit_text(self) -> None:
+        self._built_for = None
+        self._refresh()
+
+    def _help(self) -> list[str]:
+        method = self._workspace.method
+        assert method is not None
+        return [*(with_labels(paragraph, type(method)) for paragraph in method.help()), method.paper()]
+
     def _refresh(self) -> None:
         method, source = self._workspace.method, self._workspace.source
-        self.title.setText(method.title if method else "Choose a method")
-        summary, *details = method.help() if method else ["Click one in the list. A quick method runs at once."]
-        self.summary.setText(summary)
-        say(self.details, "\n\n".join(filter(None, [*details, method.paper() if method else ""])))
+        self.title.setText(method.title if method else "Settings")
+        self.title.setEnabled(method is not None)
+        self.help.setVisible(method is not None)
+        self.run.setVisible(method is not None)
         wanted = (type(method), source, method and [list(values) for values in self._choices(method).values()])
         if wanted != self._built_for:
             self._built_for = wanted
@@ -76,7 +100,7 @@ class ParametersPanel(QWidget):
         }
 
     def _build(self, method: Method) -> Form:
-        form = Form(method, choices=self._choices(method))
+        form = Form(method, choices=self._choices(method), least_caption=56)
         form.changed.connect(self._edit)
         for name, editor in form.editors.items():
             if method.settings()[name].kind is tuple and isinstance(editor.widget, QLineEdit):
@@ -91,7 +115,7 @@ class ParametersPanel(QWidget):
             *(editor.widget for editor in form.editors.values() if editor.widget not in order),
             self.run,
         ]
-        chain_focus(self._before, *order)
+        chain_focus(self._before, self.help, *order)
         return form
 
     def _browse(self, title: str, editor: Editor) -> None:
@@ -107,6 +131,6 @@ class ParametersPanel(QWidget):
     def _plan(self) -> None:
         plan = self._workspace.plan() if self.form else None
         self.run.setEnabled(bool(plan and plan.resolved))
-        self.estimate.setText(plan.text if plan and plan.resolved else "")
+        self.estimate.setText(without_flags(plan.text) if plan else "")
         if self.form and plan:
             self.form.show_resolved(plan.resolved)

@@ -11,7 +11,6 @@ from featurelens.base.words import count, listing, shorten
 from featurelens.data.contents import Format
 from featurelens.data.reading.roles.rows import row_names
 from featurelens.data.source import Source
-from featurelens_gui import theme
 from featurelens_gui.dialogs import ask_names
 from featurelens_gui.widgets import button, label, mnemonic_free, row, submenu, with_menu
 from featurelens_gui.workspace import Workspace
@@ -26,8 +25,7 @@ class PrepareControl(QWidget):
         super().__init__()
         self._workspace, self._reread = workspace, reread
         self.button = with_menu(button("Prepare"), self._fill)
-        self.steps = label(style="soft", wrap=True)
-        self.steps.setFont(theme.small_font())
+        self.steps = label(style="aside", wrap=True)
         self.setLayout(row(self.button, (self.steps, 1), gap=6))
 
     def show_source(self, source: Source) -> None:

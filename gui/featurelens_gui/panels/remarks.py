@@ -39,7 +39,7 @@ class RemarksList(QWidget):
         self._arrange()
 
     def _arrange(self) -> None:
-        self.more.setIcon(theme.icon("chevron-down" if self._open else "chevron-right"))
+        self.more.setIcon(theme.icon_before_text("chevron-down" if self._open else "chevron-right"))
         self.lesser.setVisible(self._open and bool(self.lesser.text()))
         self._fit()
 

@@ -1,46 +1,82 @@
 """The list of runs. Ticked ones are compared, set side by side, or reported."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QSignalBlocker, Qt
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtCore import QEvent, QRect, QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QAction, QKeySequence, QPainter
+from PySide6.QtWidgets import (
+    QListWidget,
+    QListWidgetItem,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QWidget,
+)
 
-from featurelens.base.words import shorten
-from featurelens.methods.method import Method
 from featurelens.presenting.lookup import present
 from featurelens.presenting.maps import MapPresentation
 from featurelens.presenting.verdicts.headline import Headline
 from featurelens.runs.comparison import Compare, comparable
 from featurelens_gui import theme
-from featurelens_gui.form import spelled
+from featurelens_gui.run_names import default_name, name_of
+from featurelens_gui.tables import Index
 from featurelens_gui.views.maps import MOST_MAPS
-from featurelens_gui.widgets import RIGHT, STRETCH, button, column, label, named, row, tip
+from featurelens_gui.widgets import button, column, label, named, row, tip
 from featurelens_gui.workspace import Entry, Workspace
+
+SCORE, COLORS = Qt.ItemDataRole.AccessibleDescriptionRole, Qt.ItemDataRole.UserRole
+TICK_WIDTH, PADDING = 28, 3
+
+
+class _NameAndScore(QStyledItemDelegate):
+    """The whole name, on as many lines as it takes, and below it the score."""
+
+    def __init__(self, view: QListWidget) -> None:
+        super().__init__(view)
+        self._view = view
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(0, self._name_area(index).height() + option.fontMetrics.height() + 2 * PADDING)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        self.initStyleOption(option, index)
+        option.text = ""
+        self._view.style().drawControl(QStyle.ControlElement.CE_ItemViewItem, option, painter, self._view)
+        name, (name_color, score_color) = self._name_area(index).translated(option.rect.topLeft()), index.data(COLORS)
+        painter.setPen(theme.color(name_color))
+        painter.setFont(option.font)
+        painter.drawText(name, Qt.TextFlag.TextWordWrap, index.data())
+        painter.setPen(theme.color(score_color))
+        painter.setFont(theme.small_font())
+        score = painter.fontMetrics().elidedText(index.data(SCORE), Qt.TextElideMode.ElideMiddle, name.width())
+        painter.drawText(name.translated(0, name.height() + 1), Qt.TextFlag.TextSingleLine, score)
+
+    def _name_area(self, index: Index) -> QRect:
+        area = QRect(TICK_WIDTH, PADDING, self._view.viewport().width() - TICK_WIDTH - PADDING, 0)
+        area.setHeight(self._view.fontMetrics().boundingRect(area, Qt.TextFlag.TextWordWrap, index.data()).height())
+        return area
 
 
 class RunsPanel(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self.items: dict[Entry, QTreeWidgetItem] = {}
-        self.list = named(QTreeWidget(columnCount=2), "Runs")
-        self.list.setToolTip("Tick runs to compare them, to set maps side by side, or to report them")
-        self.list.setHeaderHidden(True)
-        self.list.setRootIsDecorated(False)
-        self.list.header().setStretchLastSection(False)
-        self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.list.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
-        self.list.itemSelectionChanged.connect(self._show)
-        self.list.itemChanged.connect(self._tick)
-        remove = QAction("Remove this run", self.list, shortcut=QKeySequence(QKeySequence.StandardKey.Delete))
-        remove.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        remove.triggered.connect(lambda: workspace.remove(workspace.current))
-        self.list.addAction(remove)
+        self.items: dict[Entry, QListWidgetItem] = {}
+        self.list = named(QListWidget(), "Runs")
+        self.list.setResizeMode(QListWidget.ResizeMode.Adjust)
+        self.list.setItemDelegate(_NameAndScore(self.list))
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
+        self.list.setEditTriggers(QListWidget.EditTrigger.DoubleClicked)
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self.compare = button("Compare methods", self._compare, "git-compare-arrows")
-        self.beside = button("Side by side", self._set_beside, "map")
-        self.setLayout(column(row(label("RUNS", "section"), STRETCH, self.compare), self.beside, self.list, gap=4))
+        self.list.itemSelectionChanged.connect(self._show)
+        self.list.itemChanged.connect(self._take_change)
+        self._add_action("Rename", "F2", lambda: self.list.edit(self.list.currentIndex()))
+        self._add_action("Remove", "Del", lambda: workspace.remove(workspace.current))
+        self.compare, self.beside = button("Compare methods", self._compare), button("Side by side", self._set_beside)
+        self.compare.setToolTip("Score the ticked runs, or else the usual methods, on the same folds")
+        self.beside.setToolTip("Tick two to four maps first")
+        self.setLayout(column(label("RUNS", "section"), self.list, row((self.compare, 1), self.beside, gap=4), gap=4))
         workspace.listed.connect(self._rebuild)
         workspace.source_changed.connect(self._rebuild)
         workspace.chosen.connect(self._follow)
@@ -48,18 +84,25 @@ class RunsPanel(QWidget):
         self._offer()
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange:
-            self._rebuild()
+        if event.type() == QEvent.Type.FontChange:
+            self.list.doItemsLayout()
+
+    def _add_action(self, title: str, keys: str, act: Callable[[], object]) -> None:
+        action = QAction(title, self.list, shortcut=QKeySequence(keys))
+        action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        action.triggered.connect(lambda: act())
+        self.list.addAction(action)
 
     def _rebuild(self) -> None:
         """Items are kept where they can be: this may run inside one of their own signals."""
         with QSignalBlocker(self.list):
             for entry in [entry for entry in self.items if entry not in self._workspace.entries]:
-                self.list.takeTopLevelItem(self.list.indexOfTopLevelItem(self.items.pop(entry)))
+                self.list.takeItem(self.list.row(self.items.pop(entry)))
             for entry in self._workspace.entries:
                 if entry not in self.items:
-                    self.items[entry] = QTreeWidgetItem(self.list)
-                    self.items[entry].setCheckState(0, Qt.CheckState.Unchecked)
+                    item = self.items[entry] = QListWidgetItem("", self.list)
+                    item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+                    item.setCheckState(Qt.CheckState.Unchecked)
         for entry in self.items:
             self._describe(entry)
         self._offer()
@@ -67,36 +110,35 @@ class RunsPanel(QWidget):
     def _describe(self, entry: Entry) -> None:
         if (item := self.items.get(entry)) is None:
             return
-        answer = present(entry.run).headline() if entry.run else Headline("")
-        names = [entry.method.title, *_changes(entry.method)]
-        tips = [entry.method.title, *_settings(entry.method), f"Target: {entry.source.data.target or 'none'}"]
-        tips += filter(None, [answer.text, answer.detail])
-        colors = ("ink", "warning" if answer.warning else "soft")
+        answer, entries = present(entry.run).headline() if entry.run else Headline(""), self._workspace.entries
+        tips = [default_name(entry, entries), answer.text]
+        colors = ["ink", "warning" if answer.warning else "soft"]
         if entry.source is not self._workspace.source:
-            names.append("earlier roles")
-            tips.append("Made with other column roles. Click to go back to them.")
-            colors = ("muted", "muted")
+            tips.append("Made with other roles or preparation. Click to go back to them.")
+            colors = ["muted", "muted"]
         with QSignalBlocker(self.list):
-            item.setText(0, " · ".join(names))
-            item.setText(1, _state(entry) or answer.brief)
-            item.setTextAlignment(1, RIGHT)
-            for position, color in enumerate(colors):
-                item.setForeground(position, theme.color(color))
-                item.setToolTip(position, tip("\n".join(tips)))
+            item.setText(name_of(entry, entries))
+            if not self.list.isPersistentEditorOpen(item):  # any change to an item resets what is being typed
+                item.setData(SCORE, entry.state or answer.brief)
+                item.setData(COLORS, colors)
+                item.setToolTip(tip("\n".join(filter(None, tips))))
 
     def _follow(self) -> None:
+        workspace = self._workspace
         with QSignalBlocker(self.list):
             self.list.clearSelection()
-            if self._workspace.current in self.items and not self._workspace.beside:
-                self.list.setCurrentItem(self.items[self._workspace.current])
+            if workspace.current in self.items and not (workspace.beside or workspace.browsing):
+                self.list.setCurrentItem(self.items[workspace.current])
 
     def _show(self) -> None:
         for entry in [entry for entry, item in self.items.items() if item.isSelected()]:
             self._workspace.show(entry)
 
-    def _tick(self) -> None:
-        for entry, item in self.items.items():
-            entry.ticked = item.checkState(0) == Qt.CheckState.Checked
+    def _take_change(self, changed: QListWidgetItem) -> None:
+        entry = next(entry for entry, item in self.items.items() if item is changed)
+        entry.ticked = changed.checkState() == Qt.CheckState.Checked
+        if changed.text() != name_of(entry, self._workspace.entries):
+            self._workspace.rename(entry, changed.text().strip())
         self._offer()
 
     def _ticked(self) -> list[Entry]:
@@ -112,7 +154,7 @@ class RunsPanel(QWidget):
     def _offer(self) -> None:
         ticked = len(self._contenders())
         self.compare.setText(f"Compare {ticked} ticked" if ticked > 1 else "Compare methods")
-        self.beside.setVisible(len(self._maps()) > 1)
+        self.beside.setEnabled(len(self._maps()) > 1)
 
     def _set_beside(self) -> None:
         self._workspace.show(self._maps()[0], self._maps())
@@ -120,24 +162,3 @@ class RunsPanel(QWidget):
     def _compare(self) -> None:
         methods = [entry.run.as_picked if entry.run else entry.method for entry in self._contenders()]
         self._workspace.propose(Compare.of(methods) if len(methods) > 1 else Compare())
-
-
-def _state(entry: Entry) -> str:
-    if entry.computing or entry.run is None:
-        return "running…"
-    return "" if entry.run.complete else "stopped"
-
-
-def _settings(method: Method) -> Iterator[str]:
-    for name, value in method.changed().items():
-        declared = method.settings()[name]
-        yield f"{declared.label}: {shorten(declared.format(value) if declared.kind is tuple else spelled(value), 30)}"
-
-
-def _changes(method: Method) -> Iterator[str]:
-    """The settings that tell a run from one with the defaults, in few words."""
-    for name, value in method.changed().items():
-        if isinstance(value, tuple):
-            yield f"{len(value):,} {name}" if name in ("features", "methods") else f"{name} {len(value):,}"
-        else:
-            yield spelled(value) if isinstance(value, str) else f"{name}={method.settings()[name].format(value)}"

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
 
 from featurelens.base.words import duration
 from featurelens.presenting.warming import compiling
+from featurelens_gui import theme
 from featurelens_gui.faults import Fault, log_file
 from featurelens_gui.widgets import Elided, box, button, label, named, row, tool, without_flags
 from featurelens_gui.workspace import Workspace
@@ -27,13 +28,17 @@ class StatusBar(QStatusBar):
         self._news = ""
         self._fading = QTimer(self, singleShot=True, interval=NEWS_MS)
         self._fading.timeout.connect(lambda: self.tell(""))
-        content = row((self.text, 1), self.left, self.bar, self.stop)
-        content.setContentsMargins(10, 0, 6, 0)
+        self.sides = tool("Left panel", "side-left"), tool("Right panel", "side-right")
+        content = row(self.sides[0], (self.text, 1), self.left, self.bar, self.stop, self.sides[1])
+        content.setContentsMargins(4, 0, 4, 0)
         self.addWidget(box(content), 1)
         self.setSizeGripEnabled(False)
-        self.setFixedHeight(36)
+        self.fit_text()
         workspace.jobs.ticked.connect(self._refresh)
         self._refresh()
+
+    def fit_text(self) -> None:
+        self.setFixedHeight(theme.scaled(32))
 
     def tell(self, news: str) -> None:
         """Say for a few seconds that something is done."""

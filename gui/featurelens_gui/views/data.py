@@ -35,7 +35,7 @@ class _SourcePage(Page):
 class RowsPage(_SourcePage):
     """The table or the thumbnails. It shares its selection with the maps."""
 
-    title = "Data"
+    title = "Table"
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)

@@ -7,14 +7,23 @@ import numpy as np
 from featurelens.data.dataset import Dataset
 from featurelens.methods.method import Method, Scored
 from featurelens.models import MODELS
+from featurelens.presenting.units import has_logged_target
 from featurelens.runs.intervals import interval
 from featurelens.runs.records import Comparison, Verification
 from featurelens.runs.running import Run
 from featurelens.scoring.measures import Measure
 
 
+class Glance(NamedTuple):
+    """A headline cut up for the window: a short claim, figures in order of weight, and notes that fold away."""
+
+    claim: str
+    figures: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
 class Headline(NamedTuple):
-    """`brief` is a few characters for a list of runs. A `warning` headline is bad news.
+    """`brief` is a few words for a list of runs. A `warning` headline is bad news.
 
     `better` is a method to offer, because another model does clearly better.
     """
@@ -24,6 +33,17 @@ class Headline(NamedTuple):
     brief: str = ""
     warning: bool = False
     better: Method | None = None
+    glance: Glance | None = None
+
+
+def target_name(data: Dataset) -> str:
+    """What the scores are about."""
+    return f"log {data.target}" if has_logged_target(data) else str(data.target)
+
+
+def opening(text: str) -> str:
+    """With a capital, and otherwise as it is."""
+    return text[:1].upper() + text[1:]
 
 
 def score_in_words(measure: Measure, scores: np.ndarray, data: Dataset) -> str:
@@ -39,11 +59,14 @@ def score_with_interval(measure: Measure, scores: np.ndarray, data: Dataset) -> 
 
 def baselines(run: Run, scores: Comparison | Verification, measure: Measure) -> str:
     """The model, and what it scores with all features and with none."""
-    assert isinstance(run.resolved, Scored)
-    number = len(run.resolved.allowed(run.data))
-    allowed = " allowed" if number < run.data.n_features else ""
     return (
-        f"Model: {MODELS[run.scoring.model].title}. "
-        f"With all {number:,}{allowed}: {measure.text(scores.all_features.mean())}. "
+        f"Model: {MODELS[run.scoring.model].title}. {opening(with_all(run, scores, measure))}. "
         f"With none: {measure.text(scores.no_features.mean())}."
     )
+
+
+def with_all(run: Run, scores: Comparison | Verification, measure: Measure) -> str:
+    assert isinstance(run.resolved, Scored)
+    number = len(run.resolved.allowed(run.data))
+    allowed = " allowed" if number < len(run.data.kept) else ""
+    return f"with all {number:,}{allowed}: {measure.text(scores.all_features.mean())}"

@@ -6,7 +6,15 @@ import pandas as pd
 
 from featurelens.base.words import count, listing
 from featurelens.presenting.cells import records
-from featurelens.presenting.verdicts.headline import Headline, baselines, score_in_words
+from featurelens.presenting.verdicts.headline import (
+    Glance,
+    Headline,
+    baselines,
+    opening,
+    score_in_words,
+    target_name,
+    with_all,
+)
 from featurelens.presenting.verdicts.on_selection import OWN_LIST
 from featurelens.runs.comparison import consensus, standing
 from featurelens.runs.records import Comparison
@@ -15,21 +23,25 @@ from featurelens.scoring.measures import standard_error
 
 
 def headline(run: Run, comparison: Comparison) -> Headline:
-    measure, contenders = comparison.measure, comparison.contenders
-    detail = baselines(run, comparison, measure)
+    measure, contenders, target = comparison.measure, comparison.contenders, target_name(run.data)
+    notes = [baselines(run, comparison, measure)]
     if not contenders:
-        return Headline("No method has been scored yet", detail)
+        return Headline("No method has been scored yet", notes[0])
     if any(contender.method.startswith("chosen ") for contender in contenders):
-        detail += f" {OWN_LIST}"
+        notes.append(OWN_LIST)
     leaders, others = standing(comparison, run.data)
     winner = (leaders or others)[0]
-    score, brief = score_in_words(measure, winner.honest, run.data), measure.text(winner.honest.mean())
-    if not leaders:
-        return Headline(f"No method is better than chance for {run.data.target}: at best {score}", detail, brief, True)
+    score = score_in_words(measure, winner.honest, run.data)
+    if leaders:
+        size = count(winner.k, "feature" if winner.selects else "component")
+        claim = f"{winner.title} leads for {target} with {size}"
+    else:
+        claim, score = f"No method is better than chance for {target}", f"at best {score}"
     if len(leaders) > 1:
-        detail += f" As good, and no shorter: {listing([contender.title for contender in leaders[1:]])}."
-    size = count(winner.k, "feature" if winner.selects else "component")
-    return Headline(f"{winner.title} leads for {run.data.target} with {size}: {score}", detail, brief)
+        notes.append(f"As good, and no shorter: {listing([contender.title for contender in leaders[1:]])}.")
+    glance = Glance(claim, (opening(score), with_all(run, comparison, measure)), tuple(notes))
+    brief = f"best {measure.noun} {measure.text(winner.honest.mean())}"
+    return Headline(f"{claim}: {score}", " ".join(notes), brief, not leaders, glance=glance)
 
 
 def summary(run: Run, comparison: Comparison) -> dict[str, Any]:

@@ -9,7 +9,16 @@ from featurelens.methods import catalog
 from featurelens.methods.method import Method
 from featurelens.methods.own.chosen import Chosen
 from featurelens.methods.selector import Selector
-from featurelens.presenting.verdicts.headline import Headline, baselines, score_in_words
+from featurelens.models import MODELS
+from featurelens.presenting.verdicts.headline import (
+    Glance,
+    Headline,
+    baselines,
+    opening,
+    score_in_words,
+    target_name,
+    with_all,
+)
 from featurelens.runs.intervals import beats_chance, clearly_better, interval
 from featurelens.runs.records import Verification
 from featurelens.runs.running import Run
@@ -47,36 +56,35 @@ def is_own_list(run: Run) -> bool:
 
 
 def headline(run: Run) -> Headline:
-    k, verification, score, target = len(run.selection.selected), run.nested, honest_score(run), run.data.target
-    size = f"{k:,} of {count(run.data.n_features, 'pixel' if run.data.image_shape else 'feature')}"
+    k, verification, score = len(run.selection.selected), run.nested, honest_score(run)
+    target, unit = target_name(run.data), "pixel" if run.data.image_shape else "feature"
+    size = f"{k:,} of {count(len(run.data.kept), unit)}"
     if verification is None or score is None:
-        state = "not verified" if run.unverifiable else "not verified yet"
-        return Headline(f"{size} for {target}: the score is {state}", _why_unverified(run), "not verified")
+        return _unverified(run, f"{size} for {target}")
 
-    measure = verification.curve.measure
-    value = score_in_words(measure, score.scores, run.data)
-    detail, brief = baselines(run, verification, measure), f"{k:,} · {measure.text(score.scores.mean())}"
+    measure, batch = verification.curve.measure, _coinciding(run)
+    figures = [score_in_words(measure, score.scores, run.data)]
     if (beside := verification.companion) and k:
-        value += f", {beside.measure.noun} {beside.measure.text(beside.at(k).mean())}"
-    if is_own_list(run):
-        brief = f"own {brief}"
-    if not score.exact:
-        detail += " The score is read between two sizes that were scored."
-    if run.picked is not None:
-        brief = f"picked {brief}"
-        detail += " You chose this size after seeing the curve, which flatters the score."
-    if batch := next((flag for flag in run.source.flags if flag.key.startswith("batch:")), None):
-        value += f", but {batch.key.partition(':')[2]} coincides with it"
-    better = None
-    if (nonlinear := _nonlinear_lead(run, verification, score)) is not None:
-        detail += f" A model that sees curves and interactions reaches {measure.text(nonlinear)}."
-        better = _best_few(run)
-    text = f"{size} {'predicts' if k == 1 else 'predict'} {target}: {value}"
+        figures.append(f"{beside.measure.noun} {beside.measure.text(beside.at(k).mean())}")
+    doubt = f", but {batch} coincides with it" if batch else ""
+    value = ", ".join(figures) + doubt
+    claim = f"{size} {'predicts' if k == 1 else 'predict'} {target}"
+    text = f"{claim}: {value}"
     if not score.beats_chance:
-        text = f"No better than chance for {target}: {value}, with {size}"
+        claim = f"No better than chance for {target}"
+        text = f"{claim}: {value}, with {size}"
+    nonlinear = _nonlinear_lead(run, verification, score)
+    notes = _notes(run, verification, score, nonlinear)
+    detail = " ".join(notes)
     if is_own_list(run):
-        text += f". {OWN_LIST}"
-    return Headline(text, detail, brief, bool(batch) or not score.beats_chance, better)
+        text, notes = f"{text}. {OWN_LIST}", [OWN_LIST, *notes]
+    context = with_all(run, verification, measure), MODELS[run.scoring.model].title
+    by_hand = run.picked is not None or is_own_list(run)
+    first = f"Flattered by your pick: {figures[0]}" if by_hand else opening(figures[0])
+    glance = Glance(claim + doubt, (first, *figures[1:], *context), tuple(notes))
+    brief = f"{f'{k:,} picked' if by_hand else count(k, unit)} · {measure.noun} {measure.text(score.scores.mean())}"
+    better = None if nonlinear is None else _best_few(run)
+    return Headline(text, detail, brief, bool(batch) or not score.beats_chance, better, glance)
 
 
 def summary(run: Run) -> dict[str, Any]:
@@ -115,6 +123,29 @@ def stability_verdict(run: Run) -> str:
         return "The method took no features of its own choice, or all of them, so there is no stability to judge."
     agreement = f"The agreement over {count(len(run.reruns), 'rerun')} is {index:.2f}; 1 is perfect and 0 is chance."
     return f"{in_words(index, score.beats_chance)} {agreement}"
+
+
+def _unverified(run: Run, claim: str) -> Headline:
+    state, reason = "not verified" if run.unverifiable else "not verified yet", _why_unverified(run)
+    glance = Glance(claim, tuple(filter(None, [f"The score is {state}", reason])))
+    return Headline(f"{claim}: the score is {state}", reason, "not verified", glance=glance)
+
+
+def _coinciding(run: Run) -> str:
+    """A batch or a date that cannot be told from the target, if there is one."""
+    return next((flag.key.partition(":")[2] for flag in run.source.flags if flag.key.startswith("batch:")), "")
+
+
+def _notes(run: Run, verification: Verification, score: HonestScore, nonlinear: float | None) -> list[str]:
+    measure = verification.curve.measure
+    notes = [baselines(run, verification, measure)]
+    if not score.exact:
+        notes.append("The score is read between two sizes that were scored.")
+    if run.picked is not None:
+        notes.append("You chose this size after seeing the curve, which flatters the score.")
+    if nonlinear is not None:
+        notes.append(f"A model that sees curves and interactions reaches {measure.text(nonlinear)}.")
+    return notes
 
 
 def _companion(run: Run, verification: Verification) -> dict[str, Any]:

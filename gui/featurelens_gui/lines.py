@@ -1,0 +1,53 @@
+"""Labels that stay on one line, whatever they have to say."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
+
+from featurelens_gui.widgets import Elided
+
+BETWEEN = "  ·  "
+SMALLEST = 0.8  # of a heading's own size
+
+
+class Heading(Elided):
+    """It becomes a little smaller before it shortens itself."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        font = self.font()
+        room = 0.97 * self.width() / max(self.fontMetrics().horizontalAdvance(self.text()), 1)
+        font.setPixelSize(int(self.fontInfo().pixelSize() * min(max(room, SMALLEST), 1)))
+        text = QFontMetrics(font).elidedText(self.text(), Qt.TextElideMode.ElideMiddle, self.width())
+        with QPainter(self) as painter:
+            painter.setFont(font)
+            painter.drawText(self.rect(), self.alignment(), text)
+
+
+class Parts(Elided):
+    """As many whole parts as fit. If they are `counted`, it ends with how many more there are."""
+
+    def __init__(self, style: str = "") -> None:
+        super().__init__(style=style)
+        self._parts: Sequence[str] = ()
+        self._counted = False
+
+    def show_parts(self, parts: Sequence[str], counted: bool = False) -> None:
+        self._parts, self._counted = parts, counted
+        self.setText(BETWEEN.join(parts[:40]))
+        self.update()
+
+    def visible_text(self) -> str:
+        metrics, text = self.fontMetrics(), ""
+        for shown in range(1, len(self._parts) + 1):
+            more = len(self._parts) - shown
+            longer = BETWEEN.join([*self._parts[:shown], *([f"+{more:,}"] if more and self._counted else [])])
+            if text and metrics.horizontalAdvance(longer) > self.width():
+                break
+            text = " ".join(longer.splitlines())
+        where = Qt.TextElideMode.ElideMiddle if self._counted else Qt.TextElideMode.ElideRight
+        return metrics.elidedText(text, where, self.width())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), self.visible_text())

@@ -1,0 +1,183 @@
+"""The answer, in three lines of fixed height: what was found, how good it is, and with which features."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QMenu, QPushButton, QWidget
+
+from featurelens.base.words import count, listing, shorten
+from featurelens.data.source import Source
+from featurelens.methods import catalog
+from featurelens.methods.method import Method
+from featurelens.methods.reductions.shared.reduction import Reduction
+from featurelens.presenting.lookup import present
+from featurelens.presenting.remarks import remarks
+from featurelens.presenting.verdicts.headline import Glance, Headline
+from featurelens.runs.running import Run
+from featurelens_gui import theme
+from featurelens_gui.applied import Applied
+from featurelens_gui.lines import Heading, Parts
+from featurelens_gui.notes import with_notes
+from featurelens_gui.own_list import OwnListDialog
+from featurelens_gui.widgets import box, button, column, label, restyle, row, say, tip, tool, with_menu, without_flags
+from featurelens_gui.workspace import Workspace
+
+
+class AnswerBlock(QWidget):
+    copied = Signal(str)
+
+    def __init__(self, workspace: Workspace, *actions: QPushButton) -> None:
+        """The `actions` are shown while a run is."""
+        super().__init__()
+        self._workspace, self._actions = workspace, actions
+        self._better: Method | None = None
+        self.note_texts: tuple[str, ...] = ()
+        self.claim, self.figures, self.subject = Heading(style="headline"), Parts(), Parts()
+        self.context = label(style="soft")
+        self.better = button("Try boosted trees", self._run_better, style="link")
+        self.better.setToolTip("They score clearly better here. This runs Find the best few.")
+        self.verify = button("Verify now", lambda: workspace.verify(workspace.current), style="link")
+        self.stale = button("Run the new settings", workspace.run, style="link")
+        self.automatic = button("Automatic size", lambda: workspace.pick(None), style="link")
+        self.next_step = button("", self._go_on, style="primary")
+        self.back = button("Back to the result", lambda: workspace.show(workspace.current, workspace.beside))
+        self.edit = tool("Edit list…", "list-checks", self._edit)
+        self.copy = tool("Copy the names", "copy", self._copy)
+        self.map_these = with_menu(tool("Map these features", "map"), self._offer_maps)
+        self.notes = with_notes(button("Notes", style="flat"), lambda: self.note_texts)
+        self._list_tools = box(row(self.edit, self.copy, self.map_these, gap=0))
+        self._lines = (
+            box(row((self.claim, 1), self.context)),
+            box(row((self.figures, 1), self.stale, self.verify, self.automatic, self.better)),
+            box(row(self.next_step, self.back, (self.subject, 1), self._list_tools, self.notes, *actions, gap=6)),
+        )
+        self.setLayout(column(*self._lines, gap=0))
+        self.fit_text()
+
+    def fit_text(self) -> None:
+        for line, height in zip(self._lines, (24, 24, 32), strict=True):
+            line.setFixedHeight(theme.scaled(height))
+
+    def refresh(self, applied: Applied | None) -> None:
+        """With `applied`, the answer is about those new rows."""
+        workspace = self._workspace
+        run = None if workspace.browsing or workspace.beside else self._run
+        headline = applied.headline if applied else self._headline()
+        glance = headline.glance or Glance(headline.text, (without_flags(headline.detail),))
+        restyle(self.claim, "alarm" if headline.warning else "headline")
+        self.claim.setText(glance.claim)
+        self.claim.setAccessibleName(headline.text)
+        self.claim.setToolTip(tip(headline.text))
+        self.figures.show_parts(glance.figures)
+        self.note_texts = (*glance.notes, *(run.notes if run and not applied else ()))
+        self.notes.setText(count(len(self.note_texts), "note"))
+        self.notes.setAccessibleName(self.notes.text())
+        self.notes.setVisible(bool(self.note_texts))
+        self._show_subject(present(run).selected() if run else None)
+        self._offer_links(headline, run)
+        self._offer_steps()
+
+    @property
+    def _run(self) -> Run | None:
+        return self._workspace.current.run if self._workspace.current else None
+
+    def _headline(self) -> Headline:
+        workspace = self._workspace
+        assert workspace.source is not None
+        if workspace.browsing or workspace.method is None:
+            return _on_data(workspace.source)
+        if workspace.beside:
+            titles = listing([entry.method.title for entry in workspace.beside])
+            return Headline(titles, "Lasso points on one map to find them on the others.")
+        if self._run:
+            return present(self._run).headline()
+        if workspace.current:
+            return Headline("Working…", "The first result will appear here.")
+        plan = workspace.plan()
+        if plan.obstacle:
+            return Headline(f"{workspace.method.title} cannot run here", plan.obstacle, warning=True)
+        return Headline(f"Ready to run: {plan.text}", workspace.method.help()[0])
+
+    def _show_subject(self, selected: list[str] | None) -> None:
+        """The third line has the chosen features or, where there are none, the name of the run."""
+        workspace, entry = self._workspace, self._workspace.current
+        words = []
+        if entry and not (workspace.browsing or workspace.beside):
+            words = [entry.name or entry.method.title, *filter(None, [entry.state])]
+        self.subject.show_parts(selected or words, counted=bool(selected))
+        restyle(self.subject, "strong" if selected else "soft")
+        say(self.context, " · ".join(shorten(word, 24) for word in words) if selected else "")
+        self._list_tools.setVisible(selected is not None)
+        self.map_these.setEnabled(bool(selected))
+
+    def _offer_links(self, headline: Headline, run: Run | None) -> None:
+        """Only the most pressing one, so that the figures keep their room."""
+        entry, self._better = self._workspace.current, headline.better
+        wanted = {}
+        if entry and run:
+            wanted = {
+                self.stale: entry.method != self._workspace.method,
+                self.verify: entry.held and run.awaits_verification,
+                self.automatic: run.picked is not None,
+                self.better: headline.better is not None,
+            }
+        first = next((link for link, offered in wanted.items() if offered), None)
+        for link in (self.stale, self.verify, self.automatic, self.better):
+            link.setVisible(link is first)
+
+    def _offer_steps(self) -> None:
+        workspace, step = self._workspace, ""
+        if workspace.method is None:
+            first = self._first_method()
+            step = f"Draw a map with {first.title}" if issubclass(first, Reduction) else first.title
+        elif workspace.current is None and not workspace.plan().obstacle:
+            step = f"Run {workspace.method.title}"
+        self.next_step.setText(step)
+        self.next_step.setAccessibleName(f"Next step: {step}")
+        self.next_step.setVisible(bool(step))
+        self.back.setVisible(workspace.browsing and workspace.current is not None)
+        for action in self._actions:
+            action.setVisible(self._run is not None and not workspace.browsing)
+
+    def _first_method(self) -> type[Method]:
+        """A map comes first for images, and for data that offers nothing to predict."""
+        source, automatic = self._workspace.source, catalog.find("auto")
+        assert source is not None
+        return catalog.find("pca") if source.data.image_shape or automatic().check(source.data) else automatic
+
+    def _go_on(self) -> None:
+        if self._workspace.method is None:
+            self._workspace.choose(self._first_method())
+        else:
+            self._workspace.run()
+
+    def _run_better(self) -> None:
+        if method := self._better:
+            self._workspace.propose(method)
+            if self._workspace.current is None:  # it was too long to start by itself
+                self._workspace.run()
+
+    def _edit(self) -> None:
+        if run := self._run:
+            OwnListDialog(self, self._workspace, run, run.selected_names, run.selection.ranked).open()
+
+    def _copy(self) -> None:
+        if self._run:
+            QGuiApplication.clipboard().setText("\n".join(self._run.selected_names))
+            self.copied.emit(f"Copied {count(len(self._run.selected_names), 'name')}")
+
+    def _offer_maps(self, menu: QMenu) -> None:
+        names = tuple(self._run.selected_names) if self._run else ()
+        for kind in catalog.methods().values():
+            if issubclass(kind, Reduction):
+                menu.addAction(kind.title, partial(self._workspace.propose, kind(features=names)))
+
+
+def _on_data(source: Source) -> Headline:
+    """What reading changed in the data is in view, as far as it fits."""
+    data, told = source.data, remarks(source)
+    size = f"{count(data.n_rows, 'image' if data.image_shape else 'row')} and {count(data.n_features, 'feature')}"
+    aim = f"To be predicted: {data.target}" if data.target else "Choose a target to select features."
+    changes = tuple(map(without_flags, (*told.questions, *told.changes)))
+    return Headline(size, glance=Glance(size, changes or (aim,), told.ranked))
