@@ -110,7 +110,11 @@ class Form(QWidget):
     changed = Signal()
 
     def __init__(
-        self, values: Settings, only: Sequence[str] = (), choices: Mapping[str, Collection[str]] | None = None, least_caption: int = CAPTION_WIDTH
+        self,
+        values: Settings,
+        only: Sequence[str] = (),
+        choices: Mapping[str, Collection[str]] | None = None,
+        least_caption: int = CAPTION_WIDTH,
     ) -> None:
         super().__init__()
         self._values, self._least_caption = values, least_caption

@@ -97,7 +97,9 @@ def build_menus(window: "Window") -> None:
         _add(view, "&Right panel", partial(window.toggle_side, 1), "Ctrl+2"),
         _add(view, "&Fill the window with the plot", lambda: window.stage.toggle(window.result.page), "Ctrl+3"),
     ]
-    _add(view, "L&arger text", partial(_step_text, window, 1)).setShortcuts(QKeySequence.listFromString("Ctrl++; Ctrl+="))
+    _add(view, "L&arger text", partial(_step_text, window, 1)).setShortcuts(
+        QKeySequence.listFromString("Ctrl++; Ctrl+=")
+    )
     _add(view, "S&maller text", partial(_step_text, window, -1), "Ctrl+-")
     view.addSeparator()
     themes = QActionGroup(view)

@@ -10,8 +10,8 @@ from featurelens.base.progress import Progress
 from featurelens.presenting.new_rows import OutcomePresentation, present_outcome
 from featurelens.runs.applying import Trained
 from featurelens.runs.outcomes import apply_to_file
-from featurelens.writing.model_file import load_model
 from featurelens.writing.applied import save_outcome_table
+from featurelens.writing.model_file import load_model
 from featurelens_gui.dialogs import ask_file, ask_folder, ask_save
 from featurelens_gui.documents import TABLES, Documents
 from featurelens_gui.job import Job, Jobs

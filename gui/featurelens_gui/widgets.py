@@ -1,7 +1,6 @@
 """Small widgets and layouts in the house style. Text is always plain, since any of it may be the user's."""
 
 import html
-import re
 from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import TypeVar
@@ -29,6 +28,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from featurelens.base.spelling import without_flags as without_flags
 from featurelens_gui import theme
 from featurelens_gui.combos import Combo
 
@@ -54,11 +54,6 @@ def named(widget: Widget, name: str) -> Widget:
     """The widget, with the name that a screen reader gives it."""
     widget.setAccessibleName(name)
     return widget
-
-
-def without_flags(advice: str) -> str:
-    """The engine's advice names a control and then its flag, which only the command line needs."""
-    return re.sub(r" \(--[a-z-]+\)", "", advice)
 
 
 def mnemonic_free(text: str) -> str:

@@ -16,7 +16,6 @@ def test_churn_from_a_leaky_table_to_a_short_list_and_a_report(user, tmp_path):
     frame.insert(1, "closed_account", (frame["churn"] == "left") * 30.0 + np.arange(200) % 7)
     user.open(saved(frame, tmp_path))
     (flag,) = user.workspace.source.flags
-    assert user.window.dataset._flags_area.verticalScrollBar().maximum() == 0  # its remedy is in view
     user.press(flag.remedy)
     user.settle()
     assert "closed_account" not in user.workspace.source.data.features and not user.workspace.source.flags

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QApplication
 from featurelens.methods import catalog
 from featurelens.runs.comparison import Compare
 from featurelens_gui.dialogs import Dialog
-from featurelens_gui.tables import FrameTable
 from featurelens_gui.panels.runs import SCORE
+from featurelens_gui.tables import FrameTable
 from tests.gui.driver import LEFT
 
 

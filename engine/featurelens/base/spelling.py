@@ -53,6 +53,11 @@ def with_labels(text: str, settings: type[Settings]) -> str:
     return re.sub(r"\w+", lambda word: labels.get(word[0], word[0]), text)
 
 
+def without_flags(advice: str) -> str:
+    """The engine's advice names a control and then its flag, which only the command line needs."""
+    return re.sub(r" \(--[a-z-]+\)", "", advice)
+
+
 def _in_words(setting: Setting, value: Any) -> str:
     label = setting.label[0].lower() + setting.label[1:] if setting.label[1:2].islower() else setting.label
     if setting.name in SELF_EVIDENT:
