@@ -28,6 +28,10 @@ class Stage(QObject):
     def card(self) -> Card | None:
         return self._shown[0] if self._shown else None
 
+    def watch(self, page: Page) -> None:
+        for card in page.findChildren(Card):
+            card.enlarge.clicked.connect(lambda _, card=card: self.toggle(page, card))
+
     def toggle(self, page: Page | None, card: Card | None = None) -> None:
         """Without a `card`, the one that has the keyboard or else the page's largest."""
         if self._shown:
@@ -70,6 +74,7 @@ class Stage(QObject):
         self._announce(card)
 
     def _announce(self, card: Card) -> None:
+        card.enlarge.setChecked(self._shown is not None)
         self._escape.setEnabled(self._shown is not None)
         self.changed.emit()
 

@@ -139,6 +139,7 @@ class Window(QWidget):
 
     def _wire_page(self, page: Page) -> None:
         self.exporter.watch(page)
+        self.stage.watch(page)
         if isinstance(page, ColumnsPage):
             page.reread_asked.connect(self.documents.reread)
         if isinstance(page, NewRowsPage):

@@ -120,7 +120,7 @@ def test_a_plot_fills_the_window_and_goes_back(churn):
     churn.choose("pca")
     card = churn.page.pane.card
     place = card.geometry()
-    churn.window.stage.toggle(churn.page, card)
+    churn.click(card.enlarge)
     churn.pause(0.05)
     assert card.width() > 1240 and card.height() > 620 and not churn.window.methods.isVisible()
     churn.frame.activateWindow()
