@@ -1,5 +1,6 @@
 """The command line from start to end, as a script waits for it, and each export by itself."""
 
+import os
 import re
 import subprocess
 import sys
@@ -22,9 +23,10 @@ COMMAND_SHAPES = ("small", "tall / 10", "wide / 10", "mixed")
 EXPORT_SHAPES = ("tall / 10", "tall", "wide / 10", "wide")
 
 
-def command(*words):
+def command(*words, env=None):
     arguments = [sys.executable, MAIN, *words]
-    time, done = timed(partial(subprocess.run, arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
+    silent = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    time, done = timed(partial(subprocess.run, arguments, env=env, **silent))
     return {0: seconds(time), 2: "refused"}[done.returncode]
 
 
@@ -50,6 +52,11 @@ def main(only):
         folder = Path(name)
         if re.search(only, "--help"):
             print(f"`--help`: {command('--help')}\n")
+        for id in ("forward", "auto"):
+            if re.search(only, title := f"first ever: {id}"):
+                env = os.environ | {"NUMBA_CACHE_DIR": str(folder / f"kernels-{id}")}
+                first, later = (command("run", id, "sample:wine", env=env) for _ in range(2))
+                print(f"{title}, verified on a sample: {first}; later {later}\n")
         heading("Command", *(SHAPES[shape].title for shape in COMMAND_SHAPES))
         for title in ("inspect", *(f"run {id} --no-verify" for id in catalog.methods()), "run mrmr"):
             if re.search(only, title):

@@ -8,6 +8,8 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
@@ -15,6 +17,7 @@ from PySide6.QtWidgets import QApplication
 
 from featurelens.data.reading.samples import SAMPLES
 from featurelens.methods import catalog
+from featurelens.presenting.warming import warm
 from featurelens.writing import exports, project
 from featurelens_gui import app, documents
 from featurelens_gui.job import Job
@@ -23,7 +26,7 @@ from tests.benchmarks.generated import written
 from tests.benchmarks.measuring import heading, line, peak_megabytes, seconds
 from tests.gui.driver import Driver
 
-# The real launcher, which says when it first paints, when its start screen is ready, and when it has a result.
+# The real launcher, which says when it first paints, when its start screen is ready, and when it has a verified result.
 LAUNCH = """
 import os, sys, time
 from featurelens_gui import app, frame
@@ -42,10 +45,15 @@ def wait(stage=0):
         window.documents.open("sample:wine")
         stage = 1
     elif stage == 1 and window.workspace.source:
-        window.workspace.choose(sys.modules["featurelens.methods.catalog"].find("forward"))
+        window.workspace.choose(sys.modules["featurelens.methods.catalog"].find(sys.argv[2]))
+        if not window.workspace.current:
+            window.workspace.run()
         stage = 2
     elif stage == 2 and window.workspace.current.run and window.workspace.current.run.complete:
         say("result")
+        stage = 3
+    elif stage == 3 and window.workspace.current.run.verified:
+        say("verified")
         os._exit(0)
     QTimer.singleShot(10, lambda: wait(stage))
 frame.Frame.paintEvent = painted
@@ -55,6 +63,12 @@ app.main(None)
 
 def milliseconds(value):
     return f"{1000 * value:.0f} ms"
+
+
+def worst_of(found):
+    """The longest of each of `one_run`'s three times, with the name that it is found under."""
+    names = [max(found, key=lambda name: found[name][part]) for part in range(3)]
+    return [f"{milliseconds(found[name][part])} ({name})" for part, name in enumerate(names)]
 
 
 class Bench:
@@ -84,17 +98,13 @@ class Bench:
         return re.search(self.only, name)
 
     def start_up(self):
-        for name, cache in (
-            ("Start, first ever", {"NUMBA_CACHE_DIR": str(self.folder / "kernels")}),
-            ("Start, later", {}),
-        ):
-            if self.wanted(name):
-                command = [sys.executable, "-c", LAUNCH, str(time.time())]
-                said = subprocess.run(
-                    command, env=os.environ | cache, capture_output=True, text=True, check=True
-                ).stdout
-                shown, ready, result = (seconds(float(row.split()[1])) for row in said.splitlines())
-                line(name, f"window {shown}, start screen {ready}, forward selection on a sample done {result}")
+        for id, when in product(("forward", "auto"), ("first ever", "later")):
+            if self.wanted(name := f"Start, {when}: {id} on a sample"):
+                cache = {"NUMBA_CACHE_DIR": str(self.folder / f"kernels-{id}")} if when == "first ever" else {}
+                command = [sys.executable, "-c", LAUNCH, str(time.time()), id]
+                said = subprocess.check_output(command, env=os.environ | cache, text=True)
+                shown, ready, result, verified = (seconds(float(row.split()[1])) for row in said.splitlines())
+                line(name, f"window {shown}, start screen {ready}, result {result}, verified {verified}")
 
     def one_run(self, id, patience):
         """Seconds to the first update, the longest stall, and seconds for Stop."""
@@ -133,10 +143,25 @@ class Bench:
         for id in catalog.methods() if warm_first else ():
             self.one_run(id, 0.3)
         found = {id: self.one_run(id, patience) for id in catalog.methods()}
-        worst = [max(found, key=lambda id: found[id][part]) for part in range(3)]
-        first, stall, stop = (f"{milliseconds(found[id][part])} ({id})" for part, id in enumerate(worst))
+        first, stall, stop = worst_of(found)
         live = f"first update {first}, " * name.startswith("Sample")
         line(name, f"{live}stall {stall}, Stop {stop}, stall while opening {milliseconds(max(opening))}")
+
+    def on_samples(self, id):
+        """One method's worst figures over the samples, which is far quicker than running all of them."""
+        if not self.wanted(name := f"Live: {id}"):
+            return
+        found = {}
+        for sample in SAMPLES:
+            self.user.open(f"sample:{sample}")
+            self.warm(catalog.find(id)())
+            found[sample] = self.one_run(id, 0.6)
+        line(name, "first update {}, stall {}, Stop {}".format(*worst_of(found)))
+
+    def warm(self, method):
+        """As the window does while the user looks at the data."""
+        self.workspace.jobs.start(Job("", partial(warm, method, self.workspace.source.data)))
+        self.user.settle()
 
     def playback(self):
         if not self.wanted(name := "t-SNE of 70,000 digits"):
@@ -185,6 +210,8 @@ def main(only):
         heading("Job", "The worst of all methods, unless one is named")
         bench.start_up()
         bench.playback()
+        for id in ("auto", "boruta", "umap"):
+            bench.on_samples(id)
         for id, sample in SAMPLES.items():
             bench.methods(
                 f"Sample: {sample.title}",

@@ -66,11 +66,13 @@ def test_a_process_waits_for_the_one_that_is_compiling_and_loads_its_work(tmp_pa
     script.write_text(SLOW_KERNEL, encoding="utf-8")
     options = {"stdin": subprocess.PIPE, "env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}}
     with python(script, **options) as first:
-        assert [first.stdout.readline().strip() for _ in range(2)] == [compiling.WAITING, "numba:compile"]
+        assert "numba:compile\n" in iter(first.stdout.readline, "")
         with python(script, **options) as second:
             assert second.stdout.readline().strip() == compiling.WAITING
             assert first.communicate()[0] == "True 42 False\n"
-            assert second.communicate()[0] == "True 42 False\n"
+            said = second.communicate()[0]
+    assert said.endswith("True 42 False\n")
+    assert "numba:compile" not in said
 
 
 def test_a_process_that_works_for_another_ends_with_it():

@@ -15,7 +15,7 @@ from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 
 WAITING = "featurelens:waiting"  # the event of waiting for a kernel that another process may be compiling
-PATIENCE_SECONDS = 30  # that process may have been suspended
+PATIENCE_SECONDS = 20  # that process may have been suspended
 
 _saving = threading.Lock()
 
@@ -29,10 +29,9 @@ def share_between_processes(kernel: Any) -> None:
     lock_file = Path(kernel.stats.cache_path, f"{kernel.__module__}.{kernel.__name__}.lock")
 
     def compile_in_turn(signature: Any) -> Any:
+        _locked(lock_file).close()  # while this thread waits, the others may compile
         # The process's own lock comes first, or two threads could each hold the lock that the other needs.
-        with global_compiler_lock, ExitStack() as turn:
-            with event.trigger_event(WAITING), suppress(OSError):
-                turn.enter_context(FileLock(lock_file, timeout=PATIENCE_SECONDS, is_singleton=True))
+        with global_compiler_lock, _locked(lock_file):
             return compile_or_load(signature)
 
     def save_whole(signature: Any, compiled: Any) -> None:
@@ -40,6 +39,14 @@ def share_between_processes(kernel: Any) -> None:
             save(signature, compiled)
 
     kernel.compile, kernel._cache.save_overload = compile_in_turn, save_whole
+
+
+def _locked(path: Path) -> ExitStack:
+    """Holds the lock until it is closed. If the lock cannot be had, the work goes on without it."""
+    held = ExitStack()
+    with event.trigger_event(WAITING), suppress(OSError):
+        held.enter_context(FileLock(path, timeout=PATIENCE_SECONDS, is_singleton=True))
+    return held
 
 
 def missing_from_cache(kernel: Any) -> bool:
