@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featurelens.base.threads import kernel
+from featurelens.base.threads import inner_kernel, kernel
 
 HESSIAN_BITS = 32  # the gradient lies above these
 HESSIAN_MASK = 2**HESSIAN_BITS - 1
@@ -27,8 +27,7 @@ CHOICE_LUCK = 1.5  # times the logarithm of the number of columns
 CROWD, CROWD_LUCK = 40, 3.5  # and more beyond this many, among which there is always another lucky one
 LEAST_NOISE = 0.05  # classes that the training rows part perfectly still have some
 
-# Kernels that only kernels call compile in half the time without a way in from Python and counts of references.
-_inner = kernel(no_cpython_wrapper=True, _nrt=False, fastmath={"reassoc", "contract"})
+_inner = inner_kernel(fastmath={"reassoc", "contract"})
 
 # A node of a growing tree owns a span of the rows, and one of the histograms while it is a leaf. Its best split sends
 # left the bins or groups from 1 to `cut`, and perhaps the missing values. `profit` is its gain less the cost of luck.
