@@ -1,6 +1,8 @@
-"""The Export menu, and the dialog that saves a figure."""
+"""The Export menu."""
 
+import os
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -18,50 +20,23 @@ from featurelens.runs.applying import can_apply
 from featurelens.runs.running import Run
 from featurelens.writing import exports
 from featurelens.writing.applied import save_outcome_table
-from featurelens.writing.figure_size import CM, FIGURE_FORMATS, FigureSize
-from featurelens.writing.folders import Write, fill_folder
+from featurelens.writing.cover import REPORT_FORMATS, Cover, usual_title
+from featurelens.writing.figure_size import FIGURE_FORMATS, FigureSize
+from featurelens.writing.folders import RECORD, Write, fill_folder
 from featurelens.writing.model_file import SUFFIX, save_run_model
 from featurelens.writing.python_lines import can_repeat, python_lines
 from featurelens.writing.repeating import arguments
 from featurelens.writing.shells import lines_by_shell
 from featurelens_gui.applied import Applied
-from featurelens_gui.dialogs import Dialog, ask_save, ask_to_replace
+from featurelens_gui.dialogs import ask_folder, ask_save, ask_to_replace
+from featurelens_gui.export_dialogs import FigureDialog, ReportDialog
 from featurelens_gui.faults import Fault
-from featurelens_gui.form import CAPTION_WIDTH, Form
 from featurelens_gui.job import Job
 from featurelens_gui.plots.card import Card
 from featurelens_gui.views.map_pane import MapPane
 from featurelens_gui.views.page import Page
-from featurelens_gui.widgets import column, combo, label, mnemonic_free, row, submenu, without_flags
+from featurelens_gui.widgets import mnemonic_free, submenu, without_flags
 from featurelens_gui.workspace import Workspace
-
-
-class FigureDialog(Dialog):
-    def __init__(self, parent: QWidget, chart: Chart) -> None:
-        super().__init__(parent, "Save figure", "Save…")
-        self.format = combo("Format", self._describe, (form.upper() for form in FIGURE_FORMATS))
-        self.form, self._pixels = Form(FigureSize.fitting(chart)), label(style="soft")
-        self.form.changed.connect(self._describe)
-        caption = label("Format", "soft")
-        caption.setFixedWidth(CAPTION_WIDTH)
-        self.fill(
-            column(
-                label(chart.title, "strong", wrap=True),
-                row(caption, (self.format, 1), gap=6),
-                self.form,
-                self._pixels,
-                gap=6,
-            )
-        )
-        self.setMinimumWidth(340)
-        self._describe()
-
-    def _describe(self) -> None:
-        size = self.form.values()
-        self.confirm.setEnabled(size is not None)
-        if size:
-            pixels = f"{int(size.width * CM * size.dpi):,} × {int(size.height * CM * size.dpi):,} pixels, on white"
-            self._pixels.setText(pixels if self.format.currentIndex() == 0 else "Shapes and real text, on white")
 
 
 class Exporter(QObject):
@@ -70,6 +45,7 @@ class Exporter(QObject):
     def __init__(self, window: QWidget, workspace: Workspace, page: Callable[[], Page | None]) -> None:
         super().__init__(window)
         self._window, self._workspace, self._page = window, workspace, page
+        self._typed: dict[str, Cover] = {}  # by the data's location
 
     def watch(self, page: Page) -> None:
         for card in page.findChildren(Card):
@@ -82,33 +58,38 @@ class Exporter(QObject):
             menu.addAction("Run a method to have something to export").setEnabled(False)
             return
         charts = {card: chart for card in page.findChildren(Card) if (chart := card.canvas.shown())}
-        figures = [chart for card, chart in charts.items() if card.isVisible()]
+        self._offer_figures(menu, [chart for card, chart in charts.items() if card.isVisible()])
         panes = [pane for pane in page.findChildren(MapPane) if pane.entry]
-        if beside := bool(self._workspace.beside):
-            figures.insert(0, side_by_side([chart for chart in figures if isinstance(chart, Plot)]))
-        for chart in figures:
-            menu.addAction(f"Figure: {mnemonic_free(shorten(chart.title, 44))}…", partial(self.save_figure, chart))
-        menu.addSeparator()
-        if beside:
+        if self._workspace.beside:
             for pane in panes:
                 self._offer(submenu(menu, pane.run.method.title), pane.run, View(pane.coloring, pane.look), [])
         else:
             view = View(panes[0].coloring, panes[0].look) if panes else View(look=Look(selected=self._workspace.lasso))
             self._offer(menu, run, view, list(charts.values()))
-        if entry.applied and not beside:
-            menu.addAction("New rows (CSV)…", partial(self.save_new_rows, entry.applied))
-        if can_apply(run) and not beside:
-            menu.addAction("Save model…", partial(self.save_model, run))
+            self._offer_model(menu, run, entry.applied)
         ticked = self._ticked()
         menu.addAction(f"Report of {count(len(ticked), 'ticked run') if ticked else 'this run'}…", self.save_report)
+
+    def _offer_figures(self, menu: QMenu, figures: list[Chart]) -> None:
+        if self._workspace.beside:
+            figures = [side_by_side([chart for chart in figures if isinstance(chart, Plot)]), *figures]
+        for chart in figures:
+            menu.addAction(f"Figure: {mnemonic_free(shorten(chart.title, 44))}…", partial(self.save_figure, chart))
+        menu.addSeparator()
+
+    def _offer_model(self, menu: QMenu, run: Run, applied: Applied | None) -> None:
+        if applied:
+            menu.addAction("New rows (CSV)…", partial(self.save_new_rows, applied))
+        if can_apply(run):
+            menu.addAction("Save model…", partial(self.save_model, run))
 
     def _offer(self, menu: QMenu, run: Run, view: View, shown: list[Chart]) -> None:
         for section, found in groupby(exports.exports(run, view), lambda export: export.section):
             menu.addSeparator()
             for export in found:
                 if not Path(export.name).suffix:
-                    menu.addAction(f"{export.title}…", partial(self._save_folder, run, export.name, export.write))
-                elif export.name != exports.REPORT:
+                    menu.addAction(f"{export.title}…", partial(self._save_pictures, run, export))
+                elif section != "report":
                     save = partial(self._save, export.title, _named(run, export.name), export.write)
                     menu.addAction(f"{export.title}…", save)
             if section == "list":
@@ -119,13 +100,31 @@ class Exporter(QObject):
         if can_repeat(run):
             menu.addAction("Copy as Python", partial(self._copy, python_lines(run), "the lines"))
         menu.addSeparator()
-        everything = partial(exports.write_all, run, view, shown)
-        menu.addAction("Everything, to a folder…", partial(self._save_folder, run, "all", everything))
+        everything = partial(exports.write_all, run, view, shown, self._cover(run))
+        menu.addAction("Everything, to a folder…", partial(self._save_everything, run, everything))
 
     def save_report(self) -> None:
         entry = self._workspace.current
-        if runs := self._ticked() or ([entry.run] if entry and entry.run else []):
-            self._save("Report", f"{runs[0].source.stem}-{exports.REPORT}", partial(exports.save_report, runs))
+        if not (runs := self._ticked() or ([entry.run] if entry and entry.run else [])):
+            return
+        dialog = ReportDialog(self._window, self._cover(runs[0]), usual_title(runs[0]))
+
+        def save() -> None:
+            self._typed[runs[0].source.contents.location] = dialog.cover()
+            name = f"{runs[0].source.stem}-report.{REPORT_FORMATS[dialog.format.currentIndex()]}"
+            self._save("Report", name, exports.Reporter(runs, self._cover(runs[0])).save)
+
+        dialog.accepted.connect(save)
+        dialog.open()
+
+    def _cover(self, run: Run) -> Cover:
+        """What was last typed for this data, with what the window knows of each run."""
+        entries = {entry.run: entry for entry in self._workspace.entries if entry.run}
+        return replace(
+            self._typed.get(run.source.contents.location, Cover()),
+            names={each: self._workspace.name_of(entry) for each, entry in entries.items()},
+            new_rows={each: entry.applied.shown for each, entry in entries.items() if entry.applied},
+        )
 
     def save_new_rows(self, applied: Applied) -> None:
         name = f"{Path(applied.shown.outcome.new.contents.name).name.partition('.')[0]}-{applied.shown.file_name}"
@@ -139,12 +138,13 @@ class Exporter(QObject):
         ask_save(self._window, "Save model", f"{run.source.stem}-{run.method.id()}{SUFFIX}", start)
 
     def save_figure(self, chart: Chart) -> None:
-        dialog, run = FigureDialog(self._window, chart), self._run_of(chart)
+        run = self._run_of(chart)
+        dialog = FigureDialog(self._window, present(run).captioned(chart))
 
         def save() -> None:
             form = FIGURE_FORMATS[dialog.format.currentIndex()]
-            captioned = present(run).captioned(chart)
-            write = partial(exports.save_figure, captioned, form, dialog.form.values(), run.source.contents)
+            titled = replace(chart, title=dialog.title.text().strip())
+            write = partial(exports.save_figure, titled, form, dialog.form.values(), run.source.contents)
             self._save(
                 "Save figure",
                 f"{run.source.stem}-maps.{form}" if isinstance(chart, Panels) else _named(run, f"{chart.name}.{form}"),
@@ -177,20 +177,27 @@ class Exporter(QObject):
     def _save(self, title: str, name: str, write: Write) -> None:
         ask_save(self._window, title, name, partial(self._start, write))
 
-    def _save_folder(self, run: Run, name: str, write: Write) -> None:
+    def _save_pictures(self, run: Run, export: exports.Export) -> None:
+        ask_save(self._window, "Name a folder", _named(run, export.name), partial(self._fill_folder, run, export.write))
+
+    def _save_everything(self, run: Run, write: Write) -> None:
+        ask_folder(self._window, "Choose a folder, or make one", partial(self._fill_folder, run, write))
+
+    def _fill_folder(self, run: Run, write: Write, folder: Path) -> None:
         fill = partial(fill_folder, write, run.source.contents)
 
-        def failed(folder: Path, fault: Fault) -> None:
+        def failed(fault: Fault) -> None:
             if fault.clash:
                 anyway = partial(self._start, partial(fill, overwrite=True), folder)
                 ask_to_replace(self._window, without_flags(fault.text), anyway)
             else:
                 self._workspace.failed.emit(fault)
 
-        def start(folder: Path) -> None:
-            self._start(fill, folder, partial(failed, folder))
-
-        ask_save(self._window, "Name a folder", _named(run, name), start)
+        start = partial(self._start, fill, folder, failed)
+        if os.path.exists(folder / RECORD):
+            ask_to_replace(self._window, f"{folder.name} holds an earlier export, which this one would replace.", start)
+        else:
+            start()
 
     def _start(self, write: Write, path: Path, failed: Callable[[Fault], object] | None = None) -> None:
         def done(_: None) -> None:

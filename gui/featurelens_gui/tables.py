@@ -165,11 +165,8 @@ class FrameTable(QTableView):
         else:
             cells = list(map(column.text, column.series.iloc[rows[:FITTED_ROWS]].tolist()))
         longest = sorted(cells, key=len)[-8:]
-        return max(
-            measure(self.frames.headerData(position, Qt.Orientation.Horizontal)) + 26,
-            0,
-            *(measure(text) + 20 for text in longest),
-        )
+        title = self.frames.headerData(position, Qt.Orientation.Horizontal)
+        return max([measure(title) + 26, *(measure(text) + 20 for text in longest)])
 
     def chosen_rows(self) -> np.ndarray:
         """The frame's rows that the user selected."""

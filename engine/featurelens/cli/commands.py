@@ -3,6 +3,7 @@
 import argparse
 import gc
 import json
+import os
 import sys
 import textwrap
 from dataclasses import replace
@@ -11,7 +12,7 @@ from typing import Any
 
 import pandas as pd
 
-from featurelens.base.errors import InputError
+from featurelens.base.errors import Clash, InputError
 from featurelens.base.progress import Progress
 from featurelens.base.threads import one_blas_thread
 from featurelens.base.words import count, duration, listing
@@ -33,7 +34,8 @@ from featurelens.runs import running
 from featurelens.runs.comparison import SHARED, Compare, assignments, parse_entry, typed_entry
 from featurelens.runs.running import Run
 from featurelens.writing import exports
-from featurelens.writing.files import make_folder
+from featurelens.writing.cover import REPORT_FORMATS, Cover
+from featurelens.writing.files import make_folder, protect
 from featurelens.writing.folders import refuse_clashes
 from featurelens.writing.likely_files import likely_files
 from featurelens.writing.result_json import write_json
@@ -126,6 +128,7 @@ def _execute(
     if options.out:
         refuse_clashes(options.out, likely_files(method), source.contents, options.overwrite)
         make_folder(options.out, source.contents)
+    _check_report(options, source)
     if model:
         check_place(model, source.contents, options.overwrite)
     seconds = resolved.estimate(data)
@@ -137,11 +140,30 @@ def _execute(
     try:
         _print_result(run, options.json, progress)
     finally:  # the result and the files are each worth having without the other
+        cover = Cover(options.title, options.notes)
         if options.out:
             with progress_bar(progress) as writing:
-                exports.save_all(run, options.out, writing, overwrite=options.overwrite)
+                exports.save_all(run, options.out, writing, options.overwrite, cover)
+        if options.report:
+            with progress_bar(progress) as writing:
+                exports.Reporter([run], cover).save(options.report, writing)
         if model:
             save(run, model, progress)
+
+
+def _check_report(options: argparse.Namespace, source: Source) -> None:
+    """Before the run, so that a mistake costs no wait."""
+    if (path := options.report) is None:
+        if (options.title or options.notes) and not options.out:
+            raise InputError("A title and notes are for the report; add --report FILE or --out DIR.")
+        return
+    if path.suffix[1:].lower() not in REPORT_FORMATS:
+        raise InputError(f"A report is HTML or PDF; end the name {path.name} with .html or .pdf.")
+    protect(path.resolve(), source.contents)
+    if not os.path.isdir(path.resolve().parent):
+        raise InputError(f"There is no folder {path.parent}; make it, or write the report elsewhere.")
+    if os.path.lexists(path) and not options.overwrite:
+        raise Clash(f"{path} exists; choose another name, or allow replacing (--overwrite).")
 
 
 def _tell_remarks(source: Source) -> None:

@@ -61,8 +61,12 @@ def _add_data(parser: Parser) -> None:
 def _add_running(parser: Parser) -> None:
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="change a setting")
     _add_folder(parser, "write figures, tables and a report there")
+    report = parser.add_argument_group("report")
+    report.add_argument("--report", type=Path, metavar="FILE", help="also write the report alone, as .html or .pdf")
+    report.add_argument("--title", default="", metavar="TEXT", help="the report's title")
+    report.add_argument("--notes", default="", metavar="TEXT", help="your own words, under the title")
 
 
 def _add_folder(parser: Parser, purpose: str) -> None:
     parser.add_argument("--out", type=Path, metavar="DIR", help=purpose)
-    parser.add_argument("--overwrite", action="store_true", help="let --out replace files that it did not write")
+    parser.add_argument("--overwrite", action="store_true", help="let --out, --save and --report replace other files")

@@ -8,6 +8,7 @@ from featurelens.base.words import duration, without_unit
 from featurelens.methods.method import Scored
 from featurelens.models import MODELS
 from featurelens.presenting import procedure
+from featurelens.presenting.blocks import Block, Paragraph, Table, section
 from featurelens.presenting.cells import cell_text
 from featurelens.presenting.charts.comparison import comparison_plot
 from featurelens.presenting.charts.kinds import Chart
@@ -43,8 +44,12 @@ class ComparisonPresentation(Presentation):
     def printout(self) -> str:
         return self.standings().map(cell_text).to_string(index=False)
 
-    def report_tables(self) -> list[pd.DataFrame]:
-        return [self.standings(), self.rank_table()]
+    def answer(self) -> list[Block]:
+        return [*super().answer(), Paragraph(procedure.how_to_read(self.comparison.measure), "soft")]
+
+    def findings(self) -> list[Block]:
+        ranks = Table.of(self.readable_ranks(), "Each method's rank for a feature; empty where it never took it.")
+        return [*section("The methods", Table.of(self.leaderboard()), *self.charts()), *section("The features", ranks)]
 
     def charts(self) -> list[Chart]:
         return [comparison_plot(self.comparison)]

@@ -18,7 +18,7 @@ from featurelens.presenting.charts.kinds import Bars, Chart, Plot
 from featurelens.presenting.tables import readable
 from featurelens.presenting.units import feature_label, has_logged_target, in_target_units
 from featurelens.runs.coefficients import coefficients
-from featurelens.runs.effects import ChosenModel, losses_without, repeats
+from featurelens.runs.effects import ChosenModel, Effect, losses_without, repeats
 from featurelens.runs.running import Run
 from featurelens.scoring.measures import standard_error
 
@@ -33,6 +33,7 @@ class Effects:
         self.features, self.names = run.selection.selected, run.selected_names
         self.is_linear = run.scoring.model in LINEAR_MODELS and len(self.features) <= MOST_COEFFICIENTS
         self._data, self._scoring, self._progress = run.data, run.scoring, progress
+        self._found: dict[int, Effect] = {}
 
     def is_of(self, run: Run) -> bool:
         """Whether the run still has these features and this model."""
@@ -42,22 +43,27 @@ class Effects:
         shown = self.each(range(min(len(self.features), MOST_IN_FIGURE)))
         which = "each chosen feature" if len(shown) == len(self.features) else f"the first {len(shown)} chosen features"
         title = f"{self._data.target} by {which}"
-        together = grid(shown, 2 if len(shown) == 4 else 3, name="effects", title=title, legend=effects.LEGEND)
+        together = grid(shown, 2 if len(shown) <= 8 else 3, name="effects", title=title, legend=effects.LEGEND)
         return [chart for chart in (together, self.coefficient_chart(), self.loss_chart()) if chart]
 
     def each(self, places: Sequence[int], label: int | None = None) -> list[Plot | Bars]:
         """The charts of some of the chosen features, by their places in the list."""
-        model = self._model
-        charts = [effects.effect_chart(model.data, at, model.effect(at, self._progress), label) for at in places]
+        charts = [effects.effect_chart(self._model.data, at, self._effect(at), label) for at in places]
         titles = short_names([chart.title for chart in charts])
         return [replace(chart, title=title) for chart, title in zip(charts, titles, strict=True)]
+
+    def extremes(self) -> pd.DataFrame:
+        """The gist of each chart in the figure, as a row of words."""
+        places = range(min(len(self.features), MOST_IN_FIGURE))
+        rows = [effects.extremes(self._model.data, at, self._effect(at)) for at in places]
+        return pd.DataFrame(rows, columns=["Feature", "Outcome", "Lowest", "Highest"])
 
     def table(self) -> pd.DataFrame:
         """The figures behind each feature's chart."""
         data, parts = self._model.data, []
         labels = [data.rarer_class] if len(data.classes) == 2 else range(max(len(data.classes), 1))
         for place, name in enumerate(self.names[:MOST_IN_TABLE]):
-            effect = self._model.effect(place, self._progress)
+            effect = self._effect(place)
             figures = dict(
                 zip(("observed", "low", "high", "model"), in_target_units(data, effect.figures), strict=True)
             )
@@ -109,6 +115,11 @@ class Effects:
             f"{first} and {second} repeat each other (correlation {pairs[0][2]:.2f}){more}: "
             "their effects cannot be told apart."
         )
+
+    def _effect(self, place: int) -> Effect:
+        if place not in self._found:
+            self._found[place] = self._model.effect(place, self._progress)
+        return self._found[place]
 
     @property
     def _as_ratios(self) -> bool:

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from featurelens.base.progress import Progress
 from featurelens.presenting.charts.coloring import Coloring
 from featurelens.presenting.charts.maps import Look
 
@@ -36,6 +37,13 @@ class Exportable:
 @dataclass(frozen=True, eq=False)
 class Sheet(Exportable):
     frame: Callable[[], pd.DataFrame]
+
+
+@dataclass(frozen=True, eq=False)
+class Refitted(Exportable):
+    """A sheet for which models are fitted again, which takes long enough to be stopped."""
+
+    frame: Callable[[Progress], pd.DataFrame]
 
 
 @dataclass(frozen=True, eq=False)

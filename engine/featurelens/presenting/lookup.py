@@ -1,5 +1,6 @@
 """The one place that asks a result its kind."""
 
+from featurelens.base.progress import Progress
 from featurelens.base.result import Result
 from featurelens.methods.reductions.shared.maps import Embedding, Projection
 from featurelens.presenting.comparison import ComparisonPresentation
@@ -21,5 +22,6 @@ PRESENTATIONS: dict[type[Result], type[Presentation]] = {
 }
 
 
-def present(run: Run) -> Presentation:
-    return next(shown(run) for kind, shown in PRESENTATIONS.items() if isinstance(run.result, kind))
+def present(run: Run, progress: Progress | None = None) -> Presentation:
+    shown = next(shown for kind, shown in PRESENTATIONS.items() if isinstance(run.result, kind))
+    return shown(run, progress.silent() if progress else Progress())

@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
+from featurelens.base.progress import Progress
+from featurelens.presenting.blocks import Block, Paragraph, section
 from featurelens.presenting.charts.kinds import Chart, Panels
 from featurelens.presenting.exportable import Exportable, View
 from featurelens.presenting.verdicts.headline import Headline
@@ -17,9 +19,13 @@ Cite = Callable[[str], str]  # from a paper to its mark in the text
 
 @dataclass(frozen=True, eq=False)
 class Presentation(ABC):
-    """One run as people see it. Each kind of result has a subclass, which `lookup.present` finds."""
+    """One run as people see it. Each kind of result has a subclass, which `lookup.present` finds.
+
+    Some charts need the model to be fitted again, which stops with `progress`.
+    """
 
     run: Run
+    progress: Progress = field(default_factory=Progress)
 
     @abstractmethod
     def headline(self) -> Headline: ...
@@ -56,12 +62,14 @@ class Presentation(ABC):
         """What the command line tells after the headline."""
         return ""
 
-    def report_tables(self) -> list[pd.DataFrame]:
-        return []
+    def answer(self) -> list[Block]:
+        """What the report opens with."""
+        headline = self.headline()
+        return [Paragraph(f"{headline.text}.", "warning" if headline.warning else "answer"), Paragraph(headline.detail)]
 
-    def table_caption(self) -> str:
-        """What a reader of the report's tables must know."""
-        return ""
+    def findings(self) -> list[Block]:
+        """The sections of the report that bear the answer out."""
+        return section("Figures", *self.charts())
 
     def captioned(self, chart: Chart) -> Chart:
         """With the method and the data in its title, for a figure that leaves the window."""

@@ -12,6 +12,7 @@ from featurelens.presenting.presentation import Cite
 from featurelens.presenting.verdicts.on_selection import is_own_list
 from featurelens.runs.folding import rounds
 from featurelens.runs.running import Run
+from featurelens.scoring.measures import Measure
 
 NESTED_PAPER = (
     "Varma, S. and Simon, R. (2006). Bias in error estimation when using cross-validation for model selection. "
@@ -21,6 +22,22 @@ STABILITY_PAPER = (
     "Kuncheva, L. I. (2007). A stability index for feature selection. "
     "Artificial Intelligence and Applications, 390–395."
 )
+_MEANINGS = {
+    "accuracy": "Accuracy is the share of rows whose class is predicted rightly.",
+    "balanced_accuracy": "Balanced accuracy is the share of a class's rows predicted rightly, averaged over classes.",
+    "log_loss": "Log-loss says how far the predicted probabilities are from what happened; lower is better.",
+    "roc_auc": "ROC AUC is the chance that a row of a class is rated above one of another; 0.5 is guessing.",
+    "f1": "F1 weighs the rows of a class that are found against the false alarms; 1 is perfect.",
+    "r2": "R² is the share of the target's variance that is predicted; 0 is no better than its mean.",
+    "rmse": "RMSE is the typical error of a prediction, with large errors counting more; lower is better.",
+    "mae": "MAE is the mean size of a prediction's error; lower is better.",
+}
+
+
+def how_to_read(*measures: Measure) -> str:
+    """For a reader of the headline who has not seen the manual."""
+    unseen = "Each row was predicted by a model that had not seen it, and the range in brackets is a 95% interval."
+    return " ".join([*(_MEANINGS[measure.name] for measure in measures), unseen])
 
 
 def what_was_applied(methods: Sequence[Method], data: Dataset, cite: Cite) -> str:

@@ -2,8 +2,9 @@
 
 import json
 from abc import abstractmethod
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -12,12 +13,13 @@ from featurelens.base.progress import Progress
 from featurelens.base.words import listing
 from featurelens.methods.selector import Selector
 from featurelens.presenting import procedure
+from featurelens.presenting.blocks import Block, Paragraph, Table, section
 from featurelens.presenting.charts import features, performance, study
 from featurelens.presenting.charts.kinds import Bars, Chart
 from featurelens.presenting.charts.selection import criteria, stability_bars, trace
 from featurelens.presenting.charts.workings import WORKINGS
 from featurelens.presenting.effects import Effects
-from featurelens.presenting.exportable import Exportable, Script, Sheet, Text, View
+from featurelens.presenting.exportable import Exportable, Refitted, Script, Sheet, Text, View
 from featurelens.presenting.presentation import Cite, Presentation
 from featurelens.presenting.tables import readable
 from featurelens.presenting.verdicts import on_selection
@@ -29,17 +31,7 @@ from featurelens.runs.substitutes import substitutes
 from featurelens.scoring.measures import Measure
 
 MOST_IN_STABILITY = 100
-WORST_IN_REPORT = 10
-
-
-class Part(NamedTuple):
-    """A titled part of the report. Each table has a caption."""
-
-    title: str
-    charts: list[Chart]
-    tables: list[pd.DataFrame]
-    warnings: list[str]
-    captions: list[str]
+MOST_NAMED = 200
 
 
 class SelectionPresentation(Presentation):
@@ -68,48 +60,39 @@ class SelectionPresentation(Presentation):
     def printout(self) -> str:
         return "\n".join([f"Selected: {listing(self.selected(), 50) or 'none'}", *self._warnings()])
 
-    def report_tables(self) -> list[pd.DataFrame]:
-        return [self.table()]
+    @abstractmethod
+    def table_caption(self) -> str:
+        """What a reader of its table must know."""
 
     def charts(self) -> list[Chart]:
-        return [*self.own_charts(), *(chart for part in self.parts(Progress()) for chart in part.charts)]
+        effects = self.effects.charts() if self.effects else []
+        return [*self._choice(), *self._stability(), *self._closer_look(), *effects, *self._performance()]
 
-    def parts(self, progress: Progress) -> list[Part]:
-        parts = []
-        if self.selected():
-            effects = Effects(self.run, progress)
-            tables = [effects.coefficient_table()] if effects.is_linear else []
-            flattered = ["The coefficients are flattered by selection: these rows also chose the features."]
-            parts.append(Part("Effects", effects.charts(), tables, self._warnings(), flattered if tables else []))
-        if predictions := held_out(self.run, progress):
-            charts, metrics = performance.charts([predictions]), performance.metric_table([predictions])
-            worst = prediction_table(self.run, predictions, predictions.worst(WORST_IN_REPORT))
-            captions = ["Every metric, with its 95% interval.", "The rows that were predicted worst."]
-            parts.append(Part("Performance", charts, [metrics, worst], [], captions))
-        return parts
+    def answer(self) -> list[Block]:
+        names, nested = self.selected(), self.run.nested
+        headline, detail = super().answer()
+        chosen = f"The {'feature is' if len(names) == 1 else 'features are'} {listing(names, MOST_NAMED)}."
+        blocks = [headline, Paragraph(chosen if names else "No feature was chosen."), detail]
+        if nested and nested.complete:
+            measures = [curve.measure for curve in (nested.curve, nested.companion) if curve]
+            blocks.append(Paragraph(procedure.how_to_read(*measures), "soft"))
+        return blocks
+
+    def findings(self) -> list[Block]:
+        predictions = held_out(self.run, self.progress)
+        metrics = predictions and Table.of(performance.metric_table([predictions]), "With 95% intervals.")
+        steps = Table.of(self.readable_table(), self.table_caption())
+        return [
+            *section("The features and their effects", *self._effects_in_full()),
+            *section("Performance", metrics, *self._performance()),
+            *section("Stability", Paragraph(self.stability()), *self._stability()),
+            *section("How the features were chosen", *self._choice(), steps),
+            *section("A closer look", *self._closer_look()),
+        ]
 
     @cached_property
     def effects(self) -> Effects | None:
-        return Effects(self.run, Progress()) if self.selected() else None
-
-    def own_charts(self) -> list[Chart]:
-        run, ranked = self.run, self.run.selection.ranked
-        charts: list[Chart] = [self.bars()]
-        if (scores := trace(run)).layers:
-            charts.append(scores)
-        if criterion := criteria(run):
-            charts.append(criterion)
-        if run.method.id() in WORKINGS and (workings := WORKINGS[run.method.id()][1](run, Progress())):
-            charts.append(workings)
-        if run.reruns:
-            charts.append(stability_bars(run))
-        if ranked:
-            charts.append(features.distribution(run.data, ranked[0]))
-        if len(ranked) > 1:
-            charts.append(features.heat_map(run.data, ranked))
-        if run.data.image_shape:
-            charts.append(features.pixel_maps(run))
-        return charts + study.charts(run)
+        return Effects(self.run, self.progress) if self.selected() else None
 
     def exportables(self, view: View) -> list[Exportable]:
         names = self.selected()
@@ -121,16 +104,7 @@ class SelectionPresentation(Presentation):
             Sheet("data", "Data with the chosen features (CSV)", "selected-data.csv", self.selected_data),
         ]
         found += study.exportables(self.run)
-        if self.run.nested:
-            found.append(Sheet("data", "Stability and substitutes (CSV)", "stability.csv", self.stability_table))
-        if effects := self.effects:
-            found.append(Sheet("data", "Effects (CSV)", "effects.csv", effects.table))
-            found.append(Sheet("data", "Score lost without each feature (CSV)", "without.csv", effects.loss_table))
-        if effects and effects.is_linear:
-            found.append(Sheet("data", "Coefficients (CSV)", "coefficients.csv", effects.coefficient_table))
-        if has_held_out(self.run):
-            found.append(Sheet("data", "Predictions for unseen rows (CSV)", "held-out.csv", self._predictions))
-            found.append(Sheet("data", "Every metric (CSV)", "metrics.csv", self._metrics))
+        found += [Refitted("data", *table) for table in self._refitted()]
         if names:
             found.append(Script("repeat", "Python script", "model.py", self.selected_data))
         return found
@@ -164,28 +138,82 @@ class SelectionPresentation(Presentation):
         before = [source.values(name) for role in ("id", "group", "time") for name in source.named(role)]
         return pd.concat([*before, chosen, *map(source.values, source.named("target"))], axis=1)
 
-    def stability_table(self) -> pd.DataFrame:
+    def stability_table(self, progress: Progress | None = None) -> pd.DataFrame:
         """The first of the chosen features, each with how often it was chosen and what could stand in for it."""
         data, chosen = self.run.data, self.run.selection.selected
         shown = chosen[:MOST_IN_STABILITY]
         assert isinstance(self.run.resolved, Selector)
-        found = substitutes(data, chosen, self.run.resolved.allowed(data), self.run.scoring, Progress())
+        found = substitutes(data, chosen, self.run.resolved.allowed(data), self.run.scoring, progress or self.progress)
         stand_ins = [", ".join(data.features[feature] for feature, _ in each) for each in found[: len(shown)]]
         return pd.DataFrame({"feature": data.names(shown), **self._chosen_in(list(shown)), "substitutes": stand_ins})
 
     def _warnings(self) -> list[str]:
         return [warning] if self.effects and (warning := self.effects.warning()) else []
 
-    def _held_out(self) -> Predictions:
-        predictions = held_out(self.run, Progress())
+    def _effects_in_full(self) -> list[Block | None]:
+        if (effects := self.effects) is None:
+            return []
+        blocks: list[Block | None] = [
+            Table.of(effects.extremes(), "As observed in the data. An association need not be a cause."),
+            Paragraph(effects.warning()),
+            *effects.charts(),
+        ]
+        if effects.is_linear:
+            caption = "For one unit of each column. These rows also chose the features, which flatters the figures."
+            blocks.append(Table.of(effects.readable_coefficients(), caption))
+        return blocks
+
+    def _choice(self) -> list[Chart]:
+        run, scores = self.run, trace(self.run)
+        workings = WORKINGS[run.method.id()][1](run, self.progress) if run.method.id() in WORKINGS else None
+        return [chart for chart in (self.bars(), scores if scores.layers else None, criteria(run), workings) if chart]
+
+    def _stability(self) -> list[Chart]:
+        return [stability_bars(self.run)] if self.run.reruns else []
+
+    def _performance(self) -> list[Chart]:
+        predictions = held_out(self.run, self.progress)
+        return performance.charts([predictions]) if predictions else []
+
+    def _closer_look(self) -> list[Chart]:
+        run, ranked = self.run, self.run.selection.ranked
+        charts: list[Chart] = []
+        if ranked:
+            charts.append(features.distribution(run.data, ranked[0]))
+        if len(ranked) > 1:
+            charts.append(features.heat_map(run.data, ranked))
+        if run.data.image_shape:
+            charts.append(features.pixel_maps(run))
+        return charts + study.charts(run)
+
+    def _refitted(self) -> Iterator[tuple[str, str, Callable[[Progress], pd.DataFrame]]]:
+        """The title, file and maker of each table for which models are fitted again."""
+        run = self.run
+
+        def of_effects(table: Callable[[Effects], pd.DataFrame]) -> Callable[[Progress], pd.DataFrame]:
+            return lambda progress: table(Effects(run, progress))
+
+        if run.nested:
+            yield "Stability and substitutes (CSV)", "stability.csv", self.stability_table
+        if self.effects:
+            yield "Effects (CSV)", "effects.csv", of_effects(Effects.table)
+            yield "Score lost without each feature (CSV)", "without.csv", of_effects(Effects.loss_table)
+        if self.effects and self.effects.is_linear:
+            yield "Coefficients (CSV)", "coefficients.csv", of_effects(Effects.coefficient_table)
+        if has_held_out(run):
+            yield "Predictions for unseen rows (CSV)", "held-out.csv", self._predictions
+            yield "Every metric (CSV)", "metrics.csv", self._metrics
+
+    def _held_out(self, progress: Progress) -> Predictions:
+        predictions = held_out(self.run, progress)
         assert predictions is not None
         return predictions
 
-    def _predictions(self) -> pd.DataFrame:
-        return prediction_table(self.run, self._held_out())
+    def _predictions(self, progress: Progress) -> pd.DataFrame:
+        return prediction_table(self.run, self._held_out(progress))
 
-    def _metrics(self) -> pd.DataFrame:
-        rows = [(metric, *score) for metric, score in self._held_out().scores.items()]
+    def _metrics(self, progress: Progress) -> pd.DataFrame:
+        rows = [(metric, *score) for metric, score in self._held_out(progress).scores.items()]
         return pd.DataFrame(rows, columns=["metric", "score", "low", "high"])
 
     def _chosen_in(self, features: list[int] | np.ndarray) -> dict[str, np.ndarray]:

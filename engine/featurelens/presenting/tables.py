@@ -22,7 +22,6 @@ _HEADINGS = {
     "p_value": "p",
     "q_value": "q",
     "action": "Move",
-    "stability": "Chosen in reruns",
     "low": "95% from",
     "high": "to",
     "reference": "Against",

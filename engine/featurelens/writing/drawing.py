@@ -90,17 +90,28 @@ def render(chart: Chart, form: str, size: FigureSize | None = None) -> bytes:
 @contextmanager
 def figure_of(chart: Chart, size: FigureSize) -> Iterator[Figure]:
     """The finished figure, laid out, while this style is in force."""
-    with _lock, matplotlib.rc_context():
-        matplotlib.rcdefaults()
-        matplotlib.rcParams.update(STYLE)
+    with styled():
         figure = _build(chart, size)
-        text = "".join(item.get_text() for item in figure.findobj(Text))
-        if extra := _fonts_for(frozenset(text)):
-            matplotlib.rcParams["font.family"] = [FONT, *extra]
+        if add_fonts_for("".join(item.get_text() for item in figure.findobj(Text))):
             figure = _build(chart, size)
         if isinstance(chart, Plot | Panels):
             draw_points(figure, chart.plots if isinstance(chart, Panels) else [chart])
         yield figure
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    with _lock, matplotlib.rc_context():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(STYLE)
+        yield
+
+
+def add_fonts_for(text: str) -> bool:
+    """While `styled`, let other fonts stand in where the usual one lacks a character. Returns whether any had to."""
+    extra = _fonts_for(frozenset(text))
+    matplotlib.rcParams["font.family"] = [FONT, *extra]
+    return bool(extra)
 
 
 def _build(chart: Chart, size: FigureSize) -> Figure:

@@ -7,24 +7,29 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PIL import Image
 
 from featurelens.base.progress import Progress
 from featurelens.data.contents import Contents
 from featurelens.presenting.charts.kinds import Chart
-from featurelens.presenting.exportable import Animation, Exportable, Pictures, Script, Sheet, Text, View
+from featurelens.presenting.exportable import Animation, Exportable, Pictures, Refitted, Script, Sheet, Text, View
 from featurelens.presenting.lookup import present
 from featurelens.runs.applying import TrainedModel, train
 from featurelens.runs.running import Run
+from featurelens.writing.cover import REPORT_FORMATS, Cover
 from featurelens.writing.figure_size import FIGURE_FORMATS, FigureSize
-from featurelens.writing.files import make_folder, replacing
+from featurelens.writing.files import make_folder, protect, replacing
 from featurelens.writing.folders import Write, fill_folder
 from featurelens.writing.model_file import SUFFIX, write_model
 from featurelens.writing.repeating import command
 from featurelens.writing.result_json import write_json
 from featurelens.writing.script import loading_script, suits_scikit_learn, training_script
 from featurelens.writing.spreadsheets import save_csv, write_for_excel
+
+if TYPE_CHECKING:
+    from featurelens.writing.report import Report
 
 REPORT = "report.html"
 
@@ -39,8 +44,30 @@ class Export:
     write: Write
 
 
-def exports(run: Run, view: View | None = None) -> list[Export]:
+class Reporter:
+    """Saves a report in the format that the file's name asks for. Its figures are drawn once for all formats."""
+
+    def __init__(self, runs: Sequence[Run], cover: Cover) -> None:
+        self._runs, self._cover = runs, cover
+        self._report: Report | None = None
+
+    def save(self, path: Path, progress: Progress) -> None:
+        from featurelens.writing import report, report_html, report_pdf
+
+        self._report = self._report or report.compose(self._runs, self._cover, progress.part(0, 0.8))
+        if path.suffix.lower() == ".pdf":
+            content = report_pdf.as_pdf(self._report, progress.part(0.8, 1))
+        else:
+            content = report_html.as_html(self._report).encode()
+        progress.check()
+        for run in self._runs:
+            protect(path.resolve(), run.source.contents)
+        _save(content, path, self._runs[0].source.contents)
+
+
+def exports(run: Run, view: View | None = None, cover: Cover | None = None) -> list[Export]:
     """All but the figures."""
+    reporter = Reporter([run], cover or Cover())
 
     def export(item: Exportable) -> Export:
         return Export(item.section, item.title, item.name, partial(_WRITERS[type(item)], run, item))
@@ -49,18 +76,18 @@ def exports(run: Run, view: View | None = None) -> list[Export]:
         *map(export, present(run).exportables(view or View())),
         Export("repeat", "Result and settings (JSON)", "result.json", partial(_save_json, run)),
         export(Text("repeat", "Command that repeats it (text)", "command.txt", lambda: command(run) + "\n")),
-        Export("repeat", "Report (HTML)", REPORT, partial(save_report, [run])),
+        *(Export("report", f"Report ({form.upper()})", f"report.{form}", reporter.save) for form in REPORT_FORMATS),
     ]
 
 
-def save_all(run: Run, folder: Path, progress: Progress, overwrite: bool = False) -> None:
-    fill_folder(partial(write_all, run, View(), ()), run.source.contents, folder, progress, overwrite)
+def save_all(run: Run, folder: Path, progress: Progress, overwrite: bool = False, cover: Cover | None = None) -> None:
+    fill_folder(partial(write_all, run, View(), (), cover or Cover()), run.source.contents, folder, progress, overwrite)
 
 
-def write_all(run: Run, view: View, shown: Sequence[Chart], folder: Path, progress: Progress) -> None:
+def write_all(run: Run, view: View, shown: Sequence[Chart], cover: Cover, folder: Path, progress: Progress) -> None:
     """Every export, and every figure in every format, into an empty folder. Charts `shown` in a view replace those."""
-    contents, presentation = run.source.contents, present(run)
-    writes = {export.name: export.write for export in exports(run, view)}
+    contents, presentation = run.source.contents, present(run, progress)
+    writes = {export.name: export.write for export in exports(run, view, cover)}
     for chart in (*presentation.charts(), *shown):
         for form in FIGURE_FORMATS:
             writes[f"{chart.name}.{form}"] = partial(save_figure, presentation.captioned(chart), form, None, contents)
@@ -88,12 +115,6 @@ def save_figure(
     _save(figure, path, contents)
 
 
-def save_report(runs: Sequence[Run], path: Path, progress: Progress) -> None:
-    from featurelens.writing.report import report
-
-    _save(report(runs, progress).encode(), path, runs[0].source.contents)
-
-
 def _save_animation(run: Run, animation: Animation, path: Path, progress: Progress) -> None:
     from featurelens.writing.animation import write_animation
 
@@ -109,6 +130,10 @@ def _save_json(run: Run, path: Path, progress: Progress) -> None:
 
 def _save_sheet(run: Run, sheet: Sheet, path: Path, progress: Progress) -> None:
     save_csv(sheet.frame(), path, run.source.contents, progress)
+
+
+def _save_refitted(run: Run, sheet: Refitted, path: Path, progress: Progress) -> None:
+    save_csv(sheet.frame(progress.silent()), path, run.source.contents, progress)
 
 
 def _save_text(run: Run, text: Text, path: Path, progress: Progress) -> None:
@@ -162,6 +187,7 @@ def _save(content: bytes, path: Path, contents: Contents) -> None:
 
 _WRITERS: dict[type[Exportable], Callable[..., None]] = {
     Sheet: _save_sheet,
+    Refitted: _save_refitted,
     Text: _save_text,
     Script: _save_script,
     Pictures: _save_pictures,

@@ -14,7 +14,7 @@ def _figures(*names: str) -> tuple[str, ...]:
     return tuple(f"{name}.{form}" for name in names for form in FIGURE_FORMATS)
 
 
-_OF_ANY_RUN = ("result.json", "command.txt", "report.html")
+_OF_ANY_RUN = ("result.json", "command.txt", "report.html", "report.pdf")
 _OF_ANY_SELECTION = (
     *("effects.csv", "without.csv", "coefficients.csv", "held-out.csv", "metrics.csv"),
     *_figures("effects", "without", "coefficients", "performance", "confusion", "lasso-paths", "splits", "rule"),

@@ -1,122 +1,151 @@
-"""One self-contained HTML file that tells what was done and what came of it."""
+"""A report fit to send: the answer first, then what bears it out, and last how it was made."""
 
-import base64
 import platform
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from importlib import metadata
-from typing import Any
+from pathlib import PurePath
+from typing import NamedTuple
 
-import jinja2
 import pandas as pd
 
 from featurelens.base.progress import Progress
-from featurelens.base.settings import Settings
+from featurelens.base.settings import Setting, Settings
+from featurelens.base.spelling import spelled
 from featurelens.base.version import VERSION
 from featurelens.base.words import count, listing
+from featurelens.data.contents import Format
 from featurelens.data.source import Source
-from featurelens.presenting.cells import cell_text, records
+from featurelens.presenting.blocks import Block, Bullets, Heading, Paragraph, Table, section
+from featurelens.presenting.charts.kinds import Chart
 from featurelens.presenting.lookup import present
-from featurelens.presenting.remarks import preparation_sentences, remarks
-from featurelens.presenting.selection import SelectionPresentation
+from featurelens.presenting.new_rows import OutcomePresentation
+from featurelens.presenting.remarks import preparation_sentences, remarks, without_flags
 from featurelens.runs.running import Run
+from featurelens.writing.cover import Cover, usual_title
 from featurelens.writing.drawing import render
 from featurelens.writing.figure_size import FigureSize
-from featurelens.writing.repeating import command
-from featurelens_resources import RESOURCES
+from featurelens.writing.repeating import arguments
+from featurelens.writing.shells import pasteable
 
-TEMPLATE = RESOURCES / "report.html"
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
-MOST_ROWS = 40
-WIDE_CM = 21  # a wider figure takes the whole width of the page
+DPI = 170
 
 
-def report(runs: Sequence[Run], progress: Progress) -> str:
+class Picture(NamedTuple):
+    png: bytes
+    size: FigureSize
+
+
+class Report(NamedTuple):
+    """With its charts drawn, so that any format can be made of it."""
+
+    title: str
+    blocks: list[Block]
+    pictures: dict[Chart, Picture]
+
+
+def compose(runs: Sequence[Run], cover: Cover, progress: Progress) -> Report:
+    title, sources = cover.title.strip() or usual_title(runs[0]), list(dict.fromkeys(run.source for run in runs))
+    names = [cover.names.get(run, run.method.title) for run in runs]
+    data = listing(list(dict.fromkeys(source.name for source in sources)))
+    blocks: list[Block] = [Heading(title, 1), Paragraph(f"{data} · {date.today().isoformat()}", "soft")]
+    blocks += [Paragraph(notes) for notes in re.split(r"\n\s*\n", cover.notes.strip()) if notes]
+    progress.report(0, "Preparing the report")
+    if len(runs) == 1:
+        blocks += section("The answer", *_answer(runs[0])) + _findings(runs[0], cover, progress)
+    else:
+        answers = pd.DataFrame({"Analysis": names, "Answer": [present(run).headline().text for run in runs]})
+        blocks += section("The answers", Table.of(answers, most=len(runs)))
+        for run, name in zip(runs, names, strict=True):
+            blocks += section(name, *_answer(run), *map(_demoted, _findings(run, cover, progress)))
     papers: list[str] = []
-    sources = list(dict.fromkeys(run.source for run in runs))
-    sections = [
-        _section(run, papers, progress.part(done / len(runs), (done + 1) / len(runs))) for done, run in enumerate(runs)
+    blocks.append(Heading("Methods"))
+    for run, name in zip(runs, names, strict=True):
+        blocks += section(name, *_methods(run, papers), level=3)
+    blocks += section("The data, and how it was read", *(block for source in sources for block in _reading(source)))
+    cited = {f"[{number}]": paper for number, paper in enumerate(papers, 1)}
+    blocks += section("References", Table.of_facts(cited), Paragraph(_versions(), "soft"))
+    return Report(title, blocks, _pictures([block for block in blocks if isinstance(block, Chart)], progress))
+
+
+def _answer(run: Run) -> list[Block]:
+    """With whatever casts doubt on it."""
+    doubts = [*remarks(run.source).flags, *run.notes]
+    if not run.complete:
+        doubts.append("The run was stopped before its end.")
+    return [*present(run).answer(), _bullets(doubts)]
+
+
+def _findings(run: Run, cover: Cover, progress: Progress) -> list[Block]:
+    new_rows = _new_rows(cover.new_rows[run], progress) if run in cover.new_rows else []
+    return [*new_rows, *present(run, progress).findings()]
+
+
+def _new_rows(shown: OutcomePresentation, progress: Progress) -> list[Block]:
+    headline = shown.headline()
+    told = Paragraph(f"{headline.text}. {headline.detail}".strip())
+    return section("New rows", told, _bullets(shown.notes()), *shown.charts(progress.silent()))
+
+
+def _demoted(block: Block) -> Block:
+    return replace(block, level=block.level + 1) if isinstance(block, Heading) else block
+
+
+def _methods(run: Run, papers: list[str]) -> list[Block]:
+    sentences = [preparation_sentences(run.source), *present(run).procedure(partial(_cite, papers))]
+    return [
+        Paragraph(" ".join(filter(None, sentences))),
+        Table.of_facts(_labelled(run.resolved, [name for name in run.resolved.settings() if name != "methods"])),
+        Paragraph("To repeat it, in the folder of the data:", "soft"),
+        Paragraph(pasteable(["featurelens", *_local_arguments(run)]), "code"),
     ]
-    versions = {"FeatureLens": VERSION, "Python": platform.python_version()} | {
-        n: metadata.version(n) for n in LIBRARIES
-    }
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True)
-    environment.filters["cell"] = cell_text
-    return environment.from_string(TEMPLATE.read_text("utf-8")).render(
-        name=sources[0].name,
-        today=date.today().isoformat(),
-        sources=[_source(source) for source in sources],
-        runs=sections,
-        papers=papers,
-        versions=versions,
-    )
 
 
-def _source(source: Source) -> dict[str, Any]:
-    data = source.data
+def _local_arguments(run: Run) -> list[str]:
+    """Files by their names alone, since a path tells of the user's computer."""
+    contents = run.source.contents
+    local = replace(contents, location=PurePath(contents.location).name, format=_without_folder(contents.format))
+    return arguments(replace(run, source=replace(run.source, contents=local)))
+
+
+def _without_folder(format: Format) -> Format:
+    return replace(format, labels=PurePath(format.labels).name) if format.labels else format
+
+
+def _reading(source: Source) -> list[Block]:
+    data, detected, told = source.data, _without_folder(source.contents.detected), remarks(source)
     facts = {"Data": source.name, "Size": f"{count(data.n_rows, 'row')}, {count(data.n_features, 'feature')}"}
     if data.target:
         classes = [f"{name} ({rows:,})" for name, rows in zip(data.classes, data.class_counts, strict=True)]
         facts["Target"] = f"{data.target}: {listing(classes, 12) or 'numeric'}"
-    facts |= {
-        role.capitalize(): listing(names, 12)
-        for role in ("group", "time", "id", "ignored")
-        if (names := source.named(role))
-    }
-    facts |= _labelled(source.contents.detected, changed_only=True)
-    return {"facts": facts, "remarks": remarks(source)}
+    for role in ("group", "time", "id", "ignored"):
+        if names := source.named(role):
+            facts[role.capitalize()] = listing(names, 12)
+    facts |= _labelled(detected, list(detected.changed()))
+    return [Table.of_facts(facts), _bullets([*told.questions, *told.changes, *told.notes])]
 
 
-def _labelled(settings: Settings, changed_only: bool = False) -> dict[str, str]:
-    shown = settings.changed() if changed_only else settings.settings()
-    return {
-        s.label: text
-        for s in settings.settings().values()
-        if s.name in shown and (text := s.format(getattr(settings, s.name)))
-    }
+def _bullets(notes: Sequence[str]) -> Bullets:
+    return Bullets(tuple(map(without_flags, notes)))
 
 
-def _section(run: Run, papers: list[str], progress: Progress) -> dict[str, Any]:
-    presentation = present(run)
-    if isinstance(presentation, SelectionPresentation):
-        own, parts = presentation.own_charts(), presentation.parts(progress.silent())
-    else:
-        own, parts = presentation.charts(), []
-    charts, figures = [*own, *(chart for part in parts for chart in part.charts)], {}
-    for done, chart in enumerate(charts):
-        progress.report(done / len(charts), f"Drawing the figures of {run.method.title}")
-        size = FigureSize.fitting(chart, dpi=150)
-        png = base64.b64encode(render(chart, "png", size)).decode()
-        figures[chart] = {"title": chart.title, "png": png, "wide": size.width > WIDE_CM}
-    sentences = [preparation_sentences(run.source), *presentation.procedure(partial(_cite, papers))]
-    return {
-        "title": run.method.title,
-        "target": run.data.target,
-        "headline": presentation.headline(),
-        "notes": run.notes if run.complete else [*run.notes, "The run was stopped before its end."],
-        "selected": presentation.selected(),
-        "stability": presentation.stability(),
-        "figures": [figures[chart] for chart in own],
-        "tables": [_table(frame) for frame in presentation.report_tables() if len(frame)],
-        "parts": [
-            {
-                "title": part.title,
-                "warnings": part.warnings,
-                "figures": [figures[chart] for chart in part.charts],
-                "tables": list(map(_table, part.tables, part.captions)),
-            }
-            for part in parts
-        ],
-        "caption": presentation.table_caption(),
-        "settings": _labelled(run.resolved),
-        "paragraph": " ".join(filter(None, sentences)),
-        "command": command(run),
-    }
+def _labelled(settings: Settings, names: list[str]) -> dict[str, str]:
+    declared = [settings.settings()[name] for name in names]
+    return {each.label: text for each in declared if (text := _in_words(each, getattr(settings, each.name)))}
 
 
-def _table(frame: pd.DataFrame, caption: str = "") -> dict[str, Any]:
-    return {"rows": records(frame.head(MOST_ROWS)), "total": len(frame), "caption": caption}
+def _in_words(setting: Setting, value: object) -> str:
+    """The user's own text stays as it was typed."""
+    if value is None:
+        return "Auto"
+    if isinstance(value, tuple):
+        return listing(value, 50)
+    is_typed = isinstance(value, str) and not setting.choices and not value.isspace()
+    return str(value) if is_typed else spelled(value)
 
 
 def _cite(papers: list[str], paper: str) -> str:
@@ -126,3 +155,17 @@ def _cite(papers: list[str], paper: str) -> str:
     if paper not in papers:
         papers.append(paper)
     return f" [{papers.index(paper) + 1}]"
+
+
+def _versions() -> str:
+    libraries = [f"{name} {metadata.version(name)}" for name in LIBRARIES]
+    return f"Made with FeatureLens {VERSION}, on Python {platform.python_version()} with {listing(libraries)}."
+
+
+def _pictures(charts: list[Chart], progress: Progress) -> dict[Chart, Picture]:
+    pictures = {}
+    for done, chart in enumerate(charts):
+        progress.report(done / len(charts), "Drawing the report's figures")
+        size = FigureSize.fitting(chart, DPI)
+        pictures[chart] = Picture(render(chart, "png", size), size)
+    return pictures

@@ -21,18 +21,14 @@ LEGEND = (
     Key("Overall", "soft", "dash"),
 )
 MOST_TERMS = 300
+FEWEST_ROWS = 20
 WIDEST_GAP = 0.8
 FURTHEST_RATIO = 1e4  # the axis ends here, where classes are all but separated
 
 
 def effect_chart(data: Dataset, feature: int, effect: Effect, label: int | None = None) -> Plot | Bars:
     """For a class: by default the rarer of two or, of more, the one that the feature moves most."""
-    if label is None:
-        moved = (effect.rows * (effect.observed - _overall(effect)[:, None]) ** 2).sum(axis=1)
-        label = data.rarer_class if len(data.classes) == 2 else int(moved.argmax())
-    scale, unit, outcome = 1, "", f"{'Typical' if has_logged_target(data) else 'Mean'} {data.target}"
-    if data.classes:
-        scale, unit, outcome = 100, "%", f"{class_text(str(data.target), data.classes, label)} (%)"
+    label, scale, unit, outcome = _outcome(data, effect, label)
     # Groups × observed, low, high and modelled.
     figures = scale * in_target_units(data, effect.figures[:, label].T)
     overall = scale * float(in_target_units(data, _overall(effect))[label])
@@ -48,6 +44,28 @@ def effect_chart(data: Dataset, feature: int, effect: Effect, label: int | None 
         named = len(bars) - int(effect.groups.other)
         bars[:named] = sorted(bars[:named], key=lambda bar: -bar.value)
     return forest_plot(bars, outcome, overall, name=name, title=title, legend=LEGEND)
+
+
+def extremes(data: Dataset, feature: int, effect: Effect) -> tuple[str, str, str, str]:
+    """The feature, what its chart shows, and where that is lowest and highest. Groups of a few rows do not count."""
+    label, scale, unit, outcome = _outcome(data, effect, None)
+    seen = scale * in_target_units(data, effect.observed[label])
+    counted = np.flatnonzero(effect.rows >= min(FEWEST_ROWS, np.median(effect.rows)))
+    lowest, highest = (
+        f"{_text(seen[group], unit)} at {effect.groups.names[group]}"
+        for group in counted[np.argsort(seen[counted], kind="stable")[[0, -1]]]
+    )
+    return feature_label(data, feature), outcome.removesuffix(" (%)"), lowest, highest
+
+
+def _outcome(data: Dataset, effect: Effect, label: int | None) -> tuple[int, int, str, str]:
+    """The output to show, what its values are multiplied by, their unit, and its name."""
+    if label is None:
+        moved = (effect.rows * (effect.observed - _overall(effect)[:, None]) ** 2).sum(axis=1)
+        label = data.rarer_class if len(data.classes) == 2 else int(moved.argmax())
+    if data.classes:
+        return label, 100, "%", f"{class_text(str(data.target), data.classes, label)} (%)"
+    return label, 1, "", f"{'Typical' if has_logged_target(data) else 'Mean'} {data.target}"
 
 
 def coefficient_chart(table: pd.DataFrame, data: Dataset, as_ratios: bool) -> Bars:

@@ -83,7 +83,7 @@ def _as_gains(chart: Bars, measure: Measure, nothing: float, start: Step) -> Bar
     low, high = bar_limits(bars, base)
     unit = " (%)" if measure.percent else ""
     label = f"Search's own {measure.noun}{unit}, from {measure.text(nothing)} with none"
-    axis = Axis(label, round_ticks(low, high, 5, sign), limits=(low, high))
+    axis = Axis(label, round_ticks(low, high, 8, sign), limits=(low, high))
     return replace(chart, axis=axis, bars=tuple(bars), base=base, legend=tuple(legend))
 
 
