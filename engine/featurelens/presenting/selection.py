@@ -80,7 +80,7 @@ class SelectionPresentation(Presentation):
 
     def findings(self) -> list[Block]:
         predictions = held_out(self.run, self.progress)
-        metrics = predictions and Table.of(performance.metric_table([predictions]), "With 95% intervals.")
+        metrics = Table.of(performance.metric_table([predictions]), "With 95% intervals.") if predictions else None
         steps = Table.of(self.readable_table(), self.table_caption())
         return [
             *section("The features and their effects", *self._effects_in_full()),

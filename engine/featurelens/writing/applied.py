@@ -5,8 +5,7 @@ from typing import BinaryIO
 
 from featurelens.base.progress import Progress
 from featurelens.presenting.new_rows import OutcomePresentation
-from featurelens.writing.exports import save_figure
-from featurelens.writing.figure_size import FIGURE_FORMATS
+from featurelens.writing.exports import save_in_every_format
 from featurelens.writing.files import protect, replacing
 from featurelens.writing.result_json import write_document
 from featurelens.writing.spreadsheets import save_csv
@@ -30,5 +29,4 @@ def write_outcome(shown: OutcomePresentation, folder: Path, progress: Progress) 
     with replacing(folder / "result.json", contents) as file:
         write_outcome_json(shown, file, progress.part(0.2, 0.4))
     for chart in shown.charts(progress.part(0.4, 0.6)):
-        for form in FIGURE_FORMATS:
-            save_figure(chart, form, None, contents, folder / f"{chart.name}.{form}", progress.part(0.6, 1))
+        save_in_every_format(chart, contents, folder / f"{chart.name}.png", progress)

@@ -6,7 +6,7 @@ import math
 import textwrap
 import threading
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
@@ -81,10 +81,19 @@ _lock = threading.Lock()  # matplotlib's settings and fonts are global
 
 def render(chart: Chart, form: str, size: FigureSize | None = None) -> bytes:
     """The chart as a png, svg or pdf file."""
+    return render_each(chart, [form], size)[form]
+
+
+def render_each(chart: Chart, forms: Sequence[str], size: FigureSize | None = None) -> dict[str, bytes]:
+    """In several formats, from one layout, which takes longer than the drawing."""
+    files = {}
     with figure_of(chart, size or FigureSize.fitting(chart)) as figure:
-        file = io.BytesIO()
-        figure.savefig(file, format=form, facecolor="white")
-        return file.getvalue()
+        for form in forms:
+            file = io.BytesIO()
+            figure.savefig(file, format=form, facecolor="white")
+            figure.set_layout_engine(None)
+            files[form] = file.getvalue()
+    return files
 
 
 @contextmanager

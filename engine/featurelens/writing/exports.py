@@ -89,8 +89,7 @@ def write_all(run: Run, view: View, shown: Sequence[Chart], cover: Cover, folder
     contents, presentation = run.source.contents, present(run, progress)
     writes = {export.name: export.write for export in exports(run, view, cover)}
     for chart in (*presentation.charts(), *shown):
-        for form in FIGURE_FORMATS:
-            writes[f"{chart.name}.{form}"] = partial(save_figure, presentation.captioned(chart), form, None, contents)
+        writes[f"{chart.name}.png"] = partial(save_in_every_format, presentation.captioned(chart), contents)
     for done, (name, write) in enumerate(writes.items()):
         part = progress.part(done / len(writes), (done + 1) / len(writes), f"Writing {name}")
         part.report(0, "")
@@ -113,6 +112,15 @@ def save_figure(
     figure = figure_bytes(chart, form, size)
     progress.check()
     _save(figure, path, contents)
+
+
+def save_in_every_format(chart: Chart, contents: Contents, path: Path, progress: Progress) -> None:
+    """Under this name, with each format's suffix."""
+    from featurelens.writing.drawing import render_each
+
+    progress.check()
+    for form, figure in render_each(chart, FIGURE_FORMATS).items():
+        _save(figure, path.with_suffix(f".{form}"), contents)
 
 
 def _save_animation(run: Run, animation: Animation, path: Path, progress: Progress) -> None:

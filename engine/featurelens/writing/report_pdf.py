@@ -26,6 +26,7 @@ WIDTH, HEIGHT = PAGE_WIDTH - 2 * MARGIN, PAGE_HEIGHT - 2 * MARGIN
 SPACE = 0.32  # between words, in the font's size
 COLUMN_GAP, LONGEST_UNBROKEN = 12, 110
 TALLEST_FIGURE = HEIGHT - 70  # so that a heading can share its page
+SQUEEZE = 0.8  # a figure shrinks this far, rather than leave the rest of a page empty
 
 
 class _Style(NamedTuple):
@@ -96,7 +97,7 @@ class _Setter:
             case Table():
                 return self._table(block)
         picture = self._pictures[block]
-        return [_Row(_fitted(picture)[1], picture=picture), _Row(14)]
+        return [_Row(_height_of(picture), picture=picture), _Row(14)]
 
     def _lines(self, text: str, style: _Style, indent: float = 0) -> list[_Row]:
         lines = self._wrap(text, WIDTH - indent, style)
@@ -170,17 +171,19 @@ def _leading(rows: list[_Row]) -> list[_Row]:
     return [row._replace(leads=True) for row in rows]
 
 
-def _fitted(picture: Picture) -> tuple[float, float]:
+def _height_of(picture: Picture) -> float:
     width, height = 72 * CM * picture.size.width, 72 * CM * picture.size.height
-    scale = min(0.9, WIDTH / width, TALLEST_FIGURE / height)
-    return scale * width, scale * height
+    return height * min(0.9, WIDTH / width, TALLEST_FIGURE / height)
 
 
 def _paginated(rows: list[_Row]) -> list[list[_Row]]:
     pages: list[list[_Row]] = [[]]
     for row in rows:
         page = pages[-1]
-        if (row.words or row.picture) and sum(each.height for each in page) + row.height > HEIGHT:
+        room = HEIGHT - sum(each.height for each in page)
+        if row.picture and SQUEEZE * row.height <= room < row.height:
+            row = row._replace(height=room)
+        if (row.words or row.picture) and row.height > room:
             # Rows that lead go along, unless they would leave no room for this one.
             stay = max((at + 1 for at, each in enumerate(page) if not each.leads), default=0)
             if sum(each.height for each in page[stay:]) + row.height > 0.97 * HEIGHT:
@@ -211,7 +214,7 @@ def _page(rows: list[_Row], title: str, number: str) -> Figure:
             across, up = zip(place(0, down - 1), place(row.rule, down - 1), strict=True)
             figure.add_artist(Line2D(across, up, color=LIGHT["grid"], linewidth=0.6))
         if row.picture:
-            width, height = _fitted(row.picture)
+            width, height = row.height * row.picture.size.width / row.picture.size.height, row.height
             axes = figure.add_axes((*place((WIDTH - width) / 2, down), width / PAGE_WIDTH, height / PAGE_HEIGHT))
             axes.imshow(Image.open(io.BytesIO(row.picture.png)).convert("RGB"), interpolation="none", aspect="auto")
             axes.set_axis_off()

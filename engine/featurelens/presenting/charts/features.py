@@ -162,11 +162,11 @@ def _stacks(levels: np.ndarray, labels: np.ndarray) -> tuple[Layer, ...]:
 
 def _densities(values: np.ndarray, labels: np.ndarray) -> tuple[Layer, ...]:
     """A histogram per class, smoothed by Silverman's rule."""
-    edges = np.linspace(*padded(np.percentile(values, [0.2, 99.8]) if len(values) else values), BINS + 1)
+    edges = np.linspace(*padded(np.percentile(values, [0.2, 99.8]) if len(values) else values, 0), BINS + 1)
     lines = []
     for label in np.unique(labels).tolist():
         members = values[labels == label]
         width = np.clip(0.9 * members.std() * len(members) ** -0.2 / (edges[1] - edges[0]), 1, BINS / 10)
-        shares = gaussian_filter1d(100 * np.histogram(members, edges)[0] / len(members), width, mode="constant")
+        shares = gaussian_filter1d(100 * np.histogram(members, edges)[0] / len(members), width, mode="reflect")
         lines.append(Line((edges[1:] + edges[:-1]) / 2, shares, class_color(label)))
     return tuple(lines)

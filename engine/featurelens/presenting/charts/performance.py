@@ -44,7 +44,8 @@ def charts(sets: Sets) -> list[Chart]:
     plots = curves(sets, first.positive) if first.classes else amounts(sets)
     about = f"{first.target} = {first.classes[first.positive]}" if first.classes else first.target
     together = grid(plots, 2, name="performance", title=f"How well {about} is predicted", legend=legend(sets))
-    return [together, *matrices(sets, first.positive)] if first.classes else [together]
+    tables = matrices(sets, first.positive) if first.classes else []
+    return [together, *(replace(table, title=f"Actual and predicted classes · {table.title}") for table in tables)]
 
 
 def matrices(sets: Sets, label: int, threshold: float | None = None) -> list[Confusion]:
