@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QMenu, QWidget
 
+from featurelens.base.spelling import without_flags
 from featurelens.base.words import count, shorten
 from featurelens.presenting.charts.kinds import Chart, Panels, Plot
 from featurelens.presenting.charts.maps import Look, side_by_side
@@ -33,9 +34,10 @@ from featurelens_gui.export_dialogs import FigureDialog, ReportDialog
 from featurelens_gui.faults import Fault
 from featurelens_gui.job import Job
 from featurelens_gui.plots.card import Card
+from featurelens_gui.run_names import name_of
 from featurelens_gui.views.map_pane import MapPane
 from featurelens_gui.views.page import Page
-from featurelens_gui.widgets import mnemonic_free, submenu, without_flags
+from featurelens_gui.widgets import mnemonic_free, submenu
 from featurelens_gui.workspace import Workspace
 
 
@@ -122,7 +124,7 @@ class Exporter(QObject):
         entries = {entry.run: entry for entry in self._workspace.entries if entry.run}
         return replace(
             self._typed.get(run.source.contents.location, Cover()),
-            names={each: self._workspace.name_of(entry) for each, entry in entries.items()},
+            names={each: name_of(entry, self._workspace.entries) for each, entry in entries.items()},
             new_rows={each: entry.applied.shown for each, entry in entries.items() if entry.applied},
         )
 

@@ -1,12 +1,24 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.metrics import log_loss
 
-from featurelens.presenting.charts import raster
-from featurelens.presenting.charts.axes import equalized, tick_step, tick_text
+from featurelens.base.progress import Progress
+from featurelens.data.reading import open_source
+from featurelens.data.source import Roles
+from featurelens.methods import catalog
+from featurelens.presenting.charts import features, projection, raster, selection, steps
+from featurelens.presenting.charts.axes import equalized, fitted_limits, round_ticks, tick_step, tick_text
 from featurelens.presenting.charts.kinds import Points
 from featurelens.presenting.charts.palette import class_color
+from featurelens.presenting.lookup import present
+from featurelens.presenting.tables import column_form
+from featurelens.runs import running
+from tests.tables import customers, saved, verified
 
 
 def drawn(xy, colors, **parts):
@@ -47,3 +59,69 @@ def test_ticks_are_few_enough_and_read_as_their_values(span, most, multiple):
 def test_equal_axes_hold_both_ranges_at_one_scale(width, height, aspect):
     x, y = equalized((0, width), (0, height), aspect)
     assert np.ptp(x) / np.ptp(y) == pytest.approx(aspect) and x[1] >= width - 1e-9 and y[1] >= height - 1e-9
+
+
+@given(st.floats(-1e6, 1e6), st.floats(1e-3, 1e6), st.integers(3, 8))
+def test_an_axis_has_at_least_two_ticks(low, span, most):
+    assert len({text for _, text in round_ticks(low, low + span, most)}) >= 2
+
+
+@pytest.fixture(scope="module")
+def churn(tmp_path_factory):
+    return open_source(saved(customers(), tmp_path_factory.mktemp("data")))
+
+
+def test_steps_are_gains_in_the_searchs_own_metric(churn):
+    run = verified(catalog.find("forward")(metric="log_loss"), churn)
+    losses = np.array([step.scores["log_loss"].mean() for step in run.result.steps])
+    chart = steps.step_bars(run)
+    assert [bar.value - chart.base for bar in chart.bars] == pytest.approx(losses[0] - losses[1:])
+    assert [bar.pieces[1].end - bar.pieces[1].start for bar in chart.bars] == pytest.approx(-np.diff(losses))
+    assert [bar.star for bar in chart.bars].index(True) == losses[1:].argmin()
+    assert all(float(text) == pytest.approx(-place) for place, text in chart.axis.ticks)
+    low, high = fitted_limits(selection.trace(run))[1]
+    assert low < losses.min() and losses.max() < high
+
+
+def test_steps_start_from_no_features_where_the_search_never_scored_that(churn):
+    run = running.execute(catalog.find("forward")(metric="log_loss", include=("plan",)), churn, Progress())
+    y = churn.data.labels
+    assert -steps.step_bars(run).base == pytest.approx(log_loss(y, np.full(len(y), y.mean())))
+
+
+@pytest.mark.parametrize(
+    ("values", "texts"),
+    [
+        ([0.5, 0.12345, np.nan, 3e-9], ["0.5000", "0.1235", "", "3.0e-09"]),
+        ([31200.4, -12.6], ["31,200", "-13"]),
+        ([1.5, 2.0], ["1.5", "2.0"]),
+        ([2.5e-4, 1.1e-4], ["2.5e-04", "1.1e-04"]),
+    ],
+)
+def test_a_columns_decimals_are_even_and_hide_no_value(values, texts):
+    assert list(map(column_form(pd.Series(values)), values)) == texts
+
+
+def test_tables_name_a_score_once_and_bring_p_and_q_forward(churn):
+    def headings(id, **settings):
+        return list(present(running.execute(catalog.find(id)(**settings), churn, Progress())).readable_table())
+
+    assert headings("correlation")[:5] == ["Rank", "Feature", "Score", "p", "q"]
+    path = headings("forward", metric="log_loss")
+    assert path == ["Size", "Feature", "Log-loss", "SE", "Accuracy (%)", "Move", "Step"]
+
+
+def test_every_category_has_a_bar_and_a_few_rows_are_dots(tmp_path):
+    frame = customers(200).assign(town=[f"town {row % 25}" for row in range(200)])
+    data = open_source(saved(frame, tmp_path), roles=Roles(target="churn")).data
+    bars = features.distribution(data, data.features.index("town")).bars
+    counts = {bar.name: [piece.end - piece.start for piece in bar.pieces] for bar in bars}
+    assert counts == {town: rows.value_counts().sort_index().tolist() for town, rows in frame.groupby("town")["churn"]}
+    (dots,) = features.distribution(data.with_rows(np.arange(14)), data.features.index("spend")).layers
+    assert dots.xy[:, 0] == pytest.approx(frame["spend"][:14])
+
+
+def test_small_loadings_can_be_told_apart(churn):
+    result = running.execute(catalog.find("pca")(), churn, Progress()).result
+    bars = projection.loading_bars(replace(result, loadings=result.loadings / 100), 0).bars
+    assert [float(bar.text) for bar in bars[:2]] == pytest.approx([bar.value for bar in bars[:2]], rel=0.01)

@@ -19,6 +19,7 @@ from featurelens.methods import catalog
 from featurelens.runs import running
 from featurelens.runs.comparison import assignments
 from featurelens.writing import exports, repeating
+from tests.drawing import leave_blank
 from tests.systems import words_of
 from tests.tables import customers, patients, saved
 
@@ -102,7 +103,8 @@ def test_compare_keeps_each_methods_own_model(printed, table):
     assert [row["honest_score"] for row in both] == [result["summary"]["honest_score"] for result in alone]
 
 
-def test_an_unverified_run_is_repeated_unverified(printed, table, tmp_path):
+def test_an_unverified_run_is_repeated_unverified(printed, table, tmp_path, monkeypatch):
+    leave_blank(monkeypatch)
     first = printed("run", "correlation", table, "--no-verify", "--json", "--out", str(tmp_path / "out"))
     again = printed(*words_of((tmp_path / "out" / "command.txt").read_text())[1:], "--json")
     assert again["summary"] == first["summary"]
@@ -137,6 +139,9 @@ def test_changes_to_the_data_come_first_and_many_lesser_notes_are_counted(table,
         ("run pca TABLE --set features=absent", "no feature named 'absent'"),
         ("run forward TABLE --set k=99999999999999999999", "no larger than"),
         ("run forward TABLE --pick 99", "no rank or step 99"),
+        ("run forward TABLE --report report.docx", "HTML or PDF"),
+        ("run forward TABLE --report nowhere/report.pdf", "no folder"),
+        ("run forward TABLE --title Spring", "for the report"),
         ("run forward TABLE --out TABLE", "the data that was opened"),
         ("compare TABLE forward --set perplexity=5", "perplexity"),
         ("run forward", "DATA"),
@@ -218,13 +223,22 @@ def test_a_clash_is_found_before_the_run(table, tmp_path, monkeypatch, capsys):
 
 
 def test_overwrite_allows_it_and_the_next_run_needs_no_leave(printed, table, tmp_path, monkeypatch):
-    monkeypatch.setattr("featurelens.writing.drawing.render", lambda *_: b"figure")
-    monkeypatch.setattr("featurelens.writing.report.render", lambda *_: b"figure")
+    leave_blank(monkeypatch)
     (tmp_path / "model.py").write_text("mine")
     printed("run", "correlation", table, "--out", str(tmp_path), "--overwrite")
     assert "sklearn" in (tmp_path / "model.py").read_text()
     printed("run", "pca", table, "--out", str(tmp_path))
     assert (tmp_path / "map.png").exists() and not (tmp_path / "model.py").exists() and Path(table).exists()
+
+
+def test_a_report_takes_a_title_and_notes_and_replaces_no_file_unasked(printed, table, tmp_path, monkeypatch):
+    leave_blank(monkeypatch)
+    page, words = tmp_path / "r.html", ["run", "correlation", table, "--title", "Spring", "--notes", "For the board"]
+    printed(*words, "--report", str(page))
+    assert "<h1>Spring</h1>" in (text := page.read_text("utf-8")) and "For the board" in text
+    assert cli.main([*words[:3], "--report", str(page)]) == 2 and page.read_text("utf-8") == text
+    printed(*words, "--report", str(tmp_path / "r.PDF"))
+    assert b"/Title (Spring)" in (tmp_path / "r.PDF").read_bytes()
 
 
 def test_a_failed_export_still_prints_the_result(table, tmp_path, monkeypatch, capsys):

@@ -39,8 +39,8 @@ from featurelens.writing.files import replacing
 from featurelens.writing.folders import RECORD
 from featurelens.writing.likely_files import likely_files
 from featurelens.writing.repeating import arguments
-from featurelens.writing.report import report
 from featurelens.writing.spreadsheets import write_csv
+from tests.drawing import leave_blank
 from tests.systems import link
 from tests.tables import (
     AWKWARD,
@@ -87,15 +87,18 @@ def images(tmp_path_factory):
     return open_source(image_folder(tmp_path_factory.mktemp("images")))
 
 
-def test_everything_is_written_for_a_selection(forward, tmp_path):
+def test_everything_is_written_for_a_selection(forward, tmp_path, monkeypatch):
+    drawn = ("trace", "steps", "stability", "distribution", "correlations")
+    leave_blank(monkeypatch, but=drawn)
     exports.save_all(forward, tmp_path / "out", Progress())
     files = {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()}
     assert files.keys() - {RECORD} <= likely_files(forward.method)
-    for chart in ("trace", "steps", "stability", "distribution", "correlations"):
+    for chart in drawn:
         assert files[f"{chart}.png"][1:4] == b"PNG" and files[f"{chart}.pdf"][:4] == b"%PDF"
         assert b"/FontFile2" in files[f"{chart}.pdf"] and b"<text" in files[f"{chart}.svg"]
     assert files["features.txt"].decode().splitlines() == json.loads(files["features.json"]) == forward.selected_names
     assert json.loads(files["result.json"])["summary"] == summary(forward)
+    assert files["report.pdf"][:4] == b"%PDF" and b"<h1>" in files["report.html"]
     assert not any(name.endswith(".part") for name in files)
 
 
@@ -115,11 +118,12 @@ def test_everything_is_written_for_a_selection(forward, tmp_path):
 )
 def test_every_other_kind_of_result_draws_and_exports(chosen, names, images, tmp_path):
     run = verified(chosen, images)
-    assert {chart.name for chart in standard_charts(run)} == names
-    for chart in standard_charts(run):
+    charts = standard_charts(run)
+    assert {chart.name for chart in charts} == names
+    for chart in charts:
         assert chart.title.split()[0] in " ".join(svg_texts(chart))
     for each in exports.exports(run):
-        if each.name != exports.REPORT:
+        if each.section != "report":
             each.write(tmp_path / each.name, Progress())
             assert (tmp_path / each.name).exists()
     files = {f"{name}.png" for name in names} | {path.name for path in tmp_path.iterdir() if path.is_file()}
@@ -138,29 +142,6 @@ def test_a_figure_shows_names_as_typed_and_the_chosen_k(forward, source):
     assert "Chosen: 2" in svg_texts(selection.trace(replace(forward, picked=2)))
     plot = maps.map_plot(verified(method("pca"), source), by_column(source, source.data.target), maps.Look())
     assert "_<i>left</i>" in svg_texts(plot)
-
-
-def test_the_report_is_self_contained_and_escapes_names(forward):
-    page = report([forward], Progress())
-    assert "&lt;b&gt;x&lt;/b&gt;" in page and "<b>x" not in page and "<i>left" not in page
-    assert "http" not in page.replace("http-equiv", "").split("base64,")[0]
-    assert page.count('src="data:image/png') == len(standard_charts(forward))
-    assert "featurelens run forward" in page and forward.method.paper().split()[0] in page and "scikit-learn" in page
-
-
-def test_the_report_shows_changes_and_folds_the_lesser_notes(forward, monkeypatch):
-    monkeypatch.setattr("featurelens.writing.report.render", lambda *_: b"")
-    source = replace(forward.source, changes=("Nine rows left.",), notes=("Read as UTF-8.",))
-    shown, folded = report([replace(forward, source=source)], Progress()).split("<details>")
-    assert "Nine rows left." in shown and "Read as UTF-8." in folded.partition("</details>")[0]
-
-
-def test_the_report_says_who_chose_the_number_of_features(forward, monkeypatch):
-    monkeypatch.setattr("featurelens.writing.report.render", lambda *_: b"")
-    free = verified(method("forward"), forward.source)
-    automatic, picked = (report([run], Progress()) for run in (free, replace(free, picked=3)))
-    assert "nested cross-validation" in automatic and "picked by hand" not in automatic
-    assert "picked by hand" in picked
 
 
 def test_json_holds_every_number_exactly_and_any_label(tmp_path):
@@ -279,7 +260,7 @@ def test_a_kill_in_mid_write_leaves_the_old_file_whole(tmp_path):
 
 
 def test_nothing_overwrites_the_input(tmp_path, images, monkeypatch):
-    monkeypatch.setattr(exports, "figure_bytes", lambda *_: b"")
+    leave_blank(monkeypatch)
     path = saved(customers(), tmp_path, "ranking.csv")
     before, run = path.read_bytes(), verified(method("correlation", k=1), open_source(path))
     link(tmp_path / "link.csv", path)

@@ -263,7 +263,7 @@ def test_a_name_typed_without_its_suffix_replaces_nothing_unasked(costly, tmp_pa
 
 def test_exporting_to_a_folder_asks_before_it_replaces_the_users_file(churn, tmp_path, monkeypatch):
     (tmp_path / "coordinates.csv").write_text("mine")
-    monkeypatch.setattr(exporting, "ask_save", lambda parent, title, name, then: then(tmp_path))
+    monkeypatch.setattr(exporting, "ask_folder", lambda parent, title, then: then(tmp_path))
     monkeypatch.setattr(exports, "write_all", lambda *given: (given[-2] / "coordinates.csv").write_text("ours"))
     churn.choose("pca")
     churn.menu(churn.window.export, "Everything")

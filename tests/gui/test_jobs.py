@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from featurelens_gui.exporting import FigureDialog
+from featurelens_gui.export_dialogs import FigureDialog, ReportDialog
 from tests.tables import customers, image_folder, saved
 
 
@@ -37,7 +37,13 @@ def test_churn_from_a_leaky_table_to_a_short_list_and_a_report(user, tmp_path):
     user.name_file(tmp_path / "steps")
     user.settle()
     assert ">spend</text>" in (tmp_path / "steps.svg").read_text()
-    user.export("Report of 2 ticked runs", tmp_path / "report.html")
+    user.menu(user.window.export, "Report of 2 ticked runs")
+    dialog = user.dialog(ReportDialog)
+    user.type(dialog.title, "Who leaves")
+    user.press("Save…", dialog)
+    user.name_file(tmp_path / "report.html")
+    user.settle()
+    assert "<h1>Who leaves</h1>" in (tmp_path / "report.html").read_text("utf-8")
     assert user.headline in (tmp_path / "report.html").read_text()
     user.menu(user.page.trace._menu, "Copy figure")
     user.settle()

@@ -2,13 +2,15 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from featurelens.methods import catalog
 from featurelens.runs.comparison import Compare
 from featurelens_gui.dialogs import Dialog
+from featurelens_gui.export_dialogs import FigureDialog
 from featurelens_gui.panels.runs import SCORE
 from featurelens_gui.tables import FrameTable
+from tests.drawing import leave_blank
 from tests.gui.driver import LEFT
 
 
@@ -35,6 +37,30 @@ def test_additions_start_at_the_bottom_and_removals_at_the_top(churn, id, first_
     (star,) = (bar for bar in canvas.chart.bars if bar.star)
     assert star.value == max(bar.value for bar in canvas.chart.bars)
     assert canvas.chart.axis.label.startswith("Search's own accuracy (%)")
+
+
+def test_the_bars_follow_the_metric_and_accuracy_is_one_click_away(churn):
+    churn.compute("forward", metric="Log-loss")
+    assert "log-loss" in churn.page.bars.canvas.chart.axis.label
+    churn.press("Accuracy", churn.page)
+    assert "accuracy" in churn.page.bars.canvas.chart.axis.label
+    assert churn.page.trace.canvas.chart.y.label == "Accuracy (%)"
+
+
+def test_a_figure_is_retitled_and_everything_goes_to_a_folder_that_exists(churn, tmp_path, monkeypatch):
+    leave_blank(monkeypatch, but=("steps",))
+    churn.choose("forward")
+    churn.menu(churn.window.export, "Figure: Added")
+    dialog = churn.dialog(FigureDialog)
+    churn.type(dialog.title, "Figure 2")
+    churn.select(dialog.format, "SVG")
+    churn.press("Save…", dialog)
+    churn.name_file(tmp_path / "mine")
+    churn.settle()
+    churn.export("Everything", tmp_path)
+    assert ">Figure 2</text>" in (tmp_path / "mine.svg").read_text("utf-8") and (tmp_path / "report.pdf").exists()
+    churn.export("Everything", tmp_path)
+    assert "earlier export" in churn.dialog(QMessageBox).text()
 
 
 def test_a_click_on_a_step_chooses_it_and_shows_its_runners_up(churn):

@@ -1,6 +1,5 @@
 """What there is to tell about how the data was read, in the order in which it matters."""
 
-import re
 from typing import NamedTuple
 
 from featurelens.base.words import count, listing
@@ -63,8 +62,3 @@ def _steps(transform: Transform | None) -> list[str]:
         logged = "1 + the target" if recipe.target_offset else "the target"
         steps.append(f"Models predict the natural log of {logged}, and are scored on that scale.")
     return steps
-
-
-def without_flags(advice: str) -> str:
-    """Advice names a control and then its flag, which only the command line needs."""
-    return re.sub(r" \(--[a-z-]+\)", "", advice)

@@ -14,7 +14,7 @@ import pandas as pd
 
 from featurelens.base.progress import Progress
 from featurelens.base.settings import Setting, Settings
-from featurelens.base.spelling import spelled
+from featurelens.base.spelling import spelled, without_flags
 from featurelens.base.version import VERSION
 from featurelens.base.words import count, listing
 from featurelens.data.contents import Format
@@ -23,7 +23,7 @@ from featurelens.presenting.blocks import Block, Bullets, Heading, Paragraph, Ta
 from featurelens.presenting.charts.kinds import Chart
 from featurelens.presenting.lookup import present
 from featurelens.presenting.new_rows import OutcomePresentation
-from featurelens.presenting.remarks import preparation_sentences, remarks, without_flags
+from featurelens.presenting.remarks import preparation_sentences, remarks
 from featurelens.runs.running import Run
 from featurelens.writing.cover import Cover, usual_title
 from featurelens.writing.drawing import render

@@ -29,7 +29,7 @@ class Card(QFrame, Generic[Drawing]):
         self._waiting = label(style="soft", wrap=True)
         self._waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._menu = with_menu(tool("Export this plot", "download"), self._fill_menu)
-        self.enlarge = tool("Fill the window", "maximize", toggles=True)
+        self.enlarge = tool("Fill the window", "expand", toggles=True)
         head = row((self._title, 1), *controls, self.enlarge, self._menu, gap=2)
         self.setLayout(column(head, (canvas, 1), (self._waiting, 1), self._legend, margin=theme.GAP, gap=2))
         if not keyed:

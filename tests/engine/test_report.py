@@ -1,0 +1,116 @@
+import html
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.backends.backend_pdf import PdfPages
+
+from featurelens.base.errors import Stopped
+from featurelens.base.progress import Progress
+from featurelens.data.contents import Format
+from featurelens.data.reading import open_source
+from featurelens.data.source import Roles
+from featurelens.methods import catalog
+from featurelens.presenting.blocks import Heading, Paragraph, Table
+from featurelens.presenting.lookup import present
+from featurelens.presenting.new_rows import present_outcome
+from featurelens.presenting.remarks import preparation_sentences
+from featurelens.runs.comparison import Compare
+from featurelens.runs.outcomes import apply_to_file
+from featurelens.writing import exports, report_pdf
+from featurelens.writing.cover import Cover
+from featurelens.writing.report import Report, compose
+from featurelens.writing.report_html import as_html
+from tests.drawing import leave_blank
+from tests.tables import AWKWARD, awkward, customers, saved, standard_charts, verified
+
+
+@pytest.fixture(autouse=True)
+def blank_figures(monkeypatch):
+    leave_blank(monkeypatch)
+
+
+@pytest.fixture(scope="module")
+def forward(tmp_path_factory):
+    source = open_source(saved(awkward(), tmp_path_factory.mktemp("data")), roles=Roles(target=AWKWARD[-1]))
+    return verified(catalog.find("forward")(k=4, metric="log_loss"), source)
+
+
+def page_of(*runs, **cover):
+    return as_html(compose(runs, Cover(**cover), Progress()))
+
+
+def prose(page):
+    """What a reader sees, without the command."""
+    return html.unescape(re.sub(r'<p class="code">.*?</p>|<[^>]*>', " ", page.partition("<body>")[2]))
+
+
+def test_it_is_self_contained_and_escapes_names(forward):
+    page = page_of(forward, title="<i>left", notes="<b>x")
+    assert "&lt;b&gt;x&lt;/b&gt;" in page and "<b>x" not in page and "<i>left" not in page
+    assert "http" not in page.replace("http-equiv", "").split("base64,")[0]
+    assert page.count('src="data:image/png') == len(standard_charts(forward))
+    assert "featurelens run forward" in page and forward.method.paper().split()[0] in page and "scikit-learn" in page
+
+
+def test_the_users_words_and_the_answer_come_first_and_the_reading_last(forward):
+    source = replace(forward.source, changes=("Nine rows left.",), notes=("Read as UTF-8.",))
+    text = prose(page_of(replace(forward, source=source), title="Spring", notes="For the board"))
+    parts = ["Spring", "For the board", present(forward).headline().text, "their effects", "Performance", "Stability"]
+    places = [text.index(part) for part in (*parts, "Methods", "Nine rows left.", "Read as UTF-8.")]
+    assert places == sorted(places)
+
+
+def test_it_says_who_chose_the_number_of_features(forward):
+    free = verified(catalog.find("forward")(), forward.source)
+    automatic, picked = page_of(free), page_of(replace(free, picked=3))
+    assert "nested cross-validation" in automatic and "picked by hand" not in automatic
+    assert "picked by hand" in picked
+
+
+def test_it_holds_no_path_and_no_internal_name_and_states_the_preparation(tmp_path):
+    frame = customers()
+    labels = Format(labels=str(saved(frame[["id", "churn"]], tmp_path, "labels.csv")))
+    source = open_source(saved(frame.drop(columns="churn"), tmp_path), labels, Roles(target="churn", most_variable=2))
+    methods = [catalog.find(id)() for id in ("stump", "correlation", "pca")]
+    methods.append(Compare(methods=("forward metric=log_loss", "pca"), folds=2))
+    runs = [verified(method, source) for method in methods]
+    second = saved(customers(40, 1), tmp_path, "b.csv")
+    new_rows = {runs[1]: present_outcome(apply_to_file(runs[1], second, Progress()))}
+    page = page_of(*runs, names={runs[0]: "Mine"}, new_rows=new_rows)
+    assert tmp_path.name not in page and "table.csv --labels=labels.csv" in page
+    assert not re.findall(r"\w+_\w+|--\w+", prose(page))
+    assert prose(page).count(preparation_sentences(source)) == len(runs)
+    assert "<h2>Mine</h2>" in page and "churn in b.csv" in page
+
+
+def test_a_pdf_keeps_every_word_on_its_pages(monkeypatch):
+    def inspect(pdf, figure):
+        for text in figure.texts[:-2]:
+            box = text.get_window_extent()
+            assert box.x0 > 50 and box.x1 < 550 and box.y0 > 50 and box.y1 < 795
+        pages.append([text.get_text() for text in figure.texts[:-2]])
+
+    pages, random = [], np.random.default_rng(0)
+    monkeypatch.setattr(PdfPages, "savefig", inspect)
+    wide = pd.DataFrame(random.normal(size=(2, 14))).add_prefix("Method ")
+    long = pd.DataFrame({"Name": [f"row{row}-{'W' * (row % 3) * 40}" for row in range(40)], "Value": 1.5})
+    blocks = [Heading("T" * 90, 1), Paragraph("word " * 300), Table.of(wide), Table.of(long, most=40)]
+    report_pdf.as_pdf(Report("Title", blocks, {}), Progress())
+    letters = "".join(text for page in pages for text in page)
+    assert (letters.count("T"), letters.count("word"), letters.count("W")) == (90, 300, 39 * 40)
+    assert len(pages) > 1 and all(page[:2] == ["Name", "Value"] for page in pages[1:])
+
+
+@pytest.mark.parametrize("name", ["effects.csv", "without.csv", "coefficients.csv", "held-out.csv", "charts"])
+def test_stop_reaches_the_refits(name, forward, tmp_path, monkeypatch):
+    monkeypatch.setattr(exports, "save_csv", lambda *_: pytest.fail("the table was finished"))
+    run, progress = replace(forward), Progress()
+    progress.stop()
+    with pytest.raises(Stopped):
+        if name == "charts":
+            present(run, progress).charts()
+        else:
+            next(each for each in exports.exports(run) if each.name == name).write(tmp_path / name, progress)
