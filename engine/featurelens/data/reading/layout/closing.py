@@ -35,6 +35,7 @@ _STATISTICS: dict[str, tuple[Statistic, ...]] = {
     r"count|n": (len,),
 }
 _SPREAD = re.compile(r" ?(±|\+/-|\() ?\S+$")  # the end of Mean ± SD, of Mean (SD) and of 1.2 ± 0.3
+_PRECISION = re.compile(r"(?:[.,](\d+)|\d)(?:[eE]([-+]?\d{1,3}))?\D*$")
 _LOOKED_AT = 50  # rows and columns
 _MOST_SUMMARIES = 8
 
@@ -109,12 +110,19 @@ def _agreement(
         value = numbers(column)[row.line]
         if np.isnan(value):
             value = value_of(cell)
-        if len(above) < 2 or value == 0:  # a column of zeros agrees with anything
+        if len(above) < 2:
             continue
-        decimals = len("".join(re.findall(r"[.,](\d+)\D*$", cell)))
         with np.errstate(all="ignore"):
-            agreeing.append(any(_rounds_to(statistic(above), value, decimals) for statistic in statistics))
+            agrees = any(_rounds_to(statistic(above), value, _decimals(cell)) for statistic in statistics)
+        if value != 0 or not agrees:  # a column of zeros agrees with anything
+            agreeing.append(agrees)
     return (sum(agreeing) / len(agreeing) if agreeing else 0), len(agreeing)
+
+
+def _decimals(cell: str) -> int:
+    """2 for 1.25, and 6 for 2.1e-05."""
+    fraction, power = (_PRECISION.findall(cell) or [("", "")])[0]
+    return len(fraction) - min(int(power or 0), 0)
 
 
 def _rounds_to(exact: float, value: float, decimals: int) -> bool:
