@@ -15,8 +15,11 @@ from featurelens.data.reading.layout.header import Layout
 from featurelens.data.reading.layout.rows import Row
 from featurelens.data.reading.table import Table, texts
 
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 # Commas and white space alike part the tokens, and % starts a comment.
-_TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|%.*|[{}]|[^\s,{}%]+""")
+_TOKEN = re.compile(rf"{_QUOTED}|%.*|[{{}}]|[^\s,{{}}%]+")
+# Many programs write values with spaces and no quotes, so that commas alone part them.
+_SPACED_TOKEN = re.compile(rf"{_QUOTED}|%.*|[{{}}]|[^\s,{{}}%][^,{{}}%]*")
 _JAVA_DATE = {
     "yyyy": "%Y",
     "yy": "%y",
@@ -38,7 +41,7 @@ _JAVA_DATE = {
     "EEE": "%a",
 }
 
-Lines = Iterator[tuple[int, list[str]]]  # the number and the tokens of each
+Lines = Iterator[tuple[int, str, list[str]]]  # the number, the text and the tokens of each
 
 
 def is_arff(file: TextFile) -> bool:
@@ -72,13 +75,17 @@ def read_arff(file: TextFile, progress: Progress) -> Table:
 def _tokenize(stream: Iterator[str], file: TextFile, progress: Progress) -> Lines:
     for number, line in enumerate(stream, 1):
         progress.report(min(number / file.lines, 1), "Reading")
-        if tokens := [token for token in _TOKEN.findall(line) if not token.startswith("%")]:
-            yield number, tokens
+        if tokens := _tokens(line, _TOKEN):
+            yield number, line, tokens
+
+
+def _tokens(line: str, pattern: re.Pattern[str]) -> list[str]:
+    return [token.strip() for token in pattern.findall(line) if not token.startswith("%")]
 
 
 def _attributes(lines: Lines) -> Iterator[tuple[str, str, list[str]]]:
     """The name and kind of each, and its values or date pattern. Stops after @data."""
-    for _, tokens in lines:
+    for _, _, tokens in lines:
         if tokens[0].lower() == "@data":
             return
         if tokens[0].lower() == "@attribute" and len(tokens) > 2:
@@ -90,7 +97,9 @@ def _attributes(lines: Lines) -> Iterator[tuple[str, str, list[str]]]:
 
 def _rows(lines: Lines, zeros: list[str], table: Table) -> Iterator[Row]:
     weighted = False
-    for number, tokens in lines:
+    for number, line, tokens in lines:
+        if tokens[0] != "{" and len(tokens) > len(zeros) and line.count(",") >= len(zeros) - 1:
+            tokens = _tokens(line, _SPACED_TOKEN)
         if len(tokens) > 3 and (tokens[-3], tokens[-1]) == ("{", "}"):
             tokens, weighted = tokens[:-3], True
         values = [_unquoted(token) for token in tokens]

@@ -18,7 +18,8 @@ _HEAD_ROWS, _HEAD_CELLS = 500, 150_000
 # In Orange's files a row of types and a row of roles follow the names.
 _DISCRETE = {"d", "discrete"}
 _TYPES = _DISCRETE | {"c", "continuous", "s", "string", "t", "time"}
-_ROLES = {"", "c", "class", "m", "meta", "i", "ignore", "w", "weight"}
+_ASIDE = {"m", "meta", "i", "ignore", "w", "weight"}
+_ROLES = _ASIDE | {"", "c", "class"}
 
 
 @dataclass
@@ -87,12 +88,13 @@ def _read_header(layout: Layout, shape: Shape, header: Row, above: list[Row], fo
         _prefix_groups(table.names, above[-1])
     if below and _declares_types(below[0], shape):
         _declare(table, below)
+        below = []
     elif below:
         _append_subheading(table.names, below[0])
     table.names[0] = index or table.names[0]
     if format.transpose:
         table.descriptions = _descriptions(above, len(table.names))
-    expected = format.header or len(set(header.cells)) < shape.width or (below and _declares_types(below[0], shape))
+    expected = format.header or len(set(header.cells)) < shape.width
     for row in below:
         if expected or row.is_units:
             table.changes.append(f"Took {row} as part of the header, not as data.")
@@ -122,11 +124,15 @@ def _declares_types(row: Row, shape: Shape) -> bool:
 
 
 def _declare(table: Table, rows: list[Row]) -> None:
+    table.notes.append(f"Took the columns' types and roles from {count(len(rows), 'line')} under the header.")
     for column, name in enumerate(table.names):
+        role = rows[1].cell(column) if len(rows) > 1 else ""
         if rows[0].cell(column) in _DISCRETE:
             table.categorical.add(name)
-        if len(rows) > 1 and rows[1].cell(column) in ("c", "class"):
+        if role in ("c", "class"):
             table.target = name
+        elif role in _ASIDE:
+            table.ids.append(name)
 
 
 def _names(header: Row, layout: Layout, width: int) -> list[str]:

@@ -31,6 +31,8 @@ def find_header(head: list[Row], shape: Shape, transpose: bool, questions: list[
     numbers, words = shape.tally(first)
     if shape.echoes(first) and words < 2:
         return None
+    if words and not numbers:
+        return first
     sure, likely = _judge_numbers(first, shape) if numbers == shape.width else _judge_mixed(first, shape, transpose)
     if likely and not sure:
         questions.append(

@@ -13,20 +13,33 @@ from featurelens.data.reading.names import option, quoted
 from featurelens.data.reading.values.cells import Cells, Typed
 from featurelens.data.reading.values.serials import serial_dates
 
-DATE = re.compile(r"(\d{1,4}[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{1,4}|[A-Za-z]{3,9} \d\d?, \d{4})([T ]\d\d?:.*)?")
+DATE = re.compile(
+    r"(\d{1,4}[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{1,4}|[A-Za-z]{3,9}[-/ ]\d\d?,?[-/ ]\d{4}|\d\d[A-Za-z]{3}\d{4})"
+    r"([T ]\d\d?:.*)?"
+)
 _YEAR = r"(?:19|20)\d\d"
-_MONTH = re.compile(rf"[A-Za-z]{{3,9}}[- ]{_YEAR}|[A-Za-z]{{3}}-\d\d|\d\d?/{_YEAR}|{_YEAR}[-/M]\d\d")
+_MONTH = re.compile(
+    rf"[A-Za-z]{{3,9}}[- ]{_YEAR}|[A-Za-z]{{3}}-\d\d|\d\d?/{_YEAR}|{_YEAR}([-/M]\d\d|[- ][A-Za-z]{{3}})"
+)
 _QUARTER = re.compile(rf"{_YEAR}[- ]?Q[1-4]|Q[1-4][- ]{_YEAR}")
 _SERIAL = r"^[1-6][0-9]{4}([.,][0-9]+)?$"
 _ISO = "ISO8601"
-_DAYS = ("%Y/%m/%d", "%Y.%m.%d", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y")
+_DAYS = (
+    *("%Y/%m/%d", "%Y.%m.%d", "%d%b%Y", "%b %d, %Y", "%B %d, %Y"),
+    *(
+        mark.join(parts)
+        for month in ("%b", "%B")
+        for parts in (("%d", month, "%Y"), ("%d", month, "%y"), (month, "%d", "%Y"), ("%Y", month, "%d"))
+        for mark in " -/"
+    ),
+)
 _ORDERED: dict[DateOrder, tuple[str, ...]] = {
     "month": ("%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%m.%d.%Y"),
     "day": ("%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d.%m.%Y", "%d.%m.%y"),
 }
 _OTHER_ORDER: dict[DateOrder, DateOrder] = {"day": "month", "month": "day"}
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
-_MONTHS = ("%b-%y", "%b-%Y", "%b %Y", "%B %Y", "%B-%Y", "%m/%Y", "%Y/%m", "%Y-%m", "%YM%m")
+_MONTHS = ("%b-%y", "%b-%Y", "%b %Y", "%B %Y", "%B-%Y", "%m/%Y", "%Y/%m", "%Y-%m", "%YM%m", "%Y-%b", "%Y %b")
 _NO_DATE = np.datetime64("NaT", "us")
 
 
@@ -100,7 +113,8 @@ def _first_month(cell: str) -> str:
 
 def _fitting_forms(examples: list[str], order: DateOrder) -> tuple[str, ...]:
     others = [cell for cell in examples if not re.match(r"\d{4}-\d\d?-", cell)]
-    forms = [day + time for day in _DAYS + _ORDERED[order] for time in _TIMES] + list(_MONTHS)
+    times = _TIMES if any(":" in cell for cell in others) else ("",)
+    forms = [day + time for day in _DAYS + _ORDERED[order] for time in times] + list(_MONTHS)
     fitting = tuple(form for form in forms if any(_fits(cell, form) for cell in others))
     return fitting if len(others) == len(examples) else (_ISO, *fitting)
 
