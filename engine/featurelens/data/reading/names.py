@@ -22,6 +22,9 @@ _KEY_WORDS = _SUBJECT_WORDS | {
     *("case", "invoice", "order", "account", "acct", "phone"),
 }
 _NUMBER_WORDS = {"no", "nr", "num", "number", "code", "name"}
+_CALENDAR_WORDS = {"year", "yr", "period", "date", "datetime", "timestamp", "yyyymm", "yyyymmdd"}
+_COUNTER_WORDS = {"time", "t", "step", "quarter", "month", "week", "day", "hour"}  # also cycles, or durations
+_QUALIFIERS = {"fiscal", "calendar", "unix", "index", "idx", "id", "no", "num", "number", "s", "sec", "ms", "stamp"}
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+|\d+")
 _GLUED_ID = re.compile("(cust|customer|client|user|patient|subject|sample|row|record|passenger|order|case|emp)id")
 
@@ -48,7 +51,18 @@ def says_key(name: str) -> bool:
     """Whether the name is that of an id if no value recurs: Sample, Unnamed: 0, InvoiceNo."""
     parts = set(words(name))
     known = bool(parts & _KEY_WORDS) and parts <= _KEY_WORDS | _NUMBER_WORDS | {"0"}
-    return known or says_id(name) or words(name)[-1:] in (("no",), ("nr",))
+    return known or says_id(name) or words(name)[-1:] in (("no",), ("nr",), ("code",))
+
+
+def says_time(name: str) -> bool:
+    """Whether it names a time and nothing else: year, but not year_built."""
+    parts = set(words(name)) - _QUALIFIERS
+    return bool(parts) and parts <= _CALENDAR_WORDS | _COUNTER_WORDS
+
+
+def says_calendar(name: str) -> bool:
+    """Whether it names a time that cannot be a duration."""
+    return says_time(name) and not _CALENDAR_WORDS.isdisjoint(words(name))
 
 
 def natural(name: str) -> tuple[list[str | tuple[int, str]], str]:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from featurelens.data.contents import Format
-from featurelens.data.reading.names import option, quoted
+from featurelens.data.reading.names import option, quoted, says_id
 from featurelens.data.reading.values.cells import Typed
 from featurelens.data.reading.values.numbers import value_of
 
@@ -26,13 +26,17 @@ def questions_on_shape(columns: dict[str, Typed], format: Format, has_labels: bo
     numeric = [name for name, column in some.items() if column.type == "numeric"]
     numbers = np.array([_floats(some[name], rows) for name in numeric]).reshape(len(numeric), len(rows))
     classes = [column.values.codes for column in some.values() if column.type == "categorical"]
-    yield from _ask_about_wild(rows[_are_wild(numbers, classes, rows)], first, format.transpose)
     tall = n_rows >= max(100, 5 * len(names))
-    if tall and first.type == "text" and not (format.transpose or has_labels) and _are_samples(numeric, numbers):
+    named_rows = first.type == "text" or says_id(names[0])
+    measures = [position for position, name in enumerate(numeric) if name != names[0]]
+    may_turn = tall and named_rows and not (format.transpose or has_labels)
+    if may_turn and _are_samples([numeric[position] for position in measures], numbers[measures]):
         yield (
             f"The columns look like samples, and the {n_rows:,} rows like features such as genes; "
             f"if so, turn on {option('transpose')}."
         )
+    else:  # an abundant gene is no wild row
+        yield from _ask_about_wild(rows[_are_wild(numbers, classes, rows)], first, format.transpose)
 
 
 def _ask_about_wild(wild: np.ndarray, first: Typed, transposed: bool) -> Iterator[str]:
@@ -76,8 +80,19 @@ def _are_samples(names: list[str], numbers: np.ndarray) -> bool:
     if len(names) < 4 or sum(value_of(name) > 150 for name in names) > len(names) / 2:
         return False
     frame = pd.DataFrame(numbers.T)
+    if _are_abundances(frame):
+        return True
     sizes = frame.abs().quantile(0.75)
     ranks = frame.rank()
     with np.errstate(all="ignore"):
         agreement = ranks.corrwith(ranks.mean(axis=1))
     return bool(sizes.quantile(0.9) < 5 * sizes.quantile(0.1) and agreement.quantile(0.25) > 0.8)
+
+
+def _are_abundances(frame: pd.DataFrame) -> bool:
+    """Sparse counts agree on few ranks. But their rows differ widely, and far more than their columns do."""
+    if frame.shape[1] < 8 or (frame < 0).any(axis=None) or (frame == 0).mean(axis=None) < 0.3:
+        return False
+    logs = np.log1p(frame)
+    of_rows, of_columns = logs.mean(axis=1).std(), logs.mean(axis=0).std()
+    return bool(np.log1p(frame.sum(axis=1)).std() > 0.75 and of_rows > 2 * of_columns)

@@ -16,7 +16,7 @@ _MANY = 40  # columns; fewer may be a team's or a town's statistics, where size 
 _VERY_MANY = 100
 _LONG_TAIL = 3  # the largest value over the median one
 _UNEVEN = 5  # abundant features over scarce ones
-_SYMBOL = re.compile(r"[A-Za-z][-_. ]?\d")  # CD4, x12
+_SYMBOL = re.compile(r"^([A-Z][-A-Za-z]*|[a-z])[-_. ]?\d")  # CD4, x12; not hits86 or column_1
 _BIOLOGICAL = re.compile(r"^(gene|ens[a-z]*[gt]\d|z?otu|asv|taxon|taxa|species|genus|mir|hsa-|[a-z]__)", re.IGNORECASE)
 
 
@@ -31,7 +31,8 @@ def count_evidence(X: np.ndarray, columns: np.ndarray, names: Sequence[str], in_
     some_names = [names[column] for column in _some(columns, _COLUMNS)]
     of_biology = in_rows or _share_matching(_BIOLOGICAL, some_names) >= 0.5
     agreement = _agreement(values)
-    if not (of_biology or len(columns) >= _MANY or _share_matching(_SYMBOL, some_names) >= 0.3):
+    named_alike = len(columns) >= _MANY or _share_matching(_SYMBOL, some_names) >= 0.3
+    if not (of_biology or (named_alike and not _is_curve(values))):
         return "possible" if np.median(agreement) > 0.25 and np.mean(agreement > 0) >= 0.85 else "none"
     scarce, abundant = np.quantile(values.mean(axis=0), [0.1, 0.9])
     uneven = (of_biology or len(columns) >= _VERY_MANY) and abundant > _UNEVEN * scarce
@@ -68,14 +69,23 @@ def _countable(values: np.ndarray, estimated: bool) -> np.ndarray | None:
 def _scatter_like_counts(values: np.ndarray) -> bool:
     """Counts have a long tail and no ceiling, unlike pixels and ratings, and vary at least as Poisson's law says."""
     tops = values.max(axis=0)
-    at_top = np.count_nonzero(tops == tops.max())
-    has_ceiling = at_top > max(2, len(tops) / 10) or (at_top > 1 and tops.max() == 255)
+    top = np.quantile(tops, 0.95, method="higher")  # an odd column or two may go higher
+    at_top, just_below = np.count_nonzero(tops == top), np.count_nonzero(tops == top - 1)
+    has_ceiling = at_top > max(2, len(tops) / 10, just_below) or (tops.max() == 255 and np.sum(tops == 255) > 1)
     long_tail = tops.max() >= _LONG_TAIL * np.median(values[values > 0])
     mostly_ticks = np.mean(tops == 1) > 2 / 3
     # Among a handful of rows, a variance is often far too low by chance.
     least = 0.5 if len(values) >= 10 else 0.1
     dispersed = np.mean(values.var(axis=0, ddof=1) >= least * values.mean(axis=0)) >= 0.85
     return bool(long_tail and dispersed and not has_ceiling and not mostly_ticks)
+
+
+def _is_curve(values: np.ndarray) -> bool:
+    """Whether each column runs on from the last, whatever the depth, as along years or wavelengths."""
+    logs = np.log1p(values)
+    logs -= logs.mean(axis=0)
+    logs -= logs.mean(axis=1, keepdims=True)
+    return bool(np.mean(np.diff(logs) ** 2) < 0.5 * np.mean(logs**2))  # unrelated columns give 2
 
 
 def _agreement(values: np.ndarray) -> np.ndarray:

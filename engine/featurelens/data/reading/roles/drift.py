@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from featurelens.data.reading.names import words
+from featurelens.data.reading.names import says_calendar, says_time, words
 from featurelens.data.reading.roles.effects import effect_of
 from featurelens.data.reading.roles.guesses import holds_dates
 from featurelens.data.reading.roles.variables import Variable
@@ -13,18 +13,19 @@ _FEWEST_ROWS = 20
 _SAMPLE = 100_000  # rows
 _FALSE_ALARM = 0.001
 _LEAST_DRIFT = 0.02  # of the target's variance; in a long table far less is beyond chance, and harmless
-_CALENDAR_WORDS = {"year", "yr", "period", "date", "datetime", "timestamp", "yyyymm", "yyyymmdd"}
-_COUNTER_WORDS = {"time", "t", "step", "quarter", "month", "week", "day", "hour"}  # also cycles, or durations
-_QUALIFIERS = {"fiscal", "calendar", "unix", "index", "idx", "id", "no", "num", "number", "s", "sec", "ms", "stamp"}
 _BIRTH_WORDS = {"birth", "birthday", "birthdate", "born", "dob"}
 
 
 def may_be_time(variable: Variable) -> bool:
-    """Dates, or numbers named for a time and nothing else: year, but not year_built."""
+    """Dates, or numbers named for a time."""
     if holds_dates(variable):
         return _BIRTH_WORDS.isdisjoint(words(variable.name))
-    name = set(words(variable.name)) - _QUALIFIERS
-    return variable.type == "numeric" and bool(name) and name <= _CALENDAR_WORDS | _COUNTER_WORDS
+    return variable.type == "numeric" and says_time(variable.name)
+
+
+def is_duration(variable: Variable) -> bool:
+    """Whether it is how long something took, as in a study of survival: a bare time that runs in no order."""
+    return variable.type == "numeric" and words(variable.name) == ("time",) and not _runs_in_series(variable)
 
 
 def orders_rows(variable: Variable) -> bool:
@@ -36,12 +37,21 @@ def orders_rows(variable: Variable) -> bool:
         return False
     if holds_dates(variable):
         return True
-    steps = np.diff(variable.numbers.astype(float))
-    rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    if _CALENDAR_WORDS.isdisjoint(words(variable.name)):
-        return bool(min(rises, falls) == 0) and variable.distinct >= 10  # fewer are the time points of an experiment
+    if not says_calendar(variable.name):
+        return min(_turns(variable)) == 0 and variable.distinct >= 10  # fewer are the time points of an experiment
     # Large numbers with a date's name are stamps such as 20240131, in whatever order.
-    return bool(min(rises, falls) <= max(rises, falls) / 3 or np.fmin.reduce(variable.numbers) > 100_000)
+    return _runs_in_series(variable) or bool(np.fmin.reduce(variable.numbers) > 100_000)
+
+
+def _turns(variable: Variable) -> tuple[int, int]:
+    """How often it rises from one row to the next, and how often it falls."""
+    steps = np.diff(variable.numbers.astype(float))
+    return int(np.count_nonzero(steps > 0)), int(np.count_nonzero(steps < 0))
+
+
+def _runs_in_series(variable: Variable) -> bool:
+    fewer, more = sorted(_turns(variable))
+    return fewer <= more / 3
 
 
 def times_of(variable: Variable) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from featurelens.base.errors import InputError
 from featurelens.base.words import listing
 from featurelens.data.contents import Contents
-from featurelens.data.reading.names import check_known, says_key, words
+from featurelens.data.reading.names import ROW_NAME, check_known, says_key, words
 from featurelens.data.reading.roles.subjects import names_subjects
 from featurelens.data.reading.roles.targets import name_rank
 from featurelens.data.reading.roles.variables import Variable
@@ -40,13 +40,13 @@ def chosen_roles(variables: dict[str, Variable], roles: Roles) -> dict[str, Role
 
 def unfit_columns(contents: Contents, variables: dict[str, Variable], taken: set[str]) -> dict[str, str]:
     """The columns, other than those taken, that should not be features, each with the reason."""
-    declared = set(contents.ids)
+    declared = {*contents.ids, ROW_NAME}
     if contents.pixels is not None:
         declared.add("file")
     reasons = {name: "annotations" for name in contents.added if name not in taken}
     taken = taken | reasons.keys()
     for position, (name, variable) in enumerate(variables.items()):
-        if name not in taken and (reason := "ids" if name in declared else _unfit(variable, position)):
+        if name not in taken and (reason := _declared(variable) if name in declared else _unfit(variable, position)):
             reasons[name] = reason
     return reasons
 
@@ -78,6 +78,11 @@ def holds_dates(variable: Variable) -> bool:
     if variable.type != "numeric" or "date" not in words(variable.name):
         return variable.type == "date"
     return bool(FIRST < np.fmin.reduce(variable.numbers) <= np.fmax.reduce(variable.numbers) < LAST)
+
+
+def _declared(variable: Variable) -> str:
+    """What the file sets apart from its features names the rows, unless it has too few values for that."""
+    return "annotations" if variable.type == "categorical" and 2 * variable.distinct <= len(variable.values) else "ids"
 
 
 def _unfit(variable: Variable, position: int) -> str | None:

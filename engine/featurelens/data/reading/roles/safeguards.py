@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -58,6 +59,8 @@ class Safeguards:
             self._choose_group()
         if self.asked.time is None:
             self._choose_time()
+        if self.roles.group is None and not self.roles.time:
+            self._group_panel()
         for column in self.free:
             if self.classes and says_batch(column.name) and self._coincides(column):
                 self._heed_batches(column)
@@ -99,6 +102,18 @@ class Safeguards:
                 if evident or one_label:
                     yield _Repeats(column.name, groups, evident)
 
+    def _group_panel(self) -> None:
+        """Whatever its name, a column whose values each recur once at every time holds the subjects."""
+        times = [column for column in self.free if drift.may_be_time(column)]
+        units = [column for column in self.free if column not in times and column.name not in self.reserved]
+        for time, column in product(times[:5], units):
+            if subjects.is_followed(column, time):
+                groups = subjects.group_codes(column)
+                if self._can_group(groups) and self._are_alike(groups, column):
+                    self.flags = [flag for flag in self.flags if flag.key != f"subject:{column.name}"]
+                    self._group(_Repeats(column.name, groups, evident=True), "subjects")
+                    return
+
     def _are_alike(self, groups: np.ndarray, source: Variable) -> bool:
         if (pixels := self.contents.pixels) is not None:
             features = list(pixels.T[:: pixels.shape[1] // _MOST_COLUMNS + 1])
@@ -131,7 +146,7 @@ class Safeguards:
 
     def _choose_time(self) -> None:
         columns = [column for column in self.free if drift.may_be_time(column) and column.name != self.roles.group]
-        columns = [column for column in columns if column.varies]
+        columns = [column for column in columns if column.varies and not drift.is_duration(column)]
         for column in sorted(columns, key=_preference)[:5]:
             if self._heed(column):
                 return

@@ -10,6 +10,7 @@ from featurelens.data.reading.roles.variables import Variable
 FEWEST_SUBJECTS = 4
 _FEWEST_UNNAMED = 8  # subjects, where only the values say that they are subjects
 _MOST_KINDS = 12
+_MOST_DOSES = 20
 _SAMPLE = 5000  # rows
 _INDIVIDUAL_WORDS = {
     *("person", "individual", "volunteer", "respondent", "student", "writer", "specimen"),
@@ -48,7 +49,28 @@ def may_name_subjects(variable: Variable) -> bool:
     """Whether it is named like Sample or Name, which may as well hold categories, and has values enough."""
     if not says_key(variable.name) or not variable.is_discrete or variable.distinct < FEWEST_SUBJECTS:
         return False
-    return variable.type != "numeric" or "sample" in words(variable.name)
+    if "sample" in words(variable.name):
+        return True
+    return variable.type != "numeric" and variable.distinct <= 0.9 * len(variable.values)  # a few are namesakes
+
+
+def is_followed(variable: Variable, time: Variable) -> bool:
+    """Whether each of its many values has a row at most of the times, and never two.
+
+    Numbers must also keep their rows together, and be more than the doses of an experiment are.
+    """
+    rows = len(variable.values)
+    if not 2 <= time.distinct <= rows / _FEWEST_UNNAMED or not variable.is_discrete or variable.missing:
+        return False
+    if (
+        not _FEWEST_UNNAMED <= variable.distinct <= rows / 2
+        or not rows <= variable.distinct * time.distinct <= 2 * rows
+    ):
+        return False
+    codes = variable.coded[0]
+    if variable.type == "numeric" and not _MOST_DOSES < variable.distinct == np.count_nonzero(np.diff(codes)) + 1:
+        return False
+    return len(pd.unique(codes * (time.distinct + 1) + time.coded[0])) == rows
 
 
 def group_codes(variable: Variable, trim: int = 0) -> np.ndarray:
@@ -73,10 +95,18 @@ def trims(variable: Variable) -> list[int]:
     head = variable.series.iloc[:_SAMPLE].dropna()
     if head.empty or not head.is_unique or head.str.count(" ").mean() > 2:  # the last is prose
         return []
+    if not _end_in_marks(head):
+        return []
     stems = [len(head), *(_stems(head, trim).max() + 1 for trim in (1, 2, 3))]
     found = [trim for trim in (1, 2, 3) if stems[trim] <= 0.9 * stems[trim - 1]]
     # A few short stems are sites or treatments, within which the longer ones are the subjects.
     return [trim for trim in reversed(found) if trim == found[0] or stems[trim] >= _FEWEST_UNNAMED]
+
+
+def _end_in_marks(ids: pd.Series) -> bool:
+    """Whether the endings recur, but for their numbers, as those of repeats do. In a name they are words of its own."""
+    endings = ids.str.replace("[0-9]+", "", regex=True).str.extract(r"[-_. ]([A-Za-z]+)$")[0]
+    return bool((endings.value_counts() == 1).sum() <= len(ids) / 10)
 
 
 def has_one_label_each(variable: Variable, y: np.ndarray, classes: bool) -> bool:

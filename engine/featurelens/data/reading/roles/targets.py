@@ -8,7 +8,7 @@ import numpy as np
 from featurelens.base.words import listing
 from featurelens.data.contents import Contents
 from featurelens.data.dataset import Task
-from featurelens.data.reading.names import words
+from featurelens.data.reading.names import says_calendar, words
 from featurelens.data.reading.roles.variables import Variable
 from featurelens.data.reading.values.derived import derived_names
 
@@ -16,7 +16,7 @@ from featurelens.data.reading.values.derived import derived_names
 _TARGET_WORDS = (
     {"target", "label", "labels"},
     {"outcome", "survived", "diagnosis", "churn", "attrition", "exited", "response", "fraud"},
-    {"class", "y", "species", "variety", "cultivar", "phenotype", "disease"},
+    {"class", "y", "species", "variety", "cultivar", "phenotype", "disease", "death", "died"},
 )
 _FILLER_WORDS = {"label", "class", "variable", "var", "flag", "status"}  # as in churn_flag
 # These are as often features, so they only tip the balance.
@@ -33,7 +33,9 @@ _COVARIATE_WORDS = _BATCH_WORDS | {"sex", "gender", "age", "replicate", "rep", "
 _CLASS_WORDS = {"class", "label", "labels"}
 _GRADE_WORDS = {"type", "category", "group", "cluster", "grade", "stage", "quality", "rating"}
 _PRICES = {"price", "saleprice", "sellingprice"}
+_PARTS = {"train", "test", "split", "fold"}
 _MANY = 8  # measurements, which make a column of classes before them their label
+_MOST_LEADING = 30  # classes in such a column; more are places or firms
 _CHOOSE = "choose another target (--target) if that is wrong"
 
 
@@ -140,7 +142,7 @@ def _ends_in_family(free: list[Variable]) -> bool:
 
 def _by_values(free: list[Variable]) -> TargetGuess:
     """The last column, unless it is one more measurement and another column stands out among the measurements."""
-    last = next((column for column in reversed(free[-1000:]) if column.varies), None)
+    last = next((column for column in reversed(free[-1000:]) if column.varies and not _places_row(column)), None)
     if last is None:
         return TargetGuess()
     free = free[: free.index(last) + 1]
@@ -159,6 +161,11 @@ def _by_values(free: list[Variable]) -> TargetGuess:
             note="No column looks like a target; choose one (--target), or add a labels file (--labels)."
         )
     return _price_or_last(free)
+
+
+def _places_row(column: Variable) -> bool:
+    """Whether it says when a row was recorded, or to which part of the data it belongs."""
+    return says_calendar(column.name) or column.name.lower() in _PARTS
 
 
 def _price_or_last(free: list[Variable]) -> TargetGuess:
@@ -189,7 +196,7 @@ def _odd_one_out(free: list[Variable]) -> Variable | None:
     if len(classes) != 1 or _is_covariate(odd := classes[0]):
         return None
     two_words = odd.type == "categorical" and odd.distinct == 2
-    leads_many = odd is free[0] and len(free) > _MANY
+    leads_many = odd is free[0] and len(free) > _MANY and odd.distinct <= _MOST_LEADING
     return odd if two_words or leads_many or _says_outcome(odd) else None
 
 
@@ -197,7 +204,8 @@ def _beside_series(free: list[Variable]) -> Variable | None:
     """Beside a series of measurements, such as genes, any column of classes will do."""
     odd = [column for column in free if column.type == "categorical"]
     if not free[-2].is_whole:
-        odd += [column for column in (free[-1], *free[:5]) if column.is_whole]
+        leading = free[:1] if _is_unnamed(free[0]) else free[:5]  # without names, only an end tells a label
+        odd += [column for column in (free[-1], *leading) if column.is_whole]
     odd = [column for column in odd if column.varies and guess_task(column) == "classification"]
     return max(odd, key=_likelihood, default=None)
 
@@ -215,7 +223,7 @@ def guess_task(target: Variable) -> Task:
 def _are_labels(target: Variable) -> bool:
     """Of whole numbers that recur. Labels are about evenly filled, where counts have thin tails."""
     counts, values, name = target.counts, target.coded[1], set(words(target.name))
-    if name & _CLASS_WORDS:
+    if name & _CLASS_WORDS and (len(counts) <= 10 or np.median(counts) >= 2):
         return True
     if len(counts) <= 10:
         return bool(name & _GRADE_WORDS) or not _has_thin_tail(counts)
