@@ -155,3 +155,10 @@ def test_sparse_counts_with_features_in_rows_are_asked_about(opened, random):
     assert "--transpose" in question
     samples = random.poisson(random.lognormal(0, 0.7, (300, 1)) * means[::19, 0] * random.gamma(0.2, 5, (300, 16)))
     assert not opened(pd.DataFrame(samples).add_prefix("taxon").rename("s{}".format), index=True).contents.questions
+
+
+@pytest.mark.parametrize("name", ["subject", "familyid"])
+def test_a_letter_after_a_subjects_number_is_part_of_its_id(opened, random, name):
+    ids = np.repeat([*map(str, range(100, 158)), "100a", "100b"], 3)
+    source = opened({name: ids} | measures(random, 180))
+    assert np.bincount(source.data.groups).tolist() == [3] * 60 and not source.contents.questions

@@ -26,7 +26,7 @@ _CALENDAR_WORDS = {"year", "yr", "period", "date", "datetime", "timestamp", "yyy
 _COUNTER_WORDS = {"time", "t", "step", "quarter", "month", "week", "day", "hour"}  # also cycles, or durations
 _QUALIFIERS = {"fiscal", "calendar", "unix", "index", "idx", "id", "no", "num", "number", "s", "sec", "ms", "stamp"}
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+|\d+")
-_GLUED_ID = re.compile("(cust|customer|client|user|patient|subject|sample|row|record|passenger|order|case|emp)id")
+_GLUED_ID = re.compile(f"({'|'.join(sorted(_KEY_WORDS))}|passenger|emp|family|household|person)id")
 
 
 @lru_cache(limits.COLUMNS)

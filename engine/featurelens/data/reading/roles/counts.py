@@ -70,7 +70,7 @@ def _scatter_like_counts(values: np.ndarray) -> bool:
     """Counts have a long tail and no ceiling, unlike pixels and ratings, and vary at least as Poisson's law says."""
     tops = values.max(axis=0)
     top = np.quantile(tops, 0.95, method="higher")  # an odd column or two may go higher
-    at_top, just_below = np.count_nonzero(tops == top), np.count_nonzero(tops == top - 1)
+    at_top, just_below = int(np.sum(tops == top)), int(np.sum(tops == top - 1))
     has_ceiling = at_top > max(2, len(tops) / 10, just_below) or (tops.max() == 255 and np.sum(tops == 255) > 1)
     long_tail = tops.max() >= _LONG_TAIL * np.median(values[values > 0])
     mostly_ticks = np.mean(tops == 1) > 2 / 3

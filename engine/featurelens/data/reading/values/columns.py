@@ -14,7 +14,7 @@ from featurelens.base.threads import blocks, parallel_map
 from featurelens.base.words import listing
 from featurelens.data.contents import ColumnType, Format
 from featurelens.data.reading.limits import TALL
-from featurelens.data.reading.names import option, says_id
+from featurelens.data.reading.names import option, says_id, says_subject
 from featurelens.data.reading.table import Table, is_numeric, is_text
 from featurelens.data.reading.values import measurements
 from featurelens.data.reading.values.categories import read_categories, read_text
@@ -173,6 +173,8 @@ def _has_point(column: pa.ChunkedArray) -> bool:
 def _not_amounts(name: str, words: Cells, figures: Cells, numbers: Numbers) -> Typed | None:
     """The column as words, if its numbers are codes or have different units."""
     if says_id(name) and not figures.matching(r"^-?(0|[1-9][0-9]{0,14})(\.0)?$").all():  # 1.10 is not 1.1
+        return _words(name, words)
+    if says_subject(name) and figures.matching("^[0-9]+[A-Za-z]$").any():  # 207b is neither 207 nor missing
         return _words(name, words)
     advice = f"list the column in {option('numeric')}"
     if measurements.are_codes(figures, numbers):
