@@ -128,7 +128,7 @@ def test_nested_subsets_are_each_solved_to_the_optimum(classes):
     model = first_fold("logistic", mixed(classes, rows=6000))
     order = (0, GAPS, 1, TEXT, TWIN, 2, SUM, CONSTANT, OTHER_TEXT, 3)
     subsets = [tuple(sorted(order[:k])) for k in (1, 2, 3, 4, 4, 5, 6, 7, 8, 9, 10)]
-    for subset, found in zip(subsets, map(model.held_out, model.fit_each(subsets)), strict=True):
+    for subset, found in zip(subsets, model.predict_each(subsets), strict=True):
         expected = refit(model, subset) if len(subset) > 8 or classes < 20 else model.predict(subset)
         np.testing.assert_allclose(softmax(found, axis=0), softmax(expected, axis=0), rtol=0, atol=1e-5)
 

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from featurelens.base.threads import kernel
+from featurelens.base.threads import blocks, kernel, parallel_map
 from featurelens.data.dataset import Dataset
-from featurelens.numerics.summaries import summarize
+from featurelens.numerics.summaries import TASK_CELLS, summarize
 
 MIN_LEVEL_ROWS = 5
 MIN_MISSING_ROWS = 3  # with fewer, being missing gets no column of its own
@@ -192,7 +192,16 @@ class Preparation:
 
     def _fill(self, out: np.ndarray, X: np.ndarray, rows: np.ndarray, places: np.ndarray) -> None:
         scaling, pools = (self.centre, self.scale, self.bounds, self.limit), (self._pool_starts, self.pools)
-        _encode(X.T, self.features, places, rows, self.starts, *scaling, *pools, out)
+
+        def encode(part: np.ndarray, columns: np.ndarray) -> None:
+            _encode(X.T, self.features, part, rows, self.starts, *scaling, *pools, columns)
+
+        if out.size <= TASK_CELLS:
+            encode(places, out)
+            return
+        starts = _starts(self.widths[places])
+        parts = blocks(len(places), TASK_CELLS // len(rows))
+        parallel_map(lambda part: encode(places[part], out[starts[part.start] : starts[part.stop]]), parts)
 
 
 def spans(firsts: np.ndarray, lengths: np.ndarray) -> np.ndarray:

@@ -37,6 +37,7 @@ class Model(ABC):
     title: ClassVar[str]
     tasks: ClassVar[tuple[Task, ...]] = ("classification", "regression")
     gives_probabilities: ClassVar[bool] = True  # otherwise it weighs the classes itself where its fold is `balanced`
+    ignores_noise: ClassVar[bool] = False  # whether, given many rows, useless features cost it next to nothing
     quick_cells: ClassVar[float] = 2e8  # the `cells` of a search that counts as quick with this model
     linear_rows: ClassVar[float] = np.inf  # beyond this many, it compares rows with rows, and `cells` grow as squares
 
@@ -73,9 +74,9 @@ class Model(ABC):
     def fit(self, subset: Subset) -> Predictor:
         """The model of these features, on the fold's training rows."""
 
-    def fit_each(self, subsets: Sequence[Subset]) -> Iterator[Predictor]:
-        """`fit` for one subset after another. Those of a ranking come smallest first, each holding the last."""
-        return map(self.fit, subsets)
+    def predict_each(self, subsets: Sequence[Subset]) -> Iterator[np.ndarray]:
+        """`predict` for one subset after another. Those of a ranking come smallest first, each holding the last."""
+        return map(self.predict, subsets)
 
     def held_out(self, predictor: Predictor) -> np.ndarray:
         """Outputs × test rows."""
@@ -87,6 +88,15 @@ class Model(ABC):
     def adding(self, subset: Subset, candidates: Sequence[int]) -> Iterator[np.ndarray]:
         """Predictions with each candidate added, in order, in batches of any size."""
         return self._each([(*subset, candidate) for candidate in candidates])
+
+    @property
+    def has_rough_fits(self) -> bool:
+        """Whether `adding_roughly` saves much."""
+        return False
+
+    def adding_roughly(self, subset: Subset, candidates: Sequence[int]) -> Iterator[np.ndarray]:
+        """Like `adding`, but only so near each optimum that the leading candidates stand out."""
+        return self.adding(subset, candidates)
 
     def adding_to_each(self, families: Sequence[Family]) -> Iterator[np.ndarray]:
         """`adding` for one family after another. Their subsets are all of one size."""

@@ -1,5 +1,6 @@
 """Gradient-boosted trees, which take missing values and text as they are, and need no tuning."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import log2
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from featurelens.base.progress import Progress
-from featurelens.base.threads import blocks
+from featurelens.base.threads import CORES, blocks, parallel_map
 from featurelens.data.binning import Binning, Bins
 from featurelens.data.dataset import Subset, Task
 from featurelens.models.base import Model
@@ -20,6 +21,7 @@ from featurelens.numerics.summaries import summarize
 
 MOST_ROWS = 200_000
 BLOCK_CELLS = 1_000_000
+SIDE_BY_SIDE = 4  # fits, in each of several folds
 SKEWNESS = 1.0
 
 
@@ -64,6 +66,7 @@ class BoostedPredictor(Predictor):
 
 class Boosting(Model):
     title = "boosted trees"
+    ignores_noise = True
     quick_cells = 4e7
 
     def __init__(self, fold: Fold, seed: int, progress: Progress, most_rows: int = MOST_ROWS) -> None:
@@ -98,6 +101,11 @@ class Boosting(Model):
 
     def fit(self, subset: Subset) -> BoostedPredictor:
         return self.grown(subset, self.recipe)[0]
+
+    def predict_each(self, subsets: Sequence[Subset]) -> Iterator[np.ndarray]:
+        """No fit starts from another, so they run side by side."""
+        for batch in blocks(len(subsets), min(CORES, SIDE_BY_SIDE)):
+            yield from parallel_map(self.predict, subsets[batch])
 
     def grown(self, subset: Subset, recipe: Recipe) -> tuple[BoostedPredictor, np.ndarray]:
         """The model, and each feature's gain: in the splits that were kept, and in those that were pruned."""

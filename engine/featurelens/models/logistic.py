@@ -13,10 +13,11 @@ from featurelens.data.dataset import Subset, Task
 from featurelens.data.preparation import spans
 from featurelens.models.base import Model
 from featurelens.models.fold import Fold
-from featurelens.models.predictor import LinearPredictor, Predictor
+from featurelens.models.predictor import LinearPredictor
 from featurelens.numerics.logistic import Parent, Problem, has_root, pass_cost
 
 TABLE_SIZE = 1_000_000  # numbers; a fold keeps all its columns if they are fewer, and else makes them as needed
+ROUGH_CELLS = 20_000  # training rows × classes
 KEPT = 50  # among more candidates than this, fitting the winner again costs next to nothing
 
 
@@ -46,7 +47,8 @@ class Logistic(Model):
         outputs, passes = _outputs_and_passes(classes)
         side = min(rows, columns)
         # Candidates need a Hessian of their own only where the classes nearly separate, which many rows make rare.
-        hessian = 0 if removing else 0.7 * outputs * min(rows, 5000) * side**2
+        hessian = 0 if removing else 0.3 * outputs * min(rows, 5000) * side**2
+        passes /= 2 if not removing and _has_rough_fits(rows, classes) else 1
         return 2e-6 + 7e-11 * (passes * pass_cost(rows, side, outputs) + hessian) + 1.2e-8 * rows * (columns - side)
 
     @classmethod
@@ -59,15 +61,15 @@ class Logistic(Model):
         problem, used, _ = self._problem(subset, ())
         return self._predictor(subset, self._solve(problem, used, subset))
 
-    def fit_each(self, subsets: Sequence[Subset]) -> Iterator[Predictor]:
+    def predict_each(self, subsets: Sequence[Subset]) -> Iterator[np.ndarray]:
         if len(subsets) < 3 or not all(set(smaller) <= set(larger) for smaller, larger in pairwise(subsets)):
-            yield from super().fit_each(subsets)
+            yield from super().predict_each(subsets)
             return
         order = tuple(dict.fromkeys(chain.from_iterable(subsets)))
         problem, ends = self._prepare(np.array(order)), 1 + np.cumsum(self._widths[list(order)])
         solutions = problem.nested([int(ends[len(subset) - 1]) for subset in subsets])
-        for subset, weights in zip(subsets, solutions, strict=True):
-            yield self._predictor(order[: len(subset)], weights)
+        for weights in solutions:
+            yield problem.predict(np.arange(len(weights)), weights)
 
     def _predictor(self, subset: Subset, solution: np.ndarray) -> LinearPredictor:
         """From weights whose first row is the intercept. Of two classes, the first keeps an output of 0."""
@@ -77,7 +79,14 @@ class Logistic(Model):
             preparation=self.fold.preparation.only(subset), weights=weights[1:], intercepts=weights[0]
         )
 
-    def adding(self, subset: Subset, candidates: Sequence[int]) -> Iterator[np.ndarray]:
+    @property
+    def has_rough_fits(self) -> bool:
+        return _has_rough_fits(len(self._y), self.fold.n_classes)
+
+    def adding_roughly(self, subset: Subset, candidates: Sequence[int]) -> Iterator[np.ndarray]:
+        return self.adding(subset, candidates, roughly=True)
+
+    def adding(self, subset: Subset, candidates: Sequence[int], roughly: bool = False) -> Iterator[np.ndarray]:
         if not self._can_be_parent(subset):
             yield from super().adding(subset, candidates)
             return
@@ -87,8 +96,8 @@ class Logistic(Model):
             parent = self._fit_parent(problem, used, subset, len(features))
             widths = self._widths[features[part]]
             room = (len(used) + widths.max()) * problem.outputs
-            found = np.empty((len(widths), room)) if len(widths) <= KEPT else None
-            yield from problem.candidates(used, parent, firsts[len(subset) :], widths, found)
+            found = np.empty((len(widths), room)) if len(widths) <= KEPT and not roughly else None
+            yield from problem.candidates(used, parent, firsts[len(subset) :], widths, found, roughly)
             if found is not None:
                 self._children = {(*subset, c): weights for c, weights in zip(candidates[part], found, strict=True)}
 
@@ -145,5 +154,11 @@ class Logistic(Model):
         return np.concatenate([[0], firsts])
 
 
-def _outputs_and_passes(classes: int) -> tuple[int, int]:
-    return (1, 6) if classes <= 2 else (classes, min(4 * classes - 2, 22))
+def _has_rough_fits(rows: int, classes: int) -> bool:
+    """Two classes reach the optimum in a pass or two anyway."""
+    return classes > 2 and rows * classes >= ROUGH_CELLS
+
+
+def _outputs_and_passes(classes: int) -> tuple[int, float]:
+    """Several outputs share each reading of the table, so their passes count for less."""
+    return (1, 4) if classes <= 2 else (classes, min(4 * classes - 2, 22) * (0.4 + 0.6 / classes))

@@ -6,14 +6,19 @@ here, pass by pass, so that it can be stopped.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dtrtri
 
-from featurelens.base.threads import blocks
+from featurelens.base.threads import CORES, blocks, parallel_map
 from featurelens.numerics import logistic_kernels as kernels
 
+TOLERANCE = 3e-9  # of the Newton decrement, per row: a held-out loss is the less sensitive the more rows there are
+ROUGH_GOAL = 0.05  # of the summed loss, in which a useless weight gains about 0.5
+TASK_ROWS = 65_536
+FITS_CELLS = 2_000_000
 LIGHT = 3e8  # multiply-adds that may go by without a check for Stop
 TINY = 2e5  # a pass of fewer multiply-adds costs less than driving it from Python
 RENEWAL = 0.9
@@ -67,7 +72,7 @@ class Problem:
         if self._is_wide(len(used)):
             self._solve_in_row_space(used, weights)
         else:
-            self._descend(used, weights.reshape(-1), self._empty_root(len(used), 1), fresh=True)
+            self._descend(used, weights.reshape(-1))
 
     def nested(self, ends: Sequence[int]) -> Iterator[np.ndarray]:
         """The weights of models that hold ever more of the table's first columns.
@@ -87,7 +92,8 @@ class Problem:
                 if not fresh:
                     root[:, : old.shape[1], : old.shape[1]] = old
                     self._extend(used, held, basis, root)
-                loss, held = self._descend_in_passes(used, weights[:end].reshape(-1), root, fresh, basis), end
+                loss = self._descend_in_passes(used, weights[:end].reshape(-1), root, fresh, basis, self._goal)
+                held = end
                 renewal = RENEWAL * loss if fresh else renewal
             yield weights[:end]
 
@@ -100,37 +106,67 @@ class Problem:
     def parent(self, used: np.ndarray, weights: np.ndarray, candidates: int) -> Parent:
         """What about this many candidates need from a model whose weights are at the optimum."""
         chances, root = np.empty((self.outputs, len(self.y))), self._empty_root(len(used), candidates)
-        loss = kernels.evaluate(self.table, self.y, used, weights.reshape(-1), chances, np.empty(weights.size))
+        loss, _ = self._evaluate(used, weights.reshape(-1), chances)
         self._refresh(used, chances, root)
         return Parent(weights.reshape(-1), loss, chances, root)
 
     def candidates(
-        self, used: np.ndarray, parent: Parent, firsts: np.ndarray, counts: np.ndarray, found: np.ndarray | None = None
+        self,
+        used: np.ndarray,
+        parent: Parent,
+        firsts: np.ndarray,
+        counts: np.ndarray,
+        found: np.ndarray | None = None,
+        roughly: bool = False,
     ) -> Iterator[np.ndarray]:
         """Batches of predictions, each with `counts` columns from `firsts` added to the parent or removed from it.
 
         Each row of `found`, if given, receives a candidate's weights.
         """
-        found = np.empty((len(firsts), 0)) if found is None else found  # a kernel takes one type of argument
+        kept = np.empty((len(firsts), 0)) if found is None else found  # a kernel takes one type of argument
         table, n, (weights, _, chances, root) = self.table, len(self.y), parent
-        columns = len(used) + int(counts.max())
+        columns, goal = len(used) + int(counts.max()), ROUGH_GOAL if roughly else self._goal
         cost, patience = self._costs(columns, len(root))
-        if cost > LIGHT:
-            size = columns * self.outputs // len(root)
-            for first, count, kept in zip(firsts, counts, found, strict=True):
-                new_root = np.empty((len(root), size, size))
-                new_used, start = kernels.branch(table, used, weights, chances, root, first, count, new_root)
-                self._descend(new_used, start, new_root, fresh=False)
-                kept[: len(start)] = start[: len(kept)]
-                yield self.predict(new_used, start)[None]
-            return
         shape = (self.classes, table.shape[1] - n)
-        for batch in blocks(len(firsts), min(int(LIGHT / cost), 200_000 // (shape[0] * shape[1]))):
+
+        def fit_heavy(batch: slice) -> np.ndarray:
+            c, size = batch.start, columns * self.outputs // len(root)
+            new_root = np.empty((len(root), size, size))
+            new_used, start = kernels.branch(table, used, weights, chances, root, firsts[c], counts[c], new_root)
+            self._descend_in_passes(new_used, start, new_root, False, np.empty_like(chances), goal)
+            kept[c, : len(start)] = start[: kept.shape[1]]
+            return self.predict(new_used, start)[None]
+
+        def fit_light(batch: slice) -> np.ndarray:
             self.check()
             out = np.zeros((batch.stop - batch.start, *shape))
             moves = firsts[batch], counts[batch]
-            kernels.predict_candidates(table, self.y, used, *parent, *moves, patience, found[batch], out)
-            yield out
+            kernels.predict_candidates(table, self.y, used, *parent, *moves, patience, goal, kept[batch], out)
+            return out
+
+        batches = blocks(len(firsts), min(int(LIGHT / cost), 200_000 // (shape[0] * shape[1])))
+        # The folds already occupy about five cores, and each fit in hand has its own probabilities and root.
+        together = min(-(-CORES // 4), FITS_CELLS // (chances.size + root.size))
+        for wave in blocks(len(batches), together):
+            yield from parallel_map(fit_heavy if cost > LIGHT else fit_light, batches[wave])
+
+    @property
+    def _goal(self) -> float:
+        return (TOLERANCE * len(self.y)) ** 2
+
+    def _evaluate(self, used: np.ndarray, weights: np.ndarray, chances: np.ndarray) -> tuple[float, np.ndarray]:
+        """The penalised loss and its gradient. The probabilities are stored."""
+        if len(self.y) <= TASK_ROWS:  # sharing out would cost more than a small pass
+            gradient = np.empty(len(weights))
+            return kernels.evaluate(self.table, self.y, used, weights, chances, gradient, 0), gradient
+        parts = blocks(len(self.y), TASK_ROWS)
+        gradients = np.empty((len(parts), len(weights)))
+
+        def evaluate(part: int) -> float:
+            y, first_row = self.y[: parts[part].stop], parts[part].start
+            return kernels.evaluate(self.table, y, used, weights, chances, gradients[part], first_row)
+
+        return sum(parallel_map(evaluate, range(len(parts)))), gradients.sum(axis=0)
 
     def _is_wide(self, columns: int) -> bool:
         return columns > 1.2 * len(self.y) + 1 and len(self.y) <= MAX_SIDE
@@ -149,32 +185,34 @@ class Problem:
         if n_blocks > self.outputs:
             return 100 * one_pass, 60
         root = _root_cost(len(self.y), columns, self.outputs, n_blocks == 1)
-        return 12 * one_pass + root, 8 + min(
-            int(root / one_pass / 2), 30 if n_blocks == 1 or columns > ROUGH_FROM else 12
-        )
+        # With a block for each class, what L-BFGS has learned of how they pull together is worth more than a new root.
+        least = 8 if n_blocks == 1 else 20
+        return 12 * one_pass + root, least + min(int(root / one_pass / 2), 30)
 
-    def _descend(self, used: np.ndarray, weights: np.ndarray, root: np.ndarray, fresh: bool) -> None:
-        """Move the weights to the optimum. A `fresh` root has yet to be filled."""
+    def _descend(self, used: np.ndarray, weights: np.ndarray) -> None:
+        """Move the weights to the optimum."""
+        chances, root = np.empty((self.outputs, len(self.y))), self._empty_root(len(used), 1)
         cost, patience = self._costs(len(used), len(root))
-        chances, gradient = np.empty((self.outputs, len(self.y))), np.empty(len(weights))
         if cost >= LIGHT / 4 or len(root) > self.outputs:
-            self._descend_in_passes(used, weights, root, fresh, chances)
+            self._descend_in_passes(used, weights, root, True, chances, self._goal)
             return
-        loss = kernels.evaluate(self.table, self.y, used, weights, chances, gradient)
-        if fresh:
-            self._refresh(used, chances, root)
-        memory = kernels.new_memory(len(weights))
+        loss, gradient = self._evaluate(used, weights, chances)
+        self._refresh(used, chances, root)
+        memory = kernels.new_memory(len(weights), self._goal)
         kernels.descend(self.table, self.y, used, weights, loss, gradient, chances, root, memory, patience)
 
     def _descend_in_passes(
-        self, used: np.ndarray, weights: np.ndarray, root: np.ndarray, fresh: bool, basis: np.ndarray
+        self, used: np.ndarray, weights: np.ndarray, root: np.ndarray, fresh: bool, basis: np.ndarray, goal: float
     ) -> float:
-        """The same, driven from here. Returns the loss; `basis` gets the probabilities at which the root is made."""
+        """The same, driven from here, and it returns the loss.
+
+        A `fresh` root has yet to be filled. `basis` gets the probabilities at which the root is made.
+        """
         _, patience = self._costs(len(used), len(root))
-        chances, gradient, memory = np.empty_like(basis), np.empty(len(weights)), kernels.new_memory(len(weights))
+        chances, memory = np.empty_like(basis), kernels.new_memory(len(weights), goal)
         for _ in range(kernels.MAX_PASSES):
             self.check()
-            loss = kernels.evaluate(self.table, self.y, used, weights, chances, gradient)
+            loss, gradient = self._evaluate(used, weights, chances)
             if fresh or kernels.forget_if_stale(memory, loss, patience):
                 basis[:], fresh = chances, False
                 self._refresh(used, chances, root)
@@ -193,10 +231,27 @@ class Problem:
             self._extend(used, 0, chances, root)
 
     def _extend(self, used: np.ndarray, first: int, chances: np.ndarray, root: np.ndarray) -> None:
-        cost = _root_cost(len(self.y), len(used), self.outputs, len(root) == 1)
-        for part in blocks(len(used) - first, int(len(used) * LIGHT / cost)):
+        """Give the root its rows for the columns from `used[first]` on, by the Hessian at these probabilities."""
+        n, width = len(self.y), self.outputs // len(root)
+        if n * root.size < LIGHT and n <= TASK_ROWS:
+            kernels.hessian_rows(self.table, used, first, chances, root, 0, n)
+            kernels.factor(root, first, len(used), self.outputs)
+            return
+        stretches = blocks(n, TASK_ROWS if root.size < TASK_ROWS else n)
+        hessians = [root, *(np.empty_like(root) for _ in stretches[1:])]
+        cost = _root_cost(stretches[0].stop, len(used), self.outputs, len(root) == 1)
+
+        def add_up(start: int, stop: int, stretch: int) -> None:
             self.check()
-            kernels.extend(self.table, used[: first + part.stop], first + part.start, chances, root)
+            rows = stretches[stretch]
+            kernels.hessian_rows(self.table, used[:stop], start, chances, hessians[stretch], rows.start, rows.stop)
+
+        for part in blocks(len(used) - first, int(len(used) * LIGHT / cost)):
+            start, stop = first + part.start, first + part.stop
+            parallel_map(partial(add_up, start, stop), range(len(stretches)))
+            for hessian in hessians[1:]:
+                root[:, start * width : stop * width] += hessian[:, start * width : stop * width]
+            kernels.factor(root, start, stop, self.outputs)
 
     def _diagonal_root(self, used: np.ndarray, variances: np.ndarray, root: np.ndarray) -> None:
         for part in blocks(len(used), 1_000_000 // len(self.y)):

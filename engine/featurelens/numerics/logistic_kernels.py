@@ -16,13 +16,14 @@ from featurelens.base.threads import inner_kernel, kernel
 
 ROWS = 256  # a stretch of rows whose margins stay in the first-level cache
 PAIRS = 16  # the steps that L-BFGS remembers
-TOLERANCE = 3e-9  # of the Newton decrement, per row: a held-out loss is the less sensitive the more rows there are
 MAX_PASSES = 5000
+PACE_MARGIN = 10.0
 INTERCEPT_RIDGE = 1e-4  # in the Hessian alone, which is singular along the sum of several classes' intercepts
 
 # The memory of a descent has a row for each remembered step and gradient change, and then these.
 _ANCHOR, _SLOPES, _STEP, _SPARE, _STATE = range(2 * PAIRS, 2 * PAIRS + 5)
-_LOSS, _GAIN, _KEPT, _AGE, _SCALE, _PRODUCTS, _SHARES = 0, 1, 2, 3, 4, 5, 5 + PAIRS
+_LOSS, _GAIN, _GOAL, _KEPT, _AGE, _SCALE, _PRODUCTS = range(7)
+_SHARES = _PRODUCTS + PAIRS
 _ROUNDER = 2.0**52 + 1023
 
 _FAST = {"reassoc", "contract", "nsz", "nnan", "arcp"}
@@ -92,6 +93,14 @@ def _add_products(
                 out[(j + 3) * stride + k] += sd
 
 
+@_fast
+def column_products(table: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """Columns × vectors. For so few vectors, BLAS would spend most of its time on copying the table."""
+    out = np.zeros(len(table) * len(vectors))
+    _add_products(table, np.arange(len(table)), np.intp(0), vectors, len(vectors), out)
+    return out.reshape(len(table), len(vectors))
+
+
 @_inner
 def _residuals(margins: np.ndarray, y: np.ndarray, start: int, chances: np.ndarray, spare: np.ndarray) -> float:
     """Turn margins into residuals, store the probabilities and return the loss, taking logarithms of products."""
@@ -138,15 +147,24 @@ def _residuals(margins: np.ndarray, y: np.ndarray, start: int, chances: np.ndarr
 
 @_fast
 def evaluate(
-    table: np.ndarray, y: np.ndarray, used: np.ndarray, weights: np.ndarray, chances: np.ndarray, gradient: np.ndarray
+    table: np.ndarray,
+    y: np.ndarray,
+    used: np.ndarray,
+    weights: np.ndarray,
+    chances: np.ndarray,
+    gradient: np.ndarray,
+    first_row: int,
 ) -> float:
-    """The penalised loss. Its gradient and the probabilities, outputs × rows, are stored."""
+    """The loss of the rows from `first_row` to the end of `y`, with the penalty if they start at 0.
+
+    Its gradient and the probabilities, outputs × rows, are stored.
+    """
     outputs, loss = len(chances), 0.0
     for p in range(len(weights)):
-        gradient[p] = weights[p] if p >= outputs else 0.0
+        gradient[p] = weights[p] if p >= outputs and not first_row else 0.0
         loss += gradient[p] ** 2 / 2
     spare = np.empty((outputs + 2) * min(ROWS, len(y)))
-    for start in range(0, len(y), ROWS):
+    for start in range(first_row, len(y), ROWS):
         rows = min(ROWS, len(y) - start)
         margins = spare[: outputs * rows].reshape(outputs, rows)
         _margins(table, used, weights, start, margins)
@@ -183,16 +201,18 @@ def _dot(a: np.ndarray, b: np.ndarray, size: int) -> float:
 
 
 @_fast
-def extend(table: np.ndarray, used: np.ndarray, first: int, chances: np.ndarray, root: np.ndarray) -> None:
-    """Give the root its rows for the columns from `used[first]` on, by the Hessian at these probabilities."""
-    outputs, n = chances.shape
+def hessian_rows(
+    table: np.ndarray, used: np.ndarray, first: int, chances: np.ndarray, root: np.ndarray, first_row: int, n: int
+) -> None:
+    """Set the root's rows for the columns from `used[first]` on to the Hessian's, over the rows `first_row` to n."""
+    outputs = len(chances)
     width = outputs // len(root)
     for block in range(len(root)):
         for p in range(first * width, len(used) * width):
             for q in range(root.shape[2]):
                 root[block, p, q] = 0.0
-    spare = np.empty(max(width * min(ROWS, n), root.shape[2]))
-    for start in range(0, n, ROWS):
+    spare = np.empty(width * min(ROWS, n))
+    for start in range(first_row, n, ROWS):
         rows = min(ROWS, n - start)
         vectors = spare[: width * rows].reshape(width, rows)
         for j in range(first, len(used)):
@@ -205,8 +225,14 @@ def extend(table: np.ndarray, used: np.ndarray, first: int, chances: np.ndarray,
                     for i in range(rows):
                         vectors[other, i] = column[i] * own[i] * (same - rival[i])
                 _add_products(table, used[: j + 1], start, vectors[: place + 1], width, root[block, j * width + place])
+
+
+@_fast
+def factor(root: np.ndarray, first: int, columns: int, outputs: int) -> None:
+    """Turn the Hessian's rows for the columns from `first` on into the root's."""
+    width, spare = outputs // len(root), np.empty(root.shape[2])
     for block in range(len(root)):
-        for p in range(first * width, len(used) * width):
+        for p in range(first * width, columns * width):
             place, row = p % width, root[block, p]
             for other in range(place + 1, width):  # the Hessian is symmetric in the two classes as well
                 for q in range(0, p - place, width):
@@ -240,10 +266,10 @@ def _drop(root: np.ndarray, block: int, size: int, gone: int, weights: np.ndarra
 
 
 @kernel
-def new_memory(size: int) -> np.ndarray:
-    """What a descent over up to `size` weights remembers between passes."""
+def new_memory(size: int, goal: float) -> np.ndarray:
+    """What a descent over up to `size` weights remembers between passes. It ends with under `goal` left to gain."""
     memory = np.empty((_STATE + 1, max(size, _SHARES + PAIRS)))
-    memory[_STATE, _AGE] = 0
+    memory[_STATE, _AGE], memory[_STATE, _GOAL] = 0, goal
     return memory
 
 
@@ -327,8 +353,11 @@ def advance(
     for p in range(size):
         anchor[p] = weights[p]
         weights[p] += gradient[p]
-    state[_LOSS], state[_GAIN], state[_KEPT], state[_AGE] = loss, -_dot(slopes, step, size), kept, state[_AGE] + 1
-    return state[_GAIN] < (TOLERANCE * n) ** 2
+    gain = -_dot(slopes, step, size)
+    # What this step leaves is judged by how the last one did, with a margin.
+    left = gain * min(PACE_MARGIN * gain / state[_GAIN], 1.0) if state[_AGE] else gain
+    state[_LOSS], state[_GAIN], state[_KEPT], state[_AGE] = loss, gain, kept, state[_AGE] + 1
+    return left < state[_GOAL]
 
 
 @_fast
@@ -349,9 +378,10 @@ def descend(
     for _ in range(MAX_PASSES):
         if advance(weights, loss, gradient, root, memory, len(chances), len(y)):
             break
-        loss = evaluate(table, y, used, weights, chances, gradient)
+        loss = evaluate(table, y, used, weights, chances, gradient, np.intp(0))
         if forget_if_stale(memory, loss, patience):
-            extend(table, used, np.intp(0), chances, root)
+            hessian_rows(table, used, np.intp(0), chances, root, np.intp(0), len(y))
+            factor(root, np.intp(0), len(used), len(chances))
 
 
 @kernel
@@ -393,7 +423,8 @@ def branch(
     if not place:
         for j in range(count):
             new_used[kept + j] = first + j
-        extend(table, new_used, len(used), chances, new_root)
+        hessian_rows(table, new_used, len(used), chances, new_root, np.intp(0), chances.shape[1])
+        factor(new_root, len(used), len(new_used), outputs)
         return new_used, new_weights
     width, spare = outputs // blocks, np.empty(size)
     for block in range(blocks):
@@ -415,6 +446,7 @@ def predict_candidates(
     firsts: np.ndarray,
     counts: np.ndarray,
     patience: int,
+    goal: float,
     found: np.ndarray,
     out: np.ndarray,
 ) -> None:
@@ -424,7 +456,7 @@ def predict_candidates(
         widest = max(widest, count)
     most = len(weights) + widest * outputs
     new_root, new_chances = np.empty((len(root), most // len(root), most // len(root))), np.empty((outputs, n))
-    memory, gradients, residuals = new_memory(most), np.empty(most), np.empty((outputs, n))
+    memory, gradients, residuals = new_memory(most, goal), np.empty(most), np.empty((outputs, n))
     for k in range(outputs):
         for i in range(n):
             residuals[k, i] = chances[k, i] - (y[i] == (k if outputs > 1 else 1))
@@ -436,7 +468,7 @@ def predict_candidates(
                 gradient[p] = 0.0
             _add_products(table, new_used[len(used) :], np.intp(0), residuals, outputs, gradient[len(weights) :])
         else:
-            start = evaluate(table, y, new_used, new_weights, new_chances, gradient)
+            start = evaluate(table, y, new_used, new_weights, new_chances, gradient, np.intp(0))
         descend(table, y, new_used, new_weights, start, gradient, new_chances, new_root, memory, patience)
         predict(table, n, new_used, new_weights, out[c])
         for p in range(min(len(new_weights), found.shape[1])):

@@ -4,13 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from featurelens.base.threads import blocks, kernel
-from featurelens.numerics.logistic_kernels import evaluate
+from featurelens.base.threads import CORES, blocks, kernel, parallel_map
+from featurelens.numerics.logistic_kernels import column_products, evaluate
 
 TOLERANCE = 1e-5  # of the gradient, relative to the penalty
 MAX_DENSE = 700  # weights; the Hessian of more is applied through the data
 MAX_NEWTON_STEPS = 50
 MAX_INNER_STEPS = 5000
+MOST_TOGETHER = 8  # parts of a Hessian in memory at once
 CELLS = 1_000_000  # numbers handled between checks for Stop
 
 # FISTA's state has a row for each of these.
@@ -33,7 +34,9 @@ class GroupLasso:
         self._outputs = classes if classes > 2 else 1
         self._truth = 1.0 * (y == np.arange(classes)[:, None]) if classes > 2 else self._y[None]
         self._fitted = np.empty(self._truth.shape)
-        self._used, self._hessian = np.zeros(0, np.intp), np.zeros((0, 0))
+        # The Hessian only sets the pace. Single precision doubles that, where the cost grows with the classes squared.
+        self._precision: np.dtype = np.dtype(np.float32 if classes > 2 else np.float64)
+        self._used, self._hessian, self._chances = np.zeros(0, np.intp), np.zeros((0, 0)), self._fitted
 
     def start(self) -> tuple[np.ndarray, np.ndarray]:
         """The weights and gradient without any feature."""
@@ -60,7 +63,7 @@ class GroupLasso:
         weights = all_weights[used].reshape(-1)
         loss, gradient = self._evaluate(used, weights)
         size, error = _judge(weights, gradient, bounds, penalty)
-        stale = not np.array_equal(used, self._used)
+        stale = False
         for _ in range(MAX_NEWTON_STEPS):
             if error <= TOLERANCE * penalty:
                 break
@@ -82,7 +85,7 @@ class GroupLasso:
         self._check()
         n, gradient = len(self._y), np.empty(len(weights))
         if self._classes:
-            loss = evaluate(self._table, self._y, used, weights, self._fitted, gradient)
+            loss = evaluate(self._table, self._y, used, weights, self._fitted, gradient, 0)
             slopes = weights[self._outputs :]  # whose ridge penalty is no part of the lasso
             gradient[self._outputs :] -= slopes
             return (loss - slopes @ slopes / 2) / n, gradient / n
@@ -92,12 +95,15 @@ class GroupLasso:
         return residuals @ residuals / (2 * n), X @ residuals / n
 
     def _whole_gradient(self) -> np.ndarray:
-        residuals = (self._fitted - self._truth).T / len(self._y)
-        gradient = np.empty((len(self._table), self._outputs))
-        for part in blocks(len(gradient), 10 * CELLS // len(self._y)):
+        residuals = self._fitted - self._truth
+
+        def of_columns(part: slice) -> np.ndarray:
             self._check()
-            gradient[part] = self._table[part] @ residuals
-        return gradient
+            return column_products(self._table[part], residuals)
+
+        return np.vstack(parallel_map(of_columns, blocks(len(self._table), max(CELLS // len(self._y), 16)))) / len(
+            self._y
+        )
 
     def _minimize_model(
         self,
@@ -112,12 +118,11 @@ class GroupLasso:
         """The minimum of the quadratic model at these weights, with the penalty, to a gradient error of `goal`."""
         dense, p = len(weights) <= min(MAX_DENSE, 2 * len(self._y)) or not self._classes, self._fitted
         if dense:
-            if stale:
-                self._used, self._hessian = used, self._dense_hessian(used)
-            diagonal = np.diag(self._hessian)
+            self._update_hessian(used, stale)
+            diagonal = np.diag(self._hessian).astype(float)
         else:
-            X = self._table[used] / np.sqrt(len(self._y))
-            diagonal = (X**2 @ (p * (1 - p)).T).reshape(-1)
+            X, p = (self._table[used] / np.sqrt(len(self._y))).astype(self._precision), p.astype(self._precision)
+            diagonal = (X**2 @ (p * (1 - p)).T).reshape(-1).astype(float)
         metric = np.repeat(np.maximum.reduceat(diagonal, bounds[:-1]), np.diff(bounds)) + 1e-12
         state, pace = np.array([weights, gradient, weights, gradient, weights, metric]), np.ones(2)
         _advance(state, pace, gradient, bounds, penalty)
@@ -127,29 +132,65 @@ class GroupLasso:
             if dense:
                 error = _advance_dense(state, pace, self._hessian, weights, gradient, bounds, penalty, goal, burst)
             else:
-                moves = p * ((state[_TRIAL] - weights).reshape(len(used), -1).T @ X)
+                moves = p * ((state[_TRIAL] - weights).reshape(len(used), -1).T.astype(X.dtype) @ X)
                 moves -= p * moves.sum(axis=0)
                 error = _advance(state, pace, gradient + (X @ moves.T).reshape(-1), bounds, penalty)
             if error <= goal:
                 break
         return state[_BEST]
 
-    def _dense_hessian(self, used: np.ndarray) -> np.ndarray:
+    def _update_hessian(self, used: np.ndarray, stale: bool) -> None:
+        """Make the Hessian that of these columns. Unless it is `stale`, only those that have joined are worked out."""
+        if not stale and np.array_equal(used, self._used):
+            return
+        known = np.isin(used, self._used, kind="table")
+        if stale or (~known).sum() * self._outputs > known.sum():
+            self._chances = self._fitted.astype(self._precision)
+            self._used, self._hessian = used, self._whole_hessian(used)
+            return
+        kept = np.repeat(np.isin(self._used, used, kind="table"), self._outputs)
+        old, hessian = np.repeat(known, self._outputs), np.empty((len(used) * self._outputs,) * 2, self._precision)
+        hessian[np.outer(old, old)] = self._hessian[np.outer(kept, kept)]
+        if not known.all():
+            hessian[:, ~old] = self._hessian_columns(used, used[~known])
+            hessian[~old] = hessian[:, ~old].T
+        self._used, self._hessian = used, hessian
+
+    def _whole_hessian(self, used: np.ndarray) -> np.ndarray:
         outputs, size = self._outputs, len(used) * self._outputs
-        hessian = np.zeros((size, size))
-        for rows in blocks(len(self._y), CELLS // 4 // size):
-            self._check()
-            X, p = self._table[used, rows], self._fitted[:, rows]
+
+        def of_rows(rows: slice) -> np.ndarray:
+            X, p = self._table[used, rows].astype(self._precision, copy=False), self._chances[:, rows]
             if outputs == 1:
                 X *= np.sqrt(p * (1 - p)) if self._classes else 1
-                hessian += X @ X.T
-                continue
+                return X @ X.T
             weighted = (X[:, None] * p).reshape(size, -1)
-            hessian -= weighted @ weighted.T
-            within = weighted @ X.T
+            hessian, within = -(weighted @ weighted.T), weighted @ X.T
             for k in range(outputs):
                 hessian[k::outputs, k::outputs] += within[k::outputs]
-        return hessian / len(self._y)
+            return hessian
+
+        return self._mean_over_rows(of_rows, size)
+
+    def _hessian_columns(self, used: np.ndarray, new: np.ndarray) -> np.ndarray:
+        outputs, same = self._outputs, np.eye(self._outputs, dtype=self._precision)[:, :, None]
+
+        def of_rows(rows: slice) -> np.ndarray:
+            X, joining = (self._table[columns, rows].astype(self._precision, copy=False) for columns in (used, new))
+            p = self._chances[:, rows]
+            covariances = p[:, None] * (same - p) if self._classes else same
+            weighted = (covariances[:, None] * joining[:, None]).reshape(outputs * len(new) * outputs, -1)
+            return (X @ weighted.T).reshape(len(used) * outputs, -1)
+
+        return self._mean_over_rows(of_rows, len(used) + len(new) * outputs**2)
+
+    def _mean_over_rows(self, sums: Callable[[slice], np.ndarray], width: int) -> np.ndarray:
+        """`sums` gives a matrix for some rows, and handles `width` numbers a row."""
+        parts, total = blocks(len(self._y), CELLS // 2 // width), np.zeros(1, self._precision)
+        for wave in blocks(len(parts), min(CORES, MOST_TOGETHER)):
+            self._check()
+            total = sum(parallel_map(sums, parts[wave]), total)
+        return total / len(self._y)
 
 
 @_fast
@@ -215,15 +256,13 @@ def _advance_dense(
     goal: float,
     steps: int,
 ) -> float:
-    gradient, shift, error = np.empty(len(origin)), np.empty(len(origin)), np.inf
+    gradient, shift, error = np.empty(len(origin)), np.empty(len(origin), hessian.dtype), np.inf
     for _ in range(steps):
         for p in range(len(origin)):
             shift[p] = state[_TRIAL, p] - origin[p]
+        change = np.dot(hessian, shift)
         for p in range(len(origin)):
-            total = origin_gradient[p]
-            for q in range(len(origin)):
-                total += hessian[p, q] * shift[q]
-            gradient[p] = total
+            gradient[p] = origin_gradient[p] + change[p]
         error = _advance(state, pace, gradient, bounds, penalty)
         if error <= goal:
             break

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featurelens.base.threads import inner_kernel, kernel
+from featurelens.base.threads import blocks, inner_kernel, kernel, parallel_map
 
+TASK_CELLS = 300_000  # for one core at a time
 FEWEST_VALUES = 20  # among fewer, none is called wild
 NORMAL_RANGE = 7.0  # of a few hundred normal values, in mean absolute deviations
 
@@ -44,7 +45,10 @@ class Summaries(NamedTuple):
 
 def summarize(columns: np.ndarray, rows: np.ndarray, find_wild: bool = True) -> Summaries:
     """Of these rows of `columns`, which is features × rows."""
-    return Summaries(*_summarize(columns, rows, find_wild))
+    parts = blocks(len(columns), TASK_CELLS // max(len(rows), 1))
+    if len(parts) < 2:
+        return Summaries(*_summarize(columns, rows, find_wild))
+    return Summaries(*np.hstack(parallel_map(lambda part: _summarize(columns[part], rows, find_wild), parts)))
 
 
 @kernel

@@ -18,7 +18,7 @@ from featurelens.methods import catalog
 from featurelens.methods.method import Method, Scored
 from featurelens.methods.reductions.shared.reduction import Projector
 from featurelens.methods.selector import Selector
-from featurelens.runs import nested
+from featurelens.runs import estimates, nested
 from featurelens.runs.intervals import as_good, beats_chance
 from featurelens.runs.records import Comparison, Contender
 from featurelens.runs.running import Run, prepare
@@ -204,7 +204,7 @@ def consensus(comparison: Comparison) -> tuple[np.ndarray, np.ndarray, np.ndarra
 
 
 def _seconds(method: Method, data: Dataset, scoring: Scoring) -> float:
-    return method.estimate(data) + nested.estimate(method, data, scoring)
+    return method.estimate(data) + estimates.verifying(method, data, scoring)
 
 
 def _title(words: str) -> str:

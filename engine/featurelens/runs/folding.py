@@ -44,11 +44,15 @@ def each(
     progress: Progress,
     text: str = "",
     done: int = 0,
-    fewest: int = 1,
+    nbytes: int | None = None,
 ) -> Iterator[Value]:
-    """`work` on each job after the first `done`, in order. Several run side by side where their copies are small."""
+    """`work` on each job after the first `done`, in order. Several run side by side, as memory allows.
+
+    A job copies `nbytes`: by default all the data, and that twice if it must be prepared again.
+    """
     waiting = range(done, len(jobs))
-    for batch in concurrent_batches(len(waiting), data.X.nbytes, fewest):
+    fewest = 2 if data.origin is None else 1
+    for batch in concurrent_batches(len(waiting), nbytes or data.X.nbytes, fewest):
         numbers = waiting[batch]
         caption = text and f"{text} {numbers.start + 1} of {len(jobs)}"
         part = progress.part(numbers.start / len(jobs), numbers.stop / len(jobs), caption)

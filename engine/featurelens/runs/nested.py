@@ -7,20 +7,18 @@ import numpy as np
 
 from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
-from featurelens.base.threads import CORES
 from featurelens.data.dataset import Dataset, Subset
-from featurelens.data.preparation import model_columns
-from featurelens.methods.method import Method
 from featurelens.methods.reductions.shared.reduction import Projector
 from featurelens.methods.selector import Selector
-from featurelens.models import LINEAR_MODELS, MODELS
+from featurelens.models import LINEAR_MODELS
 from featurelens.models.fold import Split
 from featurelens.runs import folding, stability
 from featurelens.runs.pooling import Pooled, Pooling
 from featurelens.runs.records import Verification
+from featurelens.runs.rerunning import lightened, run_reaching
 from featurelens.runs.sizing import (
-    MAX_INNER_FOLDS,
     default_cut,
+    fits_are_costly,
     inner_splits,
     scored_sizes,
     typical_size,
@@ -55,20 +53,31 @@ def verify(
     rounds = folding.outer_rounds(data, scoring, method.load(data))
     pooling, choosers = Pooling(data, scoring.metric, rounds), len(rounds[0])
     with_nonlinear &= method.chooses_size and shown.model is None and scoring.model in LINEAR_MODELS
+    coarse = not method.chooses_size and fits_are_costly(data, scoring)
+    again = lightened(method, data, len(shown.selected), len(pooling.splits[0].train))
 
     def judge(fold: int, part: Progress) -> tuple[Selection, dict[int, np.ndarray]]:
         rows = pooling.splits[fold]
         fitted = data.fitted_on(rows.train)
-        selection = _rerun(method, shown, fitted.with_rows(rows.train), scoring, part.part(0, 0.9), fold < choosers)
-        sizes = _sizes_to_score(selection, shown)
-        subsets = [*selection.subsets(sizes), method.allowed(fitted), ()]
+        train = fitted.with_rows(rows.train)
+        choosing = shown.provisional and fold < choosers
+        selection = _rerun(again, shown, train, part.part(0, 0.2 if choosing else 0.9))
+        if choosing:
+            selection = with_size_chosen(again, selection, train, scoring, part.part(0.2, 0.9), coarse)
+        del train  # the model makes a copy of its own
+        sizes, allowed = _sizes_to_score(selection, shown, coarse), method.allowed(fitted)
+        subsets = selection.subsets(sizes)
         judging = replace(scoring, model=selection.model or scoring.model)
         validation = CrossValidation(fitted, judging, part, splits=[rows])
-        # Apart, since subsets that hold one another are fitted more quickly.
-        reduced = pooling.reduce(fold, sizes, validation.held_out(subsets[:-2]))
-        reduced |= pooling.reduce(fold, [ALL, NONE], validation.held_out(subsets[-2:]))
+        # The references go apart, since subsets that hold one another are fitted more quickly.
+        reduced = pooling.reduce(fold, sizes, validation.held_out(subsets))
+        reduced |= pooling.reduce(fold, [NONE], validation.held_out([()]))
+        if set(subsets[-1]) == set(allowed):
+            reduced[ALL] = reduced[sizes[-1]]
+        else:
+            reduced |= pooling.reduce(fold, [ALL], validation.held_out([allowed]))
         if with_nonlinear:
-            reduced |= pooling.reduce(fold, [NONLINEAR], _nonlinear(fitted, subsets[-2], scoring, rows, part))
+            reduced |= pooling.reduce(fold, [NONLINEAR], _nonlinear(fitted, allowed, scoring, rows, part))
         return selection, reduced
 
     state = previous if previous and previous.tallies is not None else None
@@ -142,48 +151,32 @@ def pooled_scores(
     progress: Progress,
 ) -> np.ndarray:
     """Predictions × blocks, where `predict` gives this number of predictions for each of verification's folds."""
-    pooling, pooled = Pooling(data, scoring.metric, folding.outer_rounds(data, scoring)), Pooled(scoring.metric, {})
+    pooling = Pooling(data, scoring.metric, folding.outer_rounds(data, scoring))
 
     def judge(fold: int, part: Progress) -> dict[int, np.ndarray]:
         return pooling.reduce(fold, range(number), predict(pooling.splits[fold], part))
 
-    for fold, reduced in enumerate(folding.each(judge, data, range(len(pooling.splits)), progress)):
-        if (tallies := pooling.settle(fold, reduced)) is not None:
-            pooled = pooled.plus(tallies)
+    pooled = pooling.pooled(folding.each(judge, data, range(len(pooling.splits)), progress))
     return np.array([pooled.scores(key) for key in range(number)])
 
 
-def estimate(method: Method, data: Dataset, scoring: Scoring) -> float:
-    """About how many seconds the verification of a resolved method takes."""
-    selects = isinstance(method, Selector)
-    chooses = isinstance(method, Selector) and method.chooses_size
-    load = method.load(data) if isinstance(method, Selector) else 0
-    fits = scoring.folds * folding.rounds(data, scoring.folds, load)
-    if not chooses and getattr(method, "k", None) is None:
-        fits += scoring.folds * min(scoring.folds, MAX_INNER_FOLDS)
-    largest = data.n_features if selects and not chooses else min(data.n_features, MAX_RANK)
-    width = model_columns(data) / data.n_features if selects else 1
-    model, sizes = MODELS[scoring.model], scored_sizes(np.arange(largest + 1))[1:]
-    curve = sum(model.predict_seconds(data.n_rows, size * width, len(data.classes)) for size in sizes)
-    reruns = 0.7 * fits + (stability.runs_worth(data, load) if selects else 0)
-    return reruns * method.estimate(data) + fits * (5e-9 * data.X.size + curve) / min(CORES, scoring.folds)
+def nonlinear_rows(data: Dataset, features: int) -> int:
+    """The most rows that the non-linear reference learns from."""
+    return min(NONLINEAR_ROWS, NONLINEAR_CELLS // (min(features, NONLINEAR_FEATURES) * max(len(data.classes), 2)))
 
 
-def _rerun(
-    method: Selector, shown: Selection, train: Dataset, scoring: Scoring, progress: Progress, choosing: bool
-) -> Selection:
-    """The method on these rows alone. With `choosing`, that includes the choice of how many features."""
+def _rerun(method: Selector, shown: Selection, train: Dataset, progress: Progress) -> Selection:
+    """The method on these rows alone."""
     if reason := method.check(train):
         raise InputError(f"On the rows of one training fold: {reason[0].lower()}{reason[1:]}")
-    if not shown.provisional:
-        return stability.run_reaching(method, len(shown.selected), train, progress)
-    selection = method.run(train, progress.part(0, 0.2 if choosing else 1))
-    return with_size_chosen(method, selection, train, scoring, progress.part(0.2, 1)) if choosing else selection
+    if shown.provisional:
+        return method.run(train, progress)
+    return run_reaching(method, len(shown.selected), train, progress)
 
 
-def _sizes_to_score(selection: Selection, shown: Selection) -> list[int]:
+def _sizes_to_score(selection: Selection, shown: Selection, coarse: bool) -> list[int]:
     needed = np.intersect1d(selection.sizes, [len(shown.selected), shown.eligible or 0])
-    return np.union1d(scored_sizes(selection.sizes), needed).tolist()
+    return np.union1d(scored_sizes(selection.sizes, coarse), needed).tolist()
 
 
 def _shown_size(shown: Selection, choosers: list[Selection]) -> int:
@@ -195,9 +188,7 @@ def _shown_size(shown: Selection, choosers: list[Selection]) -> int:
 def _nonlinear(
     data: Dataset, allowed: Subset, scoring: Scoring, rows: Split, progress: Progress
 ) -> Iterator[np.ndarray]:
-    most_rows = min(
-        NONLINEAR_ROWS, NONLINEAR_CELLS // (min(len(allowed), NONLINEAR_FEATURES) * max(len(data.classes), 2))
-    )
+    most_rows = nonlinear_rows(data, len(allowed))
     train, features = rows.train, np.array(allowed)
     if len(train) > most_rows:
         train = np.sort(np.random.default_rng(scoring.seed).choice(train, max(most_rows, 100), replace=False))

@@ -46,6 +46,7 @@ class Pooling:
 
     def __init__(self, data: Dataset, metric: str, rounds: Sequence[list[Split]]) -> None:
         self.splits = [rows for splits in rounds for rows in splits]
+        self._metric = metric
         self._data, self._tallier = data, Tallier(data, self.splits)
         mixed = all(np.ptp(data.labels[rows.test]) for rows in self.splits)
         self._across_folds = metric == "roc_auc" and not mixed
@@ -75,6 +76,14 @@ class Pooling:
         self._waiting = []
         rows, keys = np.concatenate(tests), [key for key in reduced if all(key in outputs for outputs in folds)]
         return {key: self._tally(rows, np.hstack([outputs[key] for outputs in folds])) for key in keys}
+
+    def pooled(self, folds: Iterable[dict[int, np.ndarray]]) -> Pooled:
+        """Of what `reduce` gave for each fold."""
+        pooled = Pooled(self._metric, {})
+        for fold, reduced in enumerate(folds):
+            if (tallies := self.settle(fold, reduced)) is not None:
+                pooled = pooled.plus(tallies)
+        return pooled
 
     def _tally(self, rows: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         return np.concatenate([self._tallier.tally(metric, rows, outputs) for metric in self._metrics], axis=2)

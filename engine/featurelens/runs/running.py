@@ -17,7 +17,7 @@ from featurelens.methods.method import Method, Scored
 from featurelens.methods.reductions.shared.maps import Embedding, Map, Projection
 from featurelens.methods.reductions.shared.reduction import Reduction, Resumable
 from featurelens.methods.selector import Selector
-from featurelens.runs import nested
+from featurelens.runs import estimates, nested
 from featurelens.runs.map_quality import map_quality
 from featurelens.runs.records import MapQuality, Verification
 from featurelens.scoring.selections import Selection
@@ -130,7 +130,7 @@ def prepare(method: Method, data: Dataset) -> Method:
 
 def verifying_seconds(resolved: Method, data: Dataset) -> float:
     """About how long `verify` takes, where that can be long."""
-    return nested.estimate(resolved, data, resolved.scoring(data)) if isinstance(resolved, Selector) else 0.0
+    return estimates.verifying(resolved, data, resolved.scoring(data)) if isinstance(resolved, Selector) else 0.0
 
 
 def execute(method: Method, source: Source, progress: Progress, previous: Embedding | None = None, **known: Any) -> Run:

@@ -5,14 +5,17 @@ agree even about noise.
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
+from featurelens.base.threads import parallel_map
 from featurelens.data.dataset import Dataset, Subset
 from featurelens.methods.selector import Selector
 from featurelens.runs.folding import HEAVY_LOAD, each
+from featurelens.runs.rerunning import lightened, run_reaching
 from featurelens.scoring.selections import Selection
 from featurelens.scoring.splits import halves
 
@@ -26,17 +29,8 @@ def usual_pairs(data: Dataset, load: float) -> int:
     return 5 if data.X.size <= 50_000 else 3
 
 
-def runs_worth(data: Dataset, load: float) -> float:
-    """The halves' rows, in units of all rows."""
-    return usual_pairs(data, load) * min(1, 2 * MOST_HALF_ROWS / data.n_rows)
-
-
-def run_reaching(method: Selector, k: int, data: Dataset, progress: Progress) -> Selection:
-    """The method's result, with a subset of k features if it can be made to have one."""
-    selection = method.run(data, progress)
-    if k in selection.sizes or not k or method.k == k or method.at_size(k).check(data):
-        return selection
-    return method.at_size(k).run(data, progress.silent())
+def half_rows(data: Dataset) -> int:
+    return min(data.n_rows // 2, MOST_HALF_ROWS)
 
 
 def on_halves(
@@ -46,16 +40,18 @@ def on_halves(
     random = np.random.default_rng(seed)
     pairs = pairs or usual_pairs(data, method.load(data))
     try:
-        parts = [rows for number in range(pairs) for rows in halves(data, seed + number)]
+        parts = [rows for pair in parallel_map(partial(halves, data), range(seed, seed + pairs)) for rows in pair]
     except InputError:
         return ()
     parts = [np.sort(random.permutation(rows)[:MOST_HALF_ROWS]) for rows in parts]
+    method = lightened(method, data, k, half_rows(data))
 
     def choose(rows: np.ndarray, part: Progress) -> Selection | None:
         half = data.with_rows(rows).fitted_on(np.arange(len(rows)))
         return None if method.check(half) else run_reaching(method, k, half, part)
 
-    found = list(each(choose, data, parts, progress, "Stability: half", fewest=2))
+    copied = data.X.nbytes * half_rows(data) // data.n_rows
+    found = list(each(choose, data, parts, progress, "Stability: half", nbytes=copied))
     return tuple(half for pair in zip(found[::2], found[1::2], strict=True) if all(pair) for half in pair if half)
 
 

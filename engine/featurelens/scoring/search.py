@@ -81,6 +81,8 @@ class Search:
 
     def _best_move(self, adding: bool, candidates: list[int]) -> Step:
         measures = self._validation.measures
+        if adding:
+            candidates = self._validation.finalists(self._held, candidates, self._route.cautious)
         scores = (self._validation.adding if adding else self._validation.removing)(self._held, candidates)
         winner, *others = leaders(scores, measures, self._route.cautious)
         return Step(

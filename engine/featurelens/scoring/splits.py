@@ -54,7 +54,7 @@ def halves(data: Dataset, seed: int) -> Split:
 
 
 def _leaving_out(fold: np.ndarray) -> list[Split]:
-    return [Split(np.flatnonzero(fold != f), np.flatnonzero(fold == f)) for f in np.unique(fold)]
+    return [Split(np.flatnonzero(fold != f), np.flatnonzero(fold == f)) for f in np.flatnonzero(np.bincount(fold))]
 
 
 def _in_time(data: Dataset, times: np.ndarray, folds: int) -> list[Split]:
@@ -85,7 +85,8 @@ def _row_folds(data: Dataset, folds: int, seed: int) -> np.ndarray:
         fold[random.permutation(data.n_rows)] = np.sort(cards)
         return fold
     ends = np.cumsum(data.class_counts)[:-1]
-    members = [rows for rows in np.split(np.argsort(data.labels, kind="stable"), ends) if len(rows)]
+    narrow = data.labels.astype(np.min_scalar_type(len(data.classes)))  # which numpy sorts by radix
+    members = [rows for rows in np.split(np.argsort(narrow, kind="stable"), ends) if len(rows)]
     for rows in sorted(members, key=lambda rows: rows[0]):
         fold[rows], cards = random.permutation(np.sort(cards[: len(rows)])), cards[len(rows) :]
     return fold

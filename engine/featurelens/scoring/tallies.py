@@ -22,9 +22,10 @@ class Tallier:
 
     def __init__(self, data: Dataset, splits: list[Split], positive: int | None = None) -> None:
         self._data, self._positive = data, data.rarer_class if positive is None else positive
-        tested = np.unique(np.concatenate([rows.test for rows in splits]))
+        tested = np.flatnonzero(np.bincount(np.concatenate([rows.test for rows in splits])))
         self._blocks = np.zeros(data.n_rows, np.intp)
-        self._blocks[tested] = np.unique(_blocks(data, splits)[tested], return_inverse=True)[1]
+        blocks = _blocks(data, splits)[tested]
+        self._blocks[tested] = np.cumsum(np.bincount(blocks) > 0)[blocks] - 1
         self._size = self._blocks.max() + 1
         self._mean = data.labels[tested].mean()
 
@@ -32,11 +33,11 @@ class Tallier:
         """Of outputs × rows, in which the highest output is the class that is called."""
         y, blocks = self._data.labels[rows], self._blocks[rows]
         if metric in ("balanced_accuracy", "f1"):
-            return self._by_class(metric, y, outputs.argmax(axis=0), blocks)
+            return self._by_class(metric, y, _called(outputs), blocks)
         if metric == "roc_auc":
             return self._placements(y, beliefs(outputs), blocks)
         if metric == "accuracy":
-            values = outputs.argmax(axis=0) == y
+            values = _called(outputs) == y
         elif metric == "log_loss":
             values = -np.maximum(log_softmax(outputs, axis=0)[y, np.arange(len(y))], np.log(FLOOR))
         else:
@@ -100,6 +101,11 @@ def block_scores(metric: str, tally: np.ndarray) -> np.ndarray:
         score = np.sqrt(score)
         influence /= 2 * score or 1
     return score + len(influence) * influence
+
+
+def _called(outputs: np.ndarray) -> np.ndarray:
+    """The class of the highest output. Between two, a comparison is many times quicker than argmax."""
+    return (outputs[1] > outputs[0]).astype(np.intp) if len(outputs) == 2 else outputs.argmax(axis=0)
 
 
 def _share_below(values: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -14,12 +14,14 @@ from featurelens.data.dataset import Dataset, Subset
 from featurelens.models import MODELS
 from featurelens.models.base import Family, Model
 from featurelens.models.fold import Fold, Split
+from featurelens.scoring.choice import leaders
 from featurelens.scoring.decisions import BALANCED_METRICS, class_offsets
 from featurelens.scoring.measures import Measure
 from featurelens.scoring.metrics import METRICS, score
 from featurelens.scoring.splits import shuffled_split, split
 
 SLOW_SECONDS = 0.5
+ROUGH_CANDIDATES = 20  # among fewer, fitting the leaders twice costs what rough fits save
 Predict = Callable[[Model], Iterable[np.ndarray]]
 
 
@@ -97,6 +99,13 @@ class CrossValidation:
     def adding(self, subset: Subset, candidates: Sequence[int]) -> np.ndarray:
         return self.adding_to_each([(subset, candidates)])
 
+    def finalists(self, subset: Subset, candidates: list[int], cautious: bool = False) -> list[int]:
+        """The candidates that are worth fitting to the optimum, in their order: all, or those that lead rough fits."""
+        if len(candidates) < ROUGH_CANDIDATES or not all(model.has_rough_fits for model in self._models):
+            return candidates
+        scores = self._score(len(candidates), lambda model: model.adding_roughly(subset, candidates))
+        return [candidates[place] for place in sorted(leaders(scores, self.measures, cautious))]
+
     def adding_to_each(self, families: Sequence[Family]) -> np.ndarray:
         """`adding` for several subsets, each with its own candidates, one after another."""
         total = sum(len(candidates) for _, candidates in families)
@@ -152,9 +161,9 @@ def _as_called(fold: Fold, metric: str, predictions: np.ndarray) -> np.ndarray:
 
 
 def _predictions(subsets: Sequence[Subset], model: Model) -> Iterator[np.ndarray]:
-    fitted = model.fit_each([subset for subset in subsets if subset])
+    predictions = model.predict_each([subset for subset in subsets if subset])
     for subset in subsets:
-        yield model.held_out(next(fitted) if subset else model.fold.baseline())[None]
+        yield (next(predictions) if subset else model.held_out(model.fold.baseline()))[None]
 
 
 def _share_out(tasks: list[Iterator[bool]]) -> None:

@@ -1,0 +1,64 @@
+"""About how many seconds verification takes. It follows `nested`, and informs the user but decides nothing."""
+
+import numpy as np
+
+from featurelens.base.threads import CORES
+from featurelens.data.dataset import Dataset
+from featurelens.data.preparation import model_columns
+from featurelens.methods.method import Method
+from featurelens.methods.selector import PROVISIONAL_K, Selector
+from featurelens.models import LINEAR_MODELS, MODELS
+from featurelens.runs import folding, nested, sizing, stability
+from featurelens.runs.rerunning import lightened
+from featurelens.scoring.validation import Scoring
+
+PREPARING = 1e-8  # seconds for each cell of a fold
+USUAL_PATH = 30  # sizes
+
+
+def verifying(method: Method, data: Dataset, scoring: Scoring) -> float:
+    """For a resolved selector or projector."""
+    share = 1 - 1 / scoring.folds
+    if not isinstance(method, Selector):
+        folds = scoring.folds * (folding.rounds(data, scoring.folds) + share * sizing.MAX_INNER_FOLDS)
+        sizes = sizing.scored_sizes(np.arange(min(data.n_features, nested.MAX_RANK) + 1))
+        return folds * share * (method.estimate(data) + _curve(data, scoring, sizes))
+    load, k = method.load(data), method.k or PROVISIONAL_K
+    folds = scoring.folds * folding.rounds(data, scoring.folds, load)
+    rerun = share * lightened(method, data, k, max(int(share * data.n_rows), 1)).estimate(data)
+    half = max(stability.half_rows(data), 1)
+    halves = (
+        2 * stability.usual_pairs(data, load) * half / data.n_rows * lightened(method, data, k, half).estimate(data)
+    )
+    if method.chooses_size:
+        curve = _curve(data, scoring, np.append(np.arange(min(data.n_features, USUAL_PATH)), data.n_features))
+        return halves + folds * (rerun + share * curve + _nonlinear(data, scoring))
+    sizes = sizing.scored_sizes(np.arange(data.n_features + 1), sizing.fits_are_costly(data, scoring))
+    curve = share * _curve(data, scoring, sizes)
+    choosing = 0 if method.k else scoring.folds * _choosing(data, scoring, rerun, curve, len(sizes))
+    return halves + folds * (rerun + curve) + choosing
+
+
+def _curve(data: Dataset, scoring: Scoring, sizes: np.ndarray) -> float:
+    """One fit at each size, on all rows, while other folds use the other cores."""
+    model, width = MODELS[scoring.model], model_columns(data) / data.n_features
+    fits = sum(model.predict_seconds(data.n_rows, size * width, len(data.classes)) for size in sizes[1:].tolist())
+    return (PREPARING * data.X.size + fits) / min(CORES, scoring.folds)
+
+
+def _choosing(data: Dataset, scoring: Scoring, rerun: float, curve: float, sizes: int) -> float:
+    """One outer fold's choice of size, given the times of its own rerun and curve."""
+    share = 1 - 1 / scoring.folds
+    folds = sizing.inner_folds(data, scoring, share)
+    if not sizing.is_tall(data, share):
+        return folds * share * (rerun + curve)
+    tried = sizing.bisection_steps(sizes) / sizes if MODELS[scoring.model].ignores_noise else 1
+    return folds * curve * tried * min(share, sizing.TRAINING_ROWS / (share * data.n_rows))
+
+
+def _nonlinear(data: Dataset, scoring: Scoring) -> float:
+    if scoring.model not in LINEAR_MODELS:
+        return 0
+    rows = min(data.n_rows, nested.nonlinear_rows(data, data.n_features))
+    columns = min(data.n_features, nested.NONLINEAR_FEATURES)
+    return MODELS[nested.NONLINEAR_MODEL].predict_seconds(rows, columns, len(data.classes)) / min(CORES, scoring.folds)

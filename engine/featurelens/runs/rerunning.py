@@ -1,0 +1,34 @@
+"""Running a method again on some of the rows, with no more work than verification needs of it."""
+
+from dataclasses import replace
+
+from featurelens.base.progress import Progress
+from featurelens.data.dataset import Dataset
+from featurelens.methods.embedded.shared.forest import Forest
+from featurelens.methods.selector import Selector
+from featurelens.methods.wrappers.forward import Forward
+from featurelens.runs.folding import HEAVY_LOAD
+from featurelens.scoring.search import PATIENCE
+from featurelens.scoring.selections import Selection
+
+FOREST_ROWS = 1_500_000  # once its trees have drawn this many rows between them, more hardly change a forest's order
+FEWEST_TREES = 30
+
+
+def lightened(method: Selector, data: Dataset, k: int, rows: int) -> Selector:
+    """The resolved method as it is rerun on this many of the rows, having chosen k features from all."""
+    if isinstance(method, Forest):
+        assert method.trees and method.rows
+        enough = max(FOREST_ROWS // min(method.rows, rows), FEWEST_TREES)
+        return replace(method, trees=min(method.trees, enough))
+    if isinstance(method, Forward) and method.stop == "auto" and not method.floating and method.load(data) > HEAVY_LOAD:
+        return method.at_size(k + PATIENCE)  # its later steps would not change the earlier ones
+    return method
+
+
+def run_reaching(method: Selector, k: int, data: Dataset, progress: Progress) -> Selection:
+    """The method's result, with a subset of k features if it can be made to have one."""
+    selection = method.run(data, progress)
+    if k in selection.sizes or not k or method.k == k or method.at_size(k).check(data):
+        return selection
+    return method.at_size(k).run(data, progress.silent())
