@@ -10,7 +10,7 @@ for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
-    tables = ["races", "shapes", "reading", "commands", "window", "noise", "honesty", "answer"]
+    tables = ["races", "verifying", "shapes", "reading", "commands", "window", "noise", "honesty", "answer"]
     parser.add_argument("table", nargs="?", default="races", choices=tables)
     parser.add_argument("--only", default="", metavar="REGEX", help="only the rows whose name matches")
     options = parser.parse_args()

@@ -61,3 +61,13 @@ def written(shape, folder):
 
         pyarrow.csv.write_csv(pyarrow.Table.from_pandas(frame(shape)), path)
     return path
+
+
+def separable(folder):
+    """640 × 60, with 8 classes that the features part all but perfectly. Such a lasso path is long and slow."""
+    random = np.random.default_rng(1)
+    y = np.arange(640) % 8
+    X = random.normal(size=(8, 60))[y] + random.normal(size=(640, 12)) @ random.normal(size=(12, 60))
+    table = pd.DataFrame((X + 1.3 * random.normal(size=X.shape)).round(2)).add_prefix("x")
+    table.assign(target=[f"class {label}" for label in y]).to_csv(path := folder / "separable.csv", index=False)
+    return path
