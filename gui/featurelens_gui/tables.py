@@ -137,7 +137,7 @@ class FrameTable(QTableView):
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.verticalHeader().setVisible(numbered)
-        self.verticalHeader().setDefaultSectionSize(ROW_HEIGHT)
+        self.verticalHeader().setDefaultSectionSize(theme.scaled(ROW_HEIGHT))
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setHighlightSections(False)
         self.horizontalHeader().setHighlightSections(False)
@@ -155,7 +155,7 @@ class FrameTable(QTableView):
         self.verticalScrollBar().setValue(scroll if same else 0)
         if not same:
             for column in range(min(frame.shape[1], FITTED_COLUMNS)):
-                self.setColumnWidth(column, min(self._needed_width(column), self._widest))
+                self.setColumnWidth(column, min(self._needed_width(column), theme.scaled(self._widest)))
 
     def _needed_width(self, position: int) -> int:
         """For its heading, with the arrow of sorting, and for the longest of its first cells."""

@@ -18,7 +18,7 @@ from featurelens_gui.widgets import CENTRE, LEFT, RIGHT
 
 AXIS_HEIGHT = 36
 NAME_SHARE = 0.48
-THINNEST, THICKEST = 11.0, 40.0
+THINNEST, ROOMY, THICKEST = 11, 16, 40
 
 
 class BarsCanvas(Canvas[Bars]):
@@ -51,7 +51,7 @@ class BarsCanvas(Canvas[Bars]):
         """The whole row of a bar."""
         assert self.chart is not None
         height, offset = self._row_height(), position - self._scroll.value()
-        top = self.height() - AXIS_HEIGHT - (offset + 1) * height if self.chart.upward else offset * height
+        top = self._bottom() - (offset + 1) * height if self.chart.upward else offset * height
         return QRectF(0, top, self.width() - 12 * self._scroll.isVisibleTo(self), height)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -90,8 +90,13 @@ class BarsCanvas(Canvas[Bars]):
         measure, width = self.fontMetrics().horizontalAdvance, self.bar_area(0).width()
         names = fitting([bar.name for bar in chart.bars], lambda name: measure(name) + 10 <= NAME_SHARE * width)
         left = min(max(map(measure, names[first:end]), default=0) + 12, NAME_SHARE * width)
-        right = width - max((measure(bar.text) + 16 * bar.star for bar in chart.bars[first:end]), default=0) - 8
-        (low, high), bottom = chart.axis.limits or (0, 1), self.height() - AXIS_HEIGHT
+        right = (
+            width
+            - max((measure(bar.text) + theme.scaled(16) * bar.star for bar in chart.bars[first:end]), default=0)
+            - 8
+        )
+        (low, high), bottom = chart.axis.limits or (0, 1), self._bottom()
+        line = theme.scaled(15)
 
         def across(value: float) -> float:
             return left + (value - low) / (high - low) * (right - left)
@@ -103,11 +108,11 @@ class BarsCanvas(Canvas[Bars]):
                 painter.setPen(theme.color("grid"))
                 painter.drawLine(QLineF(across(tick), 0, across(tick), bottom))
                 if across(tick) - measure(text) / 2 > written + 3:
-                    write(painter, QRectF(across(tick) - 40, bottom + 2, 80, 14), text, CENTRE, "soft")
+                    write(painter, QRectF(across(tick) - 60, bottom + 2, 120, line), text, CENTRE, "soft")
                     written = across(tick) + measure(text) / 2
-            write(painter, QRectF(0, bottom + 18, width, 16), chart.axis.label, CENTRE, "soft")
+            write(painter, QRectF(0, bottom + 4 + line, width, line), chart.axis.label, CENTRE, "soft")
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            if self._row_height() < 13:  # or the names would touch
+            if self._row_height() < theme.scaled(13):  # or the names would touch
                 painter.setFont(theme.small_font(10))
             for position, bar in enumerate(chart.bars[first:end], first):
                 area = self.bar_area(position)
@@ -119,13 +124,18 @@ class BarsCanvas(Canvas[Bars]):
                 painter.setPen(QPen(theme.color("accent" if self.hasFocus() else "ink"), 1.2))
                 painter.drawLine(QLineF(0, y, width, y))
 
+    def _bottom(self) -> int:
+        """Where the bars end and the axis begins."""
+        return self.height() - theme.scaled(AXIS_HEIGHT)
+
     def _row_height(self) -> float:
         """All bars where they can be read at that height, and otherwise roomier ones that scroll."""
-        even = (self.height() - AXIS_HEIGHT) / max(len(self.chart.bars) if self.chart else 1, 1)
-        return min(even, THICKEST * (1.5 if self.chart and self.chart.dots else 1)) if even >= THINNEST else 16.0
+        even = self._bottom() / max(len(self.chart.bars) if self.chart else 1, 1)
+        thickest = theme.scaled(THICKEST) * (1.5 if self.chart and self.chart.dots else 1)
+        return min(even, thickest) if even >= theme.scaled(THINNEST) else theme.scaled(ROOMY)
 
     def _rows(self) -> int:
-        return int((self.height() - AXIS_HEIGHT) / self._row_height() + 1e-6)
+        return int(self._bottom() / self._row_height() + 1e-6)
 
     def _window(self) -> tuple[int, int]:
         first = self._scroll.value()
@@ -136,7 +146,7 @@ class BarsCanvas(Canvas[Bars]):
         self._scroll.setRange(0, max(0, len(self.chart.bars) - rows) if self.chart else 0)
         self._scroll.setPageStep(rows)
         self._scroll.setInvertedAppearance(bool(self.chart and self.chart.upward))
-        self._scroll.setGeometry(self.width() - 10, 0, 10, self.height() - AXIS_HEIGHT)
+        self._scroll.setGeometry(self.width() - 10, 0, 10, self._bottom())
         self._scroll.setVisible(self._scroll.maximum() > 0)
 
 

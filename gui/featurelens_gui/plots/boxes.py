@@ -27,10 +27,10 @@ class ConfusionCanvas(Canvas[Confusion]):
         names = fitting(chart.names, lambda name: measure(name) <= min(first.width(), first.left() - 6))
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            write(painter, QRectF(first.left(), 0, classes * first.width(), LINE), "Predicted", CENTRE, "soft")
-            write(painter, QRectF(0, LINE, first.left() - 6, LINE), "Actual", RIGHT, "soft")
+            write(painter, QRectF(first.left(), 0, classes * first.width(), _line()), "Predicted", CENTRE, "soft")
+            write(painter, QRectF(0, _line(), first.left() - 6, _line()), "Actual", RIGHT, "soft")
             for at, name in enumerate(names):
-                if at % (1 + int(11 / first.height())) == 0:
+                if at % (1 + int(theme.scaled(11) / first.height())) == 0:
                     write(
                         painter,
                         QRectF(0, first.top() + at * first.height(), first.left() - 6, first.height()),
@@ -40,7 +40,10 @@ class ConfusionCanvas(Canvas[Confusion]):
                 if first.width() >= 24:
                     name = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, int(first.width()) - 3)
                     write(
-                        painter, QRectF(first.left() + at * first.width(), LINE, first.width() - 2, LINE), name, CENTRE
+                        painter,
+                        QRectF(first.left() + at * first.width(), _line(), first.width() - 2, _line()),
+                        name,
+                        CENTRE,
                     )
             for (actual, called), rows in np.ndenumerate(chart.counts):
                 cell = first.translated(called * first.width(), actual * first.height()).adjusted(0, 0, -1, -1)
@@ -61,19 +64,23 @@ class ConfusionCanvas(Canvas[Confusion]):
 
     def _write_cell(self, painter: QPainter, cell: QRectF, rows: float, share: float) -> None:
         text = f"{rows:,.0f}"
-        if cell.width() >= 70 and cell.height() >= 44:
+        if cell.width() >= theme.scaled(70) and cell.height() >= theme.scaled(44):
             painter.setFont(theme.small_font(17))
-            write(painter, cell.translated(0, -8), text, CENTRE)
+            write(painter, cell.translated(0, -theme.scaled(8)), text, CENTRE)
             painter.setFont(self.font())
-            write(painter, cell.translated(0, 11), f"{share:.0%}", CENTRE)
-        elif text != "0" and cell.height() >= 12 and self.fontMetrics().horizontalAdvance(text) < cell.width():
+            write(painter, cell.translated(0, theme.scaled(11)), f"{share:.0%}", CENTRE)
+        elif (
+            text != "0"
+            and cell.height() >= theme.scaled(12)
+            and self.fontMetrics().horizontalAdvance(text) < cell.width()
+        ):
             write(painter, cell, text, CENTRE)
 
     def _first_cell(self) -> QRectF:
         names = self.chart.names if self.chart else ("",)
         left = min(max(map(self.fontMetrics().horizontalAdvance, (*names, "Actual"))) + 10, 0.3 * self.width())
         return QRectF(
-            left, 2 * LINE + 2, (self.width() - left) / len(names), (self.height() - 2 * LINE - 2) / len(names)
+            left, 2 * _line() + 2, (self.width() - left) / len(names), (self.height() - 2 * _line() - 2) / len(names)
         )
 
 
@@ -97,7 +104,7 @@ class BranchesCanvas(Canvas[Branches]):
                 for at, line in enumerate(box.lines):
                     write(
                         painter,
-                        QRectF(area.left() + 3, area.top() + 3 + at * LINE, area.width() - 6, LINE),
+                        QRectF(area.left() + 3, area.top() + 3 + at * _line(), area.width() - 6, _line()),
                         line,
                         CENTRE,
                     )
@@ -109,8 +116,8 @@ class BranchesCanvas(Canvas[Branches]):
     def _area(self, box: Branch) -> QRectF:
         assert self.chart is not None
         width = min(box.room * self.width() - 5, WIDEST_BOX)
-        level = min((self.height() - 3 * LINE - 10) / max(self.chart.levels - 1, 1), 130)
-        return QRectF(box.x * self.width() - width / 2, 2 + box.depth * level, width, len(box.lines) * LINE + 6)
+        level = min((self.height() - 3 * _line() - 10) / max(self.chart.levels - 1, 1), 130)
+        return QRectF(box.x * self.width() - width / 2, 2 + box.depth * level, width, len(box.lines) * _line() + 6)
 
 
 def _connect(painter: QPainter, parent: QRectF, child: QRectF) -> None:
@@ -119,3 +126,7 @@ def _connect(painter: QPainter, parent: QRectF, child: QRectF) -> None:
     painter.setPen(QPen(theme.color("muted"), 1.2))
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.drawPolyline([QPointF(*corner) for corner in corners])
+
+
+def _line() -> int:
+    return theme.scaled(LINE)

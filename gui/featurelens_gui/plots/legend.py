@@ -26,6 +26,7 @@ class Legend(QWidget):
         self.ramp: Ramp | None = None
         self._places: list[QRectF] = []
         self._labels: list[str] = []
+        self._line = theme.scaled(LINE)
         self.setFont(theme.small_font())
         self.setMouseTracking(True)
         self.setFixedHeight(0)
@@ -61,23 +62,23 @@ class Legend(QWidget):
 
     def arrange(self) -> None:
         """With many entries, long names give way first; hovering shows them whole."""
-        top = LINE if self.ramp else 0
+        top = self._line if self.ramp else 0
         measure = self.fontMetrics().horizontalAdvance
         room = max(70, self.width() * 2 // max(len(self.keys), 1))
         self._labels = fitting([key.label for key in self.keys], lambda name: measure(name) <= room)
         widths = [measure(name) + MARK + 2 for name in self._labels]
-        most = min(MOST_LINES, max(2, (self.parentWidget() or self).height() // (3 * LINE) - 1))
+        most = min(MOST_LINES, max(2, (self.parentWidget() or self).height() // (3 * self._line) - 1))
         for widest in (self.width(), 220, 150, 100, 70):
             self._places, x, line = [], 0, 0
             for width in (min(width, widest) for width in widths):
                 if x and x + width > self.width():
                     x, line = 0, line + 1
-                self._places.append(QRectF(x, top + line * LINE, width, LINE))
+                self._places.append(QRectF(x, top + line * self._line, width, self._line))
                 x += width + 8
             if line < most:
                 break
         else:  # the last place that fits stands for all the rest
-            self._places = [place for place in self._places if place.top() < top + most * LINE]
+            self._places = [place for place in self._places if place.top() < top + most * self._line]
         self.setFixedHeight(int(self._places[-1].bottom()) if self._places else top)
         self.update()
 
@@ -88,11 +89,11 @@ class Legend(QWidget):
         )
         ends = measure(low) + measure(high) + 24
         x = min(measure(ramp.label) + 2, self.width() - ends - 60)
-        write(painter, QRectF(0, 0, x, LINE), ramp.label, LEFT, "soft")
-        bar = QRectF(x + measure(low) + 16, 4, min(140, self.width() - x - ends), LINE - 8)
-        write(painter, QRectF(x, 0, bar.left() - x - 4, LINE), low, RIGHT, "soft")
+        write(painter, QRectF(0, 0, x, self._line), ramp.label, LEFT, "soft")
+        bar = QRectF(x + measure(low) + 16, 4, min(140, self.width() - x - ends), self._line - 8)
+        write(painter, QRectF(x, 0, bar.left() - x - 4, self._line), low, RIGHT, "soft")
         painter.drawImage(bar, to_image(ramp_colors(ramp.name)[None]))
-        write(painter, QRectF(bar.right() + 4, 0, measure(high) + 4, LINE), high, LEFT, "soft")
+        write(painter, QRectF(bar.right() + 4, 0, measure(high) + 4, self._line), high, LEFT, "soft")
 
 
 def _paint_mark(painter: QPainter, key: Key, centre: QPointF) -> None:

@@ -60,14 +60,8 @@ class _Axis(pg.AxisItem):
     whole = False
 
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
-        return [
-            (
-                readable_step(
-                    min(low, high), max(low, high), size / (48 if self.orientation == "bottom" else 30), self.whole
-                ),
-                0,
-            )
-        ]
+        most = size / theme.scaled(48 if self.orientation == "bottom" else 30)
+        return [(readable_step(min(low, high), max(low, high), most, self.whole), 0)]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         return [tick_text(value, spacing) for value in values]
@@ -193,7 +187,9 @@ class PlotCanvas(Canvas[Plot]):
                 )
             )
             if text != self._axes[side].labelText:
-                self._axes[side].setLabel(text, **{"color": theme.color("soft").name(), "font-size": "11px"})
+                self._axes[side].setLabel(
+                    text, **{"color": theme.color("soft").name(), "font-size": f"{theme.scaled(11)}px"}
+                )
                 self._axes[side].resizeEvent()  # which centres the label
 
     def _points(self) -> Points | None:

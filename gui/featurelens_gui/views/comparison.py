@@ -10,7 +10,7 @@ from featurelens.runs.comparison import Compare, consensus, standing
 from featurelens_gui.own_list import OwnListDialog
 from featurelens_gui.plots.card import Card
 from featurelens_gui.plots.plot import PlotCanvas
-from featurelens_gui.tables import ROW_HEIGHT, FrameTable, ResultModel, SearchedTable
+from featurelens_gui.tables import FrameTable, ResultModel, SearchedTable
 from featurelens_gui.views.page import Page
 from featurelens_gui.widgets import Elided, button, column, label, row
 from featurelens_gui.workspace import Workspace
@@ -49,7 +49,8 @@ class CurvesPage(Page):
         self.table.show_frame(self.shown(ComparisonPresentation).leaderboard())
         self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
         self.table.horizontalHeader().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
-        self.table.setFixedHeight(ROW_HEIGHT * min(len(self._order), 6) + self.table.horizontalHeader().height() + 2)
+        rows = self.table.verticalHeader().defaultSectionSize() * min(len(self._order), 6)
+        self.table.setFixedHeight(rows + self.table.horizontalHeader().height() + 2)
 
 
 class RanksPage(Page):

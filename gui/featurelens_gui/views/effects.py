@@ -35,6 +35,7 @@ class EffectsPage(Page):
         super().__init__(workspace)
         self._effects: Effects | None = None
         self._progress, self._first = Progress(), 0
+        self._undrawn: list[tuple[EitherCard, Plot | Bars]] = []
         self.small = [EitherCard({Plot: PlotCanvas(), Bars: BarsCanvas()}, keyed=False) for _ in range(AT_ONCE)]
         self.coefficients, self.without = Card(BarsCanvas()), Card(BarsCanvas())
         self.table = FrameTable("Coefficients", ResultModel(), widest=200)
@@ -95,7 +96,7 @@ class EffectsPage(Page):
     def _forget(self) -> None:
         """Stop the work on the last list."""
         self._progress.stop()
-        self._progress, self._effects = Progress(), None
+        self._progress, self._effects, self._undrawn = Progress(), None, []
         self.table.show_frame(pd.DataFrame())
         # The view in sight keeps its charts until the new ones come, so that a drag on it can go on.
         for card in self.findChildren(Card):
@@ -155,5 +156,12 @@ class EffectsPage(Page):
             self._grid.setRowStretch(at, int(at * columns < room))
 
     def _show_each(self, charts: list[Plot | Bars]) -> None:
-        for card, chart in zip(self.small, charts, strict=False):
+        self._undrawn = list(zip(self.small, charts, strict=False))
+        self._show_next()
+
+    def _show_next(self) -> None:
+        """One card at a turn of the event loop, since all at once would stall the window."""
+        if self._undrawn:
+            card, chart = self._undrawn.pop(0)
             card.set_chart(chart)
+            self.later(self._legend, lambda: None, lambda _: self._show_next())
