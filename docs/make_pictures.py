@@ -43,7 +43,7 @@ def preview(id: str) -> Image.Image:
 
 
 def screenshots() -> None:
-    user = Driver((1280, 760))
+    user = Driver((1280, 720))
 
     def shoot(name: str) -> None:
         user.settle()
@@ -51,12 +51,13 @@ def screenshots() -> None:
         user.frame.grab().save(str(PICTURES / f"{name}.png"))
 
     user.open("sample:breast_cancer")
-    for id in ("mutual_information", "lasso"):
+    for id in ("mutual_information", "forward"):
         user.compute(id)
-    user.compute("forward", metric="Log-loss")
     shoot("forward")
+    user.compute("auto")
+    user.turn("Effects")
+    shoot("best-few")
     user.press("Compare methods")
-    user.fill(metric="Log-loss")
     user.start()
     shoot("compare")
     user.open("sample:faces")

@@ -178,6 +178,6 @@ def _on_data(source: Source) -> Headline:
     """What reading changed in the data is in view, as far as it fits."""
     data, told = source.data, remarks(source)
     size = f"{count(data.n_rows, 'image' if data.image_shape else 'row')} and {count(data.n_features, 'feature')}"
-    aim = f"To be predicted: {data.target}" if data.target else "Choose a target to select features."
+    aim = f"To be predicted: {data.target}" if data.target else "No target yet. Choose one, or attach a labels file under Import."
     changes = tuple(map(without_flags, (*told.questions, *told.changes)))
     return Headline(size, glance=Glance(size, changes or (aim,), told.ranked))

@@ -1,6 +1,7 @@
 """How a file is read, with the result of each choice in view before it is taken."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 from PySide6.QtCore import QTimer, Signal
@@ -43,6 +44,17 @@ TABLE_SETTINGS = (
 LINES = 40
 
 
+class _Read(NamedTuple):
+    """With the overview of its columns, which takes too long for the window's thread."""
+
+    source: Source
+    columns: pd.DataFrame
+
+    @classmethod
+    def of(cls, source: Source) -> "_Read":
+        return cls(source, overview(source))
+
+
 class ImportPreview(Dialog):
     opened = Signal(object)
 
@@ -79,7 +91,7 @@ class ImportPreview(Dialog):
         self.finished.connect(self._pause.stop)
 
         side = scrolling(box(column(self._form_place, STRETCH, gap=theme.MARGIN)))
-        side.setFixedWidth(290)
+        side.setFixedWidth(theme.scaled(290))
         self.fill(row(side, (column(self.status, self.problem, (self._tabs, 1), self.remarks), 1), gap=16))
         self.resize(1000, 560)
         self._thumbnails.hide()
@@ -88,11 +100,11 @@ class ImportPreview(Dialog):
     def _read(self, known: Source | None = None) -> None:
         location, format, roles = self._location, self._format, self._roles
 
-        def work(progress: Progress) -> tuple[list[str], list[str], Source | InputError]:
+        def work(progress: Progress) -> tuple[list[str], list[str], _Read | InputError]:
             found: tuple[list[str], list[str]] = ([], [])
             try:
                 found = (sheets(location), first_lines(location, format, LINES))
-                return *found, known or open_source(location, format, roles, progress)
+                return *found, _Read.of(known or open_source(location, format, roles, progress))
             except InputError as error:
                 return *found, error
 
@@ -119,9 +131,9 @@ class ImportPreview(Dialog):
     def _assign(self, roles: Roles) -> None:
         if self.source:
             contents = self.source.contents
-            self._start(Job("", lambda _: assign(contents, roles), self._show))
+            self._start(Job("", lambda _: _Read.of(assign(contents, roles)), self._show))
 
-    def _show_file(self, sheet_names: list[str], lines: list[str], outcome: Source | InputError) -> None:
+    def _show_file(self, sheet_names: list[str], lines: list[str], outcome: _Read | InputError) -> None:
         images = Path(self._location).is_dir()
         if self.form is None:
             particular = ("sheet",) if sheet_names else TEXT_SETTINGS
@@ -138,12 +150,13 @@ class ImportPreview(Dialog):
         self.form.fill(self._format)
         self.lines.setPlainText("\n".join(f"{number:3}  {line[:400]}" for number, line in enumerate(lines, 1)))
         self._tabs.setTabVisible(2, bool(lines))
-        if isinstance(outcome, Source):
+        if isinstance(outcome, _Read):
             self._show(outcome)
         else:
             self._fail(Fault(str(outcome)))
 
-    def _show(self, source: Source) -> None:
+    def _show(self, read: _Read) -> None:
+        source = read.source
         self.source, self._roles, data = source, source.roles, source.data
         self.confirm.setEnabled(True)
         target = f"target {data.target}" if data.target else "no target"
@@ -155,9 +168,10 @@ class ImportPreview(Dialog):
         self._thumbnails.setVisible(bool(data.image_shape))
         self.rows.show_frame(source.contents.frame)
         self._thumbnails.show_source(source)
-        self.columns.show_source(source, overview(source))
+        self.columns.show_source(source, read.columns)
         if self.form:
             self.form.show_resolved(source.contents.detected)
+            self.form.editors["labels"].hint("None")
 
     def _fail(self, fault: Fault) -> None:
         self.status.setText("It cannot be read this way")
