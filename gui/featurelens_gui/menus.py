@@ -77,7 +77,7 @@ def build_menus(window: "Window") -> None:
 
     run = submenu(bar, "&Run")
     with_data += [
-        _add(run, "&Find a method", window.methods.start_search, "Ctrl+F"),
+        _add(run, "&Find a method", window.find_method, "Ctrl+F"),
         _add(run, "&Run", window.parameters.run.click, "Ctrl+R"),
         _add(run, "&Compare", window.runs.compare.click, "Ctrl+M"),
         _add(run, "&Apply to…", window.apply_to.showMenu, "Ctrl+Shift+A"),

@@ -1,6 +1,7 @@
 """Showing results to an audience: one plot that fills the window."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QShortcut
@@ -11,7 +12,7 @@ from featurelens_gui.views.page import Page
 
 
 class Stage(QObject):
-    """The plot stays a child of its page, which goes on updating it. A stand-in keeps its place in the layout."""
+    """The plot stays where it is on its page, which goes on updating it. The layouts around it are suspended."""
 
     changed = Signal()
 
@@ -20,13 +21,10 @@ class Stage(QObject):
         super().__init__(window)
         self._surroundings = surroundings
         self._hidden: list[QWidget] = []
-        self._shown: tuple[Card, QWidget] | None = None  # with its stand-in
+        self.card: Card | None = None
+        self._nest: list[QWidget] = []  # from the page inwards to the plot
         self._escape = QShortcut(Qt.Key.Key_Escape, window, self.leave)
         self._escape.setEnabled(False)
-
-    @property
-    def card(self) -> Card | None:
-        return self._shown[0] if self._shown else None
 
     def watch(self, page: Page) -> None:
         for card in page.findChildren(Card):
@@ -34,58 +32,49 @@ class Stage(QObject):
 
     def toggle(self, page: Page | None, card: Card | None = None) -> None:
         """Without a `card`, the one that has the keyboard or else the page's largest."""
-        if self._shown:
+        if self.card:
             self.leave()
         elif page and (card := card or _foremost(page)):
             self._enter(page, card)
 
     def leave(self) -> None:
-        if self._shown is None:
-            return
-        (card, stand_in), self._shown = self._shown, None
-        page, wanted = card.parentWidget(), not card.isHidden()
-        assert page is not None
-        page.removeEventFilter(self)
-        _exchange(stand_in, card)
-        card.setVisible(wanted)
-        stand_in.hide()
-        stand_in.deleteLater()
-        for widget in self._hidden:
-            widget.show()
-        self._announce(card)
+        if card := self.card:
+            self._nest[0].removeEventFilter(self)
+            self._show(card, False)
+            self._nest = []
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if self.card and event.type() == QEvent.Type.Resize and isinstance(watched, QWidget):
-            self.card.setGeometry(watched.rect())
+        if event.type() == QEvent.Type.Resize:
+            self._fill()
         return False
 
     def _enter(self, page: Page, card: Card) -> None:
-        self._shown = (card, stand_in := QWidget())
-        _exchange(card, stand_in)
-        card.setParent(page)
-        card.setGeometry(page.rect())
-        card.show()
-        card.raise_()
-        card.canvas.setFocus()
-        page.installEventFilter(self)
+        self._nest = [card]
+        while self._nest[0] is not page and (parent := self._nest[0].parentWidget()):
+            self._nest.insert(0, parent)
         self._hidden = [widget for widget in self._surroundings if not widget.isHidden()]
-        for widget in self._hidden:
-            widget.hide()
-        self._announce(card)
+        page.installEventFilter(self)
+        self._show(card, True)
+        self._fill()
+        card.canvas.setFocus()
 
-    def _announce(self, card: Card) -> None:
-        card.enlarge.setChecked(self._shown is not None)
-        self._escape.setEnabled(self._shown is not None)
+    def _show(self, card: Card, alone: bool) -> None:
+        self.card = card if alone else None
+        for layout in filter(None, (widget.layout() for widget in self._nest[:-1])):
+            layout.setEnabled(not alone)
+            layout.invalidate()
+        for widget in self._hidden:
+            widget.setHidden(alone)
+        card.enlarge.setChecked(alone)
+        self._escape.setEnabled(alone)
         self.changed.emit()
+
+    def _fill(self) -> None:
+        for outer, inner in pairwise(self._nest):
+            inner.setGeometry(outer.rect())
+            inner.raise_()
 
 
 def _foremost(page: Page) -> Card | None:
     cards, focus = [card for card in page.findChildren(Card) if card.canvas.isVisible()], QApplication.focusWidget()
     return max(cards, key=lambda card: (bool(focus and card.isAncestorOf(focus)), card.width()), default=None)
-
-
-def _exchange(old: QWidget, new: QWidget) -> None:
-    parent = old.parentWidget()
-    layout = parent.layout() if parent else None
-    assert layout is not None
-    layout.replaceWidget(old, new)

@@ -28,7 +28,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from featurelens.base.spelling import without_flags as without_flags
 from featurelens_gui import theme
 from featurelens_gui.combos import Combo
 

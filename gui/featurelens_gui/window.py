@@ -70,6 +70,11 @@ class Window(QWidget):
         self.stage.leave()
         self.sides[which].setVisible(hidden)
 
+    def find_method(self) -> None:
+        self.stage.leave()
+        self.sides[0].show()
+        self.methods.start_search()
+
     def set_text_size(self, percent: int) -> None:
         self.stage.leave()
         theme.choose_text_size(percent)

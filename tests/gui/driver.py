@@ -99,12 +99,16 @@ class Driver:
         dialog.accept()
         self.pause()
 
-    def menu(self, button, text):
-        """Choose the entry of a button's menu that starts with this text."""
+    def menu(self, button, text, within=None):
+        """Choose the entry of a button's menu that starts with this text, and then the one `within` its submenu."""
         menu = button.menu()
         menu.popup(button.mapToGlobal(button.rect().bottomLeft()))
         action = next(action for action in menu.actions() if action.text().replace("&", "").startswith(text))
-        QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
+        if within:
+            menu.close()
+            next(each for each in action.menu().actions() if each.text() == within).trigger()
+        else:
+            QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
 
     def open(self, location):
         self.frame.dropped.emit(str(location))

@@ -63,7 +63,7 @@ def test_dragging_the_threshold_changes_the_calls_and_the_worst_rows_open(churn)
 
 def test_a_list_is_edited_pasted_or_taken_from_a_consensus(churn):
     churn.compute("correlation", k="1")
-    churn.press("Edit list…")
+    churn.menu(churn.answer.chosen, "Edit list")
     dialog = churn.dialog(OwnListDialog)
     assert dialog.names == ["spend"]
     churn.type(dialog.text, "Spend, noise, nosuch")

@@ -69,7 +69,7 @@ def test_a_click_on_a_step_chooses_it_and_shows_its_runners_up(churn):
     click_bar(churn, 0)
     assert churn.run.selected_names == ["spend"] and churn.headline.startswith("1 of 4 features")
     assert churn.page.runners_up.text().startswith("Step 1 added spend") and "calls" in churn.page.runners_up.text()
-    churn.press("Copy the names")
+    churn.menu(churn.answer.chosen, "Copy")
     assert QApplication.clipboard().text() == "spend"
     click_bar(churn, 3)
     assert len(churn.run.selected_names) == 4 and "by your pick" in churn.answer.figures.visible_text()

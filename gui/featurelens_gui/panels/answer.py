@@ -6,6 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
+from featurelens.base.spelling import without_flags
 from featurelens.base.words import count, listing, shorten
 from featurelens.data.source import Source
 from featurelens.methods import catalog
@@ -18,10 +19,12 @@ from featurelens.runs.running import Run
 from featurelens_gui import theme
 from featurelens_gui.applied import Applied
 from featurelens_gui.lines import Heading, Parts
-from featurelens_gui.notes import with_notes
+from featurelens_gui.notes import add_text, with_notes
 from featurelens_gui.own_list import OwnListDialog
-from featurelens_gui.widgets import box, button, column, label, restyle, row, say, tip, tool, with_menu, without_flags
+from featurelens_gui.widgets import box, button, column, label, restyle, row, say, tip, with_menu
 from featurelens_gui.workspace import Workspace
+
+MOST_NAMED = 200
 
 
 class AnswerBlock(QWidget):
@@ -42,15 +45,13 @@ class AnswerBlock(QWidget):
         self.automatic = button("Automatic size", lambda: workspace.pick(None), style="link")
         self.next_step = button("", self._go_on, style="primary")
         self.back = button("Back to the result", lambda: workspace.show(workspace.current, workspace.beside))
-        self.edit = tool("Edit list…", "list-checks", self._edit)
-        self.copy = tool("Copy the names", "copy", self._copy)
-        self.map_these = with_menu(tool("Map these features", "map"), self._offer_maps)
+        self.chosen = with_menu(button("Chosen features", style="flat"), self._offer_list)
+        self._maps = QMenu("Map these", self)
         self.notes = with_notes(button("Notes", style="flat"), lambda: self.note_texts)
-        self._list_tools = box(row(self.edit, self.copy, self.map_these, gap=0))
         self._lines = (
             box(row((self.claim, 1), self.context)),
             box(row((self.figures, 1), self.stale, self.verify, self.automatic, self.better)),
-            box(row(self.next_step, self.back, (self.subject, 1), self._list_tools, self.notes, *actions, gap=6)),
+            box(row(self.next_step, self.back, (self.subject, 1), self.chosen, self.notes, *actions, gap=6)),
         )
         self.setLayout(column(*self._lines, gap=0))
         self.fit_text()
@@ -69,7 +70,7 @@ class AnswerBlock(QWidget):
         self.claim.setText(glance.claim)
         self.claim.setAccessibleName(headline.text)
         self.claim.setToolTip(tip(headline.text))
-        self.figures.show_parts(glance.figures)
+        self.figures.show_parts(("Still searching…",) if self._searching(run) else glance.figures)
         self.note_texts = (*glance.notes, *(run.notes if run and not applied else ()))
         self.notes.setText(count(len(self.note_texts), "note"))
         self.notes.setAccessibleName(self.notes.text())
@@ -81,6 +82,10 @@ class AnswerBlock(QWidget):
     @property
     def _run(self) -> Run | None:
         return self._workspace.current.run if self._workspace.current else None
+
+    def _searching(self, run: Run | None) -> bool:
+        entry = self._workspace.current
+        return bool(entry and entry.computing and run and present(run).selected() is not None)
 
     def _headline(self) -> Headline:
         workspace = self._workspace
@@ -108,8 +113,8 @@ class AnswerBlock(QWidget):
         self.subject.show_parts(selected or words, counted=bool(selected))
         restyle(self.subject, "strong" if selected else "soft")
         say(self.context, " · ".join(shorten(word, 24) for word in words) if selected else "")
-        self._list_tools.setVisible(selected is not None)
-        self.map_these.setEnabled(bool(selected))
+        self.chosen.setText(count(len(selected or ()), "feature"))
+        self.chosen.setVisible(selected is not None)
 
     def _offer_links(self, headline: Headline, run: Run | None) -> None:
         """Only the most pressing one, so that the figures keep their room."""
@@ -167,17 +172,24 @@ class AnswerBlock(QWidget):
             QGuiApplication.clipboard().setText("\n".join(self._run.selected_names))
             self.copied.emit(f"Copied {count(len(self._run.selected_names), 'name')}")
 
-    def _offer_maps(self, menu: QMenu) -> None:
+    def _offer_list(self, menu: QMenu) -> None:
         names = tuple(self._run.selected_names) if self._run else ()
+        add_text(menu, listing([shorten(name, 50) for name in names], MOST_NAMED) or "None", 240)
+        menu.addSeparator()
+        menu.addAction("Edit list…", self._edit)
+        menu.addAction("Copy the names", self._copy)
+        self._maps.clear()
+        self._maps.setEnabled(bool(names))
         for kind in catalog.methods().values():
             if issubclass(kind, Reduction):
-                menu.addAction(kind.title, partial(self._workspace.propose, kind(features=names)))
+                self._maps.addAction(kind.title, partial(self._workspace.propose, kind(features=names)))
+        menu.addMenu(self._maps)
 
 
 def _on_data(source: Source) -> Headline:
     """What reading changed in the data is in view, as far as it fits."""
     data, told = source.data, remarks(source)
     size = f"{count(data.n_rows, 'image' if data.image_shape else 'row')} and {count(data.n_features, 'feature')}"
-    aim = f"To be predicted: {data.target}" if data.target else "No target yet. Choose one, or attach a labels file under Import."
+    aim = f"To be predicted: {data.target}" if data.target else "Choose a target, or import a labels file."
     changes = tuple(map(without_flags, (*told.questions, *told.changes)))
     return Headline(size, glance=Glance(size, changes or (aim,), told.ranked))

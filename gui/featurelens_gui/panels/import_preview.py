@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QTabWidget, QWidget
 
 from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
+from featurelens.base.spelling import without_flags
 from featurelens.base.words import count
 from featurelens.data.contents import Format
 from featurelens.data.reading import assign, first_lines, open_source, sheets
@@ -24,7 +25,7 @@ from featurelens_gui.panels.columns import ColumnsTable, overview
 from featurelens_gui.panels.remarks import RemarksList
 from featurelens_gui.tables import FrameModel, FrameTable
 from featurelens_gui.thumbnails import Thumbnails
-from featurelens_gui.widgets import STRETCH, box, column, label, named, row, say, scrolling, without_flags
+from featurelens_gui.widgets import STRETCH, box, column, label, named, row, say, scrolling
 
 IMAGE_SETTINGS = ("size", "color", "labels")
 TEXT_SETTINGS = ("separator", "encoding")

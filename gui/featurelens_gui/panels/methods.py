@@ -120,5 +120,6 @@ class MethodsPanel(QWidget):
             of_this_kind = (method.family() == REDUCTIONS) == self.reduce.isChecked()
             item.setHidden(text.lower() not in words if text else not of_this_kind)
         for family, heading in self._headings.items():
-            heading.setHidden(all(item.isHidden() for method, item in self.items.items() if method.family() == family))
+            empty = all(item.isHidden() for method, item in self.items.items() if method.family() == family)
+            heading.setHidden(empty or (family == REDUCTIONS and not text))
         self._none.setVisible(all(item.isHidden() for item in self.items.values()))

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from featurelens.base.spelling import with_labels
+from featurelens.base.spelling import with_labels, without_flags
 from featurelens.methods.method import Method, Scored
 from featurelens.models import MODELS
 from featurelens.runs.comparison import Compare
@@ -28,7 +28,6 @@ from featurelens_gui.widgets import (
     row,
     scrolling,
     tool,
-    without_flags,
 )
 from featurelens_gui.workspace import Workspace
 

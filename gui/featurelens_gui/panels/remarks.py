@@ -6,9 +6,10 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
+from featurelens.base.spelling import without_flags
 from featurelens.base.words import count
 from featurelens_gui import theme
-from featurelens_gui.widgets import STRETCH, box, button, column, label, row, say, scrolling, without_flags
+from featurelens_gui.widgets import STRETCH, box, button, column, label, row, say, scrolling
 
 MOST_HEIGHT = 150
 SCROLL_BAR = 10  # its width, as the style sheet has it

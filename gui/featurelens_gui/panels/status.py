@@ -6,11 +6,12 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
 
+from featurelens.base.spelling import without_flags
 from featurelens.base.words import duration
 from featurelens.presenting.warming import compiling
 from featurelens_gui import theme
 from featurelens_gui.faults import Fault, log_file
-from featurelens_gui.widgets import Elided, box, button, label, named, row, tool, without_flags
+from featurelens_gui.widgets import Elided, box, button, label, named, row, tool
 from featurelens_gui.workspace import Workspace
 
 STEPS = 1000

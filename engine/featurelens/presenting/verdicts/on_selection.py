@@ -78,10 +78,10 @@ def headline(run: Run) -> Headline:
     detail = " ".join(notes)
     if is_own_list(run):
         text, notes = f"{text}. {OWN_LIST}", [OWN_LIST, *notes]
-    context = with_all(run, verification, measure), MODELS[run.scoring.model].title
     by_hand = run.picked is not None or is_own_list(run)
     first = f"Flattered by your pick: {figures[0]}" if by_hand else opening(figures[0])
-    glance = Glance(claim + doubt, (first, *figures[1:], *context), tuple(notes))
+    parts = (first, with_all(run, verification, measure), *figures[1:], MODELS[run.scoring.model].title)
+    glance = Glance(claim + doubt, parts, tuple(notes))
     brief = f"{f'{k:,} picked' if by_hand else count(k, unit)} · {measure.noun} {measure.text(score.scores.mean())}"
     better = None if nonlinear is None else _best_few(run)
     return Headline(text, detail, brief, bool(batch) or not score.beats_chance, better, glance)
