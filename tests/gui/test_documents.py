@@ -110,11 +110,10 @@ def test_a_dismissed_flag_stays_away_and_the_runs_stay_current(user, tmp_path):
 
 def test_changes_to_the_data_are_in_view_and_lesser_notes_unfold(churn):
     churn.workspace.adopt(replace(churn.workspace.source, changes=("Nine rows left.",), notes=("Read as UTF-8.",)))
-    remarks = churn.turn("Columns").remarks
-    assert churn.answer.figures.visible_text() == "Nine rows left." and "Nine rows left." in remarks.pressing.text()
-    assert not remarks.lesser.isVisible()
-    churn.press("1 more note")
-    assert remarks.lesser.isVisible() and "UTF-8" in remarks.lesser.text()
+    assert churn.answer.figures.visible_text() == "Nine rows left." and churn.answer.notes.text() == "2 notes"
+    notes = churn.answer.notes.menu()
+    notes.aboutToShow.emit()
+    assert notes.accessibleDescription() == "Nine rows left.\n\nRead as UTF-8."
 
 
 def test_runs_stay_with_the_target_that_they_were_made_for(churn):

@@ -192,4 +192,6 @@ def _on_data(source: Source) -> Headline:
     size = f"{count(data.n_rows, 'image' if data.image_shape else 'row')} and {count(data.n_features, 'feature')}"
     aim = f"To be predicted: {data.target}" if data.target else "Choose a target, or import a labels file."
     changes = tuple(map(without_flags, (*told.questions, *told.changes)))
+    if len(changes) > 1:
+        changes = (f"{len(changes)} things to know about how it was read", *changes)
     return Headline(size, glance=Glance(size, changes or (aim,), told.ranked))

@@ -7,9 +7,7 @@ from PySide6.QtCore import Signal
 
 from featurelens.base.words import count
 from featurelens.data.source import Source
-from featurelens.presenting.remarks import remarks
 from featurelens_gui.panels.columns import ColumnsTable, overview
-from featurelens_gui.panels.remarks import RemarksList
 from featurelens_gui.tables import FrameModel, FrameTable
 from featurelens_gui.thumbnails import Thumbnails
 from featurelens_gui.views.page import Page
@@ -74,12 +72,10 @@ class ColumnsPage(_SourcePage):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.columns, self.remarks = ColumnsTable(), RemarksList()
+        self.columns = ColumnsTable()
         self.columns.roles_changed.connect(workspace.set_roles)
         self.columns.format_changed.connect(self.reread_asked)
-        self.setLayout(column((self.columns, 1), self.remarks))
+        self.setLayout(column(self.columns))
 
     def fill(self, source: Source, lasso: np.ndarray | None) -> None:
         self.later(self.columns, partial(overview, source), partial(self.columns.show_source, source))
-        told = remarks(source)
-        self.remarks.show_remarks(told.pressing, told.notes)
