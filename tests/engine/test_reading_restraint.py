@@ -129,7 +129,7 @@ def test_a_time_of_survival_is_not_offered_as_an_order(opened, random):
 
 
 def test_codes_with_a_ceiling_are_no_counts_although_one_goes_higher(opened, random):
-    codes = np.minimum(random.geometric(0.3, (300, 60)) - 1, 9)
+    codes = np.minimum(random.geometric(0.4, (300, 60)) - 1, 6)
     codes[:, 0] = random.integers(1, 42, 300)
     assert opened(pd.DataFrame(codes).add_prefix("q")).data.transform is None
 
