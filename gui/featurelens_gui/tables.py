@@ -1,5 +1,6 @@
 """A table of a data frame, which stays quick however many rows or columns it has."""
 
+import heapq
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
@@ -161,10 +162,10 @@ class FrameTable(QTableView):
         """For its heading, with the arrow of sorting, and for the longest of its first cells."""
         measure, column, rows = self.fontMetrics().horizontalAdvance, self.frames.column(position), self.frames.rows
         if short := self.frames.short.get(position):
-            cells = [short[row] for row in rows[: 10 * FITTED_ROWS]]
+            cells = short
         else:
             cells = list(map(column.text, column.series.iloc[rows[:FITTED_ROWS]].tolist()))
-        longest = sorted(cells, key=len)[-8:]
+        longest = heapq.nlargest(8, cells, key=len)
         title = self.frames.headerData(position, Qt.Orientation.Horizontal)
         return max([measure(title) + 26, *(measure(text) + 20 for text in longest)])
 

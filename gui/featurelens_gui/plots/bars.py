@@ -35,10 +35,13 @@ class BarsCanvas(Canvas[Bars]):
         self._fit_scroll()
         if before is None:
             self._scroll.setValue(chart.window[0])
-        first, end = self._window()
-        moved = before is None or before.cut != chart.cut
+        if before is None or before.cut != chart.cut:
+            self._follow_cut()
+
+    def _follow_cut(self) -> None:
+        chart, (first, end) = self.chart, self._window()
         # The bars stay still under a user who is picking among them.
-        if moved and chart.cut and chart.follows and not (self.hasFocus() and first <= chart.cut <= end):
+        if chart and chart.cut and chart.follows and not (self.hasFocus() and first <= chart.cut <= end):
             self._scroll.setValue(chart.cut - (end - first) * (3 if chart.upward else 1) // 4)
 
     def shown(self) -> Bars | None:
@@ -56,6 +59,7 @@ class BarsCanvas(Canvas[Bars]):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_scroll()
+        self._follow_cut()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         direction = 1 if self.chart and self.chart.upward else -1
@@ -90,11 +94,7 @@ class BarsCanvas(Canvas[Bars]):
         measure, width = self.fontMetrics().horizontalAdvance, self.bar_area(0).width()
         names = fitting([bar.name for bar in chart.bars], lambda name: measure(name) + 10 <= NAME_SHARE * width)
         left = min(max(map(measure, names[first:end]), default=0) + 12, NAME_SHARE * width)
-        right = (
-            width
-            - max((measure(bar.text) + theme.scaled(16) * bar.star for bar in chart.bars[first:end]), default=0)
-            - 8
-        )
+        right = left + self._axis_length(chart, width - left)
         (low, high), bottom = chart.axis.limits or (0, 1), self._bottom()
         line = theme.scaled(15)
 
@@ -123,6 +123,15 @@ class BarsCanvas(Canvas[Bars]):
                 y = edge.top() if chart.upward else edge.bottom()
                 painter.setPen(QPen(theme.color("accent" if self.hasFocus() else "ink"), 1.2))
                 painter.drawLine(QLineF(0, y, width, y))
+
+    def _axis_length(self, chart: Bars, room: float) -> float:
+        """The longest at which every text in sight fits after its bar."""
+        (low, high), lengths = chart.axis.limits or (0, 1), [room - 16]
+        for bar in chart.bars[slice(*self._window())]:
+            text = self.fontMetrics().horizontalAdvance(bar.text) + theme.scaled(16) * bar.star + 8
+            share = 1 if chart.dots else (max(bar.reach[1], chart.base) - low) / (high - low)
+            lengths.append((room - text) / max(share, 0.01))
+        return max(min(lengths), 1)
 
     def _bottom(self) -> int:
         """Where the bars end and the axis begins."""

@@ -22,7 +22,7 @@ class CurvesPage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.curves, self.table = Card(PlotCanvas()), FrameTable("Methods")
-        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.table.setSortingEnabled(False)
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.activated.connect(self._open)
@@ -47,8 +47,7 @@ class CurvesPage(Page):
         leaders, others = standing(comparison, self.run.data)
         self._order = [comparison.contenders.index(contender) for contender in leaders + others]
         self.table.show_frame(self.shown(ComparisonPresentation).leaderboard())
-        self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
-        self.table.horizontalHeader().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         rows = self.table.verticalHeader().defaultSectionSize() * min(len(self._order), 6)
         self.table.setFixedHeight(rows + self.table.horizontalHeader().height() + 2)
 

@@ -164,4 +164,5 @@ class EffectsPage(Page):
         if self._undrawn:
             card, chart = self._undrawn.pop(0)
             card.set_chart(chart)
+            # An empty job gives the turn away, and is dropped with the page's other work.
             self.later(self._legend, lambda: None, lambda _: self._show_next())

@@ -26,6 +26,7 @@ from featurelens.presenting.charts.kinds import (
     Ramp,
 )
 from featurelens.presenting.charts.palette import LIGHT, class_color, picture, rgb, shade
+from featurelens.presenting.units import feature_label
 from featurelens.runs.running import Run
 from featurelens.scoring.selections import Ranking
 
@@ -43,7 +44,7 @@ def distribution(data: Dataset, feature: int) -> Plot | Bars:
 def along_values(data: Dataset, feature: int) -> Plot:
     """The distribution of a numeric feature."""
     assert data.y is not None
-    name, values, y = data.features[feature], data.X[:, feature], data.y
+    name, values, y = feature_label(data, feature), data.X[:, feature], data.y
     known = ~np.isnan(y) & ~np.isnan(values)
     values, y = values[known].astype(float), y[known]
     x = Axis(name)
@@ -68,7 +69,12 @@ def along_values(data: Dataset, feature: int) -> Plot:
     else:
         layers, y_axis = _densities(values, labels), Axis("Share of the class (%)")
     return Plot(
-        name="distribution", title=f"{name} by class", x=x, y=y_axis, layers=layers, legend=class_legend(data.classes)
+        name="distribution",
+        title=f"{data.features[feature]} by class",
+        x=x,
+        y=y_axis,
+        layers=layers,
+        legend=class_legend(data.classes),
     )
 
 

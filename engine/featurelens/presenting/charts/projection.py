@@ -98,7 +98,7 @@ def loading_bars(projection: Projection, component: int) -> Bars:
         Bar(projection.columns[j], weight, "accent" if weight >= 0 else "second", f"{weight:z.{decimals}f}")
         for j, weight in zip(largest, weights[largest].tolist(), strict=True)
     ]
-    title = f"What makes up component {component + 1}"
+    title = f"Component {component + 1}"
     return bar_chart(bars, "Loading (unit vector)", name=f"loadings-{component + 1}", title=title)
 
 

@@ -42,6 +42,8 @@ def trace(run: Run, measure: Measure | None = None) -> Plot:
     k, scale = len(selection.selected), factor(measure)
     sizes = np.unique(np.concatenate([[k], *(curve.sizes for curve in curves.values())])).astype(int)
     x, place = size_axis("Features kept", sizes[-1])
+    if len(sizes) == 1:  # its neighbours give the axis a scale
+        x = replace(x, limits=(float(place(k / 4)) - 0.2, float(place(2 * k + 1)) + 0.2))
     layers: list[Layer] = []
     legend = []
     for label, curve in curves.items():

@@ -68,7 +68,9 @@ def _as_gains(chart: Bars, measure: Measure, nothing: float, start: Step) -> Bar
     """Better is longer, so the axis of a loss runs downwards. Each bar's end shows what its own step changed."""
     sign, scale = 1 if measure.higher_is_better else -1, factor(measure)
     base = sign * scale * nothing
-    before = sign * scale * float(start.scores[measure.name].mean()) if measure.name in start.scores else base
+    before = base
+    if start.action == "start" and measure.name in start.scores:
+        before = sign * scale * float(start.scores[measure.name].mean())
     best, bars = int(np.argmax([sign * bar.value for bar in chart.bars])), []
     for at, bar in enumerate(chart.bars):
         after = sign * bar.value
