@@ -49,7 +49,10 @@ class ComparisonPresentation(Presentation):
 
     def findings(self) -> list[Block]:
         ranks = Table.of(self.readable_ranks(), "Each method's rank for a feature; empty where it never took it.")
-        return [*section("The methods", Table.of(self.leaderboard()), *self.charts()), *section("The features", ranks)]
+        return [
+            *section("The methods", Table.of(self.leaderboard().drop(columns="Time")), *self.charts()),
+            *section("The features", ranks),
+        ]
 
     def charts(self) -> list[Chart]:
         return [comparison_plot(self.comparison)]

@@ -49,7 +49,7 @@ class Effects:
     def each(self, places: Sequence[int], label: int | None = None) -> list[Plot | Bars]:
         """The charts of some of the chosen features, by their places in the list."""
         charts = [effects.effect_chart(self._model.data, at, self._effect(at), label) for at in places]
-        titles = short_names([chart.title for chart in charts])
+        titles = short_names([self.names[at] for at in places])
         return [replace(chart, title=title) for chart, title in zip(charts, titles, strict=True)]
 
     def extremes(self) -> pd.DataFrame:

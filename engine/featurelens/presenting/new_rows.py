@@ -150,7 +150,7 @@ class PredictedPresentation(OutcomePresentation):
         if not model.schema.classes:  # the scores are those of what the model saw, which may be logarithms
             theirs = replace(theirs, actual=model.schema.amounts(new.y[known]), predicted=predictions.called[known])
         validated = held_out(run, progress) if run else None
-        return [replace(validated, label="Cross-validated"), theirs] if validated else [theirs]
+        return [replace(validated, label="Validation"), theirs] if validated else [theirs]
 
     def _scored_rows(self) -> np.ndarray:
         y = self.outcome.new.y
@@ -193,6 +193,8 @@ class MappedPresentation(OutcomePresentation):
     def headline(self) -> Headline:
         new = self.outcome.new
         placed = f"Placed {count(len(new.X), 'image' if self.outcome.map.schema.image_shape else 'row')} of {new.name}"
+        if len(new.X) == 1 and self.recognised is not None and not np.isnan(self.recognised[0]):
+            return Headline(f"{new.name} is nearest to {self.full_table()['prediction'].iloc[0]}", f"{placed}.")
         if self.accuracy is None:
             return Headline(placed)
         return Headline(f"{placed}: {self.accuracy:.1%} recognised", "Each got the class of the nearest known image.")

@@ -153,8 +153,11 @@ class SelectionPresentation(Presentation):
     def _effects_in_full(self) -> list[Block | None]:
         if (effects := self.effects) is None:
             return []
+        extremes, about = effects.extremes(), "The outcome"
+        if extremes["Outcome"].nunique() == 1:
+            about = extremes.pop("Outcome").iloc[0]
         blocks: list[Block | None] = [
-            Table.of(effects.extremes(), "As observed in the data. An association need not be a cause."),
+            Table.of(extremes, f"{about}, as observed, small groups aside. An association need not be a cause."),
             Paragraph(effects.warning()),
             *effects.charts(),
         ]

@@ -37,7 +37,7 @@ def heading(name: str) -> str:
         return _HEADINGS[name]
     if of_class := re.fullmatch(r"(p|score)_(.*)", name, re.DOTALL):
         return f"{of_class[1].capitalize()}({of_class[2]})"
-    return re.sub(r"^Dim(?=\d)", "Dimension ", name.replace("_", " ").capitalize())
+    return re.sub(r"^Dim(?=\d)", "Axis ", name.replace("_", " ").capitalize())
 
 
 def readable(frame: pd.DataFrame, measures: Mapping[str, Measure] | None = None) -> pd.DataFrame:
@@ -66,6 +66,8 @@ def column_form(column: pd.Series) -> Callable[[Any], str]:
     else:  # no more than the values have
         decimals = next((fewer for fewer in range(decimals) if (sizes == sizes.round(fewer)).all()), decimals)
     smallest = 0 if is_percent else max(10.0**-decimals, 1e-3 if typical < 1e-3 else 0)
+    if typical >= 1000:  # whole numbers would leave a small one a single digit
+        smallest = 10
 
     def text(value: Any) -> str:
         if pd.isna(value):

@@ -145,14 +145,20 @@ def _binned(column: np.ndarray) -> Groups:
     of_rows = np.full(len(column), bins.max() + 1)
     of_rows[known] = bins
     members = [column[of_rows == group] for group in range(of_rows.max() + 1)]
-    return Groups(of_rows, list(map(_range_name, members)), np.array(list(map(np.median, members))), binned=True)
+    return Groups(of_rows, _range_names(members), np.array(list(map(np.median, members))), binned=True)
 
 
-def _range_name(values: np.ndarray) -> str:
-    low, high = values.min(), values.max()
-    if np.isnan(low):
-        return "(missing)"
-    return f"{low:.6g}" if low == high else f"{low:.6g} to {high:.6g}"
+def _range_names(members: list[np.ndarray]) -> list[str]:
+    """With as few digits as tell the bins' ends apart."""
+    ranges = [(float(values.min()), float(values.max())) for values in members]
+    ends = {end for pair in ranges for end in pair if not np.isnan(end)}
+
+    def text(end: float, digits: int) -> str:
+        return f"{end:.0f}" if 10 ** (digits - 1) <= abs(end) < 1e12 else f"{end:.{digits}g}"
+
+    digits = next((digits for digits in range(4, 9) if len({text(end, digits) for end in ends}) == len(ends)), 9)
+    names = [" to ".join(dict.fromkeys(text(end, digits) for end in pair)) for pair in ranges]
+    return ["(missing)" if name == "nan" else name for name in names]
 
 
 def _observed(data: Dataset, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -68,8 +68,13 @@ class PathPage(_ChoicePage):
         if fresh:
             self._offer(scores)
         measure = scores[max(self.measures.checkedId(), 0)] if scores else None
-        self.show_trace(measure)
-        self.bars.set_chart(steps.step_bars(self.run, measure))
+        bars = steps.step_bars(self.run, measure)
+        if bars.bars or self.run.complete:
+            self.show_trace(measure)
+            self.bars.set_chart(bars)
+        else:
+            self.trace.clear()
+            self.bars.set_chart(None, "No step has been taken yet.")
         self.runners_up.setText(steps.chosen_step(self.run))
         self.runners_up.setToolTip(tip(self.runners_up.text()))
 

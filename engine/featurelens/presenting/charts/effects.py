@@ -50,12 +50,13 @@ def extremes(data: Dataset, feature: int, effect: Effect) -> tuple[str, str, str
     """The feature, what its chart shows, and where that is lowest and highest. Groups of a few rows do not count."""
     label, scale, unit, outcome = _outcome(data, effect, None)
     seen = scale * in_target_units(data, effect.observed[label])
-    counted = np.flatnonzero(effect.rows >= min(FEWEST_ROWS, np.median(effect.rows)))
+    counted = np.flatnonzero(effect.rows >= min(FEWEST_ROWS, np.median(effect.rows) / 2))
     lowest, highest = (
         f"{_text(seen[group], unit)} at {effect.groups.names[group]}"
         for group in counted[np.argsort(seen[counted], kind="stable")[[0, -1]]]
     )
-    return feature_label(data, feature), outcome.removesuffix(" (%)"), lowest, highest
+    name = f"Share with {outcome.removesuffix(' (%)')}" if data.classes else outcome
+    return feature_label(data, feature), name, lowest, highest
 
 
 def _outcome(data: Dataset, effect: Effect, label: int | None) -> tuple[int, int, str, str]:
