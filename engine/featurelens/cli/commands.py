@@ -25,7 +25,7 @@ from featurelens.data.source import Roles, Source
 from featurelens.methods import catalog
 from featurelens.methods.method import Method
 from featurelens.methods.selector import Selector
-from featurelens.numerics.rehearsals import start_rehearsals
+from featurelens.numerics.rehearsals import never_verified, start_rehearsals
 from featurelens.presenting.cells import cell_text
 from featurelens.presenting.lookup import present
 from featurelens.presenting.remarks import Remarks, remarks
@@ -119,7 +119,8 @@ def _execute(
     model: Path | None = None,
 ) -> None:
     """`model` is where to save the model or the map."""
-    if isinstance(method, Selector | Compare):
+    # Only once: they end with the command, so after short ones that need neither they would start over for ever.
+    if verify and isinstance(method, Selector | Compare) and never_verified():
         start_rehearsals()
     source = _open(options, progress)
     _tell_remarks(source)

@@ -45,6 +45,11 @@ REHEARSALS = {
 }
 
 
+def never_verified() -> bool:
+    """Whether the cache lacks the boosted trees, which verification fits as its reference."""
+    return missing_from_cache(boosting_kernels.descend)
+
+
 def start_rehearsals() -> None:
     """For a process that is ours. It starts none once the kernels are cached, or where there is no cache to share."""
     for name, (_, last, _) in REHEARSALS.items():
