@@ -69,9 +69,13 @@ def configure(app: "QApplication") -> None:
 
 
 def _collect() -> None:
+    from featurelens_gui.job import any_at_work
+
     counts, limits = gc.get_count(), gc.get_threshold()
     if counts[0] > limits[0]:
-        gc.collect(max(generation for generation in range(3) if counts[generation] > limits[generation]))
+        # Walking the oldest objects takes a fifth of a second once kernels were compiled, which a live plot would show.
+        generations = range(2 if any_at_work() else 3)
+        gc.collect(max(generation for generation in generations if counts[generation] > limits[generation]))
 
 
 def _load_engine() -> None:

@@ -15,6 +15,7 @@ from featurelens.base.progress import Progress
 from featurelens_gui.faults import Fault, explain
 
 POLL_MS = 25
+THREAD_NAME = "job"
 
 
 def _ignore(_: Any) -> None:
@@ -65,7 +66,8 @@ class Jobs(QObject):
         self._timer.timeout.connect(self._poll)
 
     def start(self, job: Job) -> Job:
-        threading.Thread(target=_work, args=(job.work, job.progress, job.outcome), name="job", daemon=True).start()
+        arguments = job.work, job.progress, job.outcome
+        threading.Thread(target=_work, args=arguments, name=THREAD_NAME, daemon=True).start()
         self.running.append(job)
         if not self._timer.isActive():
             self._timer.start()
@@ -133,6 +135,10 @@ class Latest:
         self._job, self._waiting = self._waiting, None
         if self._job:
             self._jobs.start(self._job)
+
+
+def any_at_work() -> bool:
+    return any(thread.name == THREAD_NAME for thread in threading.enumerate())
 
 
 def _work(work: Callable[[Progress], Any], progress: Progress, outcome: list[Any]) -> None:

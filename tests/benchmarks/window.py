@@ -17,7 +17,7 @@ from PySide6.QtWidgets import QApplication
 
 from featurelens.data.reading.samples import SAMPLES
 from featurelens.methods import catalog
-from featurelens.presenting.warming import warm
+from featurelens.presenting.warming import load_scikit_learn, warm
 from featurelens.writing import exports, project
 from featurelens_gui import app, documents
 from featurelens_gui.job import Job
@@ -206,7 +206,8 @@ def main(only):
         documents.REAL_SECONDS = float("inf")
         app.configure(QApplication([]))
         bench = Bench(only, folder)
-        gc.freeze()
+        load_scikit_learn()
+        gc.freeze()  # as the window does
         heading("Job", "The worst of all methods, unless one is named")
         bench.start_up()
         bench.playback()
