@@ -196,10 +196,14 @@ class Problem:
         if cost >= LIGHT / 4 or len(root) > self.outputs:
             self._descend_in_passes(used, weights, root, True, chances, self._goal)
             return
-        loss, gradient = self._evaluate(used, weights, chances)
+        loss, _ = self._evaluate(used, weights, chances)
         self._refresh(used, chances, root)
-        memory = kernels.new_memory(len(weights), self._goal)
-        kernels.descend(self.table, self.y, used, weights, loss, gradient, chances, root, memory, patience)
+        # As a candidate that changes no column and predicts no row, which spares compiling the solver a second time.
+        start, no_change = Parent(weights, loss, chances, root), np.zeros(1, np.intp)
+        found, no_rows = weights[None], np.empty((1, self.classes, 0))
+        kernels.predict_candidates(
+            self.table, self.y, used, *start, no_change, no_change, patience, self._goal, found, no_rows
+        )
 
     def _descend_in_passes(
         self, used: np.ndarray, weights: np.ndarray, root: np.ndarray, fresh: bool, basis: np.ndarray, goal: float

@@ -31,6 +31,8 @@ _fast = kernel(fastmath=_FAST)
 # For kernels that allocate nothing: counting references to their arrays would cost as much as a small pass.
 _lean = kernel(fastmath=_FAST, _nrt=False)
 _inner = inner_kernel(fastmath=_FAST)
+# A kernel compiles all that it calls once more. These call much and do little, so they become part of their caller.
+_merged = kernel(inline="always")
 
 
 @inner_kernel(fastmath={"contract", "nnan", "nsz"})  # reordering would cancel the rounder
@@ -360,8 +362,8 @@ def advance(
     return left < state[_GOAL]
 
 
-@_fast
-def descend(
+@_merged
+def _descend(
     table: np.ndarray,
     y: np.ndarray,
     used: np.ndarray,
@@ -390,7 +392,7 @@ def predict(table: np.ndarray, n: int, used: np.ndarray, weights: np.ndarray, ou
     _margins(table, used, weights, n, out[len(out) - len(weights) // len(used) :])
 
 
-@_fast
+@_merged
 def branch(
     table: np.ndarray,
     used: np.ndarray,
@@ -404,6 +406,7 @@ def branch(
     """A candidate's columns, starting weights and root, from those of its parent.
 
     It lacks the `count` columns of the table from `first` if the parent uses them, and gains them otherwise.
+    With a `count` of 0 it has the parent's columns.
     """
     outputs, blocks, size = len(chances), len(root), root.shape[1]
     new_used, new_weights = np.empty(len(used) + count, np.intp), np.zeros(len(weights) + count * outputs)
@@ -469,7 +472,7 @@ def predict_candidates(
             _add_products(table, new_used[len(used) :], np.intp(0), residuals, outputs, gradient[len(weights) :])
         else:
             start = evaluate(table, y, new_used, new_weights, new_chances, gradient, np.intp(0))
-        descend(table, y, new_used, new_weights, start, gradient, new_chances, new_root, memory, patience)
+        _descend(table, y, new_used, new_weights, start, gradient, new_chances, new_root, memory, patience)
         predict(table, n, new_used, new_weights, out[c])
         for p in range(min(len(new_weights), found.shape[1])):
             found[c, p] = new_weights[p]
