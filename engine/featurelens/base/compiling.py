@@ -15,7 +15,7 @@ from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 
 WAITING = "featurelens:waiting"  # the event of waiting for a kernel that another process may be compiling
-PATIENCE_SECONDS = 20  # that process may have been suspended
+PATIENCE_SECONDS = 60  # ample for a slow machine; that process may have been suspended
 
 _saving = threading.Lock()
 
