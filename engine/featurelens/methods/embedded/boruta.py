@@ -21,6 +21,7 @@ from featurelens.scoring.selections import Ranking
 FEWEST_ROUNDS = 20
 MOST_ROWS = 10_000
 FEW_ROWS = 1000
+FIRST_TREES = 3  # are shown at once, since a whole round on wide data takes seconds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +78,8 @@ class Boruta(Nonlinear):
         candidates = Candidates(sample, progress.part(0, 0.05))
         shadows = Shadows(sample, candidates.examples, self.trees, self.seed, progress)
         notes = (*notes_on_sample(sample, data), *candidates.notes)
+        glimpse = candidates.per_feature(shadows.round(0, FIRST_TREES)[0])
+        progress.report(0.05, "First round", self.ranking(data, IMPURITY_OUT_OF_BAG, glimpse, notes=notes))
         importances, best_copies = np.zeros((0, data.n_features)), np.zeros(0)
         for done, found in waves(shadows.round, range(self.rounds)):
             importances = np.vstack([importances, *(candidates.per_feature(real) for real, _ in found)])

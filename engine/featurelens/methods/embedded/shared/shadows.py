@@ -32,10 +32,10 @@ class Shadows:
         highest = np.maximum(examples.codes.max(axis=1, keepdims=True), BINS)
         self._examples = examples._replace(codes=(examples.codes * BINS + highest - 1) // highest)
 
-    def round(self, number: int) -> tuple[np.ndarray, float]:
-        """Each feature's importance, and that of the best copy."""
+    def round(self, number: int, trees: int | None = None) -> tuple[np.ndarray, float]:
+        """Each feature's importance, and that of the best copy. With `trees`, from the round's first trees alone."""
         random = np.random.default_rng([self._seed, number])
-        real, trees, tries, leaf = self._examples, self._trees, self._tries, self._leaf
+        real, trees, tries, leaf = self._examples, trees or self._trees, self._tries, self._leaf
         copies = real.codes.take(self._donors(random), axis=1)
         examples = real._replace(codes=np.vstack([real.codes, copies]), text=np.tile(real.text, 2))
         importances = np.zeros(len(examples.codes))
