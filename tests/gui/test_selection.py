@@ -138,7 +138,7 @@ def test_the_methods_to_compare_are_ticked_by_their_titles(churn):
     ticks = churn.window.parameters.form.editors["methods"].widget
     assert [ticks.item(at).text() for at in range(3)] == [
         "Lasso",
-        "Forward selection (floating true)",
+        "Forward selection (floating)",
         "Find the best few",
     ]
     for at, methods in ((2, 3), (0, 2), (1, 1)):

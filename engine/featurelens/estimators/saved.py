@@ -17,7 +17,7 @@ from featurelens.data.reading.formats.pixels import pixel_names
 from featurelens.data.schema import Schema
 from featurelens.estimators.calls import as_frame, engine
 from featurelens.presenting.new_rows import present_outcome
-from featurelens.runs.applying import Predictions, Trained, TrainedMap, TrainedModel
+from featurelens.runs.applying import Answers, Trained, TrainedMap, TrainedModel
 from featurelens.runs.outcomes import apply_to_file
 from featurelens.writing.model_file import load_model
 
@@ -55,7 +55,7 @@ class SavedModel(Saved):
             raise ValueError("This model predicts amounts, which have no probabilities; call predict.")
         return self._predictions(X).probabilities
 
-    def _predictions(self, X: Any) -> Predictions:
+    def _predictions(self, X: Any) -> Answers:
         with engine():
             return self._trained.predict(coded(self._trained.schema, X), Progress())
 

@@ -20,7 +20,7 @@ from featurelens.estimators.estimator import Estimator
 from featurelens.estimators.saved import class_labels
 from featurelens.methods import selector
 from featurelens.presenting.lookup import present
-from featurelens.runs.applying import Predictions, TrainedModel
+from featurelens.runs.applying import Answers, TrainedModel
 from featurelens.runs.running import Run
 from featurelens.runs.sizing import with_size_chosen
 
@@ -129,7 +129,7 @@ class Selector(SelectorMixin, Estimator):
         check_is_fitted(self)
         return self._support
 
-    def _predictions(self, X: Any) -> Predictions:
+    def _predictions(self, X: Any) -> Answers:
         with engine(self.n_jobs):
             coded = self._coded(X)
             return self._trained.predict(coded, Progress())

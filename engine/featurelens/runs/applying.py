@@ -44,9 +44,6 @@ class Answers(NamedTuple):
         return softmax(self.outputs, axis=0).T
 
 
-Predictions = Answers
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TrainedModel:
     """

@@ -12,6 +12,7 @@ import pandas as pd
 from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
 from featurelens.base.settings import setting
+from featurelens.base.spelling import settings_in_words
 from featurelens.base.words import count
 from featurelens.data.dataset import Dataset, Subset
 from featurelens.methods import catalog
@@ -208,10 +209,8 @@ def _seconds(method: Method, data: Dataset, scoring: Scoring) -> float:
 
 
 def _title(words: str) -> str:
-    id, own = _split_entry(words)
-    method = catalog.find(id)
-    settings = [f"{method.settings()[name].label.lower()} {text.replace('_', ' ')}" for name, text in own.items()]
-    return f"{method.title} ({', '.join(settings)})" if own else method.title
+    method, (_, own) = parse_entry(words), _split_entry(words)
+    return f"{method.title} ({', '.join(settings_in_words(method)) or 'defaults'})" if own else method.title
 
 
 def _contend(method: Method, data: Dataset, scoring: Scoring, progress: Progress, known: Sequence[Run]) -> Contender:
