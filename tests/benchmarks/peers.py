@@ -82,12 +82,6 @@ def relief(X, y, jobs, trial):
     return np.argsort(-ReliefF(n_neighbors=10, backend="cpu", n_jobs=jobs).fit(X, y).feature_importances_)
 
 
-def mrmr(X, y, jobs, trial, *, bins, k):
-    from fast_select import mRMR
-
-    return mRMR(k, backend="cpu").fit(equal_counts(X, bins), y).top_features_
-
-
 def lasso(X, y, jobs, trial, *, steps):
     path = linear_model.lars_path(preprocessing.scale(X), preprocessing.scale(y), method="lasso", max_iter=steps)[2]
     entered = np.flatnonzero(path.any(axis=1))

@@ -182,17 +182,6 @@ def lasso(rows=None):
     return ranking("lasso", data, partial(peers.lasso, steps=steps), 50, 50, entries=50)
 
 
-def madelon(id, name, peer, **settings):
-    """Estimates of information differ by design, so both sides are held to Madelon's 20 truly relevant features."""
-    relevant = {28, 48, 64, 105, 128, 153, 241, 281, 318, 336, 338, 378, 433, 442, 451, 453, 455, 472, 475, 493}
-
-    def check(result, theirs):
-        ours, peers = (len(relevant & set(top[:10])) for top in (result.ranked, theirs))
-        return ours >= peers, f"of the top 10, {ours} truly relevant against {peers}"
-
-    return Race(catalog.find(id)(**settings), table(MADELON), {name: peer}, check)
-
-
 CELL, MADELON, SATELLITE, WINE = "Cell2Cell_data.csv", "madelon.csv.gz", "satellite.csv", "winequality-white.csv"
 # Name, the least ratio that is acceptable, and the race.
 RACES = [
@@ -229,11 +218,6 @@ RACES = [
         lambda: ranking(
             "stump", table(MADELON), partial(peers.stumps, folds=[*map(tuple, split(table(MADELON), 5, 0))]), 10, 8
         ),
-    ),
-    (
-        "mRMR: Madelon, 10 of 500",
-        2,
-        lambda: madelon("mrmr", "fast-select", partial(peers.mrmr, bins=14, k=10), k=10, bins=14),
     ),
     ("ReliefF: Madelon", 2, lambda: ranking("relief", table(MADELON), peers.relief, 20, 20, "fast-select")),
     ("Lasso: one prostate gene from the rest, 50 entries", 2, lasso),

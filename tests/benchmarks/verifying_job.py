@@ -11,24 +11,35 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 
 THREADS = 16
 RELEASED_METHODS = ("mutual_information", "mrmr", "forward", "lasso", "forest_impurity", "pca")
+# The modules that a job needs, by their names in the release, and where they are now.
+PLACES = {
+    "comparison": "runs.comparison",
+    "errors": "base.errors",
+    "progress": "base.progress",
+    "reading": "data.reading",
+    "runs": "runs.running",
+    "warming": "presenting.warming",
+}
+
+
+def imported(package, places):
+    return SimpleNamespace(**{name: import_module(f"{package}.{places.get(name, name)}") for name in PLACES})
 
 
 def released():
     sys.path.insert(0, str(Path.cwd()))
-
-    return SimpleNamespace(**locals())
+    return imported("engine", {})
 
 
 def ours():
-    from featurelens.base import threads
-
-    threads.one_blas_thread()
-    return SimpleNamespace(**locals())
+    import_module("featurelens.base.threads").one_blas_thread()
+    return imported("featurelens", PLACES)
 
 
 class Chains(threading.local):

@@ -44,7 +44,7 @@ class Summaries(NamedTuple):
 
 
 def summarize(columns: np.ndarray, rows: np.ndarray, find_wild: bool = True) -> Summaries:
-    """Of these rows of `columns`, which is features × rows."""
+    """Of these distinct rows of `columns`, which is features × rows."""
     parts = blocks(len(columns), TASK_CELLS // max(len(rows), 1))
     if len(parts) < 2:
         return Summaries(*_summarize(columns, rows, find_wild))
@@ -55,11 +55,7 @@ def summarize(columns: np.ndarray, rows: np.ndarray, find_wild: bool = True) -> 
 def _summarize(columns: np.ndarray, rows: np.ndarray, find_wild: bool) -> np.ndarray:
     found, values = np.zeros((7, len(columns))), np.empty(len(rows))
     for j in range(len(columns)):
-        known = 0
-        for row in rows:
-            value = columns[j, np.uintp(row)]
-            values[known] = value
-            known += value == value
+        known = _gather(columns[j], rows, values)
         found[0, j], found[6, j] = known, np.inf
         if not known:
             continue
@@ -77,6 +73,24 @@ def _summarize(columns: np.ndarray, rows: np.ndarray, find_wild: bool) -> np.nda
         found[1, j], found[2, j], found[3, j] = wild, mean, deviation * np.sqrt(known / len(rows))
         found[4, j], found[5, j], found[6, j] = low, high, reach
     return found
+
+
+@inner_kernel
+def _gather(column: np.ndarray, rows: np.ndarray, values: np.ndarray) -> int:
+    """Put the rows' known values first in `values`, and count them."""
+    known = 0
+    if len(rows) == len(column):  # a plain copy runs on vector instructions, and is enough where nothing is missing
+        for i in range(len(column)):
+            values[i] = column[i]
+            known += column[i] == column[i]
+        if known == len(column):
+            return known
+    known = 0
+    for row in rows:
+        value = column[np.uintp(row)]
+        values[known] = value
+        known += value == value
+    return known
 
 
 @inner_kernel(fastmath={"reassoc", "contract", "nnan", "nsz"})

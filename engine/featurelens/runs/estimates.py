@@ -20,9 +20,11 @@ def verifying(method: Method, data: Dataset, scoring: Scoring) -> float:
     """For a resolved selector or projector."""
     share = 1 - 1 / scoring.folds
     if not isinstance(method, Selector):
-        folds = scoring.folds * (folding.rounds(data, scoring.folds) + share * sizing.MAX_INNER_FOLDS)
-        sizes = sizing.scored_sizes(np.arange(min(data.n_features, nested.MAX_RANK) + 1))
-        return folds * share * (method.estimate(data) + _curve(data, scoring, sizes))
+        ranks = np.arange(min(data.n_features, nested.MAX_RANK) + 1)
+        sizes = sizing.scored_sizes(ranks, sizing.fits_are_costly(data, scoring))
+        rerun, curve = share * method.estimate(data), share * _curve(data, scoring, sizes)
+        scoring_once = folding.rounds(data, scoring.folds) * (rerun + curve)
+        return scoring.folds * (scoring_once + _choosing(data, scoring, rerun, curve, len(sizes)))
     load, k = method.load(data), method.k or PROVISIONAL_K
     folds = scoring.folds * folding.rounds(data, scoring.folds, load)
     rerun = share * lightened(method, data, k, max(int(share * data.n_rows), 1)).estimate(data)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -17,9 +18,11 @@ from featurelens.runs.pooling import Pooled, Pooling
 from featurelens.runs.records import Verification
 from featurelens.runs.rerunning import lightened, run_reaching
 from featurelens.runs.sizing import (
+    curve_as_ranked,
     default_cut,
     fits_are_costly,
     inner_splits,
+    is_tall,
     scored_sizes,
     typical_size,
     with_size_chosen,
@@ -107,6 +110,8 @@ def verify_projection(method: Projector, data: Dataset, scoring: Scoring, progre
     """The held-out score at each rank, and the rank that the folds' own training rows typically chose."""
     rounds = folding.outer_rounds(data, scoring)
     ranks = size_grid(min(data.n_features, data.n_rows // 2, MAX_RANK))
+    if fits_are_costly(data, scoring):
+        ranks = scored_sizes(np.arange(ranks[-1] + 1), coarse=True)[1:]
 
     def projecting(rows: Dataset, part: Progress) -> Callable[[np.ndarray], np.ndarray]:
         return lambda train: method.project(rows, train, int(ranks[-1]), part.silent())
@@ -117,6 +122,10 @@ def verify_projection(method: Projector, data: Dataset, scoring: Scoring, progre
 
     def choose(rows: Split, part: Progress) -> int:
         train = data.with_rows(rows.train)
+        if is_tall(train):
+            projected = with_components(train, projecting(train, part)(np.arange(train.n_rows)))
+            subsets = partial(first_components, projected)
+            return default_cut(curve_as_ranked(subsets, ranks.tolist(), projected, scoring, part))
         return default_cut(
             rank_curve(train, projecting(train, part), scoring, inner_splits(train, scoring), ranks, part)
         )

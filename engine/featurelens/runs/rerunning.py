@@ -8,11 +8,13 @@ from featurelens.methods.embedded.shared.forest import Forest
 from featurelens.methods.selector import Selector
 from featurelens.methods.wrappers.forward import Forward
 from featurelens.runs.folding import HEAVY_LOAD
+from featurelens.runs.sizing import is_tall
 from featurelens.scoring.search import PATIENCE
 from featurelens.scoring.selections import Selection
 
 FOREST_ROWS = 1_500_000  # once its trees have drawn this many rows between them, more hardly change a forest's order
 FEWEST_TREES = 30
+HALVED_ROWS = 50_000  # half of so many rows fit a model as well as four fifths do, and two folds still test them all
 
 
 def lightened(method: Selector, data: Dataset, k: int, rows: int) -> Selector:
@@ -22,7 +24,9 @@ def lightened(method: Selector, data: Dataset, k: int, rows: int) -> Selector:
         enough = max(FOREST_ROWS // min(method.rows, rows), FEWEST_TREES)
         return replace(method, trees=min(method.trees, enough))
     if isinstance(method, Forward) and method.stop == "auto" and not method.floating and method.load(data) > HEAVY_LOAD:
-        return method.at_size(k + PATIENCE)  # its later steps would not change the earlier ones
+        halved = is_tall(data, rows / data.n_rows, HALVED_ROWS)
+        # Its later steps would not change the earlier ones.
+        return replace(method.at_size(k + PATIENCE), folds=2 if halved else method.folds)
     return method
 
 

@@ -8,7 +8,7 @@ from statistics import median_low
 import numpy as np
 
 from featurelens.base.progress import Progress
-from featurelens.data.dataset import Dataset
+from featurelens.data.dataset import Dataset, Subset
 from featurelens.data.preparation import model_columns
 from featurelens.methods.selector import Selector
 from featurelens.models import MODELS
@@ -45,20 +45,25 @@ def with_size_chosen(
     """
     coarse = fits_are_costly(data, scoring) if coarse is None else coarse
     if is_tall(data):
-        return selection.with_k(default_cut(_as_ranked(selection, data, scoring, coarse, progress)))
+        sizes = scored_sizes(selection.sizes, coarse)
+        sizes = sizes[(sizes > 0) & (sizes <= (selection.eligible or np.inf))]
+        return selection.with_k(
+            default_cut(curve_as_ranked(selection.subsets, sizes.tolist(), data, scoring, progress))
+        )
     if (curve := _by_reruns(method, data, scoring, coarse, progress)) is None:
         return selection
     eligible = curve.sizes <= (selection.eligible or np.inf)
     return selection.with_k(default_cut(Curve(curve.measure, curve.sizes[eligible], curve.scores[eligible])))
 
 
-def is_tall(data: Dataset, share: float = 1) -> bool:
+def is_tall(data: Dataset, share: float = 1, fewest: int | None = None) -> bool:
     """Whether this share of the rows is so many that a ranking owes next to nothing to any fifth of them.
 
     Inner folds then judge the ranking as it stands. Groups and periods can be few however many their rows.
     """
     independent = data.groups is None and data.times is None
-    return independent and share * _telling_rows(data) >= max(TALL_ROWS, TALL_ROWS_PER_FEATURE * data.n_features)
+    needed = max(fewest or TALL_ROWS, TALL_ROWS_PER_FEATURE * data.n_features)
+    return independent and share * _telling_rows(data) >= needed
 
 
 def inner_folds(data: Dataset, scoring: Scoring, share: float = 1) -> int:
@@ -130,8 +135,10 @@ def _by_reruns(method: Selector, data: Dataset, scoring: Scoring, coarse: bool, 
     return Curve(scoring.measure, np.array(sizes), np.array([[scores[size] for scores in folds] for size in sizes]))
 
 
-def _as_ranked(selection: Selection, data: Dataset, scoring: Scoring, coarse: bool, progress: Progress) -> Curve:
-    """On tall data, a few inner folds judge the selection's own ranking."""
+def curve_as_ranked(
+    subsets: Callable[[list[int]], list[Subset]], sizes: list[int], data: Dataset, scoring: Scoring, progress: Progress
+) -> Curve:
+    """On tall data, a few inner folds judge the subsets that all its rows give."""
     splits = inner_splits(data, scoring)
     pooling = Pooling(data, scoring.metric, [splits[: inner_folds(data, scoring)]])
     most_rows = TRAINING_ROWS * data.n_rows // _telling_rows(data)
@@ -141,7 +148,7 @@ def _as_ranked(selection: Selection, data: Dataset, scoring: Scoring, coarse: bo
             train, test = pooling.splits[fold]
             train = train[np.random.default_rng(scoring.seed).random(len(train)) < most_rows / len(train)]
             validation = CrossValidation(data.fitted_on(train), scoring, part, splits=[Split(train, test)])
-            return pooling.reduce(fold, sizes, validation.held_out(selection.subsets(sizes)))
+            return pooling.reduce(fold, sizes, validation.held_out(subsets(sizes)))
 
         pooled = pooling.pooled(each(judge, data, range(len(pooling.splits)), progress))
         scores = np.array([pooled.scores(size) for size in sizes])
@@ -149,8 +156,6 @@ def _as_ranked(selection: Selection, data: Dataset, scoring: Scoring, coarse: bo
         # Drawn together, so that the standard error is what all the folds would give.
         return means + (scores - means) * np.sqrt(len(pooling.splits) / len(splits))
 
-    sizes = scored_sizes(selection.sizes, coarse)
-    sizes = sizes[(sizes > 0) & (sizes <= (selection.eligible or np.inf))].tolist()
     if not MODELS[scoring.model].ignores_noise:
         return Curve(scoring.measure, np.array(sizes), score(sizes, progress))
     return _bisected(sizes, score, scoring.measure, progress)

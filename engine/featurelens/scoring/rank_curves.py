@@ -1,7 +1,7 @@
 """The cross-validated score of a projection at each rank."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -33,7 +33,7 @@ def with_components(data: Dataset, coordinates: np.ndarray) -> Dataset:
     return replace(data, X=X, features=features, levels={}, image_shape=None, components=True, origin=None)
 
 
-def first_components(projected: Dataset, ranks: np.ndarray) -> list[Subset]:
+def first_components(projected: Dataset, ranks: Iterable[int]) -> list[Subset]:
     return [tuple(range(min(rank, projected.n_features))) for rank in ranks]
 
 
