@@ -123,3 +123,11 @@ def test_a_lasso_hessian_that_gains_and_loses_columns_equals_a_new_one(classes):
     problem._update_hessian(np.array([0, 1, 3, 4, 5, 6, 8, 9]), stale=True)
     problem._update_hessian(used, stale=False)
     assert problem._hessian == pytest.approx(problem._whole_hessian(used), abs=1e-6)
+
+
+def test_a_rough_lasso_places_entries_near_the_exact_ones():
+    data = table(400, 12, classes=4)
+    lasso = prepare(parse_entry("lasso"), data)
+    exact, rough = (method.run(data, Progress()) for method in (lasso, rerunning.lightened(lasso, data, 4, 400)))
+    assert rough.ranked[:4] == exact.ranked[:4]
+    assert rough.scores == pytest.approx(exact.scores, rel=0.05)

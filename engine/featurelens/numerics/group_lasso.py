@@ -11,15 +11,21 @@ import numpy as np
 from featurelens.numerics.proximal import TOLERANCE, GroupLasso
 
 STRIDE = 0.8  # the penalty's ratio from one point to the next where nothing enters
+LEAST_FALL = 0.001
 ONE_BY_ONE = 20  # so many features enter at points of their own; the next so many in twos, then in threes...
 
 
 def entry_penalties(
-    problem: GroupLasso, floor: float, most: int, report: Callable[[np.ndarray, np.ndarray], None]
+    problem: GroupLasso,
+    floor: float,
+    most: int,
+    report: Callable[[np.ndarray, np.ndarray], None],
+    least_fall: float = LEAST_FALL,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each feature's penalty at first entry, 0 if it has none, and its gradient's norm where the path ends.
 
     The path ends once `most` have entered, or at `floor` times the first penalty. `report` gets both so far.
+    Each step lowers the penalty by at least the share `least_fall`.
     """
     weights, gradient = problem.start()
     gradients = problem.norms(gradient)
@@ -29,7 +35,8 @@ def entry_penalties(
         report(entries, gradients)
         together, playing = 1 + entered // ONE_BY_ONE, problem.norms(weights) > 0
         forecast = _crossings(problem, gradient, slope, penalty)[entries == 0]
-        target = max(_past(forecast, together, penalty), STRIDE * penalty, end)
+        highest = (1 - least_fall) * penalty
+        target = max(_past(forecast, together, highest), STRIDE * penalty, end)
         found = np.zeros(len(entries))
         trial = weights + (penalty - target) * drift
         while True:
@@ -40,7 +47,7 @@ def entry_penalties(
             if not missing.any():
                 break
             crossings, new = _crossings(problem, gradient, slope, penalty), missing & (entries == 0)
-            nearer = _past(crossings[new], together, penalty)
+            nearer = _past(crossings[new], together, highest)
             if not found.any() and nearer > target * (1.001 if new.sum() > together else 1.03):
                 trial, target = weights + (penalty - nearer) * drift, nearer
                 continue
@@ -60,8 +67,8 @@ def _crossings(problem: GroupLasso, gradient: np.ndarray, slope: np.ndarray, pen
     return np.maximum(penalty - slack / np.maximum(closing + root, 1e-9 * penalty), 0)
 
 
-def _past(crossings: np.ndarray, together: int, penalty: float) -> float:
-    """A penalty a little past the first `together` crossings and short of the next, but not too near this one."""
+def _past(crossings: np.ndarray, together: int, highest: float) -> float:
+    """A penalty a little past the first `together` crossings and short of the next, up to `highest`."""
     first = np.sort(np.append(crossings, np.zeros(together + 1)))[::-1]
     last = first[max(min(together, int(np.count_nonzero(crossings))) - 1, 0)]
-    return float(min(max(0.98 * last, (last + first[together]) / 2), 0.999 * penalty))
+    return float(min(max(0.98 * last, (last + first[together]) / 2), highest))

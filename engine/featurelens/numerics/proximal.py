@@ -28,8 +28,15 @@ class GroupLasso:
     """
 
     def __init__(
-        self, table: np.ndarray, starts: np.ndarray, y: np.ndarray, classes: int, check: Callable[[], None]
+        self,
+        table: np.ndarray,
+        starts: np.ndarray,
+        y: np.ndarray,
+        classes: int,
+        check: Callable[[], None],
+        tolerance: float = TOLERANCE,
     ) -> None:
+        self.tolerance, self._widths = tolerance, np.diff(starts)
         self._table, self._starts, self._y, self._classes, self._check = table, starts, y.astype(float), classes, check
         self._outputs = classes if classes > 2 else 1
         self._truth = 1.0 * (y == np.arange(classes)[:, None]) if classes > 2 else self._y[None]
@@ -54,20 +61,20 @@ class GroupLasso:
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         """Each feature's value for each of its columns."""
-        return np.repeat(values, np.diff(self._starts))[:, None]
+        return np.repeat(values, self._widths)[:, None]
 
     def solve(self, all_weights: np.ndarray, playing: np.ndarray, penalty: float) -> np.ndarray:
         """Move the weights of the features in play to their optimum, and return the gradient of all."""
         used = np.append(0, np.flatnonzero(self.spread(playing)) + 1)
-        bounds = np.cumsum([0, 1, *np.diff(self._starts)[playing]]) * self._outputs
+        bounds = np.cumsum([0, 1, *self._widths[playing].tolist()]) * self._outputs
         weights = all_weights[used].reshape(-1)
         loss, gradient = self._evaluate(used, weights)
         size, error = _judge(weights, gradient, bounds, penalty)
         stale = False
         for _ in range(MAX_NEWTON_STEPS):
-            if error <= TOLERANCE * penalty:
+            if error <= self.tolerance * penalty:
                 break
-            goal, before, last_error = max(0.03 * error, 0.5 * TOLERANCE * penalty), loss + penalty * size, error
+            goal, before, last_error = max(0.03 * error, 0.5 * self.tolerance * penalty), loss + penalty * size, error
             step = self._minimize_model(used, weights, gradient, bounds, penalty, goal, stale) - weights
             for share in 0.5 ** np.arange(30):
                 loss, gradient = self._evaluate(used, trial := weights + share * step)

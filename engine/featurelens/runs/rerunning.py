@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from featurelens.base.progress import Progress
 from featurelens.data.dataset import Dataset
+from featurelens.methods.embedded.lasso import Lasso
 from featurelens.methods.embedded.shared.forest import Forest
 from featurelens.methods.selector import Selector
 from featurelens.methods.wrappers.forward import Forward
@@ -17,8 +18,20 @@ FEWEST_TREES = 30
 HALVED_ROWS = 50_000  # half of so many rows fit a model as well as four fifths do, and two folds still test them all
 
 
+class RoughLasso(Lasso):
+    """Follows the same path in longer steps, so features that enter almost together may change places."""
+
+    tolerance = 5e-3
+    least_fall = 0.2
+
+    def estimate(self, data: Dataset) -> float:
+        return super().estimate(data) / 4
+
+
 def lightened(method: Selector, data: Dataset, k: int, rows: int) -> Selector:
     """The resolved method as it is rerun on this many of the rows, having chosen k features from all."""
+    if isinstance(method, Lasso) and len(data.classes) > 2:
+        return RoughLasso(**{name: getattr(method, name) for name in method.settings()})
     if isinstance(method, Forest):
         assert method.trees and method.rows
         enough = max(FOREST_ROWS // min(method.rows, rows), FEWEST_TREES)

@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from featurelens.data.dataset import Dataset
 from featurelens.data.preparation import Preparation
 from featurelens.methods.selector import Selector
 from featurelens.numerics import group_lasso, lars
-from featurelens.numerics.proximal import GroupLasso
+from featurelens.numerics.proximal import TOLERANCE, GroupLasso
 from featurelens.scoring.measures import Measure
 from featurelens.scoring.selections import Ranking
 
@@ -40,6 +40,8 @@ class Lasso(Selector):
 
     title = "Lasso"
     position = 20
+    tolerance: ClassVar[float] = TOLERANCE
+    least_fall: ClassVar[float] = group_lasso.LEAST_FALL
 
     entries: int | None = setting(
         None,
@@ -93,8 +95,8 @@ class Lasso(Selector):
 
         if data.classes or len(table) > len(distinct) + 1:
             starts = np.append(0, np.cumsum(preparation.widths[distinct]))
-            problem = GroupLasso(table, starts, y, classes, progress.check)
-            penalties, gradients = group_lasso.entry_penalties(problem, floor, most, report)
+            problem = GroupLasso(table, starts, y, classes, progress.check, self.tolerance)
+            penalties, gradients = group_lasso.entry_penalties(problem, floor, most, report, self.least_fall)
         else:
             penalties, gradients = lars.entry_penalties(table[1:], y, floor, most, report)
         return rank(penalties, gradients)
