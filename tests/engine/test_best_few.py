@@ -194,3 +194,12 @@ def test_boruta_confirms_all_that_matter_and_shows_its_rounds():
 
 def test_boruta_keeps_k_if_told_to():
     assert len(run(Boruta(k=5, trees=5, error=0.1), linear()).selected) == 5
+
+
+def test_boruta_shows_a_ranking_before_its_first_round_ends():
+    data, progress, shown = linear(), Progress(), []
+    progress.report = lambda fraction, text, partial=None: partial and shown.append((text, partial))
+    Boruta(trees=10).resolve(data).run(data, progress)
+    text, first = shown[0]
+    assert text == "First round"
+    assert first.scores.argmax() == 4
