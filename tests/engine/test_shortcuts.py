@@ -131,3 +131,14 @@ def test_a_rough_lasso_places_entries_near_the_exact_ones():
     exact, rough = (method.run(data, Progress()) for method in (lasso, rerunning.lightened(lasso, data, 4, 400)))
     assert rough.ranked[:4] == exact.ranked[:4]
     assert rough.scores == pytest.approx(exact.scores, rel=0.05)
+
+
+def test_a_projection_of_tall_data_gets_the_rank_that_every_inner_fold_gives(monkeypatch):
+    data = table(3000, 3, useful=3)
+    data = replace(data, X=np.repeat(data.X, 2, axis=1) + table(3000, 6).X[::-1] / 20, features=tuple("abcdef"))
+    pca = prepare(parse_entry("pca"), data)
+    scoring = prepare(parse_entry("correlation"), data).scoring(data)
+    quick, rank = nested.verify_projection(pca, data, scoring, Progress())
+    monkeypatch.setattr(sizing, "TALL_ROWS", np.inf)
+    full, full_rank = nested.verify_projection(pca, data, scoring, Progress())
+    assert rank == full_rank <= 3 and quick.mean == pytest.approx(full.mean)
