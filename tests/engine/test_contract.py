@@ -37,7 +37,7 @@ verified_once = cache(verified)
 
 def quick(kind):
     """Defaults, but for the few settings that only make it take longer."""
-    shorter = {"iterations": 60, "trees": 20, "folds": 3, "screen": 30}
+    shorter = {"iterations": 60, "trees": 20, "folds": 3, "screen": 30, "largest": 2}
     return kind(**{name: value for name, value in shorter.items() if name in kind.settings()})
 
 
@@ -186,7 +186,7 @@ def degenerate_sources(tmp_path_factory):
     folder = tmp_path_factory.mktemp("degenerate")
     frames = {name: pd.DataFrame(columns) for name, columns in degenerate_tables().items()}
     sources = {name: open_source(saved(frame, folder), roles=Roles(target="y")) for name, frame in frames.items()}
-    return sources | {"images": open_source(image_folder(folder / "images", side=10, each=4, color=True))}
+    return sources | {"images": open_source(image_folder(folder / "images", side=5, each=4, color=True))}
 
 
 @every_method
