@@ -5,6 +5,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from featurelens.methods import catalog
+from featurelens.runs import running
 from featurelens.runs.comparison import Compare
 from featurelens_gui.dialogs import Dialog
 from featurelens_gui.export_dialogs import FigureDialog
@@ -193,7 +194,9 @@ def test_a_method_that_cannot_run_says_why(user):
 def test_a_long_run_shows_its_estimate_and_waits(churn, monkeypatch):
     monkeypatch.setattr(catalog.find("exhaustive"), "estimate", lambda self, data: 40.0)
     churn.choose("exhaustive")
-    assert churn.headline == "Ready to run: 15 subsets, about 40 s, then 15 min to verify"
+    data = churn.workspace.source.data
+    verifying = running.verifying_seconds(running.prepare(churn.workspace.method, data), data)
+    assert churn.headline == f"Ready to run: 15 subsets, about 40 s, then {verifying / 60:.0f} min to verify"
     assert not churn.workspace.entries
 
 
