@@ -22,6 +22,7 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from featurelens.base.words import shorten
+from featurelens.presenting.charts.axes import round_ticks
 from featurelens.presenting.charts.kinds import (
     Bars,
     Branches,
@@ -166,7 +167,10 @@ def _draw_grid(figure: Figure, grid: Grid) -> None:
         axes = place.add_subplot()
         place.suptitle(shorten(chart.title, 44), x=0.04, ha="left", fontsize=9)
         if isinstance(chart, Bars):
-            draw_bars(axes, replace(chart, bars=tuple(replace(bar, name=shorten(bar.name, 20)) for bar in chart.bars)))
+            bars = tuple(replace(bar, name=shorten(bar.name, 20)) for bar in chart.bars)
+            low, high = chart.axis.limits or (0, 1)
+            ticks = chart.axis.ticks or round_ticks(low, high, 3)  # more would collide on so short an axis
+            draw_bars(axes, replace(chart, bars=bars, axis=replace(chart.axis, ticks=ticks)))
         else:
             x, y = (replace(axis, label=shorten(axis.label, 38)) for axis in (chart.x, chart.y))
             draw_plot(axes, replace(chart, x=x, y=y))
