@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
@@ -47,19 +48,21 @@ def screenshots() -> None:
 
     def shoot(name: str) -> None:
         user.settle()
+        QTest.mouseMove(user.window.status)  # so that nothing is hovered over
         user.pause(0.2)
         user.frame.grab().save(str(PICTURES / f"{name}.png"))
 
-    user.open("sample:breast_cancer")
-    for id in ("mutual_information", "forward"):
-        user.compute(id)
-    shoot("forward")
+    user.open("sample:diabetes")
     user.compute("auto")
     user.turn("Effects")
     shoot("best-few")
     user.press("Compare methods")
     user.start()
     shoot("compare")
+    user.open("sample:breast_cancer")
+    for id in ("mutual_information", "forward"):
+        user.compute(id)
+    shoot("forward")
     user.open("sample:faces")
     user.compute("pca")
     shoot("eigenfaces")

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
@@ -66,9 +67,11 @@ def test_churn_from_a_leaky_table_to_a_short_list_and_a_report(user, tmp_path, m
     view = user.turn("Performance").view
     user.settle()
     user.press("Confusion")
-    user.pause(0.05)
+    user.settle()
+    user.frame.grab()  # a plot knows where its points are once it has been painted
     user.drag(view.separation.canvas, [(50, 0), (20, 0)])
-    assert view.threshold < 0.25
+    user.settle()
+    assert view.threshold == pytest.approx(0.2, abs=0.011)
     other_half = customers(200, seed=1)
     apply_to(user, "Another table", saved(other_half, tmp_path, "other.csv"))
     predictions = user.page.applied.shown.table()["prediction"]
@@ -135,7 +138,7 @@ def test_a_lecture_with_eigenfaces_tsne_and_the_swiss_roll(user, tmp_path):
     user.settle()
     assert len(user.page.gallery.canvas.chart.images) == 26
     apply_to(user, "An image…", image_folder(tmp_path / "new", each=2) / "s2" / "1.png")
-    assert user.page.applied.shown.table()["prediction"].tolist() == ["s2"]
+    assert user.page.applied.shown.full_table()["prediction"].tolist() == ["s2"]
 
     user.compute("tsne", iterations="60")
     user.click(user.page.controls.thumbnails)

@@ -40,7 +40,7 @@ def headline(run: Run, comparison: Comparison) -> Headline:
     if len(leaders) > 1:
         notes.append(f"As good, and no shorter: {listing([contender.title for contender in leaders[1:]])}.")
     glance = Glance(claim, (opening(score), with_all(run, comparison, measure)), tuple(notes))
-    brief = f"best {measure.noun} {measure.text(winner.honest.mean())}"
+    brief = f"leader's {measure.noun} {measure.text(winner.honest.mean())}"
     return Headline(f"{claim}: {score}", " ".join(notes), brief, not leaders, glance=glance)
 
 
