@@ -27,6 +27,7 @@ class Tile(NamedTuple):
 class Tiles(QFrame):
     def __init__(self, name: str) -> None:
         super().__init__()
+        self._small, self._large = theme.scaled(SMALL), theme.scaled(LARGE)
         self.tiles: Sequence[Tile] = ()
         self.setObjectName("card")
         self.setAccessibleName(name)
@@ -35,8 +36,8 @@ class Tiles(QFrame):
     def show_tiles(self, tiles: Sequence[Tile]) -> None:
         self.tiles = tiles
         self.setAccessibleDescription("; ".join(f"{tile.name} {' and '.join(tile.values)}" for tile in tiles))
-        notes = SMALL if any(tile.note for tile in tiles) else 0
-        self.setFixedHeight(2 * MARGIN + SMALL + LARGE * max(len(tile.values) for tile in tiles) + notes)
+        notes = self._small if any(tile.note for tile in tiles) else 0
+        self.setFixedHeight(2 * MARGIN + self._small + self._large * max(len(tile.values) for tile in tiles) + notes)
         self.update()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -52,13 +53,21 @@ class Tiles(QFrame):
         with QPainter(self) as painter:
             for at, tile in enumerate(self.tiles):
                 painter.setFont(theme.small_font())
-                write(painter, QRectF(at * width, MARGIN, width, SMALL), tile.name, CENTRE, "soft")
+                write(painter, QRectF(at * width, MARGIN, width, self._small), tile.name, CENTRE, "soft")
                 write(
-                    painter, QRectF(at * width, self.height() - MARGIN - SMALL, width, SMALL), tile.note, CENTRE, "soft"
+                    painter,
+                    QRectF(at * width, self.height() - MARGIN - self._small, width, self._small),
+                    tile.note,
+                    CENTRE,
+                    "soft",
                 )
                 painter.setFont(large)
                 for line, value in enumerate(tile.values):
                     color = COLORS[line] if len(tile.values) > 1 else "ink"
                     write(
-                        painter, QRectF(at * width, MARGIN + SMALL + line * LARGE, width, LARGE), value, CENTRE, color
+                        painter,
+                        QRectF(at * width, MARGIN + self._small + line * self._large, width, self._large),
+                        value,
+                        CENTRE,
+                        color,
                     )

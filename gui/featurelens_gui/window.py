@@ -32,7 +32,7 @@ from featurelens_gui.widgets import box, button, column, with_menu
 from featurelens_gui.workspace import Workspace
 
 SIDE_WIDTHS = (250, 280)
-LEAST_RESULT = 620  # the right panel gives way to larger text that would leave the result less width
+LEAST_RESULT = 620  # pixels of width
 
 
 class Window(QWidget):
@@ -69,19 +69,25 @@ class Window(QWidget):
         hidden = self.sides[which].isHidden()
         self.stage.leave()
         self.sides[which].setVisible(hidden)
+        if hidden and self._cramped():
+            self.sides[1 - which].hide()
 
     def find_method(self) -> None:
-        self.stage.leave()
-        self.sides[0].show()
+        if self.sides[0].isHidden():
+            self.toggle_side(0)
         self.methods.start_search()
 
     def set_text_size(self, percent: int) -> None:
         self.stage.leave()
         theme.choose_text_size(percent)
         self._fit_sides()
-        self.sides[1].setVisible(self.width() >= theme.scaled(sum(SIDE_WIDTHS) + LEAST_RESULT) or percent == 100)
+        self.sides[1].setVisible(not self._cramped())
         for part in (self.methods, self.parameters, self.result, self.status):
             part.fit_text()
+
+    def _cramped(self) -> bool:
+        """Whether enlarged text leaves room for one side panel only."""
+        return theme.text_size() > 100 and self.frame.width() < theme.scaled(sum(SIDE_WIDTHS) + LEAST_RESULT)
 
     def _fit_sides(self) -> None:
         for side, width in zip(self.sides, SIDE_WIDTHS, strict=True):
@@ -102,6 +108,7 @@ class Window(QWidget):
             across.addWidget(panel)
         across.setStretchFactor(1, 1)
         across.setSizes([SIDE_WIDTHS[0], 750, SIDE_WIDTHS[1]])
+        right.setHidden(self._cramped())
         self._splitters = {"across": across, "right": right}
         for name, splitter in self._splitters.items():
             if isinstance(state := QSettings().value(f"layout/{name}"), QByteArray):

@@ -17,6 +17,7 @@ from featurelens_gui import theme
 from featurelens_gui.combos import SearchPopup
 from featurelens_gui.form import Form
 from featurelens_gui.panels.runs import SCORE
+from featurelens_gui.views.effects import EffectsPage
 from tests.tables import customers, saved
 
 
@@ -130,6 +131,13 @@ def test_a_plot_fills_the_window_and_goes_back(churn):
     assert card.geometry() == place and churn.window.methods.isVisible()
 
 
+def test_the_plots_of_effects_have_working_buttons(churn):
+    page = churn.window.result.page_of(EffectsPage)
+    card = page.small[0].currentWidget()
+    card.enlarge.click()
+    assert churn.window.stage.card is card
+
+
 def test_panels_collapse_and_text_grows_within_a_small_screen(churn):
     churn.choose("correlation")
     churn.press("Left panel")
@@ -138,6 +146,10 @@ def test_panels_collapse_and_text_grows_within_a_small_screen(churn):
     assert churn.window.result.width() > 1240 and churn.frame.size().toTuple() == (1280, 720)
     assert churn.answer.claim.fontInfo().pixelSize() == 27 and theme.small_font(10).pixelSize() == 15
     assert churn.page.entry is churn.workspace.current
+    for side in ("Left panel", "Right panel"):
+        churn.press(side)
+    churn.pause()
+    assert not churn.window.methods.isVisible() and churn.frame.width() == 1280
     churn.window.set_text_size(100)
     assert churn.window.parameters.isVisible()
 

@@ -71,7 +71,7 @@ class MapPresentation(Presentation):
         return (
             f"keeps {quality.neighbors_kept:.0%} of each row's {quality.neighbors} nearest neighbours",
             f"Trustworthiness {quality.trustworthiness:.3f}{sample}.",
-            f"{quality.neighbors_kept:.0%} neighbours",
+            f"{quality.neighbors_kept:.0%} of neighbours kept",
         )
 
 

@@ -37,6 +37,9 @@ class EffectsPage(Page):
         self._progress, self._first = Progress(), 0
         self._undrawn: list[tuple[EitherCard, Plot | Bars]] = []
         self.small = [EitherCard({Plot: PlotCanvas(), Bars: BarsCanvas()}, keyed=False) for _ in range(AT_ONCE)]
+        for card in self.small:  # the window connects the buttons of those plots that it finds on a new page
+            card.setParent(self)
+            card.hide()
         self.coefficients, self.without = Card(BarsCanvas()), Card(BarsCanvas())
         self.table = FrameTable("Coefficients", ResultModel(), widest=200)
         self.workings = EitherCard({Plot: PlotCanvas(), Bars: BarsCanvas(), Branches: BranchesCanvas()})

@@ -121,7 +121,7 @@ def stability_verdict(run: Run) -> str:
         return "There are too few rows to judge stability on halves of them."
     if (index := stability(run)) is None:
         return "The method took no features of its own choice, or all of them, so there is no stability to judge."
-    agreement = f"The agreement over {count(len(run.reruns), 'rerun')} is {index:.2f}; 1 is perfect and 0 is chance."
+    agreement = f"The agreement over {count(len(run.reruns), 'rerun')} is {index:z.2f}; 1 is perfect and 0 is chance."
     return f"{in_words(index, score.beats_chance)} {agreement}"
 
 
