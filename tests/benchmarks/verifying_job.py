@@ -10,7 +10,7 @@ import re
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
@@ -43,22 +43,22 @@ def ours():
 
 
 class Chains(threading.local):
-    """Stands in for `parallel_map`, and keeps the CPU time of the longest chain of tasks that wait for one another."""
+    """A clock of CPU time on which the tasks of a `parallel_map` take as long as they would with a core each."""
 
-    waited = 0.0  # for the longest task of each map that this thread called
+    offset = 0.0  # from this thread's own CPU time
 
     def longest(self, work, *arguments):
-        start = time.thread_time() + self.waited
+        """The longest chain of tasks in the work, in seconds, and its value."""
+        start = time.thread_time() + self.offset
         value = work(*arguments)
-        return time.thread_time() + self.waited - start, value
+        return time.thread_time() + self.offset - start, value
 
-    def map(self, function, items):
-        if len(items := list(items)) < 2:
-            return [function(item) for item in items]
-        with ThreadPoolExecutor(THREADS) as pool:
-            chains, values = zip(*pool.map(lambda item: self.longest(function, item), items), strict=True)
-        self.waited += max(*chains, sum(chains) / THREADS)
-        return list(values)
+    def map(self, parallel_map, function, items):
+        start = time.thread_time() + self.offset
+        done = parallel_map(partial(self.longest, function), items)
+        chains = [chain for chain, _ in done]
+        self.offset = start + max([*chains, sum(chains) / THREADS]) - time.thread_time()
+        return [value for _, value in done]
 
 
 def spread(chains):
@@ -67,7 +67,7 @@ def spread(chains):
     joblib.cpu_count = lambda: THREADS
     from featurelens.base import threads
 
-    threads.parallel_map = chains.map
+    threads.parallel_map = partial(chains.map, threads.parallel_map)
     return ours()
 
 
