@@ -28,6 +28,7 @@ COSTLY_LOAD = 0.025  # of one fit at every size, as a share of the model's quick
 TALL_ROWS, TALL_ROWS_PER_FEATURE = 2000, 25
 TESTED_ROWS = 30_000  # inner folds are left out once this many rows are tested
 TRAINING_ROWS = 200_000
+MODEL_BYTES = 24  # that a fit takes for each prepared number
 ROWS_PER_RARE_ROW = 20  # a table counts as no longer than this many times its rows outside the largest class
 
 
@@ -142,6 +143,7 @@ def curve_as_ranked(
     splits = inner_splits(data, scoring)
     pooling = Pooling(data, scoring.metric, [splits[: inner_folds(data, scoring)]])
     most_rows = TRAINING_ROWS * data.n_rows // _telling_rows(data)
+    copied = scoring.folds * MODEL_BYTES * data.n_rows * model_columns(data)  # the outer folds are at work too
 
     def score(sizes: list[int], progress: Progress) -> np.ndarray:
         def judge(fold: int, part: Progress) -> dict[int, np.ndarray]:
@@ -150,7 +152,7 @@ def curve_as_ranked(
             validation = CrossValidation(data.fitted_on(train), scoring, part, splits=[Split(train, test)])
             return pooling.reduce(fold, sizes, validation.held_out(subsets(sizes)))
 
-        pooled = pooling.pooled(each(judge, data, range(len(pooling.splits)), progress))
+        pooled = pooling.pooled(each(judge, data, range(len(pooling.splits)), progress, nbytes=copied))
         scores = np.array([pooled.scores(size) for size in sizes])
         means = scores.mean(axis=1, keepdims=True)
         # Drawn together, so that the standard error is what all the folds would give.
