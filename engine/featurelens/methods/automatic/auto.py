@@ -50,6 +50,9 @@ class Auto(Constrained):
         rows, model = self._rows(data), MODELS[self.model or "boosting"]
         sizes = sizes_up_to(min(data.n_features, max(rows, 250), 2000))
         fits = sum(model.predict_seconds(rows, min(size, 100 + size / 3), len(data.classes)) for size in sizes)
+        if self.model is None and data.n_features < rows <= FEW_ROWS * self.folds / (self.folds - 1):
+            # Kernel regression competes, if not on all the rows then in verification's folds.
+            fits += 2 * sum(MODELS["kernel"].predict_seconds(rows, size, len(data.classes)) for size in sizes)
         orders = folds_used(data, rows, self.folds) + 1
         return 0.15 + orders * (0.6 * fits + 3e-8 * rows * data.n_features) / min(CORES, orders)
 
