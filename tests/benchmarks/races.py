@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
@@ -19,6 +19,7 @@ from sklearn.tree import DecisionTreeClassifier
 from featurelens.base.progress import Progress
 from featurelens.base.threads import CORES
 from featurelens.base.words import count
+from featurelens.data.preparation import Preparation
 from featurelens.data.reading import open_source
 from featurelens.data.source import Roles
 from featurelens.methods import catalog
@@ -183,7 +184,14 @@ def lasso(rows=None):
 
 
 CELL, MADELON, SATELLITE, WINE = "Cell2Cell_data.csv", "madelon.csv.gz", "satellite.csv", "winequality-white.csv"
+
+
 # Name, the least ratio that is acceptable, and the race.
+def prepared(data):
+    """With wild values tamed, as our models do first, so that the peer ranks the same numbers."""
+    return replace(data, X=Preparation.for_model(data).apply(data.X))
+
+
 RACES = [
     ("Forward, logistic: Cell2Cell, 10 of 11, 10 folds", 25, lambda: search("forward", CELL, "logistic", 10, folds=10)),
     ("Forward, logistic: Madelon, 3 of 500", 100, lambda: search("forward", MADELON, "logistic", 3)),
@@ -202,7 +210,7 @@ RACES = [
     (
         "SVM-RFE, one gene a step: prostate",
         15,
-        lambda: ranking("svm_rfe", table("prostate_ge.csv.gz"), peers.rfe, 20, 15, fraction=0),
+        lambda: ranking("svm_rfe", prepared(table("prostate_ge.csv.gz")), peers.rfe, 20, 15, fraction=0),
     ),
     (
         "Mutual information: Madelon",
