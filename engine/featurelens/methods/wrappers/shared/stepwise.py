@@ -28,11 +28,11 @@ class Stepwise(Wrapper):
     stop: Stop = setting(
         "auto",
         "Stop",
-        "auto walks the path, forward until it no longer gains, and keeps the smallest subset within one standard "
-        "error of the best; k stops at that size; delta, one_se and t_test keep a feature only if it gains that much, "
-        "one standard error, or a significant amount.",
+        "Auto walks the path, forward until it no longer gains, and keeps the smallest subset within one standard "
+        "error of the best. The others stop at a given size, or keep a feature only if it gains a fixed amount, one "
+        "standard error, or a significant amount.",
     )
-    delta: float = setting(0.001, "Least gain", "What a feature must gain when stop is delta.", low=0, advanced=True)
+    delta: float = setting(0.001, "Least gain", "What a feature must gain, if that is the stop.", low=0, advanced=True)
     floating: bool = setting(False, "Floating", "After each step, undo earlier steps where that gives a better subset.")
     cautious: bool = setting(
         False, "Cautious", "Judge each candidate by its score made worse by one standard error.", advanced=True
@@ -40,7 +40,7 @@ class Stepwise(Wrapper):
 
     def check(self, data: Dataset) -> str | None:
         if self.stop == "k" and self.k is None:
-            return "Stopping at k needs the number of features; set k, or choose another way to stop."
+            return "Stopping at a given size needs the number of features; set it, or choose another way to stop."
         return super().check(data)
 
     def resolve(self, data: Dataset) -> Self:
