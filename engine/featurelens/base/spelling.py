@@ -24,7 +24,7 @@ SPELLING = {
     "delta": "Least gain",
     "one_se": "One SE",
     "t_test": "t-test",
-    "k": "At k features",
+    "k": "At a given size",
     "\t": "tab",
     " ": "space",
 }
