@@ -189,7 +189,15 @@ def test_a_full_disk_on_standard_output_is_a_sentence(arguments):
     assert done.returncode == 2 and done.stderr.splitlines()[-1].startswith("Could not write the output (No space")
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs SIGINT")
+def test_a_reader_that_has_seen_enough_is_no_error():
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run([sys.executable, MAIN, "--help"], stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows cannot send Ctrl-C to a single process")
 @pytest.mark.parametrize("arguments", [["methods"], []], ids=["command", "window"])
 def test_ctrl_c_at_start_up_is_quiet(arguments):
     words = [sys.executable, "-X", "importtime", MAIN, *arguments]

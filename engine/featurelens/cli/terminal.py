@@ -1,6 +1,7 @@
 """Standard output, which holds the result, and standard error, which holds all that is told about it."""
 
 import argparse
+import errno
 import os
 import sys
 import threading
@@ -10,6 +11,8 @@ from typing import NoReturn
 
 from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
+
+CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if os.name == "nt" else (errno.EPIPE,)
 
 
 class Parser(argparse.ArgumentParser):
@@ -36,7 +39,7 @@ def printing() -> Iterator[None]:
     except OSError as error:
         # What is still in the buffer must go somewhere, or Python fails on it again at the exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(error, BrokenPipeError):  # a reader such as `head` has seen enough
+        if error.errno not in CLOSED_PIPE:  # a reader such as `head` has seen enough
             raise InputError(f"Could not write the output ({error.strerror}); send it somewhere else.") from error
 
 
