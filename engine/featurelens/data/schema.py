@@ -123,6 +123,7 @@ class Schema:
             return self.preparing.apply(self.inputs.code(frame))
         X = np.empty((len(frame), len(self.features)), np.float32 if self.image_shape else float, order="F")
         unseen: dict[str, Counter[str]] = {}
+        unreadable: dict[str, Counter[str]] = {}
         for feature, position in enumerate(self._find(frame.columns)):
             if position is None:
                 X[:, feature] = np.nan
@@ -132,7 +133,13 @@ class Schema:
                 X[:, feature], unseen[name] = _level_codes(column, self.levels[feature])
             else:
                 X[:, feature] = self._numbers(column, self.types[feature])
-        return Coded(X, (*_notes_on_levels(unseen), *self._notes_on_numbers(X)))
+                unreadable[name] = _unreadable(column, X[:, feature])
+        notes = (
+            *_notes_on_values("Unseen in training, and taken as rare", unseen),
+            *_notes_on_values("Not a number or a date as in training, and taken as missing", unreadable),
+            *self._notes_on_numbers(X),
+        )
+        return Coded(X, notes)
 
     def code_pixels(self, pixels: np.ndarray) -> Coded:
         """The X of images of `image_shape`, which are one to a row."""
@@ -276,16 +283,17 @@ def _matches(wanted: Sequence[str], known: Sequence[str], keys: Iterable[Callabl
 def _level_codes(column: pd.Series, levels: tuple[str, ...]) -> tuple[np.ndarray, Counter[str]]:
     """Each row's position among the levels, or one past them; and how many rows have each value that is no level."""
     codes, values = pd.factorize(column)
-    spellings = [plain(str(value)) for value in values]
+    written = list(map(str, values))
     rows = np.bincount(codes + 1, minlength=len(values) + 1)[1:]
     positions = np.full(len(values) + 1, np.nan)  # the last is for missing cells, whose code is -1
     unseen: Counter[str] = Counter()
-    for value, level in enumerate(_matches(spellings, list(map(plain, levels)), (str, folded, _as_number))):
+    keys = (str, plain, lambda text: folded(plain(text)), lambda text: _as_number(plain(text)))
+    for value, level in enumerate(_matches(written, levels, keys)):
         if level is not None:
             positions[value] = level
-        elif spellings[value] not in MISSING:
+        elif (spelling := plain(written[value])) not in MISSING:
             positions[value] = len(levels)
-            unseen[spellings[value]] += int(rows[value])
+            unseen[spelling] += int(rows[value])
     return positions[codes], unseen
 
 
@@ -298,11 +306,20 @@ def _as_number(spelling: str) -> float | str:
     return value_of(spelling) if is_figure and not np.isnan(value_of(spelling)) else spelling
 
 
-def _notes_on_levels(unseen: dict[str, Counter[str]]) -> list[str]:
+def _unreadable(column: pd.Series, numbers: np.ndarray) -> Counter[str]:
+    """How many rows have each value that gave no number, though it does not stand for a missing one."""
+    gaps = np.isnan(numbers)
+    if not gaps.any():
+        return Counter()
+    spellings = (plain(str(value)) for value in column[gaps].dropna())
+    return Counter(spelling for spelling in spellings if spelling not in MISSING_NUMBER)
+
+
+def _notes_on_values(opening: str, by_column: dict[str, Counter[str]]) -> list[str]:
     columns = [
         f"{name} ({values.total():,}, such as {quoted(values.most_common(1)[0][0])})"
-        for name, values in unseen.items()
+        for name, values in by_column.items()
         if values
     ]
-    total = sum(values.total() for values in unseen.values())
-    return [f"Unseen in training, and taken as rare: {count(total, 'value')}, in {listing(columns)}."] if total else []
+    total = sum(values.total() for values in by_column.values())
+    return [f"{opening}: {count(total, 'value')}, in {listing(columns)}."] if total else []
