@@ -116,6 +116,29 @@ def test_rows_without_a_label_are_left_out(table):
     np.testing.assert_allclose(with_gaps.predict_proba(X), Selector("forward").fit(X[10:], y[10:]).predict_proba(X))
 
 
+def test_rows_without_a_label_are_not_scored(table):
+    X, y = table[0], table[1] == "left"
+    selector, weights = Selector("forward", k=1).fit(X, y), np.arange(90)
+    expected = np.average((selector.predict(X) == y)[10:], weights=weights[10:])
+    for with_gaps in ([None] * 10 + y[10:].tolist(), y.astype("boolean").mask(weights < 10)):
+        assert selector.score(X, with_gaps, weights) == pytest.approx(expected)
+
+
+def test_masked_values_are_missing():
+    X, y = load_diabetes(return_X_y=True)
+    X, y = np.ma.masked_greater(X, 0.05), np.ma.masked_greater(y, 300)
+    selector = Selector("forward", k=2)
+    expected = selector.fit(X.filled(np.nan), y.filled(np.nan)).predict(X.filled(np.nan))
+    np.testing.assert_array_equal(selector.fit(X, y).predict(X), expected)
+
+
+@pytest.mark.parametrize("levels", [("a", "a ", " a"), ("a b", "a  b", ""), ("é", "e\u0301", "É"), ("1", "1.0", "01")])
+def test_levels_that_look_alike_stay_apart_in_new_rows(levels):
+    y = np.arange(60) % 3
+    X = pd.DataFrame({"level": np.array(levels)[y]})
+    assert Selector("forward", k=1).fit(X, y).predict(X).tolist() == y.tolist()
+
+
 def test_a_feature_may_have_the_targets_name(table):
     X, y = table[0].rename(columns={"spend": "y"}), table[1].to_numpy()
     assert Selector("forward", k=3).fit(X, y).score(X, y) > 0.85
@@ -161,6 +184,7 @@ def test_settings_are_parameters_in_any_spelling(table):
     X, y = table
     selector = Selector("forward", k=np.int64(2), include=np.array(["noise"]), exclude=[0], floating=np.False_)
     assert "noise" in clone(selector).fit(X, y).selected_ and "spend" not in selector.fit(X, y).selected_
+    assert "noise" in clone(selector).set_params(include={"noise"}, exclude=None).fit(X, y).selected_
     selector.k = 3
     assert selector.get_params()["k"] == selector.k == len(selector.fit(X, y).selected_) == 3
     grid = {"k": np.array([1, 3]), "model": ["lda", "logistic"]}
@@ -183,7 +207,11 @@ def test_settings_are_parameters_in_any_spelling(table):
         (lambda X, y: Selector().fit(X, [None] * 90), "no values"),
         (lambda X, y: Selector().fit(X, y, groups=X["calls"]), "groups has missing"),
         (lambda X, y: Selector().fit(X, y, times=X["plan"]), "numbers or dates"),
+        (lambda X, y: Selector().fit(X, y, groups=np.ones(90)), "too few groups"),
+        (lambda X, y: Selector().fit(X, y, times=np.arange(90) // 45), "too few different times"),
         (lambda X, y: Selector().fit(X.assign(noise=np.inf), y), "infinity, in noise"),
+        (lambda X, y: Reducer().fit(X).transform(X.assign(noise=np.inf)), "infinity, in noise"),
+        (lambda X, y: Reducer().fit(X).transform(X.assign(noise="loud")), "held numbers in noise"),
         (
             lambda X, y: Selector().fit(X.set_axis(list("aabc"), axis=1), y),
             "more than one column named|unique column names",
@@ -226,6 +254,8 @@ def test_a_loaded_model_takes_frames_files_and_arrays(table, tmp_path):
     assert model.table(saved(customers(), tmp_path))["id"].tolist() == customers()["id"].tolist()
     with pytest.warns(UserWarning, match="platinum"):
         model.predict(X.assign(plan="platinum"))
+    with pytest.warns(UserWarning, match=r"missing: 30 values, in spend \(30, such as 'much'\)"):
+        model.predict(X.assign(spend=["much", "n/a", "1.5"] * 30))
     with pytest.raises(ValueError, match="lack 1 column"):
         model.predict(X.drop(columns="spend"))
 
@@ -261,3 +291,10 @@ def test_the_copied_lines_make_the_same_map():
     run, names = running.execute(catalog.find("pca")(components=3), open_source("sample:digits"), Progress()), {}
     exec(python_lines(run), names)
     np.testing.assert_array_equal(names["reducer"].embedding_, run.result.coordinates)
+
+
+def test_a_model_is_saved_to_and_loaded_from_the_home_folder(table, tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    Selector("forward", k=1).fit(*table).save("~/m.model")
+    assert (tmp_path / "m.model").exists() and featurelens.load("~/m.model").features_ == ["spend"]

@@ -1,5 +1,6 @@
 """A caller's data frame as a source. Every column is a feature, of the type that it has: nothing is guessed."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -45,11 +46,19 @@ def source_of(
     if times is not None:
         parts["times"] = _times(_complete("times", times, rows))
     data = Dataset(**parts)
-    if infinite := data.names(np.flatnonzero(np.isinf(data.X).any(axis=0))):
-        raise InputError(f"X holds infinity, in {listing(infinite)}; make it NaN if it stands for no value.")
+    _refuse_infinity(data.X, data.features)
     return Source(
         contents=contents, roles=Roles(), settled=Roles(), columns=tuple(columns), rows=np.arange(rows), data=data
     )
+
+
+def check_like_training(frame: pd.DataFrame, types: Sequence[ColumnType]) -> None:
+    """Of new rows with plain types, whose columns had these `types` in training."""
+    were_numbers = frame.dtypes[[type == "numeric" for type in types]].items()
+    if changed := [str(name) for name, dtype in were_numbers if _type(dtype) != "numeric" and frame[name].count()]:
+        raise InputError(f"X held numbers in {listing(changed)} when it was fitted; convert with pandas.to_numeric.")
+    floats = frame.loc[:, [dtype.kind == "f" for dtype in frame.dtypes]]
+    _refuse_infinity(floats.to_numpy(float, na_value=np.nan), list(floats))
 
 
 def numbered(columns: int) -> list[str]:
@@ -64,6 +73,11 @@ def with_plain_types(frame: pd.DataFrame) -> pd.DataFrame:
         if dtype.kind not in "biuf":
             frame.isetitem(position, _plain(frame.iloc[:, position]))
     return frame
+
+
+def _refuse_infinity(X: np.ndarray, names: Sequence[str]) -> None:
+    if infinite := [names[position] for position in np.flatnonzero(np.isinf(X).any(axis=0)).tolist()]:
+        raise InputError(f"X holds infinity, in {listing(infinite)}; make it NaN if it stands for no value.")
 
 
 def _variable(name: str, column: pd.Series, rows: int) -> Variable:

@@ -1,6 +1,6 @@
 """What every call from somebody else's program goes through."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from numbers import Integral
 from typing import Any, TypeVar
@@ -34,6 +34,8 @@ def as_frame(X: Any, fewest_rows: int = 1) -> pd.DataFrame:
     """Any table or two-dimensional array, with its values' own types."""
     if hasattr(X, "columns") and not isinstance(X, pd.DataFrame):  # Polars' and Arrow's tables
         X = pa.table(X).to_pandas()
+    if np.ma.isMaskedArray(X) and X.ndim == 2:  # scikit-learn's check would uncover the masked values
+        X = pd.DataFrame(X)
     if isinstance(X, pd.DataFrame):
         if len(X) < fewest_rows or X.empty:
             raise ValueError(f"X has {len(X)} sample(s) and {X.shape[1]} feature(s), which is too few.")
@@ -55,11 +57,16 @@ def settings_from(kind: type[Kind], given: Mapping[str, Any], features: Sequence
 def _value(setting: Setting, value: Any, features: Sequence[str]) -> Any:
     if isinstance(value, np.generic | np.ndarray | pd.Index | pd.Series):
         value = value.tolist()
-    if setting.kind is tuple and value is not None:
-        items = value if isinstance(value, list | tuple | range) else [value]
-        return tuple(_name(setting, item, features) for item in items)
+    if setting.kind is tuple:
+        return setting.default if value is None else _names(setting, value, features)
     is_text = setting.kind is str and not setting.choices
     return None if setting.optional and not is_text and value == AUTO else value
+
+
+def _names(setting: Setting, value: Any, features: Sequence[str]) -> tuple[str, ...]:
+    items = value if isinstance(value, Collection) and not isinstance(value, str) else [value]
+    names = [_name(setting, item, features) for item in items]
+    return tuple(sorted(names) if isinstance(value, set | frozenset) else names)  # a set's order changes between runs
 
 
 def _name(setting: Setting, item: Any, features: Sequence[str]) -> str:

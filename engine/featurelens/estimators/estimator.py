@@ -15,7 +15,7 @@ from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
 from featurelens.base.settings import Settings, setting
 from featurelens.data.contents import Format
-from featurelens.data.in_memory import numbered, with_plain_types
+from featurelens.data.in_memory import check_like_training, numbered, with_plain_types
 from featurelens.data.reading import open_source
 from featurelens.data.source import Roles, Source
 from featurelens.estimators.calls import as_frame, engine, settings_from
@@ -97,7 +97,7 @@ class Estimator(BaseEstimator):
         """Write the fitted model or map for `featurelens.load`, `featurelens apply` and the window."""
         check_is_fitted(self)
         with engine():
-            save_model(self._trained, Path(path), Progress())
+            save_model(self._trained, Path(path).expanduser(), Progress())
 
     def _roles(self, options: dict[str, Any]) -> Roles:
         return settings_from(Roles, options)
@@ -140,7 +140,9 @@ class Estimator(BaseEstimator):
         schema = self._trained.schema
         if isinstance(X, str | os.PathLike) or (self._from_file and isinstance(X, pd.DataFrame)):
             return coded(schema, X)
-        return schema.code(with_plain_types(self._named(X)[list(schema.inputs.features)])).values
+        frame = with_plain_types(self._named(X)[list(schema.inputs.features)])
+        check_like_training(frame, schema.inputs.types)
+        return schema.code(frame).values
 
 
 def _is_setting(name: str) -> bool:

@@ -9,8 +9,9 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import ClassifierTags, RegressorTags, Tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
+from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
 from featurelens.data.dataset import Dataset, Task
 from featurelens.data.in_memory import source_of
@@ -23,6 +24,7 @@ from featurelens.presenting.lookup import present
 from featurelens.runs.applying import Answers, TrainedModel
 from featurelens.runs.running import Run
 from featurelens.runs.sizing import with_size_chosen
+from featurelens.scoring.splits import strict_split
 
 
 class Selector(SelectorMixin, Estimator):
@@ -71,6 +73,8 @@ class Selector(SelectorMixin, Estimator):
             frame, y = self._named(X, fitting=True), _one_column(y)
             groups, times = (None if values is None else _one_column(values) for values in (groups, times))
             source = source_of(frame, y, self._roles({}).task, groups, times)
+            if groups is not None or times is not None:
+                _check_splits(source.data.labelled())
             self._fit(source)
         if source.data.classes:
             self.classes_ = _labels(y, source.data)
@@ -87,10 +91,13 @@ class Selector(SelectorMixin, Estimator):
         return self._predictions(X).probabilities
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy or R², whatever the metric that chose the features."""
-        predicted = self.predict(X)
+        """Accuracy or R², whatever the metric that chose the features. Rows whose y is missing are left out."""
+        predicted, y = self.predict(X), _one_column(y)
+        check_consistent_length(predicted, y, sample_weight)
+        known = y.notna().to_numpy()
+        weights = None if sample_weight is None else np.asarray(sample_weight)[known]
         metric = accuracy_score if self._trained.schema.classes else r2_score
-        return float(metric(y, predicted, sample_weight=sample_weight))
+        return float(metric(y[known].infer_objects(), predicted[known], sample_weight=weights))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -135,10 +142,17 @@ class Selector(SelectorMixin, Estimator):
             return self._trained.predict(coded, Progress())
 
 
+def _check_splits(data: Dataset) -> None:
+    """Where groups or times allow no folds, a method shuffles the rows, and there is no verification to refuse that."""
+    if len(strict_split(data, folds=5, seed=0)) < 2:
+        raise InputError("There are too few different times to cross-validate; add more, or leave the times out.")
+
+
 def _one_column(values: Any) -> pd.Series:
     """Not through numpy where that would lose a category's type, or turn a missing word into the text 'nan'."""
-    if isinstance(values, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
-        return pd.Series(values)
+    is_masked = np.ma.isMaskedArray(values) and values.ndim == 1
+    if is_masked or isinstance(values, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        return pd.Series(values).infer_objects()
     array = np.asarray(values, object if isinstance(values, list | tuple) else None)
     if array.ndim != 1:
         array = column_or_1d(array, warn=True)
