@@ -1,6 +1,7 @@
 """What large data is spared, checked against doing the work in full."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,12 +10,14 @@ from sklearn.linear_model import LogisticRegression
 from featurelens.base.progress import Progress
 from featurelens.data.dataset import Dataset
 from featurelens.models import logistic as logistic_model
+from featurelens.models.fold import Split
 from featurelens.numerics import logistic
 from featurelens.numerics.proximal import GroupLasso
-from featurelens.runs import folding, nested, rerunning, sizing
+from featurelens.runs import folding, inner_folds, nested, rerunning, sizing
 from featurelens.runs.comparison import parse_entry
 from featurelens.runs.running import prepare
 from featurelens.scoring.metrics import METRICS
+from featurelens.scoring.validation import CrossValidation
 
 
 def table(rows, features, classes=2, useful=4):
@@ -56,14 +59,15 @@ def test_rough_fits_leave_the_path_and_its_scores_as_they_were(monkeypatch):
 def test_tall_data_gets_the_size_that_reruns_on_every_inner_fold_give(model, monkeypatch):
     data = table(3000, 8)
     monkeypatch.setattr(sizing, "TESTED_ROWS", 1000)
-    assert sizing.inner_folds(data, prepare(parse_entry("correlation"), data).scoring(data), 0.8) == 3
+    assert sizing.tall_folds(data, prepare(parse_entry("correlation"), data).scoring(data), 0.8) == 3
     quick = verified(f"correlation model={model}", data)
     monkeypatch.setattr(sizing, "TALL_ROWS", np.inf)
     assert quick.k == verified(f"correlation model={model}", data).k == 4
 
 
-def test_a_tall_folds_choice_owes_nothing_to_its_held_out_rows():
-    data = table(3000, 8)
+@pytest.mark.parametrize("rows", [200, 3000])
+def test_a_folds_choice_owes_nothing_to_its_held_out_rows(rows):
+    data = table(rows, 8)
     method = prepare(parse_entry("correlation"), data)
     test = folding.outer_rounds(data, method.scoring(data))[0][0].test
     X = data.X.copy()
@@ -142,3 +146,20 @@ def test_a_projection_of_tall_data_gets_the_rank_that_every_inner_fold_gives(mon
     monkeypatch.setattr(sizing, "TALL_ROWS", np.inf)
     full, full_rank = nested.verify_projection(pca, data, scoring, Progress())
     assert rank == full_rank <= 3 and quick.mean == pytest.approx(full.mean)
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "f1", "roc_auc"])
+def test_a_rerun_shared_by_two_folds_scores_as_one_for_each_would(metric):
+    data = table(203, 6)
+    method = prepare(parse_entry(f"correlation metric={metric}"), data)
+    scoring = method.scoring(data)
+    splits = folding.outer_rounds(data, scoring)[0]
+    rerun = partial(sizing.selector_lists, method, False)
+    curves = inner_folds.curves_within(rerun, data, splits, scoring, Progress())
+    for outer, curve in zip(splits, curves, strict=True):
+        others = [rows for rows in splits if rows is not outer]
+        for rows, scores in zip(others, curve.scores.T, strict=True):
+            inner = Split(np.setdiff1d(outer.train, rows.test), rows.test)
+            subsets = method.run(data.with_rows(inner.train), Progress()).subsets(curve.sizes.tolist())
+            plain = CrossValidation(data, scoring, Progress(), splits=[inner]).subsets(subsets)
+            assert scores == pytest.approx(plain[:, 0, 0])

@@ -1,6 +1,6 @@
 """Nested cross-validation: the whole method is rerun on each outer training fold and scored on the rows held out."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -13,28 +13,19 @@ from featurelens.methods.reductions.shared.reduction import Projector
 from featurelens.methods.selector import Selector
 from featurelens.models import LINEAR_MODELS
 from featurelens.models.fold import Split
-from featurelens.runs import folding, stability
+from featurelens.runs import folding, sizing, stability
+from featurelens.runs.inner_folds import curves_within
 from featurelens.runs.pooling import Pooled, Pooling
 from featurelens.runs.records import Verification
 from featurelens.runs.rerunning import lightened, run_reaching
-from featurelens.runs.sizing import (
-    curve_as_ranked,
-    default_cut,
-    fits_are_costly,
-    inner_splits,
-    is_tall,
-    scored_sizes,
-    typical_size,
-    with_size_chosen,
-)
 from featurelens.scoring.measures import Curve
-from featurelens.scoring.rank_curves import first_components, rank_curve, size_grid, with_components
+from featurelens.scoring.rank_curves import size_grid
 from featurelens.scoring.screening import shortlist
 from featurelens.scoring.selections import Selection
 from featurelens.scoring.validation import CrossValidation, Scoring
 
 MAX_RANK = 100
-FOLDS_SHARE = 0.8  # of the progress bar; the halves have the rest
+SIZING_SHARE, FOLDS_SHARE = 0.45, 0.8  # where these end on the progress bar; the halves have the rest
 # The non-linear reference is a hint, which must cost little beside the verification itself.
 NONLINEAR_MODEL, NONLINEAR_ROWS, NONLINEAR_FEATURES, NONLINEAR_CELLS = "boosting", 10_000, 500, 2_000_000
 
@@ -56,17 +47,24 @@ def verify(
     rounds = folding.outer_rounds(data, scoring, method.load(data))
     pooling, choosers = Pooling(data, scoring.metric, rounds), len(rounds[0])
     with_nonlinear &= method.chooses_size and shown.model is None and scoring.model in LINEAR_MODELS
-    coarse = not method.chooses_size and fits_are_costly(data, scoring)
+    coarse = not method.chooses_size and sizing.fits_are_costly(data, scoring)
     again = lightened(method, data, len(shown.selected), len(pooling.splits[0].train))
+    state = previous if previous and previous.tallies is not None else None
+    pooled, selections = _resumed(state, scoring.metric), list(state.selections if state else ())
+    curves: list[Curve | None] = []
+    if shown.provisional and len(selections) < choosers and not sizing.folds_are_tall(data, scoring):
+        rerun = partial(sizing.selector_lists, again, coarse)
+        curves = curves_within(rerun, data, rounds[0], scoring, progress.part(0, SIZING_SHARE))
 
     def judge(fold: int, part: Progress) -> tuple[Selection, dict[int, np.ndarray]]:
         rows = pooling.splits[fold]
         fitted = data.fitted_on(rows.train)
         train = fitted.with_rows(rows.train)
-        choosing = shown.provisional and fold < choosers
-        selection = _rerun(again, shown, train, part.part(0, 0.2 if choosing else 0.9))
-        if choosing:
-            selection = with_size_chosen(again, selection, train, scoring, part.part(0.2, 0.9), coarse)
+        selection = _rerun(again, shown, train, part.part(0, 0.5))
+        if fold < len(curves):
+            selection = sizing.cut(selection, curves[fold])
+        elif shown.provisional and fold < choosers:
+            selection = sizing.cut_as_ranked(selection, train, scoring, coarse, part.part(0.5, 0.9))
         del train  # the model makes a copy of its own
         sizes, allowed = _sizes_to_score(selection, shown, coarse), method.allowed(fitted)
         subsets = selection.subsets(sizes)
@@ -83,16 +81,15 @@ def verify(
             reduced |= pooling.reduce(fold, [NONLINEAR], _nonlinear(fitted, allowed, scoring, rows, part))
         return selection, reduced
 
-    state = previous if previous and previous.tallies is not None else None
-    pooled, selections = _resumed(state, scoring.metric), list(state.selections if state else ())
-    folds, scoring_part = range(len(pooling.splits)), progress.part(0, FOLDS_SHARE)
+    folds, start = range(len(pooling.splits)), SIZING_SHARE if curves else 0
+    scoring_part = progress.part(start, FOLDS_SHARE)
     for selection, reduced in folding.each(judge, data, folds, scoring_part, "Fold", len(selections)):
         selections.append(selection)
         if (tallies := pooling.settle(len(selections) - 1, reduced)) is not None:
             pooled = pooled.plus(tallies)
             k = _shown_size(shown, selections[:choosers])
             state = _record(pooled, scoring, len(folds), tuple(selections), k)
-            progress.report(FOLDS_SHARE * len(selections) / len(folds), progress.status.text, state)
+            progress.report(start + (FOLDS_SHARE - start) * len(selections) / len(folds), progress.status.text, state)
     assert state is not None and state.k is not None
     halves = stability.on_halves(method, state.k, data, scoring.seed, progress.part(FOLDS_SHARE, 1))
     return replace(state, halves=halves, tallies=None)
@@ -110,29 +107,26 @@ def verify_projection(method: Projector, data: Dataset, scoring: Scoring, progre
     """The held-out score at each rank, and the rank that the folds' own training rows typically chose."""
     rounds = folding.outer_rounds(data, scoring)
     ranks = size_grid(min(data.n_features, data.n_rows // 2, MAX_RANK))
-    if fits_are_costly(data, scoring):
-        ranks = scored_sizes(np.arange(ranks[-1] + 1), coarse=True)[1:]
-
-    def projecting(rows: Dataset, part: Progress) -> Callable[[np.ndarray], np.ndarray]:
-        return lambda train: method.project(rows, train, int(ranks[-1]), part.silent())
+    if sizing.fits_are_costly(data, scoring):
+        ranks = sizing.scored_sizes(np.arange(ranks[-1] + 1), coarse=True)[1:]
+    rerun = partial(sizing.projector_lists, method, ranks.tolist())
 
     def predict(rows: Split, part: Progress) -> Iterator[np.ndarray]:
-        projected = with_components(data, projecting(data, part)(rows.train))
-        return CrossValidation(projected, scoring, part, splits=[rows]).held_out(first_components(projected, ranks))
+        projected, subsets = rerun(data, rows.train, part)
+        return CrossValidation(projected, scoring, part, splits=[rows]).held_out(list(subsets.values()))
 
-    def choose(rows: Split, part: Progress) -> int:
-        train = data.with_rows(rows.train)
-        if is_tall(train):
-            projected = with_components(train, projecting(train, part)(np.arange(train.n_rows)))
-            subsets = partial(first_components, projected)
-            return default_cut(curve_as_ranked(subsets, ranks.tolist(), projected, scoring, part))
-        return default_cut(
-            rank_curve(train, projecting(train, part), scoring, inner_splits(train, scoring), ranks, part)
-        )
+    def as_ranked(rows: Split, part: Progress) -> Curve:
+        projected, subsets = rerun(data.with_rows(rows.train), np.arange(len(rows.train)), part)
+        return sizing.curve_as_ranked(lambda some: [subsets[k] for k in some], list(subsets), projected, scoring, part)
 
     scores = pooled_scores(predict, len(ranks), data, scoring, progress.part(0, 0.3))
-    choices = list(folding.each(choose, data, rounds[0], progress.part(0.3, 1)))
-    return Curve(scoring.measure, ranks, scores), typical_size(choices)
+    curves: Iterable[Curve | None]
+    if sizing.folds_are_tall(data, scoring):
+        curves = folding.each(as_ranked, data, rounds[0], progress.part(0.3, 1))
+    else:
+        curves = curves_within(rerun, data, rounds[0], scoring, progress.part(0.3, 1))
+    choices = [sizing.default_cut(curve) for curve in curves if curve is not None]
+    return Curve(scoring.measure, ranks, scores), sizing.typical_size(choices)
 
 
 def subset_scores(subsets: list[Subset], data: Dataset, scoring: Scoring, progress: Progress) -> np.ndarray:
@@ -185,13 +179,14 @@ def _rerun(method: Selector, shown: Selection, train: Dataset, progress: Progres
 
 def _sizes_to_score(selection: Selection, shown: Selection, coarse: bool) -> list[int]:
     needed = np.intersect1d(selection.sizes, [len(shown.selected), shown.eligible or 0])
-    return np.union1d(scored_sizes(selection.sizes, coarse), needed).tolist()
+    return np.union1d(sizing.scored_sizes(selection.sizes, coarse), needed).tolist()
 
 
 def _shown_size(shown: Selection, choosers: list[Selection]) -> int:
     if not shown.provisional:
         return len(shown.selected)
-    return len(shown.with_k(typical_size([len(fold.selected) for fold in choosers], shown.eligible)).selected)
+    size = sizing.typical_size([len(fold.selected) for fold in choosers], shown.eligible)
+    return len(shown.with_k(size).selected)
 
 
 def _nonlinear(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from functools import partial
 from statistics import median_low
 
 import numpy as np
@@ -10,18 +10,19 @@ import numpy as np
 from featurelens.base.progress import Progress
 from featurelens.data.dataset import Dataset, Subset
 from featurelens.data.preparation import model_columns
+from featurelens.methods.reductions.shared.reduction import Projector
 from featurelens.methods.selector import Selector
 from featurelens.models import MODELS
 from featurelens.models.fold import Split
 from featurelens.runs.folding import each
+from featurelens.runs.inner_folds import MAX_INNER_FOLDS, Lists, curve_by_reruns, inner_splits
 from featurelens.runs.pooling import Pooling
 from featurelens.scoring.measures import Curve, Measure
-from featurelens.scoring.rank_curves import size_grid
+from featurelens.scoring.rank_curves import first_components, size_grid, with_components
 from featurelens.scoring.selections import Selection
 from featurelens.scoring.stopping import within_one_se
 from featurelens.scoring.validation import CrossValidation, Scoring
 
-MAX_INNER_FOLDS = 5
 ALL_SIZES_UP_TO = 64
 SKIPPED_SIZES = (13, 15, 16, 18, 19, 21, 22, 23, 25, 26, 27, 28, 29)  # where fits are costly
 COSTLY_LOAD = 0.025  # of one fit at every size, as a share of the model's quick search
@@ -33,28 +34,45 @@ ROWS_PER_RARE_ROW = 20  # a table counts as no longer than this many times its r
 
 
 def with_size_chosen(
-    method: Selector,
-    selection: Selection,
-    data: Dataset,
-    scoring: Scoring,
-    progress: Progress,
-    coarse: bool | None = None,
+    method: Selector, selection: Selection, data: Dataset, scoring: Scoring, progress: Progress
 ) -> Selection:
-    """The method's provisional selection on these rows, cut where inner folds of them say.
-
-    `coarse` is `fits_are_costly` for the whole table, if these rows are only a part of it.
-    """
-    coarse = fits_are_costly(data, scoring) if coarse is None else coarse
+    """The method's provisional selection on these rows, cut where inner folds of them say."""
+    coarse = fits_are_costly(data, scoring)
     if is_tall(data):
-        sizes = scored_sizes(selection.sizes, coarse)
-        sizes = sizes[(sizes > 0) & (sizes <= (selection.eligible or np.inf))]
-        return selection.with_k(
-            default_cut(curve_as_ranked(selection.subsets, sizes.tolist(), data, scoring, progress))
-        )
-    if (curve := _by_reruns(method, data, scoring, coarse, progress)) is None:
+        return cut_as_ranked(selection, data, scoring, coarse, progress)
+    return cut(selection, curve_by_reruns(partial(selector_lists, method, coarse), data, scoring, progress))
+
+
+def cut(selection: Selection, curve: Curve | None) -> Selection:
+    """Cut where the inner folds' curve says, if they gave one."""
+    if curve is None:
         return selection
     eligible = curve.sizes <= (selection.eligible or np.inf)
     return selection.with_k(default_cut(Curve(curve.measure, curve.sizes[eligible], curve.scores[eligible])))
+
+
+def cut_as_ranked(selection: Selection, data: Dataset, scoring: Scoring, coarse: bool, progress: Progress) -> Selection:
+    """For tall data. `coarse` is `fits_are_costly` for the whole table, if these rows are only a part of it."""
+    sizes = scored_sizes(selection.sizes, coarse)
+    sizes = sizes[(sizes > 0) & (sizes <= (selection.eligible or np.inf))]
+    return cut(selection, curve_as_ranked(selection.subsets, sizes.tolist(), data, scoring, progress))
+
+
+def selector_lists(
+    method: Selector, coarse: bool, data: Dataset, train: np.ndarray, progress: Progress
+) -> Lists | None:
+    fitted = data.fitted_on(train)
+    inner = fitted.with_rows(train)
+    if method.check(inner):
+        return None
+    ranked = method.run(inner, progress)
+    sizes = scored_sizes(ranked.sizes, coarse).tolist()
+    return Lists(fitted, dict(zip(sizes, ranked.subsets(sizes), strict=True)))
+
+
+def projector_lists(method: Projector, ranks: list[int], data: Dataset, train: np.ndarray, progress: Progress) -> Lists:
+    projected = with_components(data, method.project(data, train, ranks[-1], progress.silent()))
+    return Lists(projected, dict(zip(ranks, first_components(projected, ranks), strict=True)))
 
 
 def is_tall(data: Dataset, share: float = 1, fewest: int | None = None) -> bool:
@@ -67,11 +85,13 @@ def is_tall(data: Dataset, share: float = 1, fewest: int | None = None) -> bool:
     return independent and share * _telling_rows(data) >= needed
 
 
-def inner_folds(data: Dataset, scoring: Scoring, share: float = 1) -> int:
-    """How many inner folds choose a size on this share of the rows."""
+def folds_are_tall(data: Dataset, scoring: Scoring) -> bool:
+    return is_tall(data, 1 - 1 / scoring.folds)
+
+
+def tall_folds(data: Dataset, scoring: Scoring, share: float = 1) -> int:
+    """How many inner folds choose a size on this share of the rows of tall data."""
     folds = min(scoring.folds, MAX_INNER_FOLDS)
-    if not is_tall(data, share):
-        return folds
     return min(folds, math.ceil(folds * TESTED_ROWS / (share * _telling_rows(data))))
 
 
@@ -105,35 +125,10 @@ def default_cut(curve: Curve) -> int:
     return int(curve.sizes[some][position])
 
 
-def inner_splits(train: Dataset, scoring: Scoring) -> list[Split]:
-    return replace(scoring, folds=min(scoring.folds, MAX_INNER_FOLDS)).splits(train)
-
-
 def _telling_rows(data: Dataset) -> int:
     if not data.classes:
         return data.n_labelled
     return int(min(data.n_labelled, ROWS_PER_RARE_ROW * (data.n_labelled - data.class_counts.max())))
-
-
-def _by_reruns(method: Selector, data: Dataset, scoring: Scoring, coarse: bool, progress: Progress) -> Curve | None:
-    """Each inner fold judges a ranking of its own. None if the method can run on none."""
-
-    def judge(rows: Split, part: Progress) -> dict[int, float]:
-        fitted = data.fitted_on(rows.train)
-        inner = fitted.with_rows(rows.train)
-        if method.check(inner):
-            return {}
-        ranked = method.run(inner, part)
-        del inner  # the model makes a copy of its own
-        sizes = scored_sizes(ranked.sizes, coarse).tolist()
-        scores = CrossValidation(fitted, scoring, part, splits=[rows]).subsets(ranked.subsets(sizes))
-        return dict(zip(sizes, scores[:, 0, 0], strict=True))
-
-    folds = [scores for scores in each(judge, data, inner_splits(data, scoring), progress) if scores]
-    if not folds:
-        return None
-    sizes = sorted(set.intersection(*map(set, folds)))
-    return Curve(scoring.measure, np.array(sizes), np.array([[scores[size] for scores in folds] for size in sizes]))
 
 
 def curve_as_ranked(
@@ -141,7 +136,7 @@ def curve_as_ranked(
 ) -> Curve:
     """On tall data, a few inner folds judge the subsets that all its rows give."""
     splits = inner_splits(data, scoring)
-    pooling = Pooling(data, scoring.metric, [splits[: inner_folds(data, scoring)]])
+    pooling = Pooling(data, scoring.metric, [splits[: tall_folds(data, scoring)]])
     most_rows = TRAINING_ROWS * data.n_rows // _telling_rows(data)
     copied = scoring.folds * MODEL_BYTES * data.n_rows * model_columns(data)  # the outer folds are at work too
 
@@ -173,7 +168,7 @@ def _bisected(
         size, part = untried[len(untried) // 2], progress.part(*np.minimum(np.add([0, 1], len(scores)) / steps, 1))
         (scores[size],) = score([size], part)
         curve = Curve(measure, np.array(list(scores)), np.array(list(scores.values())))
-        cut = default_cut(curve)
-        too_few = max((size for size in scores if size < cut), default=0)
-        untried = [size for size in sizes if too_few < size < cut]
+        enough = default_cut(curve)
+        too_few = max((size for size in scores if size < enough), default=0)
+        untried = [size for size in sizes if too_few < size < enough]
     return curve

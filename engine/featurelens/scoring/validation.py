@@ -90,11 +90,23 @@ class CrossValidation:
         """Each subset's outputs × test rows on the only split, with an output for every class."""
         (model,) = self._models
         fold = model.fold
-        for batch in _predictions([()] * len(subsets) if fold.n_classes == 1 else subsets, model):
+        for batch in _predictions(subsets, model):
             self._progress.check()
             outputs = fold.with_all_classes(batch)
             shifted = fold.balanced and model.gives_probabilities
             yield (_as_called(fold, self._names[0], outputs) if shifted else outputs)[0]
+
+    def on_parts(self, subsets: Sequence[Subset], lengths: Sequence[int]) -> np.ndarray:
+        """Subsets × parts: the metric on consecutive parts of the only split's test rows, which share each fit."""
+        (model,) = self._models
+        whole, cuts = model.fold, np.cumsum(lengths)[:-1]
+        parts = [Fold(whole.data, Split(whole.split.train, test)) for test in np.split(whole.split.test, cuts)]
+        scores = np.empty((len(subsets), len(parts)))
+        for row, batch in zip(scores, _predictions(subsets, model), strict=True):
+            self._progress.check()
+            for place, outputs in enumerate(np.split(batch, cuts, axis=2)):
+                row[place] = score_fold(parts[place], self._names[:1], outputs, model.gives_probabilities)[0, 0]
+        return scores
 
     def adding(self, subset: Subset, candidates: Sequence[int]) -> np.ndarray:
         return self.adding_to_each([(subset, candidates)])
@@ -161,6 +173,8 @@ def _as_called(fold: Fold, metric: str, predictions: np.ndarray) -> np.ndarray:
 
 
 def _predictions(subsets: Sequence[Subset], model: Model) -> Iterator[np.ndarray]:
+    if model.fold.n_classes == 1:  # there is nothing to learn
+        subsets = [()] * len(subsets)
     predictions = model.predict_each([subset for subset in subsets if subset])
     for subset in subsets:
         yield (next(predictions) if subset else model.held_out(model.fold.baseline()))[None]
