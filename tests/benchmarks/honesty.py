@@ -59,7 +59,7 @@ def trial(rows, metric, kind, strength, seed):
     data = whole.with_rows(np.arange(rows))
     method = prepare(catalog.find(random.choice(["forward", "correlation"]))(metric=metric), data)
     shown, scoring = method.run(data, Progress()), method.scoring(data)
-    found = nested.verify(method, shown, data, scoring, Progress(), with_nonlinear=False)
+    found = nested.verify(method, shown, data, scoring, Progress(), contending=True)
     fresh = Split(np.arange(rows), np.arange(rows, whole.n_rows))
     plain = replace(whole, groups=None, times=None)
     truth = CrossValidation(plain, scoring, Progress(), splits=[fresh]).subsets([shown.with_k(found.k).selected]).item()

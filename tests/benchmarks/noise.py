@@ -24,7 +24,7 @@ def main(only):
             scoring = method.scoring(data)
             shown = method.run(data, Progress())
             naive.append(CrossValidation(data, scoring, Progress()).subsets([shown.selected]).mean())
-            honest.append(nested.verify(method, shown, data, scoring, Progress(), with_nonlinear=False).honest.mean())
+            honest.append(nested.verify(method, shown, data, scoring, Progress(), contending=True).honest.mean())
         line(method.title, f"{np.mean(naive):.1%}", f"{np.mean(honest):.1%}")
         failures += abs(np.mean(honest) - 0.5) > 0.05
     return int(failures > 0)

@@ -11,6 +11,7 @@ from featurelens.base.progress import Progress
 from featurelens.data.dataset import Dataset
 from featurelens.models import logistic as logistic_model
 from featurelens.models.fold import Split
+from featurelens.models.ridge import ridge_weights
 from featurelens.numerics import logistic
 from featurelens.numerics.proximal import GroupLasso
 from featurelens.runs import folding, inner_folds, nested, rerunning, sizing
@@ -32,7 +33,7 @@ def table(rows, features, classes=2, useful=4):
 def verified(words, data):
     method = prepare(parse_entry(words), data)
     shown = method.run(data, Progress())
-    return nested.verify(method, shown, data, method.scoring(data), Progress(), with_nonlinear=False)
+    return nested.verify(method, shown, data, method.scoring(data), Progress(), contending=True)
 
 
 @pytest.mark.parametrize("classes", [2, 3, 20])
@@ -163,3 +164,12 @@ def test_a_rerun_shared_by_two_folds_scores_as_one_for_each_would(metric):
             subsets = method.run(data.with_rows(inner.train), Progress()).subsets(curve.sizes.tolist())
             plain = CrossValidation(data, scoring, Progress(), splits=[inner]).subsets(subsets)
             assert scores == pytest.approx(plain[:, 0, 0])
+
+
+@pytest.mark.parametrize(("rows", "classes"), [(60, 3), (300, 2), (400, 3)])
+def test_a_wide_ridge_fit_reaches_the_optimum_with_a_hessian_or_without(rows, classes):
+    data = table(rows, 500, classes)
+    columns = (data.X - data.X.mean(axis=0)).T
+    weights, _ = ridge_weights(columns, data.labels, classes, 250, Progress())
+    oracle = LogisticRegression(C=1 / 250, tol=1e-10, max_iter=1000).fit(columns.T, data.y)
+    np.testing.assert_allclose(weights.T[-len(oracle.coef_) :], oracle.coef_, atol=1e-6)

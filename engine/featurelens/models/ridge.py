@@ -47,10 +47,11 @@ def ridge_weights(
         return _least_squares(columns, y - y.mean(), penalty)[:, None], np.array([y.mean()])
     # A unit penalty on shrunken columns is a larger one on the columns as they were.
     shrinking = penalty**-0.5
-    table = np.ascontiguousarray(np.vstack([np.ones(len(y)), shrinking * columns]))
+    table = np.ones((1 + len(columns), len(y)))
+    np.multiply(columns, shrinking, out=table[1:])
     problem = Problem(table, y.astype(float), classes, progress.check)
     solution = np.zeros((len(table), problem.outputs))
-    problem.solve(np.arange(len(table)), solution)
+    problem.solve_damped(np.arange(len(table)), solution)
     if classes == 2:  # the first keeps an output of 0
         solution = np.column_stack([np.zeros(len(table)), solution])
     return shrinking * solution[1:], solution[0]

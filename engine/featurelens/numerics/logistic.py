@@ -10,7 +10,8 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dtrtri
+from scipy.linalg import solve_triangular
+from scipy.linalg.lapack import dpstrf, dtrtri
 
 from featurelens.base.threads import CORES, blocks, parallel_map
 from featurelens.numerics import logistic_kernels as kernels
@@ -22,6 +23,7 @@ FITS_CELLS = 2_000_000
 LIGHT = 3e8  # multiply-adds that may go by without a check for Stop
 TINY = 2e5  # a pass of fewer multiply-adds costs less than driving it from Python
 RENEWAL = 0.9
+DAMPED_PASSES = 100
 MAX_SIDE = 1500  # beyond this, a square matrix of the columns or rows costs more than it saves
 ROUGH_FROM = 100  # columns
 MAX_ROOT = 8_000_000  # numbers
@@ -73,6 +75,16 @@ class Problem:
             self._solve_in_row_space(used, weights)
         else:
             self._descend(used, weights.reshape(-1))
+
+    def solve_damped(self, used: np.ndarray, weights: np.ndarray) -> None:
+        """The same, for small columns. The penalty then damps so much that passes can cost less than any Hessian."""
+        n, columns = len(self.y), len(used)
+        in_row_space = n**2 * columns + self.outputs * n**3
+        if self._is_wide(columns) and in_row_space > DAMPED_PASSES * pass_cost(n, columns, self.outputs):
+            diagonal, chances = np.empty((weights.size, 1, 1)), np.empty((self.outputs, n))
+            self._descend_in_passes(used, weights.reshape(-1), diagonal, True, chances, self._goal)
+        else:
+            self.solve(used, weights)
 
     def nested(self, ends: Sequence[int]) -> Iterator[np.ndarray]:
         """The weights of models that hold ever more of the table's first columns.
@@ -291,13 +303,15 @@ class Problem:
             X = self.table[columns[part], :n]
             gram += X.T @ X
             margins += X.T @ slopes[part]
-        values, vectors = np.linalg.eigh(gram)
-        real = values > 1e-12 * values[-1]
-        lengths, axes = np.sqrt(values[real])[:, None], vectors.T[real]
-        reduced = np.vstack([weights[:1], axes @ margins / lengths])
-        table = np.ascontiguousarray(np.vstack([np.ones(n), axes * lengths]))
-        inner = Problem(table, self.y, self.classes, self.check)
-        inner.solve(np.arange(len(reduced)), reduced)
-        weights[0], dual = reduced[0], axes.T @ (reduced[1:] / lengths)
+        # Pivoting picks rows that span the rest, and gives each row's coordinates in their orthonormal basis.
+        factor, pivots, rank, _ = dpstrf(gram, tol=1e-12 * gram.diagonal().max())
+        spanning, coordinates = pivots[:rank] - 1, np.triu(factor[:rank])
+        triangle, table = coordinates[:, :rank], np.ones((1 + rank, n))
+        table[1:, pivots - 1] = coordinates
+        start = solve_triangular(triangle, margins[spanning], trans="T", check_finite=False)
+        reduced = np.ascontiguousarray(np.vstack([weights[:1], start]))
+        Problem(table, self.y, self.classes, self.check).solve(np.arange(len(reduced)), reduced)
+        weights[0], dual = reduced[0], np.zeros_like(margins)
+        dual[spanning] = solve_triangular(triangle, reduced[1:], check_finite=False)
         for part in parts:
             slopes[part] = self.table[columns[part], :n] @ dual

@@ -229,9 +229,7 @@ def _contend(method: Method, data: Dataset, scoring: Scoring, progress: Progress
     assert isinstance(selection, Selection)
     reusable = run and run.nested and not run.nested.by_folds and method.scoring(data) == scoring
     previous = run.nested if run and reusable else None
-    verification = nested.verify(
-        method, selection, data, scoring, progress.part(0.1, 1), previous, with_nonlinear=False
-    )
+    verification = nested.verify(method, selection, data, scoring, progress.part(0.1, 1), previous, contending=True)
     assert verification.k is not None
     halves = [half.with_k(verification.k).selected for half in verification.halves]
     return Contender(

@@ -21,6 +21,7 @@ from featurelens.runs.rerunning import lightened, run_reaching
 from featurelens.scoring.measures import Curve
 from featurelens.scoring.rank_curves import size_grid
 from featurelens.scoring.screening import shortlist
+from featurelens.scoring.search import PATIENCE
 from featurelens.scoring.selections import Selection
 from featurelens.scoring.validation import CrossValidation, Scoring
 
@@ -39,14 +40,18 @@ def verify(
     scoring: Scoring,
     progress: Progress,
     previous: Verification | None = None,
-    with_nonlinear: bool = True,
+    contending: bool = False,
 ) -> Verification:
-    """Verify a resolved method, which gave `shown` on this labelled data. It goes on from `previous` if it can."""
+    """Verify a resolved method, which gave `shown` on this labelled data. It goes on from `previous` if it can.
+
+    One that is `contending` in a comparison needs no non-linear reference, and its stability at one size only.
+    """
     if previous and previous.complete:
         return previous
     rounds = folding.outer_rounds(data, scoring, method.load(data))
     pooling, choosers = Pooling(data, scoring.metric, rounds), len(rounds[0])
-    with_nonlinear &= method.chooses_size and shown.model is None and scoring.model in LINEAR_MODELS
+    is_linear = shown.model is None and scoring.model in LINEAR_MODELS
+    with_nonlinear = method.chooses_size and is_linear and not contending
     coarse = not method.chooses_size and sizing.fits_are_costly(data, scoring)
     again = lightened(method, data, len(shown.selected), len(pooling.splits[0].train))
     state = previous if previous and previous.tallies is not None else None
@@ -91,7 +96,8 @@ def verify(
             state = _record(pooled, scoring, len(folds), tuple(selections), k)
             progress.report(start + (FOLDS_SHARE - start) * len(selections) / len(folds), progress.status.text, state)
     assert state is not None and state.k is not None
-    halves = stability.on_halves(method, state.k, data, scoring.seed, progress.part(FOLDS_SHARE, 1))
+    beyond = 0 if contending else PATIENCE
+    halves = stability.on_halves(method, state.k, data, scoring.seed, progress.part(FOLDS_SHARE, 1), beyond=beyond)
     return replace(state, halves=halves, tallies=None)
 
 

@@ -28,8 +28,11 @@ class RoughLasso(Lasso):
         return super().estimate(data) / 4
 
 
-def lightened(method: Selector, data: Dataset, k: int, rows: int) -> Selector:
-    """The resolved method as it is rerun on this many of the rows, having chosen k features from all."""
+def lightened(method: Selector, data: Dataset, k: int, rows: int, beyond: int = PATIENCE) -> Selector:
+    """The resolved method as it is rerun on this many of the rows, having chosen k features from all.
+
+    A heavy search goes only so many steps `beyond` those.
+    """
     if isinstance(method, Lasso) and len(data.classes) > 2:
         return RoughLasso(**{name: getattr(method, name) for name in method.settings()})
     if isinstance(method, Forest):
@@ -39,7 +42,7 @@ def lightened(method: Selector, data: Dataset, k: int, rows: int) -> Selector:
     if isinstance(method, Forward) and method.stop == "auto" and not method.floating and method.load(data) > HEAVY_LOAD:
         halved = is_tall(data, rows / data.n_rows, HALVED_ROWS)
         # Its later steps would not change the earlier ones.
-        return replace(method.at_size(k + PATIENCE), folds=2 if halved else method.folds)
+        return replace(method.at_size(max(k + beyond, 1)), folds=2 if halved else method.folds)
     return method
 
 

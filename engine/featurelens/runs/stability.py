@@ -16,6 +16,7 @@ from featurelens.data.dataset import Dataset, Subset
 from featurelens.methods.selector import Selector
 from featurelens.runs.folding import HEAVY_LOAD, each
 from featurelens.runs.rerunning import lightened, run_reaching
+from featurelens.scoring.search import PATIENCE
 from featurelens.scoring.selections import Selection
 from featurelens.scoring.splits import halves
 
@@ -34,7 +35,13 @@ def half_rows(data: Dataset) -> int:
 
 
 def on_halves(
-    method: Selector, k: int, data: Dataset, seed: int, progress: Progress, pairs: int | None = None
+    method: Selector,
+    k: int,
+    data: Dataset,
+    seed: int,
+    progress: Progress,
+    pairs: int | None = None,
+    beyond: int = PATIENCE,
 ) -> tuple[Selection, ...]:
     """The method's results on the halves of each pair. A pair with a half that is too small to use is left out."""
     random = np.random.default_rng(seed)
@@ -44,7 +51,7 @@ def on_halves(
     except InputError:
         return ()
     parts = [np.sort(random.permutation(rows)[:MOST_HALF_ROWS]) for rows in parts]
-    method = lightened(method, data, k, half_rows(data))
+    method = lightened(method, data, k, half_rows(data), beyond)
 
     def choose(rows: np.ndarray, part: Progress) -> Selection | None:
         half = data.with_rows(rows).fitted_on(np.arange(len(rows)))
