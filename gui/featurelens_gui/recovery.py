@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
@@ -27,6 +28,12 @@ RUNS = f"run-*{project.SUFFIX}"
 QUIET_MS = 1500
 
 
+class Backup(NamedTuple):
+    path: Path
+    run: Run
+    name: str
+
+
 class Recovery(QObject):
     """The data is written once, and each run to a small file of its own, in a folder that this process holds locked."""
 
@@ -38,7 +45,7 @@ class Recovery(QObject):
         self._folder: Path | None = None
         self._lock: QLockFile | None = None
         self._contents: Contents | None = None
-        self._kept: dict[Entry, tuple[Path, Run]] = {}
+        self._kept: dict[Entry, Backup] = {}
         self._warned = False
         self._job: Job | None = None
         self._timer = QTimer(self, singleShot=True, interval=QUIET_MS)
@@ -63,8 +70,8 @@ class Recovery(QObject):
         self.offer()
 
     def _restore(self, folder: Path) -> None:
-        def loaded(runs: dict[Path, Run]) -> None:
-            self._documents.after_asking(partial(self._take_over, folder, runs))
+        def loaded(backups: list[Backup]) -> None:
+            self._documents.after_asking(partial(self._take_over, folder, backups))
 
         def failed(fault: Fault) -> None:
             self._failed.add(folder)
@@ -73,17 +80,17 @@ class Recovery(QObject):
 
         self._documents.load("Restoring runs", partial(restore, folder), loaded, failed)
 
-    def _take_over(self, folder: Path, runs: dict[Path, Run]) -> None:
+    def _take_over(self, folder: Path, backups: list[Backup]) -> None:
         """The folder goes on as this window's backup, so there is no moment without one."""
         self._clear_away()
-        restored = list(runs.values())
-        self._documents.adopt(Project(restored[-1].source, restored))
+        restored = [backup.run for backup in backups]
+        self._documents.adopt(Project(restored[-1].source, restored, [backup.name for backup in backups]))
         for entry in self._workspace.entries:
             entry.unsaved = 2 * REAL_SECONDS
         if lock := _lock(folder):
             self._folder, self._lock, self._contents = folder, lock, restored[-1].source.contents
-            self._kept = dict(zip(self._workspace.entries, runs.items(), strict=True))
-        if lost := len(list(folder.glob(RUNS))) - len(runs):
+            self._kept = dict(zip(self._workspace.entries, backups, strict=True))
+        if lost := len(list(folder.glob(RUNS))) - len(backups):
             self._workspace.failed.emit(Fault(f"{count(lost, 'run')} could not be restored from a damaged backup."))
         self.offer()
 
@@ -114,12 +121,13 @@ class Recovery(QObject):
         if self._contents is not workspace.source.contents:
             self._clear_away()
         for entry in [entry for entry in self._kept if entry not in workspace.entries]:
-            workspace.jobs.start(Job("", partial(_remove, self._kept.pop(entry)[0])))
+            workspace.jobs.start(Job("", partial(_remove, self._kept.pop(entry).path)))
         for entry in workspace.entries:
-            path, kept = self._kept.get(entry, (None, None))
-            if entry.run and entry.run is not kept and not entry.computing:
+            kept = self._kept.get(entry)
+            is_kept = kept and kept.run is entry.run and kept.name == entry.name
+            if entry.run and not is_kept and not entry.computing:
                 try:
-                    self._write(entry, entry.run, path)
+                    self._write(entry, entry.run, kept.path if kept else None)
                 except OSError:
                     self._warn()
                 return
@@ -129,14 +137,13 @@ class Recovery(QObject):
             _root().mkdir(parents=True, exist_ok=True)
             self._folder, self._contents = Path(tempfile.mkdtemp(dir=_root())), run.source.contents
             self._lock = _lock(self._folder)
-        path = path or self._next_file(self._folder)
-        self._kept[entry] = (path, run)
-        job = Job("", partial(_save, run, path), lambda _: self._keep(), failed=lambda _: self._warn())
+        backup = self._kept[entry] = Backup(path or self._next_file(self._folder), run, entry.name)
+        job = Job("", partial(_save, backup), lambda _: self._keep(), failed=lambda _: self._warn())
         self._job = self._workspace.jobs.start(job)
 
     def _next_file(self, folder: Path) -> Path:
         """Runs are restored in the order of their files' names."""
-        taken = [*folder.glob(RUNS), *(path for path, _ in self._kept.values())]
+        taken = [*folder.glob(RUNS), *(backup.path for backup in self._kept.values())]
         last = max((int(path.stem.removeprefix("run-")) for path in taken), default=0)
         return folder / RUNS.replace("*", f"{last + 1:06}")
 
@@ -160,23 +167,25 @@ def abandoned() -> list[Path]:
     return sorted(found, key=found.__getitem__, reverse=True)
 
 
-def restore(folder: Path, progress: Progress) -> dict[Path, Run]:
+def restore(folder: Path, progress: Progress) -> list[Backup]:
     """Each run whose file is sound."""
     contents = project.load(folder / DATA, progress).source.contents
-    runs = {}
+    backups = []
     for path in sorted(folder.glob(RUNS)):
         with suppress(Damaged):
-            (runs[path],) = project.load(path, progress, contents).runs
-    if not runs:
+            saved = project.load(path, progress, contents)
+            backups.append(Backup(path, saved.runs[0], saved.names[0] if saved.names else ""))
+    if not backups:
         raise InputError("Their backups are damaged.")
-    sources = {run.source.roles: run.source for run in runs.values()}  # runs with the same roles share one source again
-    return {path: replace(run, source=sources[run.source.roles]) for path, run in runs.items()}
+    sources = {run.source.roles: run.source for _, run, _ in backups}  # runs with the same roles share one again
+    return [Backup(path, replace(run, source=sources[run.source.roles]), name) for path, run, name in backups]
 
 
-def _save(run: Run, path: Path, progress: Progress) -> None:
+def _save(backup: Backup, progress: Progress) -> None:
+    path, run, name = backup
     if not path.with_name(DATA).exists():
         project.save(Project(run.source), path.with_name(DATA), progress)
-    project.save(Project(run.source, [run]), path, progress, with_contents=False)
+    project.save(Project(run.source, [run], [name]), path, progress, with_contents=False)
 
 
 def _remove(path: Path, progress: Progress) -> None:
