@@ -40,13 +40,8 @@ class OwnListDialog(Dialog):
             column(row((everything, 1), (column(label("The list: type or paste names"), self.text), 1)), self.tally)
         )
         self.text.setPlainText("\n".join(names))
-        self.accepted.connect(lambda: self._run(workspace, run))
+        self.accepted.connect(lambda: workspace.propose(own_list(run, self.names)))
         self.resize(620, 480)
-
-    def _run(self, workspace: Workspace, run: Run) -> None:
-        workspace.propose(own_list(run, self.names))
-        if workspace.current is None:  # it was too long to start by itself
-            workspace.run()
 
     def _read(self) -> None:
         self.names, unknown = pasted_names(self.text.toPlainText(), self._features)

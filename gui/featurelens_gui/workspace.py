@@ -25,7 +25,9 @@ from featurelens_gui.applied import Applied
 from featurelens_gui.faults import Fault
 from featurelens_gui.job import Job, Jobs
 
-CHEAP_SECONDS = 4.0
+CHEAP_SECONDS = 4.0  # to the first answer
+CHEAP_WITH_VERIFYING = 10.0
+EDIT_SECONDS = 1e-3  # what a change by hand counts for among unsaved work
 
 
 @dataclass(eq=False)
@@ -34,6 +36,7 @@ class Entry:
 
     name     the one that the user gave it, if any.
     applied  what its model or map made of new rows.
+    cutoff   the class and the threshold that the user chose for its predictions.
     casual   it began with a click on the method, so running that method with other settings may abandon it.
     held     the user stopped its verification, which then waits to be asked.
     unsaved  the seconds of work on it that no project file holds.
@@ -47,6 +50,7 @@ class Entry:
     verifying: Job | None = None
     applying: Job | None = None
     applied: Applied | None = None
+    cutoff: tuple[int, float] | None = None
     casual: bool = False
     held: bool = False
     ticked: bool = False
@@ -79,6 +83,12 @@ class Plan:
         return cls(
             resolved, resolved.estimate(data), running.verifying_seconds(resolved, data), resolved.workload(data)
         )
+
+    @property
+    def is_cheap(self) -> bool:
+        """Whether it starts at a click. Otherwise it shows its estimate and waits for Run."""
+        quick = self.seconds <= CHEAP_SECONDS and self.seconds + self.verifying <= CHEAP_WITH_VERIFYING
+        return quick and not self.obstacle
 
     @property
     def text(self) -> str:
@@ -161,7 +171,7 @@ class Workspace(QObject):
         """Change every source in a way that leaves its data as it is. The change is unsaved work."""
         assert self.source is not None
         for entry in self.entries:
-            entry.unsaved += 1e-3
+            entry.unsaved += EDIT_SECONDS
         self._exchange({old: change(old) for old in {self.source, *(entry.source for entry in self.entries)}})
 
     def _exchange(self, new: dict[Source, Source]) -> None:
@@ -179,14 +189,14 @@ class Workspace(QObject):
         self.method = self._drafts.get(kind) or kind()
         kept = [e for e in self.entries if e.source is self.source and type(e.method) is kind]
         self.show(kept[-1] if kept else None)
-        if not kept and not (plan := self.plan()).obstacle and plan.seconds <= CHEAP_SECONDS:
+        if not kept and self.plan().is_cheap:
             self.run(casual=True)
 
     def propose(self, method: Method) -> None:
         """Put these settings in the form, and run them at once if that is cheap."""
         self.method = self._drafts[type(method)] = method
         self.show(None)
-        if not (plan := self.plan()).obstacle and plan.seconds <= CHEAP_SECONDS:
+        if self.plan().is_cheap:
             self.run()
 
     def show(self, entry: Entry | None, beside: Sequence[Entry] = ()) -> None:
@@ -204,8 +214,13 @@ class Workspace(QObject):
         self.chosen.emit()
 
     def rename(self, entry: Entry, name: str) -> None:
-        entry.name, entry.unsaved = name, entry.unsaved + 1e-3
+        entry.name, entry.unsaved = name, entry.unsaved + EDIT_SECONDS
         self.updated.emit(entry)
+
+    def set_cutoff(self, entry: Entry, cutoff: tuple[int, float] | None) -> None:
+        if cutoff != entry.cutoff:
+            entry.cutoff = cutoff
+            self.updated.emit(entry)
 
     def edit(self, method: Method) -> None:
         self.method = self._drafts[type(method)] = method
@@ -312,7 +327,7 @@ class Workspace(QObject):
         if run.verified and replace(run, picked=place).selected_names == replace(run, picked=None).selected_names:
             place = None  # the method's own choice keeps the method's own score
         if run.picked != place:
-            entry.unsaved += 1e-3
+            entry.unsaved += EDIT_SECONDS
             self._amend(entry, picked=place)
 
     def select_rows(self, mask: np.ndarray | None) -> None:
