@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QBoxLayout, QLineEdit, QPlainTextEdit, QWidget
 from featurelens.presenting.charts.kinds import Chart
 from featurelens.writing.cover import REPORT_FORMATS, Cover
 from featurelens.writing.figure_size import CM, FIGURE_FORMATS, FigureSize
+from featurelens_gui import theme
 from featurelens_gui.dialogs import Dialog
 from featurelens_gui.form import CAPTION_WIDTH, Form
 from featurelens_gui.widgets import column, combo, label, named, row
@@ -51,5 +52,5 @@ class ReportDialog(Dialog):
 
 def _captioned(text: str, field: QWidget) -> QBoxLayout:
     caption = label(text, "soft")
-    caption.setFixedWidth(CAPTION_WIDTH)
+    caption.setFixedWidth(theme.scaled(CAPTION_WIDTH))
     return row(caption, (field, 1), gap=6)

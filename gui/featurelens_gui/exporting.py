@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -40,6 +39,8 @@ from featurelens_gui.views.page import Page
 from featurelens_gui.widgets import mnemonic_free, submenu
 from featurelens_gui.workspace import Workspace
 
+SECTIONS = {"list": "Feature list", "data": "Data", "animation": "Animation", "repeat": "Repeat it"}
+
 
 class Exporter(QObject):
     done = Signal(str)
@@ -59,51 +60,54 @@ class Exporter(QObject):
         if page is None or entry is None or (run := entry.run) is None:
             menu.addAction("Run a method to have something to export").setEnabled(False)
             return
+        ticked = self._ticked()
+        menu.addAction(f"Report of {count(len(ticked), 'ticked run')}…" if ticked else "Report…", self.save_report)
         charts = {card: chart for card in page.findChildren(Card) if (chart := card.canvas.shown())}
         self._offer_figures(menu, [chart for card, chart in charts.items() if card.isVisible()])
         panes = [pane for pane in page.findChildren(MapPane) if pane.entry]
         if self._workspace.beside:
             for pane in panes:
                 self._offer(submenu(menu, pane.run.method.title), pane.run, View(pane.coloring, pane.look), [])
-        else:
-            view = View(panes[0].coloring, panes[0].look) if panes else View(look=Look(selected=self._workspace.lasso))
-            self._offer(menu, run, view, list(charts.values()))
-            self._offer_model(menu, run, entry.applied)
-        ticked = self._ticked()
-        menu.addAction(f"Report of {count(len(ticked), 'ticked run') if ticked else 'this run'}…", self.save_report)
+            return
+        if entry.applied:
+            menu.addAction("New rows (CSV)…", partial(self.save_new_rows, entry.applied))
+        if can_apply(run):
+            menu.addAction("Save model…", partial(self.save_model, run))
+        menu.addSeparator()
+        view = View(panes[0].coloring, panes[0].look) if panes else View(look=Look(selected=self._workspace.lasso))
+        self._offer(menu, run, view, list(charts.values()))
 
     def _offer_figures(self, menu: QMenu, figures: list[Chart]) -> None:
         if self._workspace.beside:
             figures = [side_by_side([chart for chart in figures if isinstance(chart, Plot)]), *figures]
+        offered = submenu(menu, "Figure")
+        offered.setEnabled(bool(figures))
         for chart in figures:
-            menu.addAction(f"Figure: {mnemonic_free(shorten(chart.title, 44))}…", partial(self.save_figure, chart))
-        menu.addSeparator()
-
-    def _offer_model(self, menu: QMenu, run: Run, applied: Applied | None) -> None:
-        if applied:
-            menu.addAction("New rows (CSV)…", partial(self.save_new_rows, applied))
-        if can_apply(run):
-            menu.addAction("Save model…", partial(self.save_model, run))
+            offered.addAction(f"{mnemonic_free(shorten(chart.title, 44))}…", partial(self.save_figure, chart))
 
     def _offer(self, menu: QMenu, run: Run, view: View, shown: list[Chart]) -> None:
-        for section, found in groupby(exports.exports(run, view), lambda export: export.section):
-            menu.addSeparator()
-            for export in found:
-                if not Path(export.name).suffix:
-                    menu.addAction(f"{export.title}…", partial(self._save_pictures, run, export))
-                elif section != "report":
-                    save = partial(self._save, export.title, _named(run, export.name), export.write)
-                    menu.addAction(f"{export.title}…", save)
-            if section == "list":
-                menu.addAction("Copy as a Python list", partial(self._copy, repr(run.selected_names), "the list"))
+        found = exports.exports(run, view)
+        present_sections = {export.section for export in found}
+        sections = {section: submenu(menu, title) for section, title in SECTIONS.items() if section in present_sections}
+        for export in found:
+            if export.section in sections:
+                sections[export.section].addAction(f"{export.title}…", partial(self._save_export, run, export))
+        if "list" in sections:
+            sections["list"].addAction(
+                "Copy as a Python list", partial(self._copy, repr(run.selected_names), "the list")
+            )
+        self._offer_copies(sections["repeat"], run)
+        menu.addSeparator()
+        everything = partial(exports.write_all, run, view, shown, self._cover(run))
+        menu.addAction("Everything, to a folder…", partial(self._save_everything, run, everything))
+
+    def _offer_copies(self, menu: QMenu, run: Run) -> None:
+        menu.addSeparator()
         for shell, line in lines_by_shell(["featurelens", *arguments(run)]).items():
             title = f"Copy as command for {shell}" if shell else "Copy as command"
             menu.addAction(title, partial(self._copy, line, "the command"))
         if can_repeat(run):
             menu.addAction("Copy as Python", partial(self._copy, python_lines(run), "the lines"))
-        menu.addSeparator()
-        everything = partial(exports.write_all, run, view, shown, self._cover(run))
-        menu.addAction("Everything, to a folder…", partial(self._save_everything, run, everything))
 
     def save_report(self) -> None:
         entry = self._workspace.current
@@ -179,8 +183,12 @@ class Exporter(QObject):
     def _save(self, title: str, name: str, write: Write) -> None:
         ask_save(self._window, title, name, partial(self._start, write))
 
-    def _save_pictures(self, run: Run, export: exports.Export) -> None:
-        ask_save(self._window, "Name a folder", _named(run, export.name), partial(self._fill_folder, run, export.write))
+    def _save_export(self, run: Run, export: exports.Export) -> None:
+        name = _named(run, export.name)
+        if Path(export.name).suffix:
+            self._save(export.title, name, export.write)
+        else:
+            ask_save(self._window, "Name a folder", name, partial(self._fill_folder, run, export.write))
 
     def _save_everything(self, run: Run, write: Write) -> None:
         ask_folder(self._window, "Choose a folder, or make one", partial(self._fill_folder, run, write))

@@ -104,7 +104,7 @@ def _several(changed: Callable[[], None], titles: Mapping[str, str]) -> Editor:
 class Form(QWidget):
     """Shows the settings in `only`, or all. `choices` narrows or supplies the values of some.
 
-    A list setting whose choices map values to titles gets a box to tick for each.
+    A list setting whose choices map values to titles gets a box to tick for each. `folded` ones count as advanced.
     """
 
     changed = Signal()
@@ -115,6 +115,7 @@ class Form(QWidget):
         only: Sequence[str] = (),
         choices: Mapping[str, Collection[str]] | None = None,
         least_caption: int = CAPTION_WIDTH,
+        folded: Collection[str] = (),
     ) -> None:
         super().__init__()
         self._values, self._least_caption = values, least_caption
@@ -122,12 +123,13 @@ class Form(QWidget):
         self.editors: dict[str, Editor] = {}
         self._problem = label(style="warning", wrap=True)
         basic, advanced = _grid(), _grid()
-        for name in only or values.settings():
-            setting = values.settings()[name]
+        settings = {name: values.settings()[name] for name in only or values.settings()}
+        self._folded = {name for name, setting in settings.items() if setting.advanced or name in folded}
+        for name, setting in settings.items():
             editor = self.editors[name] = self._editor(setting, (choices or {}).get(name, setting.choices))
             editor.set(getattr(values, name))
             caption = label(setting.label, "soft", wrap=True)
-            caption.setFixedWidth(self._caption_width(values, only, setting.advanced))
+            caption.setFixedWidth(self._caption_width(settings, name in self._folded))
             caption.setBuddy(editor.widget)
             editor.widget.setAccessibleName(setting.label)
             editor.widget.setAccessibleDescription(help := with_labels(setting.help, type(values)))
@@ -136,7 +138,7 @@ class Form(QWidget):
             editor.widget.installEventFilter(self)
             for widget in (caption, editor.widget):
                 widget.setToolTip(tip(help))
-            grid = advanced if setting.advanced else basic
+            grid = advanced if name in self._folded else basic
             if isinstance(editor.widget, QListWidget):  # it is the main thing, and needs the whole width
                 grid.insertRow(0, editor.widget)
             else:
@@ -146,7 +148,7 @@ class Form(QWidget):
         self.setLayout(column(basic, self.more, self._advanced, self._problem, gap=6))
         self.more.setVisible(advanced.rowCount() > 0)
         self._problem.hide()
-        self._unfold(any(values.settings()[name].advanced for name in values.changed()))
+        self._unfold(any(name in self._folded for name in values.changed()))
         self.show_resolved(None)
         self._quiet = False
 
@@ -193,11 +195,9 @@ class Form(QWidget):
             event.ignore()
         return passing
 
-    def _caption_width(self, values: Settings, only: Sequence[str], advanced: bool) -> int:
+    def _caption_width(self, settings: Mapping[str, Setting], folded: bool) -> int:
         """Captions wrap between words, and leave the rest of the width to the values."""
-        captions = [
-            s.label for name, s in values.settings().items() if s.advanced == advanced and name in (only or [name])
-        ]
+        captions = [setting.label for name, setting in settings.items() if (name in self._folded) == folded]
         widest = max(map(self.fontMetrics().horizontalAdvance, " ".join(captions).split()))
         return max(widest + 2, theme.scaled(self._least_caption))
 

@@ -7,7 +7,7 @@ from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
 
 from featurelens_gui.widgets import Elided
 
-BETWEEN = "  ·  "
+BETWEEN = "\u2002·\u2002"  # between en spaces
 SMALLEST = 0.8  # of a heading's own size
 
 

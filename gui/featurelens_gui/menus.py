@@ -30,8 +30,10 @@ good, so do not report it.</p>
 <p><b>Neighbours kept</b> is the share of each row's nearest neighbours that are still its nearest on a map.</p>"""
 GESTURES = """\
 <p><b>Bars and traces:</b> click, drag or use the arrow keys to choose how many features to keep.</p>
-<p><b>Maps:</b> drag or use the arrow keys to pan; scroll or press + and − to zoom; double-click to see it all. Click a
-point to mark its true neighbours. Hold Shift and drag to lasso points.</p>
+<p><b>Maps:</b> drag or use the arrow keys to pan; scroll or press + and − to zoom; double-click or press Home to see it
+all. Click a point to mark its true neighbours.</p>
+<p><b>Selecting points:</b> hold Shift and drag around them. Or press Space for a ring, move and zoom the map under it,
+and press Space again.</p>
 <p><b>Runs:</b> tick several to compare them, set them side by side or report them. F2 or a double click renames
 one, and Delete removes it.</p>"""
 ABOUT = f"""\

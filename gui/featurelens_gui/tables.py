@@ -2,7 +2,6 @@
 
 import heapq
 from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +20,7 @@ Role = Qt.ItemDataRole
 ROOT = QModelIndex()
 ROW_HEIGHT = 24
 FITTED_COLUMNS, FITTED_ROWS = 16, 200
+WHOLE_DIGITS, MOST_OWN_DECIMALS = 12, 6
 # Qt asks about every role of every cell that it paints, and plain integers are the quickest to compare.
 _TEXT, _TIP, _ALIGNMENT, _FILL = map(
     int, (Role.DisplayRole, Role.ToolTipRole, Role.TextAlignmentRole, Role.BackgroundRole)
@@ -37,13 +37,12 @@ class _Column(NamedTuple):
 class FrameModel(QAbstractTableModel):
     """`rows` are the frame's rows in view, in order; `marked` ones are tinted. Only cells on screen are ever read."""
 
-    def __init__(self, digits: int = 4) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.frame = pd.DataFrame()
         self.rows = np.zeros(0, np.intp)
         self.marked: np.ndarray | None = None
         self.short: dict[int, list[str]] = {}  # by column, texts to show in place of its own
-        self._digits = digits
         self._among = self.rows
         self._columns: dict[int, _Column] = {}
         self._names: list[str] = []
@@ -69,7 +68,7 @@ class FrameModel(QAbstractTableModel):
         return self._columns[position]
 
     def _form(self, column: pd.Series) -> Callable[[Any], str]:
-        return partial(cell_text, digits=self._digits)
+        return cell_text
 
     def _headings(self, names: list[str]) -> list[str]:
         return names
@@ -81,12 +80,14 @@ class FrameModel(QAbstractTableModel):
         return len(self._names)
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        if role in (_TEXT, _TIP):
+        if role == _TEXT:
+            column, row = self.column(index.column()), self.rows[index.row()]
+            return self.short[index.column()][row] if index.column() in self.short else column.text(column.cells[row])
+        if role == _TIP:
             column = self.column(index.column())
-            text = column.text(column.cells[self.rows[index.row()]])
-            if role == _TEXT and index.column() in self.short:
-                return self.short[index.column()][self.rows[index.row()]]
-            return text if role == _TEXT else tip(text) if len(text) > 12 else None
+            cell = column.cells[self.rows[index.row()]]
+            whole = cell_text(cell, WHOLE_DIGITS)
+            return tip(whole) if len(whole) > 12 or len(whole) > len(column.text(cell)) else None
         if role == _ALIGNMENT:
             return self.column(index.column()).alignment
         if role == _FILL and self.marked is not None and self.marked[self.rows[index.row()]]:
@@ -109,8 +110,27 @@ class FrameModel(QAbstractTableModel):
         self.set_frame(self.frame, self._among, self.marked)
 
 
+class DataModel(FrameModel):
+    """For the user's own values, which line up on the point. Only those with many decimals are rounded for the eye."""
+
+    def _form(self, column: pd.Series) -> Callable[[Any], str]:
+        if column.dtype.kind != "f":
+            return cell_text
+        first = column.iloc[:FITTED_ROWS].to_numpy(float, na_value=np.nan)
+        first = first[np.abs(first) < 1e15]
+        decimals = next((n for n in range(MOST_OWN_DECIMALS + 1) if (first == first.round(n)).all()), None)
+        if decimals is None:
+            return column_form(pd.Series(first))
+
+        def text(value: Any) -> str:
+            fits = pd.notna(value) and abs(value) < 1e15 and round(value, decimals) == value
+            return f"{value:.{decimals}f}" if fits else cell_text(value, WHOLE_DIGITS)
+
+        return text
+
+
 class ResultModel(FrameModel):
-    """For figures that were worked out, whose decimals can be evened. The user's own values keep theirs."""
+    """For figures that were worked out, whose decimals are evened."""
 
     def _form(self, column: pd.Series) -> Callable[[Any], str]:
         return column_form(column)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import TypeVar
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -116,6 +116,29 @@ class Slider(QSlider):
         super().mousePressEvent(event)
 
 
+class _SnugArea(QScrollArea):
+    def __init__(self, most_height: Callable[[], int]) -> None:
+        super().__init__()
+        self._most_height = most_height
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
+
+    def hasHeightForWidth(self) -> bool:
+        return True
+
+    def heightForWidth(self, width: int) -> int:
+        content = self.widget()
+        assert content is not None
+        return min(max(content.heightForWidth(width), content.minimumSizeHint().height()), self._most_height())
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, 0)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.updateGeometry()
+        return super().event(event)
+
+
 class Views(QStackedWidget):
     """Widgets of which one shows at a time. The owner places the `buttons` that choose among them."""
 
@@ -123,10 +146,7 @@ class Views(QStackedWidget):
         super().__init__()
         self._group = QButtonGroup(self)
         for position, (name, view) in enumerate(views.items()):
-            choice = button(name, style="flat")
-            choice.setCheckable(True)
-            choice.setChecked(not position)
-            self._group.addButton(choice, position)
+            self._group.addButton(toggle(name, checked=not position), position)
             self.addWidget(view)
         self.buttons = box(row(*self._group.buttons(), gap=2))
         self._group.idClicked.connect(self.setCurrentIndex)
@@ -153,11 +173,20 @@ def button(text: str, clicked: Callable[[], object] | None = None, icon: str = "
     widget.setObjectName(style)
     widget.setAccessibleName(text)
     widget.setAutoDefault(True)  # so that Enter presses it
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click leaves no ring, on it or on the next when it hides
     if icon:
         widget.setIcon(theme.icon_before_text(icon))
         widget.setIconSize(theme.ICON_WITH_MARGIN)
     if clicked:
         widget.clicked.connect(lambda: clicked())
+    return widget
+
+
+def toggle(text: str, clicked: Callable[[], object] | None = None, checked: bool = False) -> QPushButton:
+    """A flat button that stays down."""
+    widget = button(text, clicked, style="flat")
+    widget.setCheckable(True)
+    widget.setChecked(checked)
     return widget
 
 
@@ -191,6 +220,8 @@ def submenu(parent: QMenu | QMenuBar, title: str) -> QMenu:
 def refill_on_show(menu: QMenu, fill: Callable[[QMenu], object]) -> None:
     def refill() -> None:
         menu.clear()
+        for old in menu.findChildren(QMenu):  # clearing leaves submenus, and all that their entries hold
+            old.deleteLater()
         fill(menu)
 
     menu.aboutToShow.connect(refill)
@@ -235,8 +266,9 @@ def box(layout: QLayout, style: str = "plain") -> QFrame:
     return frame
 
 
-def scrolling(content: QWidget) -> QScrollArea:
-    area = QScrollArea()
+def scrolling(content: QWidget, most_height: Callable[[], int] | None = None) -> QScrollArea:
+    """With `most_height` it is only as tall as its content needs."""
+    area = _SnugArea(most_height) if most_height else QScrollArea()
     area.setWidgetResizable(True)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)

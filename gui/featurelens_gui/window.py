@@ -28,7 +28,7 @@ from featurelens_gui.views.data import ColumnsPage, RowsPage
 from featurelens_gui.views.new_rows import NewRowsPage
 from featurelens_gui.views.page import Page
 from featurelens_gui.warmer import Warmer
-from featurelens_gui.widgets import box, button, column, with_menu
+from featurelens_gui.widgets import box, button, column, tool, with_menu
 from featurelens_gui.workspace import Workspace
 
 SIDE_WIDTHS = (250, 280)
@@ -48,7 +48,8 @@ class Window(QWidget):
         self.apply_to = with_menu(button("Apply to…"), self.applier.fill)
         self.saved_models = SavedModels(self, self.documents, self.notice, workspace.jobs)
         self.start_screen = StartScreen(self.documents)
-        self.dataset = DatasetPanel(workspace, with_menu(button("Open"), partial(fill_open_menu, self.documents)))
+        opener = with_menu(tool("Open other data", "folder-open"), partial(fill_open_menu, self.documents))
+        self.dataset = DatasetPanel(workspace, opener)
         self.methods, self.result = MethodsPanel(workspace), ResultPanel(workspace, self.apply_to, self.export)
         self.parameters, self.runs = ParametersPanel(workspace, self.export), RunsPanel(workspace)
         self._leaving = False
@@ -162,7 +163,7 @@ class Window(QWidget):
     def _show_workbench(self) -> None:
         if self._screens.currentIndex() == 0:
             self._screens.setCurrentIndex(1)
-            self.methods.search.setFocus()
+            self.result.tabs.setFocus()
             for toggle in self.status.sides:
                 toggle.show()
 

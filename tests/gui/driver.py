@@ -15,6 +15,10 @@ LEFT = Qt.MouseButton.LeftButton
 NO_KEYS = Qt.KeyboardModifier.NoModifier
 
 
+def entry_of(menu, text):
+    return next(action for action in menu.actions() if action.text().replace("&", "").startswith(text))
+
+
 class Driver:
     def __init__(self, size=(1280, 720)):
         self.frame = Frame()
@@ -100,13 +104,13 @@ class Driver:
         self.pause()
 
     def menu(self, button, text, within=None):
-        """Choose the entry of a button's menu that starts with this text, and then the one `within` its submenu."""
+        """Choose the entry of a button's menu that starts with this text, or else the one `within` that submenu."""
         menu = button.menu()
         menu.popup(button.mapToGlobal(button.rect().bottomLeft()))
-        action = next(action for action in menu.actions() if action.text().replace("&", "").startswith(text))
+        action = entry_of(menu, text)
         if within:
             menu.close()
-            next(each for each in action.menu().actions() if each.text() == within).trigger()
+            entry_of(action.menu(), within).trigger()
         else:
             QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
 
@@ -162,8 +166,8 @@ class Driver:
         area = runs.list.visualItemRect(runs.items[entry])
         QTest.mouseClick(runs.list.viewport(), LEFT, pos=area.topLeft() + QPointF(11, area.height() / 2).toPoint())
 
-    def export(self, text, path):
-        self.menu(self.window.export, text)
+    def export(self, text, path, within=None):
+        self.menu(self.window.export, text, within)
         self.name_file(path)
         self.settle()
 

@@ -3,12 +3,13 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QSettings
 from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QApplication, QMessageBox, QPushButton
 
 from featurelens.base.progress import Progress
 from featurelens.data.reading import assign
@@ -108,6 +109,19 @@ def test_a_dismissed_flag_stays_away_and_the_runs_stay_current(user, tmp_path):
     assert flag.key not in [each.key for each in (*source.flags, *assign(source.contents, source.roles).flags)]
 
 
+def test_every_flag_is_in_view_with_its_remedy(user, tmp_path):
+    frame = customers(200)
+    frame.insert(1, "closed", (frame["churn"] == "left") * 30.0 + np.arange(200) % 7)
+    frame.loc[::9, "spend"] = -999
+    user.open(saved(frame, tmp_path))
+    flags, area = user.workspace.source.flags, user.window.dataset.warnings
+    links = [link for link in area.findChildren(QPushButton) if link.text() and not link.visibleRegion().isEmpty()]
+    assert len(flags) == len(links) == 2 and not area.verticalScrollBar().maximum()
+    user.click(links[1])
+    user.settle()
+    assert [flag.key for flag in user.workspace.source.flags] == [flags[0].key]
+
+
 def test_changes_to_the_data_are_in_view_and_lesser_notes_unfold(churn):
     churn.workspace.adopt(replace(churn.workspace.source, changes=("Nine rows left.",), notes=("Read as UTF-8.",)))
     assert churn.answer.figures.visible_text() == "Nine rows left." and churn.answer.notes.text() == "2 notes"
@@ -151,7 +165,8 @@ def crash(user, *methods):
         user.choose(id)
     backup = user.window.recovery
     backup._timer.setInterval(10)
-    user.wait(lambda: [entry.run for entry in user.workspace.entries] == [run for _, run in backup._kept.values()])
+    user.wait(lambda: [entry.run for entry in user.workspace.entries] == [kept.run for kept in backup._kept.values()])
+    user.wait(lambda: [entry.name for entry in user.workspace.entries] == [kept.name for kept in backup._kept.values()])
     user.settle()
     assert backup._folder not in recovery.abandoned()
     return backup._let_go()
@@ -182,7 +197,18 @@ def test_after_a_crash_the_finished_runs_are_offered_back(churn, launch, locatio
     assert later.headline == churn.headline and listed(later) == ["correlation", "pca"]
     assert not later.window.recovery.notice.isVisible()
     assert crash(later, "mrmr") == folder
-    assert [run.method.id() for run in recovery.restore(folder, Progress()).values()] == ["correlation", "pca", "mrmr"]
+    assert [kept.run.method.id() for kept in recovery.restore(folder, Progress())] == ["correlation", "pca", "mrmr"]
+
+
+def test_a_name_given_after_the_backup_survives_a_crash(churn, launch):
+    churn.choose("pca")
+    churn.wait(lambda: churn.window.recovery._kept)
+    churn.workspace.rename(churn.workspace.current, "For the talk")
+    crash(churn, "correlation")
+    later = restarted(launch)
+    later.press("Restore")
+    later.settle()
+    assert [entry.name for entry in later.workspace.entries] == ["For the talk", ""]
 
 
 def test_a_damaged_run_does_not_block_the_others(churn, launch):
@@ -254,7 +280,7 @@ def test_saving_twice_at_once_asks_nothing(churn, tmp_path):
 @pytest.mark.parametrize("answer", ["Cancel", "Replace"])
 def test_a_name_typed_without_its_suffix_replaces_nothing_unasked(costly, tmp_path, answer):
     (tmp_path / "list.txt").write_text("mine")
-    costly.export("Feature list (text)", tmp_path / "list")
+    costly.export("Feature list", tmp_path / "list", "Feature list (text)")
     costly.press(answer, costly.dialog(QMessageBox))
     costly.settle()
     assert ((tmp_path / "list.txt").read_text() == "mine") == (answer == "Cancel")
@@ -281,15 +307,15 @@ def test_the_help_menu_adds_an_entry_among_the_applications(user, tmp_path, monk
     next(action for action in user.frame.findChildren(QAction) if action.text().startswith("Add to my")).trigger()
     lines = (tmp_path / ".local/share/applications/FeatureLens.desktop").read_text().splitlines()
     entry = dict(line.split("=", 1) for line in lines[1:])
-    assert shlex.split(entry["Exec"]) == [sys.executable, "-m", "featurelens_gui"] and entry["Terminal"] == "false"
+    assert shlex.split(entry["Exec"]) == [sys.executable, "-P", "-m", "featurelens_gui"]
+    assert entry["Terminal"] == "false"
     with Image.open(entry["Icon"]) as icon:
         assert icon.getpixel((256, 40)) == (0x2F, 0x6F, 0xED, 255)
 
 
 def test_copy_as_python_repeats_the_run_that_is_shown(churn):
     churn.compute("correlation")
-    menu, names = churn.window.export.menu(), {}
-    menu.aboutToShow.emit()
-    next(action for action in menu.actions() if action.text() == "Copy as Python").trigger()
+    churn.menu(churn.window.export, "Repeat it", "Copy as Python")
+    names = {}
     exec(QApplication.clipboard().text(), names)
     assert names["selector"].selected_ == churn.run.selected_names != []

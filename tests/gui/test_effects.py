@@ -42,7 +42,7 @@ def test_dragging_the_threshold_changes_the_calls_and_the_worst_rows_open(churn)
     churn.settle()
     view, (predictions,) = page.view, page.view.sets
     assert view.metrics.tiles[0].values[0] in churn.headline
-    churn.press("Confusion")
+    churn.press("Confusion and threshold")
     churn.pause(0.05)
     churn.drag(view.separation.canvas, [(50, 0), (35, 0), (20, 0)])
     churn.settle()

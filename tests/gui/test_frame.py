@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontMetrics
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit
 
@@ -16,7 +17,10 @@ from featurelens.writing.model_file import save_model
 from featurelens_gui import theme
 from featurelens_gui.combos import SearchPopup
 from featurelens_gui.form import Form
+from featurelens_gui.lines import BETWEEN
 from featurelens_gui.panels.runs import SCORE
+from featurelens_gui.tables import DataModel
+from featurelens_gui.tiles import Tile, Tiles
 from featurelens_gui.views.effects import EffectsPage
 from tests.tables import customers, saved
 
@@ -36,7 +40,7 @@ def test_the_answer_comes_first_and_the_tabs_never_move(churn):
     churn.compute("correlation", k="2")
     assert answer.claim.text() == "2 of 4 features predict churn"
     assert re.match(r"Accuracy .* on unseen rows", answer.figures.visible_text())
-    assert answer.subject.visible_text().split("  ·  ") == churn.run.selected_names
+    assert answer.subject.visible_text().split(BETWEEN) == churn.run.selected_names
     assert answer.notes.text() == "1 note" and "With none" in answer.note_texts[0]
     assert tabs.geometry().top() == place
     churn.fill(k="3")
@@ -152,6 +156,34 @@ def test_panels_collapse_and_text_grows_within_a_small_screen(churn):
     assert not churn.window.methods.isVisible() and churn.frame.width() == 1280
     churn.window.set_text_size(100)
     assert churn.window.parameters.isVisible()
+
+
+@pytest.mark.parametrize(
+    ("values", "texts"),
+    [
+        ([5.1, 5.0, 0.25, np.nan], ["5.10", "5.00", "0.25", ""]),
+        ([1 / 3, 20 / 3, 0.5, 2.0], ["0.333", "6.667", "0.500", "2.000"]),
+        ([1.0] * 200 + [0.125], ["1"] * 200 + ["0.125"]),
+    ],
+)
+def test_the_data_lines_up_on_the_point_and_hovering_gives_a_rounded_value_whole(application, values, texts):
+    model = DataModel()
+    model.set_frame(pd.DataFrame({"x": values}))
+    assert [model.index(at, 0).data() for at in range(len(values))] == texts
+    first = model.index(0, 0)
+    assert float(first.data()) == values[0] or "0.333333333333" in first.data(Qt.ItemDataRole.ToolTipRole)
+
+
+def test_tiles_give_up_their_notes_before_they_crowd(application):
+    tiles = Tiles("Every metric")
+    tiles.show_tiles([Tile(name, ["91.0%"], "0.12345 to 0.67890") for name in ("F1", "Balanced accuracy", "AUC")])
+    heights = []
+    for width in (600, 270):
+        tiles.resize(width, tiles.height())
+        tiles.grab()
+        heights.append(tiles.height())
+    assert heights[1] < heights[0]
+    assert tiles.areas()[1].width() > QFontMetrics(theme.small_font()).horizontalAdvance("Balanced accuracy")
 
 
 def test_a_saved_model_is_applied_to_a_table(churn, tmp_path):

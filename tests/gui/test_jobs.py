@@ -39,9 +39,9 @@ def test_churn_from_a_leaky_table_to_a_short_list_and_a_report(user, tmp_path, m
     user.compute("forward", metric="Log-loss", k="3")
     user.tick(user.workspace.current)
 
-    user.export("Feature list (text)", tmp_path / "list")
+    user.export("Feature list", tmp_path / "list", "Feature list (text)")
     assert set((tmp_path / "list.txt").read_text().split()) == {"spend", "calls", "plan"}
-    user.menu(user.window.export, "Figure: Added")
+    user.menu(user.window.export, "Figure", "Added")
     dialog = user.dialog(FigureDialog)
     user.select(dialog.format, "SVG")
     user.press("Save…", dialog)
@@ -66,7 +66,7 @@ def test_churn_from_a_leaky_table_to_a_short_list_and_a_report(user, tmp_path, m
     assert [card.canvas.chart.title for card in effects.small if card.isVisible()] == user.run.selected_names
     view = user.turn("Performance").view
     user.settle()
-    user.press("Confusion")
+    user.press("Confusion and threshold")
     user.settle()
     user.frame.grab()  # a plot knows where its points are once it has been painted
     user.drag(view.separation.canvas, [(50, 0), (20, 0)])
@@ -76,6 +76,8 @@ def test_churn_from_a_leaky_table_to_a_short_list_and_a_report(user, tmp_path, m
     apply_to(user, "Another table", saved(other_half, tmp_path, "other.csv"))
     predictions = user.page.applied.shown.table()["prediction"]
     assert "other.csv" in user.answer.claim.text() and (predictions == other_half["churn"]).mean() > 0.8
+    assert user.page.performance.threshold == view.threshold
+    assert user.page.performance.matrices[1].canvas.chart.title == "other.csv at 20%"
 
 
 def test_raw_counts_with_a_sample_sheet_to_a_pca_and_a_heat_map(user, tmp_path):
@@ -145,7 +147,7 @@ def test_a_lecture_with_eigenfaces_tsne_and_the_swiss_roll(user, tmp_path):
     QTest.keyClick(user.page.player.slider, Qt.Key.Key_End)
     user.press("Step back")
     assert user.page.pane.card.canvas.chart.title.startswith("t-SNE, iteration 59")
-    user.export("Animation (GIF)", tmp_path / "tsne.gif")
+    user.export("Animation", tmp_path / "tsne.gif", "Animation (GIF)")
     with Image.open(tmp_path / "tsne.gif") as animation:
         assert animation.n_frames > 30
 

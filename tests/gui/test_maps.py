@@ -14,8 +14,8 @@ from scipy.spatial.distance import cdist
 from featurelens.presenting.charts.kinds import Arrows, Points
 from featurelens.runs.running import space
 from featurelens_gui.dialogs import Dialog
-from featurelens_gui.plots.plot import enclosed
-from tests.gui.driver import LEFT, NO_KEYS
+from featurelens_gui.plots.plot import RING_SHARE, enclosed
+from tests.gui.driver import LEFT, NO_KEYS, entry_of
 from tests.tables import image_folder
 
 
@@ -55,6 +55,18 @@ def test_the_lasso_is_shared_by_maps_and_the_table_and_can_be_explained(churn):
     churn.choose("kernel_pca")
     assert churn.page.pane.card.canvas.chart.layers[0].selected is lasso
     assert churn.turn("Table").table.model().rowCount() == lasso.sum()
+
+
+def test_the_keyboard_selects_the_points_under_a_ring(churn):
+    xy = churn.compute("pca").result.coordinates[:, :2]
+    canvas = churn.page.pane.card.canvas
+    for key in (Qt.Key.Key_Space, Qt.Key.Key_Minus, Qt.Key.Key_Minus, Qt.Key.Key_Left, Qt.Key.Key_Space):
+        QTest.keyClick(canvas, key)
+    area, selected = canvas.view.viewRect(), churn.workspace.lasso
+    distances = np.hypot(*(xy - area.center().toTuple()).T) / (RING_SHARE * min(area.width(), area.height()))
+    assert 1 < selected.sum() < len(xy) and distances[selected].max() <= 1 and distances[~selected].min() > 0.99
+    QTest.keyClick(canvas, Qt.Key.Key_Right)
+    assert churn.workspace.lasso is selected
 
 
 def test_a_click_marks_true_neighbours_and_shows_p_against_q(churn):
@@ -139,7 +151,7 @@ def test_maps_side_by_side_export_as_one_figure_and_each_under_its_own_name(chur
     assert churn.window.runs.compare.text() == "Compare methods"
     churn.press("Side by side")
     churn.settle()
-    churn.menu(churn.window.export, "Figure: Maps")
+    churn.menu(churn.window.export, "Figure", "Maps")
     dialog = churn.dialog(Dialog)
     churn.select(dialog.format, "SVG")
     churn.press("Save…", dialog)
@@ -147,7 +159,7 @@ def test_maps_side_by_side_export_as_one_figure_and_each_under_its_own_name(chur
     churn.settle()
     assert all(text in (tmp_path / "maps.svg").read_text() for text in ("PCA: ", "Isomap: ", "churn.csv"))
     (isomap,) = (action.menu() for action in churn.window.export.menu().actions() if action.text() == "Isomap")
-    next(action for action in isomap.actions() if action.text() == "Copy as command").trigger()
+    entry_of(entry_of(isomap, "Repeat it").menu(), "Copy as command").trigger()
     assert QApplication.clipboard().text().startswith("featurelens run isomap")
 
 
@@ -198,7 +210,7 @@ def test_lassoed_rows_are_named_coloured_exported_and_predicted(churn, tmp_path)
     QTest.mouseClick(bars, LEFT, pos=bars.bar_area(0).center().toPoint())
     assert page.controls.color.currentText() == bars.chart.bars[0].name
     assert page.pane.card.canvas.chart.layers[0].selected is None
-    churn.export("What sets the selection apart", tmp_path / "apart.csv")
+    churn.export("Data", tmp_path / "apart.csv", "What sets the selection apart")
     assert pd.read_csv(tmp_path / "apart.csv")["feature"][0] == bars.chart.bars[0].name
 
     churn.type(page.lassoed.name, "big spenders")
@@ -206,7 +218,7 @@ def test_lassoed_rows_are_named_coloured_exported_and_predicted(churn, tmp_path)
     churn.settle()
     assert churn.workspace.current is entry and churn.workspace.lasso is None
     assert [key.label for key in page.pane.card.canvas.chart.legend] == ["big spenders", "Unnamed"]
-    churn.export("Named groups", tmp_path / "groups.csv")
+    churn.export("Data", tmp_path / "groups.csv", "Named groups")
     np.testing.assert_array_equal(pd.read_csv(tmp_path / "groups.csv")["Named group"] == "big spenders", lasso)
     churn.select(churn.window.dataset.target, "Named group")
     churn.settle()

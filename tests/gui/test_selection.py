@@ -51,7 +51,7 @@ def test_the_bars_follow_the_metric_and_accuracy_is_one_click_away(churn):
 def test_a_figure_is_retitled_and_everything_goes_to_a_folder_that_exists(churn, tmp_path, monkeypatch):
     leave_blank(monkeypatch, but=("steps",))
     churn.choose("forward")
-    churn.menu(churn.window.export, "Figure: Added")
+    churn.menu(churn.window.export, "Figure", "Added")
     dialog = churn.dialog(FigureDialog)
     churn.type(dialog.title, "Figure 2")
     churn.select(dialog.format, "SVG")
@@ -198,6 +198,12 @@ def test_a_long_run_shows_its_estimate_and_waits(churn, monkeypatch):
     verifying = running.verifying_seconds(running.prepare(churn.workspace.method, data), data)
     assert churn.headline == f"Ready to run: 15 subsets, about 40 s, then {verifying / 60:.0f} min to verify"
     assert not churn.workspace.entries
+
+
+def test_a_quick_search_that_is_long_to_verify_waits_too(churn, monkeypatch):
+    monkeypatch.setattr(running, "verifying_seconds", lambda method, data: 12.0)
+    churn.choose("forward")
+    assert churn.headline.endswith("then 12 s to verify") and not churn.workspace.entries
 
 
 def test_ticked_runs_are_compared(churn):

@@ -21,7 +21,8 @@ from featurelens_gui.applied import Applied
 from featurelens_gui.lines import Heading, Parts
 from featurelens_gui.notes import add_text, with_notes
 from featurelens_gui.own_list import OwnListDialog
-from featurelens_gui.widgets import box, button, column, label, restyle, row, say, tip, with_menu
+from featurelens_gui.panels.methods import first_method
+from featurelens_gui.widgets import box, button, column, label, named, restyle, row, say, tip, with_menu
 from featurelens_gui.workspace import Workspace
 
 MOST_NAMED = 200
@@ -30,10 +31,9 @@ MOST_NAMED = 200
 class AnswerBlock(QWidget):
     copied = Signal(str)
 
-    def __init__(self, workspace: Workspace, *actions: QPushButton) -> None:
-        """The `actions` are shown while a run is."""
+    def __init__(self, workspace: Workspace, apply_to: QPushButton, export: QPushButton) -> None:
         super().__init__()
-        self._workspace, self._actions = workspace, actions
+        self._workspace, self._apply_to, self._export = workspace, apply_to, export
         self._better: Method | None = None
         self.note_texts: tuple[str, ...] = ()
         self.claim, self.figures, self.subject = Heading(style="headline"), Parts(), Parts()
@@ -45,13 +45,13 @@ class AnswerBlock(QWidget):
         self.automatic = button("Automatic size", lambda: workspace.pick(None), style="link")
         self.next_step = button("", self._go_on, style="primary")
         self.back = button("Back to the result", lambda: workspace.show(workspace.current, workspace.beside))
-        self.chosen = with_menu(button("Chosen features", style="flat"), self._offer_list)
+        self.chosen = named(with_menu(button("List", style="flat"), self._offer_list), "The chosen features")
         self._maps = QMenu("Map these", self)
         self.notes = with_notes(button("Notes", style="flat"), lambda: self.note_texts)
         self._lines = (
             box(row((self.claim, 1), self.context)),
             box(row((self.figures, 1), self.stale, self.verify, self.automatic, self.better)),
-            box(row(self.next_step, self.back, (self.subject, 1), self.chosen, self.notes, *actions, gap=6)),
+            box(row(self.next_step, self.back, (self.subject, 1), self.chosen, self.notes, apply_to, export, gap=6)),
         )
         self.setLayout(column(*self._lines, gap=0))
         self.fit_text()
@@ -71,7 +71,7 @@ class AnswerBlock(QWidget):
         self.claim.setAccessibleName(headline.text)
         self.claim.setToolTip(tip(headline.text))
         self.figures.show_parts(("Still searching…",) if self._searching(run) else glance.figures)
-        self.note_texts = (*glance.notes, *(run.notes if run and not applied else ()))
+        self.note_texts = (*glance.notes, *(applied.shown.notes() if applied else run.notes if run else ()))
         self.notes.setText(count(len(self.note_texts), "note"))
         self.notes.setAccessibleName(self.notes.text())
         self.notes.setVisible(bool(self.note_texts))
@@ -113,7 +113,6 @@ class AnswerBlock(QWidget):
         self.subject.show_parts(selected or words, counted=bool(selected))
         restyle(self.subject, "strong" if selected else "soft")
         say(self.context, " · ".join(shorten(word, 24) for word in words) if selected else "")
-        self.chosen.setText(count(len(selected or ()), "feature"))
         self.chosen.setVisible(selected is not None)
 
     def _offer_links(self, headline: Headline, run: Run | None) -> None:
@@ -142,14 +141,13 @@ class AnswerBlock(QWidget):
         self.next_step.setAccessibleName(f"Next step: {step}")
         self.next_step.setVisible(bool(step))
         self.back.setVisible(workspace.browsing and workspace.current is not None)
-        for action in self._actions:
-            action.setVisible(self._run is not None and not workspace.browsing)
+        shows_run = self._run is not None and not workspace.browsing
+        self._apply_to.setVisible(shows_run and not workspace.beside)
+        self._export.setVisible(shows_run)
 
     def _first_method(self) -> type[Method]:
-        """A map comes first for images, and for data that offers nothing to predict."""
-        source, automatic = self._workspace.source, catalog.find("auto")
-        assert source is not None
-        return catalog.find("pca") if source.data.image_shape or automatic().check(source.data) else automatic
+        assert self._workspace.source is not None
+        return first_method(self._workspace.source.data)
 
     def _go_on(self) -> None:
         if self._workspace.method is None:
@@ -158,10 +156,8 @@ class AnswerBlock(QWidget):
             self._workspace.run()
 
     def _run_better(self) -> None:
-        if method := self._better:
-            self._workspace.propose(method)
-            if self._workspace.current is None:  # it was too long to start by itself
-                self._workspace.run()
+        if self._better:
+            self._workspace.propose(self._better)
 
     def _edit(self) -> None:
         if run := self._run:
@@ -192,6 +188,4 @@ def _on_data(source: Source) -> Headline:
     size = f"{count(data.n_rows, 'image' if data.image_shape else 'row')} and {count(data.n_features, 'feature')}"
     aim = f"To be predicted: {data.target}" if data.target else "Choose a target, or import a labels file."
     changes = tuple(map(without_flags, (*told.questions, *told.changes)))
-    if len(changes) > 1:
-        changes = (f"{len(changes)} things to know about how it was read", *changes)
     return Headline(size, glance=Glance(size, changes or (aim,), told.ranked))

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QMenu, QStyledItemDelegate, QStyleOptionViewItem, 
 from featurelens.data.contents import Format
 from featurelens.data.source import Role, Roles, Source
 from featurelens_gui import theme
-from featurelens_gui.tables import FrameModel, FrameTable, Index, SearchedTable
+from featurelens_gui.tables import FrameTable, Index, SearchedTable
 from featurelens_gui.widgets import STRETCH, button, column, row, with_menu
 
 BINS = 24
@@ -56,7 +56,7 @@ class ColumnsTable(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._source: Source | None = None
-        self.table = SearchedTable("Columns", FrameModel(digits=4))
+        self.table = SearchedTable("Columns")
         self._histograms = _Histograms(self.table)
         self.table.setItemDelegateForColumn(SHAPE, self._histograms)
         self.table.horizontalHeader().setStretchLastSection(True)

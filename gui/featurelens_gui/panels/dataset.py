@@ -1,5 +1,6 @@
 """The data in use: its size, its target, and what was flagged in it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import get_args
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import QPushButton, QToolTip, QWidget
 
 from featurelens.base.words import count, shorten
 from featurelens.data.dataset import Dataset, Task
+from featurelens.data.reading.samples import PREFIX
 from featurelens.data.source import Flag, Roles, Source
 from featurelens.presenting.charts.palette import class_color
 from featurelens_gui import theme
@@ -27,12 +29,14 @@ from featurelens_gui.widgets import (
     label,
     row,
     say,
+    scrolling,
     tip,
     tool,
 )
 from featurelens_gui.workspace import Workspace
 
 MOST_BARS = 60
+WARNINGS_SHARE = 0.33  # of the window's height, beyond which they scroll so that the methods stay in view
 
 
 class TargetBars(QWidget):
@@ -91,7 +95,8 @@ class DatasetPanel(QWidget):
         self.table = button("Table", self.table_asked.emit)
         self.preview = button("Import…", self.preview_asked.emit)
         self.prepare = PrepareControl(workspace, self.reread_asked.emit)
-        self._flags = column()
+        self._flags = column(gap=4)
+        self.warnings = scrolling(box(self._flags), lambda: int(WARNINGS_SHARE * self.window().height()))
         self.setLayout(
             column(
                 column(row((self.name, 1), opener, gap=4), self.size_label, gap=1),
@@ -100,7 +105,7 @@ class DatasetPanel(QWidget):
                 self.splits,
                 row(self.table, self.columns, self.preview, gap=4),
                 self.prepare,
-                self._flags,
+                self.warnings,
                 gap=6,
             )
         )
@@ -115,10 +120,10 @@ class DatasetPanel(QWidget):
         features = f"{shape[1]} × {shape[0]} pixels" if shape else count(data.n_features, "feature")
         self.size_label.setText(f"{count(data.n_rows, 'image' if shape else 'row')} · {features}")
         say(self.splits, _how_rows_are_split(source))
-        self.preview.setVisible(not source.contents.location.startswith("sample:"))
+        self.preview.setVisible(not source.contents.location.startswith(PREFIX))
         self.prepare.show_source(source)
         self._show_target(source)
-        self._show_flag(0)
+        self._show_flags(source.flags)
 
     def _show_target(self, source: Source) -> None:
         data = source.data
@@ -132,26 +137,23 @@ class DatasetPanel(QWidget):
         self.bars.setVisible(data.task is not None)
         self.bars.show_data(data)
 
-    def _show_flag(self, position: int) -> None:
-        """One at a time, so that the methods stay in view."""
+    def _show_flags(self, flags: Sequence[Flag]) -> None:
         empty(self._flags)
-        flags = self._workspace.source.flags if self._workspace.source else ()
-        if not flags:
-            return
-        flag = flags[position]
+        if len(flags) > 1:
+            self._flags.addWidget(label(f"{len(flags)} things to check", "warning"))
+        for flag in flags:
+            self._flags.addWidget(self._notice(flag))
+        self.warnings.setVisible(bool(flags))
+
+    def _notice(self, flag: Flag) -> QWidget:
         text = label(flag.text.partition(". ")[0].removesuffix(".") + ".", "small", wrap=True)
         text.setToolTip(tip(flag.text))
         remedy = button(shorten(flag.remedy, 26), partial(self._fix, flag), style="link")
         remedy.setToolTip(tip(flag.remedy))
+        remedy.setMinimumWidth(1)  # or a long one would push Dismiss out of sight
         dismiss = tool("Dismiss", "x", partial(self._workspace.dismiss, flag))
         dismiss.setIconSize(QSize(12, 12))
-        content = column(text, row((remedy, 1), dismiss, gap=0), margin=6, gap=0)
-        if len(flags) > 1:
-            onward = tool("Next warning", "chevron-right", partial(self._show_flag, (position + 1) % len(flags)))
-            onward.setIconSize(QSize(12, 12))
-            content.insertLayout(0, row((label(f"⚠ {position + 1} of {len(flags)} to check", "warning"), 1), onward))
-        self._flags.addWidget(notice := box(content, "notice"))
-        notice.show()
+        return box(column(text, row((remedy, 1), dismiss, gap=0), margin=6, gap=0), "notice")
 
     def _fix(self, flag: Flag) -> None:
         source = self._workspace.source

@@ -23,25 +23,15 @@ from featurelens_gui.form import Form
 from featurelens_gui.job import Job, Jobs
 from featurelens_gui.panels.columns import ColumnsTable, overview
 from featurelens_gui.panels.remarks import RemarksList
-from featurelens_gui.tables import FrameModel, FrameTable
+from featurelens_gui.tables import DataModel, FrameTable
 from featurelens_gui.thumbnails import Thumbnails
 from featurelens_gui.widgets import STRETCH, box, column, label, named, row, say, scrolling
 
 IMAGE_SETTINGS = ("size", "color", "labels")
 TEXT_SETTINGS = ("separator", "encoding")
-TABLE_SETTINGS = (
-    "decimal",
-    "date_order",
-    "header",
-    "missing",
-    "transpose",
-    "samples",
-    "skip",
-    "labels",
-    "numeric",
-    "categorical",
-    "dates",
-)
+TABLE_SETTINGS = ("header", "decimal", "date_order", "missing")
+LAYOUT_SETTINGS = ("transpose", "labels")
+RARE_SETTINGS = ("samples", "skip", "numeric", "categorical", "dates")
 LINES = 40
 
 
@@ -71,7 +61,7 @@ class ImportPreview(Dialog):
         self._form_place = column()
         self.status, self.problem = label(style="strong", wrap=True), label(style="warning", wrap=True)
         self.remarks = RemarksList()
-        self.rows, self.columns = FrameTable("Rows as read", FrameModel(digits=10), numbered=True), ColumnsTable()
+        self.rows, self.columns = FrameTable("Rows as read", DataModel(), numbered=True), ColumnsTable()
         self._thumbnails, self.lines = (
             Thumbnails("Images as read"),
             named(QPlainTextEdit(readOnly=True), "The file's text"),
@@ -92,7 +82,7 @@ class ImportPreview(Dialog):
         self.finished.connect(self._pause.stop)
 
         side = scrolling(box(column(self._form_place, STRETCH, gap=theme.MARGIN)))
-        side.setFixedWidth(theme.scaled(290))
+        side.setFixedWidth(theme.scaled(300))
         self.fill(row(side, (column(self.status, self.problem, (self._tabs, 1), self.remarks), 1), gap=16))
         self.resize(1000, 560)
         self._thumbnails.hide()
@@ -138,9 +128,8 @@ class ImportPreview(Dialog):
         images = Path(self._location).is_dir()
         if self.form is None:
             particular = ("sheet",) if sheet_names else TEXT_SETTINGS
-            self.form = Form(
-                self._format, IMAGE_SETTINGS if images else particular + TABLE_SETTINGS, {"sheet": sheet_names}
-            )
+            offered = IMAGE_SETTINGS if images else (*LAYOUT_SETTINGS, *particular, *TABLE_SETTINGS, *RARE_SETTINGS)
+            self.form = Form(self._format, offered, {"sheet": sheet_names}, least_caption=112, folded=RARE_SETTINGS)
             self.form.changed.connect(self._edit)
             labels = self.form.editors["labels"]
             assert isinstance(labels.widget, QLineEdit)

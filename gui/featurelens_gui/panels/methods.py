@@ -6,14 +6,22 @@ from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QButtonGroup, QListWidget, QListWidgetItem, QPushButton, QWidget
 
+from featurelens.data.dataset import Dataset
 from featurelens.methods import catalog
 from featurelens.methods.method import Method
 from featurelens_gui import theme
-from featurelens_gui.widgets import button, column, label, named, row, search_box, tip
+from featurelens_gui.widgets import button, column, label, named, row, search_box, tip, toggle
 from featurelens_gui.workspace import Workspace
 
 PROMINENT = "automatic"  # the family for those who do not know which method to choose: a button above the list
 REDUCTIONS = "reductions"
+
+
+def first_method(data: Dataset) -> type[Method]:
+    """A map comes first for images, for data that can be drawn whole, and where there is nothing to predict."""
+    automatic = catalog.find("auto")
+    maps_first = data.image_shape or 1 < data.n_features <= 3 or automatic().check(data)
+    return catalog.find("pca") if maps_first else automatic
 
 
 class MethodsPanel(QWidget):
@@ -37,15 +45,13 @@ class MethodsPanel(QWidget):
         self.search.returnPressed.connect(self._choose_first)
         QShortcut(Qt.Key.Key_Down, self.search, self.list.setFocus).setContext(Qt.ShortcutContext.WidgetShortcut)
         self._none = label("No method matches.", "soft")
-        self.select, self.reduce = button("Select", style="flat"), button("Reduce", style="flat")
+        self.select, self.reduce = toggle("Select", checked=True), toggle("Reduce")
         self.select.setToolTip("Keep some of the features")
         self.reduce.setToolTip("Combine the features into a few new ones, and draw maps")
         kinds = QButtonGroup(self)
         for kind in (self.select, self.reduce):
-            kind.setCheckable(True)
             kinds.addButton(kind)
             kind.clicked.connect(self.search.clear)
-        self.select.setChecked(True)
         self.reduce.toggled.connect(lambda: self._narrow(self.search.text()))
         head = row(self.select, self.reduce, (self.search, 1), gap=2)
         self.setLayout(column(*self.buttons.values(), column(head, self._none, self.list, gap=4)))
@@ -91,7 +97,7 @@ class MethodsPanel(QWidget):
     def _suit_data(self) -> None:
         source = self._workspace.source
         if source and self._workspace.method is None:
-            maps_first = source.data.image_shape is not None or source.data.task is None
+            maps_first = first_method(source.data).family() == REDUCTIONS
             (self.reduce if maps_first else self.select).setChecked(True)
 
     def _choose(self) -> None:

@@ -71,7 +71,6 @@ class ParametersPanel(QWidget):
     def _refresh(self) -> None:
         method, source = self._workspace.method, self._workspace.source
         self.title.setText(method.title if method else "Settings")
-        self.title.setEnabled(method is not None)
         self.help.setVisible(method is not None)
         self.run.setVisible(method is not None)
         wanted = (type(method), source, method and [list(values) for values in self._choices(method).values()])
@@ -80,6 +79,8 @@ class ParametersPanel(QWidget):
             empty(self._place)
             self._area.verticalScrollBar().setValue(0)
             self.form = self._build(method) if method else None
+            if method is None:
+                self._place.addWidget(label("Choose a method on the left.", "soft", wrap=True))
         elif self.form and method:
             self.form.fill(method)
         self._plan()

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QTimer
-from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from featurelens.base.spelling import without_flags
@@ -12,7 +10,6 @@ from featurelens_gui import theme
 from featurelens_gui.widgets import STRETCH, box, button, column, label, row, say, scrolling
 
 MOST_HEIGHT = 150
-SCROLL_BAR = 10  # its width, as the style sheet has it
 
 
 class RemarksList(QWidget):
@@ -24,8 +21,8 @@ class RemarksList(QWidget):
         self.more = button("", self._fold, "chevron-right", "flat")
         self.more.setAccessibleName("Notes on reading")
         self._open = False
-        self._content = box(column(self.pressing, row(self.more, STRETCH), self.lesser, gap=4))
-        self.setLayout(column(scrolling(self._content)))
+        content = box(column(self.pressing, row(self.more, STRETCH), self.lesser, gap=4))
+        self.setLayout(column(scrolling(content, lambda: MOST_HEIGHT)))
         self.show_remarks((), ())
 
     def show_remarks(self, pressing: Sequence[str], lesser: Sequence[str]) -> None:
@@ -42,14 +39,6 @@ class RemarksList(QWidget):
     def _arrange(self) -> None:
         self.more.setIcon(theme.icon_before_text("chevron-down" if self._open else "chevron-right"))
         self.lesser.setVisible(self._open and bool(self.lesser.text()))
-        self._fit()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        QTimer.singleShot(0, self, self._fit)  # by then a page that has just appeared has its fonts
-
-    def _fit(self) -> None:
-        wanted = max(self._content.heightForWidth(self.width() - SCROLL_BAR), self._content.minimumSizeHint().height())
-        self.setFixedHeight(min(wanted, MOST_HEIGHT))
 
 
 def _bullets(remarks: Sequence[str]) -> str:

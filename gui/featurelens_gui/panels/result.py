@@ -24,13 +24,13 @@ class ResultPanel(QWidget):
     page_made = Signal(object)
     turned = Signal()  # another page is in view
 
-    def __init__(self, workspace: Workspace, *actions: QPushButton) -> None:
+    def __init__(self, workspace: Workspace, apply_to: QPushButton, export: QPushButton) -> None:
         super().__init__()
         self._workspace = workspace
         self._pages: dict[type[Page], Page] = {}
         self._kinds: list[type[Page]] = []
         self._last_seen: dict[type[Page], type[Page]] = {}  # by the first page of a row of tabs
-        self.answer = AnswerBlock(workspace, *actions)
+        self.answer = AnswerBlock(workspace, apply_to, export)
         self.tabs = named(QTabBar(drawBase=False, expanding=False), "Pages")
         self.tabs.currentChanged.connect(self.refresh)
         self._stack = QStackedWidget()

@@ -111,6 +111,7 @@ class RunsPanel(QWidget):
         if (item := self.items.get(entry)) is None:
             return
         answer, entries = present(entry.run).headline() if entry.run else Headline(""), self._workspace.entries
+        verifying = entry.verifying and entry.run and not entry.run.verified and present(entry.run).selected()
         tips = [default_name(entry, entries), answer.text]
         colors = ["ink", "warning" if answer.warning else "soft"]
         if entry.source is not self._workspace.source:
@@ -119,7 +120,7 @@ class RunsPanel(QWidget):
         with QSignalBlocker(self.list):
             item.setText(name_of(entry, entries))
             if not self.list.isPersistentEditorOpen(item):  # any change to an item resets what is being typed
-                item.setData(SCORE, entry.state or answer.brief)
+                item.setData(SCORE, entry.state or ("verifying…" if verifying else answer.brief))
                 item.setData(COLORS, colors)
                 item.setToolTip(tip("\n".join(filter(None, tips))))
 

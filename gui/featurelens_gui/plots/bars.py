@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
@@ -16,7 +17,7 @@ from featurelens_gui import theme
 from featurelens_gui.plots.canvas import Canvas, write
 from featurelens_gui.widgets import CENTRE, LEFT, RIGHT
 
-AXIS_HEIGHT = 36
+AXIS_HEIGHT, LINE, SCROLL_BAR = 36, 15, 12
 NAME_SHARE = 0.48
 THINNEST, ROOMY, THICKEST = 11, 16, 40
 
@@ -55,7 +56,7 @@ class BarsCanvas(Canvas[Bars]):
         assert self.chart is not None
         height, offset = self._row_height(), position - self._scroll.value()
         top = self._bottom() - (offset + 1) * height if self.chart.upward else offset * height
-        return QRectF(0, top, self.width() - 12 * self._scroll.isVisibleTo(self), height)
+        return QRectF(0, top, self.width() - (SCROLL_BAR if self._scroll.isVisibleTo(self) else 0), height)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_scroll()
@@ -96,20 +97,15 @@ class BarsCanvas(Canvas[Bars]):
         left = min(max(map(measure, names[first:end]), default=0) + 12, NAME_SHARE * width)
         right = left + self._axis_length(chart, width - left)
         (low, high), bottom = chart.axis.limits or (0, 1), self._bottom()
-        line = theme.scaled(15)
+        line = theme.scaled(LINE)
 
         def across(value: float) -> float:
             return left + (value - low) / (high - low) * (right - left)
 
         widest = 10 + max(measure(tick_text(end, tick_step(high - low, 8))) for end in (low, high))
         with QPainter(self) as painter:
-            written = -math.inf  # where the last label ends
-            for tick, text in chart.axis.ticks or round_ticks(low, high, min(max((right - left) / widest, 3), 8)):
-                painter.setPen(theme.color("grid"))
-                painter.drawLine(QLineF(across(tick), 0, across(tick), bottom))
-                if across(tick) - measure(text) / 2 > written + 3:
-                    write(painter, QRectF(across(tick) - 60, bottom + 2, 120, line), text, CENTRE, "soft")
-                    written = across(tick) + measure(text) / 2
+            ticks = chart.axis.ticks or round_ticks(low, high, min(max((right - left) / widest, 3), 8))
+            self._paint_ticks(painter, [(across(tick), text) for tick, text in ticks])
             write(painter, QRectF(0, bottom + 4 + line, width, line), chart.axis.label, CENTRE, "soft")
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if self._row_height() < theme.scaled(13):  # or the names would touch
@@ -124,11 +120,21 @@ class BarsCanvas(Canvas[Bars]):
                 painter.setPen(QPen(theme.color("accent" if self.hasFocus() else "ink"), 1.2))
                 painter.drawLine(QLineF(0, y, width, y))
 
+    def _paint_ticks(self, painter: QPainter, ticks: list[tuple[float, str]]) -> None:
+        """Where their labels would touch, every second or third has one."""
+        bottom, measure = self._bottom(), self.fontMetrics().horizontalAdvance
+        closest = min((abs(after[0] - before[0]) for before, after in pairwise(ticks)), default=math.inf)
+        stride = 1 + int((max((measure(text) for _, text in ticks), default=0) + 3) / max(closest, 1))
+        painter.setPen(theme.color("grid"))
+        painter.drawLines([QLineF(x, 0, x, bottom) for x, _ in ticks])
+        for x, text in ticks[::stride]:
+            write(painter, QRectF(x - 60, bottom + 2, 120, theme.scaled(LINE)), text, CENTRE, "soft")
+
     def _axis_length(self, chart: Bars, room: float) -> float:
         """The longest at which every text in sight fits after its bar."""
         (low, high), lengths = chart.axis.limits or (0, 1), [room - 16]
         for bar in chart.bars[slice(*self._window())]:
-            text = self.fontMetrics().horizontalAdvance(bar.text) + theme.scaled(16) * bar.star + 8
+            text = self.fontMetrics().horizontalAdvance(bar.text) + (theme.scaled(16) if bar.star else 0) + 8
             share = 1 if chart.dots else (max(bar.reach[1], chart.base) - low) / (high - low)
             lengths.append((room - text) / max(share, 0.01))
         return max(min(lengths), 1)

@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QFrame, QMenu, QWidget
 
 from featurelens.presenting.charts.kinds import Chart
 from featurelens_gui import theme
+from featurelens_gui.lines import Heading
 from featurelens_gui.plots.canvas import Canvas
 from featurelens_gui.plots.legend import Legend
-from featurelens_gui.widgets import Elided, column, label, row, say, tool, with_menu
+from featurelens_gui.widgets import column, label, row, say, tool, with_menu
 
 Drawing = TypeVar("Drawing", bound=Canvas[Any])
 
@@ -25,7 +26,7 @@ class Card(QFrame, Generic[Drawing]):
     def __init__(self, canvas: Drawing, *controls: QWidget, keyed: bool = True) -> None:
         super().__init__()
         self.setObjectName("card")
-        self.canvas, self._title, self._legend = canvas, Elided(style="strong"), Legend()
+        self.canvas, self._title, self._legend = canvas, Heading(style="strong"), Legend()
         self._waiting = label(style="soft", wrap=True)
         self._waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._menu = with_menu(tool("Export this plot", "download"), self._fill_menu)
@@ -34,6 +35,7 @@ class Card(QFrame, Generic[Drawing]):
         self.setLayout(column(head, (canvas, 1), (self._waiting, 1), self._legend, margin=theme.GAP, gap=2))
         if not keyed:
             self._legend.hide()
+            self.enlarge.toggled.connect(self._legend.setVisible)  # alone in the window, it has no neighbours
         self.clear()
 
     def set_chart(self, chart: Chart | None, otherwise: str = "") -> None:

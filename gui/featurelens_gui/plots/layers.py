@@ -23,23 +23,16 @@ from featurelens.presenting.charts.kinds import (
 from featurelens.presenting.charts.raster import rasterize
 from featurelens_gui import theme
 from featurelens_gui.plots.pictures import to_image
-from featurelens_gui.plots.sketch import OverlayItem
+from featurelens_gui.plots.sketch import OverlayItem, ViewItem
 
 
-class CloudItem(pg.GraphicsObject):
+class CloudItem(ViewItem):
     """Points drawn as one image, at the screen's own pixels, anew whenever the view changes."""
 
     def __init__(self, points: Points) -> None:
         super().__init__()
         self.points = points
         self._drawn: tuple[Any, Any] = (None, None)
-
-    def boundingRect(self) -> QRectF:
-        return QRectF(self.viewRect() or QRectF())
-
-    def viewTransformChanged(self) -> None:
-        super().viewTransformChanged()
-        self.prepareGeometryChange()
 
     def dataBounds(self, axis: int, frac: float = 1.0, orthoRange: Any = None) -> tuple[None, None]:
         return None, None  # the chart's axes set the range

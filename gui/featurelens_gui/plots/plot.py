@@ -2,12 +2,12 @@
 
 import html
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
-from PySide6.QtGui import QCursor, QKeyEvent, QPolygonF
+from PySide6.QtGui import QCursor, QFocusEvent, QKeyEvent, QPolygonF
 from PySide6.QtWidgets import QGraphicsPolygonItem
 
 from featurelens.base.words import without_unit
@@ -19,6 +19,24 @@ from featurelens_gui.plots.layers import items_for
 from featurelens_gui.widgets import column
 
 HOVER_PIXELS = 9
+RING_SHARE = 0.12  # of the view's shorter side
+
+
+class _Move(NamedTuple):
+    across: int = 0
+    up: int = 0
+    scale: float = 1.0
+
+
+KEY_MOVES = {
+    Qt.Key.Key_Right: _Move(across=1),
+    Qt.Key.Key_Left: _Move(across=-1),
+    Qt.Key.Key_Up: _Move(up=1),
+    Qt.Key.Key_Down: _Move(up=-1),
+    Qt.Key.Key_Plus: _Move(scale=0.8),
+    Qt.Key.Key_Equal: _Move(scale=0.8),
+    Qt.Key.Key_Minus: _Move(scale=1.25),
+}
 
 
 class _View(pg.ViewBox):
@@ -85,7 +103,8 @@ class PlotCanvas(Canvas[Plot]):
         self.setLayout(column(self.widget))
         self._items: list[Any] = []
         self._styled: Any = None
-        self._zoomed = False
+        self._names: dict[str, str] = {}  # of the axes, as they are shown
+        self._zoomed = self._ringed = False
         self._outline: list[QPointF] = []
         self._lasso = QGraphicsPolygonItem()
         self._lasso.setZValue(1000)
@@ -124,6 +143,8 @@ class PlotCanvas(Canvas[Plot]):
     def reset(self) -> None:
         super().reset()
         self._zoomed = False
+        if self._ringed:
+            self._drop_ring()
 
     def reset_zoom(self) -> None:
         self._zoomed = False
@@ -141,20 +162,50 @@ class PlotCanvas(Canvas[Plot]):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = Qt.Key(event.key())
-        across = {Qt.Key.Key_Right: 1, Qt.Key.Key_Left: -1}.get(key, 0)
-        up = {Qt.Key.Key_Up: 1, Qt.Key.Key_Down: -1}.get(key, 0)
-        scale = {Qt.Key.Key_Plus: 0.8, Qt.Key.Key_Equal: 0.8, Qt.Key.Key_Minus: 1.25}.get(key)
-        layers = self.chart.layers if self.chart else ()
-        handle = next((layer.value for layer in layers if isinstance(layer, Guide) and layer.handle), None)
-        if self.chart and self.chart.equal and (across or up or scale):
-            self._zoomed, step = True, self.view.viewRect().height() / 10
-            self.view.scaleBy((scale or 1, scale or 1))
-            self.view.translateBy((across * step, up * step))
-        elif self.chart and across and handle is not None:
-            beyond = [spot for spot in self.chart.spots if (spot.x - handle) * across > 1e-9]
-            self._pick(min(beyond, key=lambda spot: abs(spot.x - handle), default=None))
+        if self.chart and self.chart.equal and key in (*KEY_MOVES, Qt.Key.Key_Home, Qt.Key.Key_Space):
+            self._steer_map(key)
+        elif self.chart and key in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            self._step_handle(self.chart, KEY_MOVES[key].across)
         else:
             super().keyPressEvent(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._drop_ring()
+        super().focusOutEvent(event)
+
+    def _steer_map(self, key: Qt.Key) -> None:
+        """Space puts up a ring, the keyboard's lasso, which selects what is moved under it until Space comes again."""
+        if key == Qt.Key.Key_Space:
+            self._ringed = not self._ringed
+        elif key == Qt.Key.Key_Home:
+            self.reset_zoom()
+        else:
+            move, self._zoomed = KEY_MOVES[key], True
+            step = self._ring_radius() / 2 if self._ringed else self.view.viewRect().height() / 10
+            self.view.scaleBy((move.scale, move.scale))
+            self.view.translateBy((move.across * step, move.up * step))
+        if self._ringed and (points := self._points()):
+            angles = np.linspace(0, 2 * np.pi, 60, endpoint=False)
+            circle = np.column_stack([np.cos(angles), np.sin(angles)])
+            ring = self.view.viewRect().center().toTuple() + self._ring_radius() * circle
+            self._show_outline([QPointF(*corner) for corner in ring.tolist()])
+            self.lassoed.emit(enclosed(points.xy, ring))
+        else:
+            self._drop_ring()
+
+    def _ring_radius(self) -> float:
+        return float(RING_SHARE * min(self.view.viewRect().width(), self.view.viewRect().height()))
+
+    def _drop_ring(self) -> None:
+        self._ringed = False
+        self._show_outline([])
+
+    def _step_handle(self, chart: Plot, across: int) -> None:
+        for layer in chart.layers:
+            if isinstance(layer, Guide) and layer.handle:
+                beyond = [spot for spot in chart.spots if (spot.x - layer.value) * across > 1e-9]
+                self._pick(min(beyond, key=lambda spot: across * spot.x, default=None))
+                return
 
     def _fit(self) -> None:
         if self.chart:
@@ -176,21 +227,22 @@ class PlotCanvas(Canvas[Plot]):
         item.setTextPen(theme.color("soft"))
         item.setGrid(255 if grid else False)
         item.setZValue(-1000)
-        item.labelText = ""  # so that it is set again, in this theme's colour
+        self._names.pop(side, None)  # so that it is set again, in this theme's colour
 
     def _name_axes(self, chart: Plot) -> None:
-        for side, axis, length in (("bottom", chart.x, self.width() - 60), ("left", chart.y, self.height() - 36)):
-            fits = self.fontMetrics().horizontalAdvance(axis.label) <= length
-            text = html.escape(
-                self.fontMetrics().elidedText(
-                    axis.label if fits else without_unit(axis.label), Qt.TextElideMode.ElideMiddle, length
-                )
-            )
-            if text != self._axes[side].labelText:
-                self._axes[side].setLabel(
-                    text, **{"color": theme.color("soft").name(), "font-size": f"{theme.scaled(11)}px"}
-                )
+        """A label that only repeats the title is left out."""
+        metrics, across = self.fontMetrics(), "" if chart.x.label == chart.title else chart.x.label
+        for side, name, length in (("bottom", across, self.width() - 60), ("left", chart.y.label, self.height() - 30)):
+            name = name if metrics.horizontalAdvance(name) <= length else without_unit(name)
+            text = html.escape(metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, length))
+            if text != self._names.get(side):
+                self._names[side] = text
+                look = {"color": theme.color("soft").name(), "font-size": f"{theme.scaled(11)}px"}
+                self._axes[side].setLabel(text, **look)
                 self._axes[side].resizeEvent()  # which centres the label
+        height = metrics.height() * (2 if across else 1) + 8
+        if height != self._axes["bottom"].fixedHeight:
+            self._axes["bottom"].setHeight(height)
 
     def _points(self) -> Points | None:
         return next((layer for layer in self.chart.layers if isinstance(layer, Points)), None) if self.chart else None
@@ -229,9 +281,12 @@ class PlotCanvas(Canvas[Plot]):
         if finished:
             outline, self._outline = np.array([point.toTuple() for point in self._outline]), []
             self.lassoed.emit(enclosed(points.xy, outline))
+        self._show_outline(self._outline)
+
+    def _show_outline(self, corners: list[QPointF]) -> None:
         self._lasso.setPen(pg.mkPen(theme.color("accent"), width=1.5))
         self._lasso.setBrush(theme.color("accent", 0.12))
-        self._lasso.setPolygon(QPolygonF(self._outline))
+        self._lasso.setPolygon(QPolygonF(corners))
 
 
 def enclosed(xy: np.ndarray, outline: np.ndarray) -> np.ndarray:

@@ -36,10 +36,8 @@ class SketchCanvas(Canvas[Kind]):
         return chart.hit(place.x(), place.y(), self.width(), self.height()) if chart else Hit()
 
 
-class OverlayItem(pg.GraphicsObject):
-    def __init__(self, overlay: Overlay) -> None:
-        super().__init__()
-        self.overlay = overlay
+class ViewItem(pg.GraphicsObject):
+    """It covers whatever part of the plot is in view, and draws itself in the screen's pixels."""
 
     def boundingRect(self) -> QRectF:
         return QRectF(self.viewRect() or QRectF())
@@ -47,6 +45,12 @@ class OverlayItem(pg.GraphicsObject):
     def viewTransformChanged(self) -> None:
         super().viewTransformChanged()
         self.prepareGeometryChange()
+
+
+class OverlayItem(ViewItem):
+    def __init__(self, overlay: Overlay) -> None:
+        super().__init__()
+        self.overlay = overlay
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         view = self.getViewBox()

@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from featurelens.base.words import count
 from featurelens.data.source import Source
 from featurelens_gui.panels.columns import ColumnsTable, overview
-from featurelens_gui.tables import FrameModel, FrameTable
+from featurelens_gui.tables import DataModel, FrameTable
 from featurelens_gui.thumbnails import Thumbnails
 from featurelens_gui.views.page import Page
 from featurelens_gui.widgets import STRETCH, button, column, label, row
@@ -37,7 +37,7 @@ class RowsPage(_SourcePage):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.table, self.thumbnails = FrameTable("Rows", FrameModel(digits=10), numbered=True), Thumbnails("Images")
+        self.table, self.thumbnails = FrameTable("Rows", DataModel(), numbered=True), Thumbnails("Images")
         self.status = label(style="soft")
         self.mark = button("Select on the maps", self._mark)
         self.clear = button("Show all rows", lambda: workspace.select_rows(None))

@@ -35,7 +35,6 @@ class EffectsPage(Page):
         super().__init__(workspace)
         self._effects: Effects | None = None
         self._progress, self._first = Progress(), 0
-        self._undrawn: list[tuple[EitherCard, Plot | Bars]] = []
         self.small = [EitherCard({Plot: PlotCanvas(), Bars: BarsCanvas()}, keyed=False) for _ in range(AT_ONCE)]
         for card in self.small:  # the window connects the buttons of those plots that it finds on a new page
             card.setParent(self)
@@ -99,7 +98,8 @@ class EffectsPage(Page):
     def _forget(self) -> None:
         """Stop the work on the last list."""
         self._progress.stop()
-        self._progress, self._effects, self._undrawn = Progress(), None, []
+        self._progress, self._effects = Progress(), None
+        self.cancel(self._legend)
         self.table.show_frame(pd.DataFrame())
         # The view in sight keeps its charts until the new ones come, so that a drag on it can go on.
         for card in self.findChildren(Card):
@@ -159,13 +159,5 @@ class EffectsPage(Page):
             self._grid.setRowStretch(at, int(at * columns < room))
 
     def _show_each(self, charts: list[Plot | Bars]) -> None:
-        self._undrawn = list(zip(self.small, charts, strict=False))
-        self._show_next()
-
-    def _show_next(self) -> None:
-        """One card at a turn of the event loop, since all at once would stall the window."""
-        if self._undrawn:
-            card, chart = self._undrawn.pop(0)
-            card.set_chart(chart)
-            # An empty job gives the turn away, and is dropped with the page's other work.
-            self.later(self._legend, lambda: None, lambda _: self._show_next())
+        steps = [partial(card.set_chart, chart) for card, chart in zip(self.small, charts, strict=False)]
+        self.in_turns(self._legend, steps)

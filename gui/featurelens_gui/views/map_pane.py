@@ -45,7 +45,7 @@ class MapControls(QWidget):
         self.color.setMinimumWidth(130)
         self.shape = combo("Shape by", self.changed.emit)
         self._shape_choice = box(row(label("Shape", "soft"), self.shape, gap=4))
-        self.lasso = tool("Lasso points (or hold Shift and drag)", "lasso", self.changed.emit, toggles=True)
+        self.lasso = tool("Lasso (or Shift and drag, or Space on the map)", "lasso", self.changed.emit, toggles=True)
         self.names = tool("Name the points", "names", self.changed.emit, toggles=True)
         self.thumbnails = tool("Draw the images", "image", self.changed.emit, toggles=True)
         self.whole = tool("Show the whole map", "maximize")
@@ -93,8 +93,9 @@ class MapPane(Page):
     focused = Signal()
 
     def __init__(self, workspace: Workspace, controls: MapControls, captioned: bool = False) -> None:
+        """One that is `captioned` stands among others, and shares their legend."""
         super().__init__(workspace)
-        self.card, self._controls, self._captioned = Card(PlotCanvas()), controls, captioned
+        self.card, self._controls, self._captioned = Card(PlotCanvas(), keyed=not captioned), controls, captioned
         self.look = maps.Look()
         self.coloring: Coloring | None = None
         self._colored_for: tuple[Any, ...] = ()

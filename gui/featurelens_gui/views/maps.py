@@ -22,6 +22,7 @@ from featurelens_gui import theme
 from featurelens_gui.plots.bars import BarsCanvas
 from featurelens_gui.plots.card import Card
 from featurelens_gui.plots.gallery import GalleryCanvas
+from featurelens_gui.plots.legend import Legend
 from featurelens_gui.plots.player import Player
 from featurelens_gui.plots.plot import PlotCanvas
 from featurelens_gui.plots.sketch import SketchCanvas
@@ -29,7 +30,7 @@ from featurelens_gui.views.map_pane import MapControls, MapPane
 from featurelens_gui.views.page import Page
 from featurelens_gui.views.selection_bar import SelectionBar
 from featurelens_gui.views.space_pane import SpacePane
-from featurelens_gui.widgets import STRETCH, box, button, column, label, named, row, tool
+from featurelens_gui.widgets import STRETCH, box, button, column, label, named, row, toggle, tool
 from featurelens_gui.workspace import Entry, Workspace
 
 MOST_MAPS = 4
@@ -52,8 +53,7 @@ class MapPage(Page):
         self.axes = [named(QSpinBox(minimum=1, prefix=f"{side}: "), f"Component on {side}") for side in "xy"]
         self.biplot = tool("Biplot: draw the features as arrows", "move-up-right", self._draw, toggles=True)
         self.graph = tool("Show the neighbour graph", "links", self._toggle_graph, toggles=True)
-        self.solid = button("3-D", self._draw, style="flat")
-        self.solid.setCheckable(True)
+        self.solid = toggle("3-D", self._draw)
         self.solid.setToolTip("Any three components or columns beside the map; drag to turn them")
         self._hint = label("Click two points for the geodesic between them.", "soft")
         self.further = button("More iterations", workspace.resume)
@@ -219,8 +219,9 @@ class SideBySidePage(Page):
             self._grid.addWidget(pane, *divmod(position, 2))
             self._grid.setColumnStretch(position % 2, 1)
         self.controls.changed.connect(lambda: self.refresh(False))
-        clear = tool("Clear the selection", "x", lambda: workspace.select_rows(None))
-        self.setLayout(column(row(self.controls, clear, STRETCH), (self._grid, 1), gap=6))
+        self.clear = button("Clear the selection", lambda: workspace.select_rows(None), style="link")
+        self.legend = Legend()
+        self.setLayout(column(row(self.controls, self.clear, STRETCH), (self._grid, 1), self.legend, gap=6))
 
     def release(self) -> None:
         super().release()
@@ -235,3 +236,6 @@ class SideBySidePage(Page):
         for pane, entry in zip(self.panes, entries, strict=False):
             pane.setVisible(entry is not None)
             pane.present(entry)
+        if chart := self.panes[0].card.canvas.chart:
+            self.legend.set_keys(chart.legend, chart.ramp)
+        self.clear.setVisible(self.workspace.lasso is not None)

@@ -6,16 +6,16 @@ from functools import partial
 from PySide6.QtCore import Signal
 
 from featurelens.base.progress import Progress
+from featurelens.base.spelling import without_flags
 from featurelens.presenting.new_rows import MappedPresentation, PredictedPresentation
 from featurelens_gui.applied import Applied, Request
-from featurelens_gui.panels.remarks import RemarksList
 from featurelens_gui.plots.card import Card
 from featurelens_gui.plots.gallery import GalleryCanvas
 from featurelens_gui.plots.plot import PlotCanvas
 from featurelens_gui.tables import FrameTable, PredictionModel
 from featurelens_gui.views.page import Page
 from featurelens_gui.views.performance import PerformanceView
-from featurelens_gui.widgets import STRETCH, Views, box, button, column, row
+from featurelens_gui.widgets import STRETCH, Elided, Views, box, button, column, row
 from featurelens_gui.workspace import Entry, Workspace
 
 
@@ -31,7 +31,7 @@ class NewRowsPage(Page):
         super().__init__(workspace)
         self.applied: Applied | None = None
         self._progress = Progress()
-        self.remarks = RemarksList()
+        self.surprise = Elided(style="warning")
         self.labels = button("Labels…", lambda: self._ask(self.labels_asked.emit))
         self.labels.setToolTip("Score these rows against labels in another file")
         self.options = button("Import options…", lambda: self._ask(self.options_asked.emit))
@@ -44,8 +44,8 @@ class NewRowsPage(Page):
         self._beside = box(column(row(self.pictures.buttons, STRETCH), (self.pictures, 1), gap=4))
         self.table.selectionModel().selectionChanged.connect(self._draw_faces)
         body = row((self.table, 2), (self.performance, 3), (self._beside, 3))
-        actions = column(STRETCH, row(self.labels, self.options, self.save, gap=6))
-        self.setLayout(column((body, 1), row((self.remarks, 1), actions), gap=4))
+        foot = row((self.surprise, 1), self.labels, self.options, self.save, gap=6)
+        self.setLayout(column((body, 1), foot, gap=4))
 
     def release(self) -> None:
         super().release()
@@ -56,10 +56,11 @@ class NewRowsPage(Page):
     def refresh(self, fresh: bool) -> None:
         applied = self.entry.applied if self.entry else None
         if applied is None or applied is self.applied:
+            self.performance.follow_cutoff()
             return
         self.empty()
         self.applied, shown = applied, applied.shown
-        self.remarks.show_remarks(shown.outcome.new.surprises, shown.lesser_notes())
+        self.surprise.setText(without_flags(" ".join(shown.outcome.new.surprises)))
         self.options.setVisible(applied.request.path is not None)
         self.labels.setVisible(applied.request.path is not None and shown.wants_labels)
         is_scored = isinstance(shown, PredictedPresentation) and not shown.wants_labels
@@ -75,6 +76,7 @@ class NewRowsPage(Page):
 
     def _show_map(self, shown: MappedPresentation) -> None:
         self.pictures.buttons.setVisible(shown.has_faces)
+        self.table.setHidden(shown.has_faces and len(shown.outcome.coordinates) == 1)  # the pictures say it all
         self.pictures.turn_to(self.faces if shown.has_faces else self.map)
         self.draw_later(self.map, shown.map)
         self._draw_faces()

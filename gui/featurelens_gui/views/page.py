@@ -1,6 +1,6 @@
 """One tab of the result area."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, TypeVar, cast
 
 from PySide6.QtCore import Signal
@@ -69,6 +69,18 @@ class Page(QWidget):
     def later(self, place: object, work: Callable[[], Any], show: Callable[[Any], object]) -> None:
         """Prepare something for one place on the page in a worker, since on large data it would stall the window."""
         self._slots.setdefault(place, Latest(self.workspace.jobs)).request(work, show)
+
+    def in_turns(self, place: object, steps: Sequence[Callable[[], object]]) -> None:
+        """Take one step at each turn of the event loop, where all at once would stall the window."""
+        self.cancel(place)
+        if steps:
+            steps[0]()
+            # An empty job gives the turn away, and is dropped with the page's other work.
+            self.later(place, lambda: None, lambda _: self.in_turns(place, steps[1:]))
+
+    def cancel(self, place: object) -> None:
+        if place in self._slots:
+            self._slots[place].cancel()
 
     def draw_later(self, card: Card[Any] | EitherCard, build: Callable[..., Any], *arguments: Any) -> None:
         if card.canvas.chart is None:

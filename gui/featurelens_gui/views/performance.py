@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -58,6 +59,7 @@ class PerformanceView(QWidget):
         self._page = page
         self.sets: Sequence[Predictions] = ()
         self.threshold: float | None = None
+        self._plots: list[Plot] = []
         self._drawn: _Drawn | None = None
         self.metrics, self.rates, self._legend = Tiles("Every metric"), Tiles("At this threshold"), Legend()
         self.plots = [Card(PlotCanvas()) for _ in range(4)]
@@ -71,9 +73,8 @@ class PerformanceView(QWidget):
         self.separation.canvas.picked.connect(lambda percent: self._move(percent / 100))
         self.matrices = [Card(ConfusionCanvas()) for _ in performance.COLORS]
         calls = row((column((self.separation, 1), self.rates), 1), (column(*self.matrices), 1))
-        self.views = Views(
-            {"Curves": box(column((grid, 1), self._legend, gap=2)), "Confusion": box(calls), **(extra or {})}
-        )
+        views = {"Curves": box(column((grid, 1), self._legend, gap=2)), "Threshold": box(calls), **(extra or {})}
+        self.views = Views(views, self._show_view)
         self.classes = combo("Class shown", self._choose_class)
         self.classes.setMinimumWidth(160)
         self._about = box(row(label("Class", "soft"), self.classes))
@@ -87,27 +88,49 @@ class PerformanceView(QWidget):
         first = sets[0]
         tiles = [_metric_tile(name, sets) for name in first.scores]
         if len(sets) > 1:
-            tiles.append(Tile("On", [each.label for each in sets]))
+            labels = [each.label for each in sets]
+            tiles.insert(0, Tile("", labels, tip="\n".join(labels)))
         self.metrics.show_tiles(tiles)
         self._legend.set_keys(performance.legend(sets), None)
         self.views.offer(PLOTS, "Curves" if first.classes else "Errors")
-        self.views.offer(THRESHOLD, "Confusion" if first.classes else None)
-        self._about.setVisible(bool(first.classes))
+        self.views.offer(THRESHOLD, "Confusion and threshold" if first.classes else None)
         self.classes.clear()
         self.classes.addItems(short_names(first.classes))
-        self.classes.setCurrentIndex(first.positive)
-        self._choose_class()
+        self.classes.setCurrentIndex(self._cutoff[0] if self._cutoff else first.positive)
+        self._draw_class()
+        self._show_view()
+
+    def follow_cutoff(self) -> None:
+        """It may have been moved on another page."""
+        if self._drawn and self._cutoff != (None if self.threshold is None else (self._drawn.label, self.threshold)):
+            self.show_sets(self.sets)
+
+    @property
+    def _cutoff(self) -> tuple[int, float] | None:
+        return self._page.entry.cutoff if self._page.entry else None
+
+    def _set_cutoff(self, cutoff: tuple[int, float] | None) -> None:
+        if self._page.entry:
+            self._page.workspace.set_cutoff(self._page.entry, cutoff)
 
     def _choose_class(self) -> None:
-        self.threshold = None
+        self._drawn = None
+        self._set_cutoff(None)
+        self._draw_class()
+
+    def _draw_class(self) -> None:
+        self._plots = []
         self._page.later(self, partial(_draw, self.sets, self.classes.currentIndex()), self._show_drawn)
 
     def _show_drawn(self, drawn: _Drawn) -> None:
+        if drawn.sets is not self.sets or drawn.label != self.classes.currentIndex():
+            return  # a newer one is on its way
         self._drawn = drawn
         if drawn.separation:
-            self._move(None)
+            self._move(self._cutoff[1] if self._cutoff else None)
         else:
-            self._show_plots(drawn.plots)
+            self._plots = drawn.plots
+            self._show_view()
 
     def _move(self, threshold: float | None) -> None:
         if (drawn := self._drawn) is None or drawn.separation is None:
@@ -116,9 +139,11 @@ class PerformanceView(QWidget):
         self.usual.setVisible(threshold is not None)
         self.separation.set_chart(performance.with_handle(drawn.separation, threshold, drawn.usual))
         self._page.later(self.rates, partial(_call, drawn, threshold), self._show_called)
+        self._set_cutoff(None if threshold is None else (drawn.label, threshold))
 
     def _show_called(self, called: _Called) -> None:
-        self._show_plots(called.plots)
+        self._plots = called.plots
+        self._show_view()
         for at, card in enumerate(self.matrices):
             card.setVisible(at < len(called.matrices))
             card.set_chart(called.matrices[at] if at < len(called.matrices) else None)
@@ -128,12 +153,17 @@ class PerformanceView(QWidget):
         }
         self.rates.show_tiles([Tile(name, values) for name, values in texts.items()])
 
-    def _show_plots(self, plots: list[Plot]) -> None:
+    def _show_view(self) -> None:
+        """The curves are drawn only while they are in sight, so that a drag of the threshold need not wait for them."""
+        view = self.views.currentIndex()
+        self._about.setVisible(bool(self.sets and self.sets[0].classes) and view in (PLOTS, THRESHOLD))
+        if view != PLOTS or not self._plots:
+            return
         for at, card in enumerate(self.plots):
-            card.setVisible(at < len(plots))
-            plot = plots[at] if at < len(plots) else None
-            if plot is not card.canvas.chart:
-                card.set_chart(plot)
+            card.setVisible(at < len(self._plots))
+        pairs = zip_longest(self.plots, self._plots)
+        steps = [partial(card.set_chart, plot) for card, plot in pairs if plot is not card.canvas.chart]
+        self._page.in_turns(self._legend, steps)
 
 
 class PerformancePage(Page):
@@ -161,6 +191,7 @@ class PerformancePage(Page):
 
     def refresh(self, fresh: bool) -> None:
         if (run := self.run) is self._run:
+            self.view.follow_cutoff()
             return
         self._run = run
         self._progress.stop()

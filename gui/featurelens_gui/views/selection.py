@@ -16,7 +16,7 @@ from featurelens_gui.plots.card import Card
 from featurelens_gui.plots.plot import PlotCanvas
 from featurelens_gui.tables import FrameTable
 from featurelens_gui.views.page import Page
-from featurelens_gui.widgets import button, column, empty, label, row, tip
+from featurelens_gui.widgets import button, column, empty, label, row, tip, toggle
 from featurelens_gui.workspace import Workspace
 
 RESAMPLE_ROUNDS = 4
@@ -57,9 +57,7 @@ class PathPage(_ChoicePage):
             self.measures.removeButton(old)
         empty(self._choices)
         for position, measure in enumerate(scores if len(scores) > 1 else ()):
-            choice = button(without_unit(measure.label), style="flat")
-            choice.setCheckable(True)
-            choice.setChecked(not position)
+            choice = toggle(without_unit(measure.label), checked=not position)
             self.measures.addButton(choice, position)
             self._choices.addWidget(choice)
 
@@ -124,7 +122,7 @@ class StabilityPage(Page):
         self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         hint = label("A substitute keeps the score when it is swapped in.", "soft", wrap=True)
         self.setLayout(
-            column(row((self.verdict, 1), self.more), (row((self.bars, 9), (column(self.table, hint), 11)), 1))
+            column(row((self.verdict, 1), self.more), (row((self.bars, 1), (column(self.table, hint), 1)), 1))
         )
 
     def release(self) -> None:

@@ -14,7 +14,7 @@ from featurelens_gui.plots.card import Card
 from featurelens_gui.plots.plot import PlotCanvas
 from featurelens_gui.plots.sketch import SketchCanvas
 from featurelens_gui.views.page import Page
-from featurelens_gui.widgets import STRETCH, button, column, row
+from featurelens_gui.widgets import STRETCH, column, row, toggle
 from featurelens_gui.workspace import Workspace
 
 
@@ -27,19 +27,18 @@ class FiguresPage(Page):
         super().__init__(workspace)
         self.heat_map, self.boxes = Card(SketchCanvas[Clustered]()), Card(SketchCanvas[Boxes]())
         self.volcano = Card(PlotCanvas())
-        self.to_heat_map, self.to_classes = button("Heat map", self._draw), button("Volcano and box plots", self._draw)
+        self.to_heat_map = toggle("Heat map", self._draw, checked=True)
+        self.to_classes = toggle("Volcano and box plots", self._draw)
         choices = QButtonGroup(self)
-        for choice in (self.to_heat_map, self.to_classes):
-            choice.setCheckable(True)
-            choices.addButton(choice)
-        self.to_heat_map.setChecked(True)
+        choices.addButton(self.to_heat_map)
+        choices.addButton(self.to_classes)
         self._differences: Differences | None = None
         self._clicked: int | None = None
         self._drawn_for: tuple[object, ...] = ()
         self.volcano.canvas.point_hovered.connect(self._describe)
         self.volcano.canvas.point_clicked.connect(self._put_first)
         cards = row((self.heat_map, 1), (self.volcano, 1), (self.boxes, 1))
-        self.setLayout(column(row(self.to_heat_map, self.to_classes, STRETCH, gap=4), (cards, 1), gap=6))
+        self.setLayout(column(row(self.to_heat_map, self.to_classes, STRETCH, gap=2), (cards, 1), gap=4))
 
     @classmethod
     def applies(cls, run: Run) -> bool:
