@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -13,11 +14,16 @@ from featurelens.data.source import Roles
 from featurelens.methods import catalog
 from featurelens.presenting.charts import features, projection, raster, selection, steps
 from featurelens.presenting.charts.axes import equalized, fitted_limits, round_ticks, tick_step, tick_text
-from featurelens.presenting.charts.kinds import Points
+from featurelens.presenting.charts.kinds import Axis, Line, Plot, Points
 from featurelens.presenting.charts.palette import class_color
 from featurelens.presenting.lookup import present
-from featurelens.presenting.tables import column_form
+from featurelens.presenting.rounding import with_interval
+from featurelens.presenting.tables import column_form, heading
 from featurelens.runs import running
+from featurelens.runs.predictions import Score
+from featurelens.scoring.metrics import METRICS
+from featurelens.writing.drawing import figure_of
+from featurelens.writing.figure_size import FigureSize
 from tests.tables import customers, saved, verified
 
 
@@ -102,13 +108,58 @@ def test_a_columns_decimals_are_even_and_hide_no_value(values, texts):
     assert list(map(column_form(pd.Series(values)), values)) == texts
 
 
+def test_probabilities_have_no_exponent():
+    values = [0.99361, 1.7e-7]
+    assert list(map(column_form(pd.Series(values, name=heading("p_yes"))), values)) == ["0.9936", "0.0000"]
+
+
+@pytest.mark.parametrize(
+    ("metric", "score", "text"),
+    [
+        ("r2", (0.8424, 0.7721, 0.891), "0.84 (0.77 to 0.89)"),
+        ("r2", (-0.0037, -1.21, 0.3), "0.00 (-1.21 to 0.30)"),
+        ("log_loss", (0.1933, 0.1783, 0.211), "0.193 (0.178 to 0.211)"),
+        ("log_loss", (0.0031, 0.001, 0.25), "0.0031 (0.0010 to 0.2500)"),
+        ("roc_auc", (0.9962, 0.887, 0.9999), "0.996 (0.887 to 1.000)"),
+        ("roc_auc", (1.0, 0.887, 1.0), "1.00 (0.89 to 1.00)"),
+        ("rmse", (31234.5, 27000.2, 36000.9), "31,234 (27,000 to 36,001)"),
+        ("rmse", (3.1e-7, 2e-7, 4e-7), "3.1e-07 (2e-07 to 4e-07)"),
+        ("accuracy", (0.9304, 0.725, 0.985), "93.0% (72.5% to 98.5%)"),
+    ],
+)
+def test_a_score_has_the_digits_that_its_interval_bears_out(metric, score, text):
+    assert with_interval(METRICS[metric], Score(*score)) == text
+
+
+@pytest.mark.parametrize("values", [(0.99912, 0.99917), (1990, 2024), (-3e5, 1.6e6), (0, 1e-8), (-0.02, 0.03)])
+def test_a_files_axes_have_distinct_ticks_in_full_that_do_not_collide(values):
+    line = Line(np.array(values), np.array(values), "accent")
+    plot = Plot(name="line", title="Line", x=Axis("x"), y=Axis("y"), layers=(line,))
+    with figure_of(plot, FigureSize(width=7, height=5)) as figure:
+        figure.draw_without_rendering()
+        for axis in (figure.axes[0].xaxis, figure.axes[0].yaxis):
+            labels = axis.get_ticklabels()
+            written = [float(label.get_text().replace(",", "").replace("−", "-")) for label in labels]
+            assert len(written) > 1 and written == pytest.approx(axis.get_ticklocs(), rel=1e-9, abs=1e-15)
+            assert not any(a.get_window_extent().overlaps(b.get_window_extent()) for a, b in pairwise(labels))
+
+
+def test_a_logged_target_is_drawn_in_its_own_unit_and_a_density_within_its_values(tmp_path):
+    frame = customers(200).assign(price=np.arange(200.0) ** 2 + 1)
+    data = open_source(saved(frame, tmp_path), roles=Roles(target="price", log_target=True)).data
+    (dots,) = features.distribution(data, data.features.index("spend")).layers
+    assert dots.xy[:, 1] == pytest.approx(frame["price"])
+    data = open_source(saved(frame, tmp_path), roles=Roles(target="churn")).data
+    assert min(line.x.min() for line in features.distribution(data, data.features.index("price")).layers) >= 1
+
+
 def test_tables_name_a_score_once_and_bring_p_and_q_forward(churn):
     def headings(id, **settings):
         return list(present(running.execute(catalog.find(id)(**settings), churn, Progress())).readable_table())
 
     assert headings("correlation")[:5] == ["Rank", "Feature", "Score", "p", "q"]
     path = headings("forward", metric="log_loss")
-    assert path == ["Size", "Feature", "Log-loss", "SE", "Accuracy (%)", "Move", "Step"]
+    assert path == ["Size", "Feature", "Search's log-loss", "SE", "Search's accuracy (%)", "Move", "Step"]
 
 
 def test_every_category_has_a_bar_and_a_few_rows_are_dots(tmp_path):

@@ -60,6 +60,15 @@ def test_observed_rates_have_wilsons_intervals(frame, sources):
         assert tuple(table.loc[plan, ["observed", "low", "high"]]) == pytest.approx(expected)
 
 
+def test_each_of_25_categories_is_shown_and_no_bin_is_a_stray_row(frame, tmp_path):
+    floors = np.repeat([1, 2, 3, 4, 5], [150, 100, 1, 89, 60])
+    table = frame.assign(town=[f"town {row % 25}" for row in range(ROWS)], floor=floors)
+    source = open_source(saved(table, tmp_path), roles=Roles(target="amount"))
+    rows = effects_of(source, "town", "floor").table().set_index(["feature", "values"])["rows"]
+    assert rows["town"].to_dict() == table["town"].value_counts().to_dict()
+    assert rows["floor"].to_dict() == {"1": 150, "2": 100, "3 to 4": 90, "5": 60}
+
+
 def test_a_number_is_binned_by_tenths_and_the_model_is_its_partial_dependence(frame, sources):
     table = effects_of(sources["amount"], *NUMBERS).table().query("feature == 'income'")
     bins = frame.groupby(pd.qcut(frame["income"], 10), observed=True)
@@ -204,7 +213,7 @@ def test_my_own_list_is_scored_as_given_and_says_that_it_may_be_flattered(frame,
 @pytest.mark.parametrize("target", ["left", "plan"])
 def test_a_headline_in_log_loss_gives_a_plainer_score_with_it(sources, target):
     run = verified(Chosen(features=("income", "age"), metric="log_loss"), sources[target])
-    metric, words = ("roc_auc", "ROC AUC {:.4f}") if target == "left" else ("accuracy", "accuracy {:.1%}")
+    metric, words = ("roc_auc", "ROC AUC {:.2f}.") if target == "left" else ("accuracy", "accuracy {:.1%}")
     alone = summary(verified(Chosen(features=("income", "age"), metric=metric), sources[target]))["honest_score"]
     assert words.format(alone) in headline(run).text and summary(run)["companion_score"] == pytest.approx(alone)
 

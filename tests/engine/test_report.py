@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.backends.backend_pdf import PdfPages
+from sklearn.metrics import accuracy_score, precision_score, recall_score
 
 from featurelens.base.errors import Stopped
 from featurelens.base.progress import Progress
@@ -14,13 +15,17 @@ from featurelens.data.reading import open_source
 from featurelens.data.source import Roles
 from featurelens.methods import catalog
 from featurelens.presenting.blocks import Heading, Paragraph, Table
+from featurelens.presenting.captions import caption
+from featurelens.presenting.charts.kinds import Chart
 from featurelens.presenting.lookup import present
 from featurelens.presenting.new_rows import present_outcome
-from featurelens.presenting.remarks import preparation_sentences
+from featurelens.presenting.remarks import preparation_sentences, without_advice
 from featurelens.runs.comparison import Compare
+from featurelens.runs.held_out import held_out
 from featurelens.runs.outcomes import apply_to_file
 from featurelens.writing import exports, report_pdf
 from featurelens.writing.cover import Cover
+from featurelens.writing.likely_files import likely_files
 from featurelens.writing.report import Report, compose
 from featurelens.writing.report_html import as_html
 from tests.drawing import leave_blank
@@ -51,7 +56,7 @@ def test_it_is_self_contained_and_escapes_names(forward):
     page = page_of(forward, title="<i>left", notes="<b>x")
     assert "&lt;b&gt;x&lt;/b&gt;" in page and "<b>x" not in page and "<i>left" not in page
     assert "http" not in page.replace("http-equiv", "").split("base64,")[0]
-    assert page.count('src="data:image/png') == len(standard_charts(forward))
+    assert page.count("<figure>") == page.count("<b>Figure ") == len(standard_charts(forward))
     assert "featurelens run forward" in page and forward.method.paper().split()[0] in page and "scikit-learn" in page
 
 
@@ -59,7 +64,7 @@ def test_the_users_words_and_the_answer_come_first_and_the_reading_last(forward)
     source = replace(forward.source, changes=("Nine rows left.",), notes=("Read as UTF-8.",))
     text = prose(page_of(replace(forward, source=source), title="Spring", notes="For the board"))
     parts = ["Spring", "For the board", present(forward).headline().text, "their effects", "Performance", "Stability"]
-    places = [text.index(part) for part in (*parts, "Methods", "Nine rows left.", "Read as UTF-8.")]
+    places = [text.index(part) for part in (*parts, "Methods", "Nine rows left.", "Read as UTF-8.", "Repeating it")]
     assert places == sorted(places)
 
 
@@ -86,6 +91,54 @@ def test_it_holds_no_path_and_no_internal_name_and_states_the_preparation(tmp_pa
     assert "<h2>Mine</h2>" in page and "churn in b.csv" in page
 
 
+def test_the_plain_words_agree_with_the_held_out_predictions(forward):
+    predictions, text = held_out(forward, Progress()), prose(page_of(forward))
+    actual, predicted = predictions.actual == predictions.positive, predictions.predicted == predictions.positive
+    assert f"right for {accuracy_score(actual, predicted):.1%} of the rows" in text
+    assert f"finds {recall_score(actual, predicted):.0%} of the rows" in text
+    assert f"right in {precision_score(actual, predicted):.0%} of those" in text
+
+
+def test_a_moved_threshold_reaches_the_report_and_the_new_rows(tmp_path):
+    run = verified(
+        catalog.find("correlation")(k=2), open_source(saved(customers(), tmp_path), roles=Roles(target="churn"))
+    )
+    predictions = held_out(run, Progress())
+    found = recall_score(predictions.actual == 1, predictions.chances[1] >= 0.1)
+    assert f"threshold set to 10%. The model finds {found:.0%}" in prose(page_of(run, thresholds={run: (1, 0.1)}))
+
+    outcome = apply_to_file(run, saved(customers(40, 1), tmp_path, "b.csv"), Progress())
+    shown = replace(present_outcome(outcome), threshold=(1, 0.1))
+    table, second = shown.full_table(), run.data.classes[1]
+    called = table["prediction_at_10%"] == second
+    assert called.tolist() == (table[f"p_{second}"] >= 0.1).tolist() != (table["prediction"] == second).tolist()
+    assert shown.charts(Progress())[-1].counts[:, 1].sum() == called.sum()
+
+
+def test_a_logged_target_says_so_for_new_rows_too(tmp_path):
+    path = saved(customers().assign(price=np.arange(90.0) + 1), tmp_path)
+    run = verified(catalog.find("correlation")(k=2), open_source(path, roles=Roles(target="price", log_target=True)))
+    assert present_outcome(apply_to_file(run, path, Progress())).headline().text.startswith("log price in table.csv")
+
+
+@pytest.mark.parametrize(
+    ("note", "fact"),
+    [
+        ("Set aside as ids: a; to use a column, give it the role of a feature (--keep).", "Set aside as ids: a."),
+        ("'a; if b' was kept in x; if it means no value, list it.", "'a; if b' was kept in x."),
+        ("The path ended with 3 features; the rest follow.", "The path ended with 3 features; the rest follow."),
+    ],
+)
+def test_a_note_keeps_its_fact_and_loses_its_advice(note, fact):
+    assert without_advice(note) == fact
+
+
+def test_every_figure_that_a_run_can_have_has_a_caption():
+    files = {name for method in (*catalog.methods().values(), Compare) for name in likely_files(method())}
+    names = {name.removesuffix(".svg") for name in files if name.endswith(".svg")} - {"performance"}
+    assert len(names) > 25 and all(caption(Chart(name=name, title="")) for name in names)
+
+
 def test_a_pdf_keeps_every_word_on_its_pages(monkeypatch):
     def inspect(pdf, figure):
         for text in figure.texts[:-2]:
@@ -98,7 +151,7 @@ def test_a_pdf_keeps_every_word_on_its_pages(monkeypatch):
     wide = pd.DataFrame(random.normal(size=(2, 14))).add_prefix("Method ")
     long = pd.DataFrame({"Name": [f"row{row}-{'W' * (row % 3) * 40}" for row in range(40)], "Value": 1.5})
     blocks = [Heading("T" * 90, 1), Paragraph("word " * 300), Table.of(wide), Table.of(long, most=40)]
-    report_pdf.as_pdf(Report("Title", blocks, {}), Progress())
+    report_pdf.as_pdf(Report("Title", blocks), Progress())
     letters = "".join(text for page in pages for text in page)
     assert (letters.count("T"), letters.count("word"), letters.count("W")) == (90, 300, 39 * 40)
     assert len(pages) > 1 and all(page[:2] == ["Name", "Value"] for page in pages[1:])

@@ -35,11 +35,16 @@ def annotation(source: Source, column: str) -> Annotation:
     values = source.values(column)
     if pd.api.types.is_datetime64_any_dtype(values):
         if values.nunique() > FEW_VALUES:
-            return Annotation(column, (values.dt.year + (values.dt.dayofyear - 1) / 366).to_numpy(float))
+            return Annotation(column, in_years(values))
     elif pd.api.types.is_numeric_dtype(values) and values.nunique() > FEW_VALUES:
         return Annotation(column, values.to_numpy(float, na_value=np.nan))
     codes, levels = pd.factorize(values, sort=True)
     return Annotation(column, np.where(codes < 0, np.nan, codes), tuple(cell_text(level, 6) for level in levels))
+
+
+def in_years(dates: pd.Series) -> np.ndarray:
+    """2024.5 for the middle of 2024."""
+    return (dates.dt.year + (dates.dt.dayofyear - 1) / 366).to_numpy(float)
 
 
 def annotations(source: Source) -> list[Annotation]:

@@ -1,5 +1,6 @@
 """What a report is made of. All text is plain text, and a format decides only how it looks."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -9,6 +10,7 @@ from featurelens.presenting.charts.kinds import Chart
 from featurelens.presenting.tables import column_form
 
 MOST_ROWS = 25
+_FIGURE = re.compile(r"-?[\d,.]+(e[+-]\d+|%)?")
 
 
 @dataclass(frozen=True)
@@ -42,10 +44,10 @@ class Table:
     @classmethod
     def of(cls, frame: pd.DataFrame, caption: str = "", most: int = MOST_ROWS) -> Self:
         columns = [column for _, column in frame.head(most).items()]
-        cells = [map(column_form(column), column.tolist()) for column in columns]
+        cells = [list(map(column_form(column), column.tolist())) for column in columns]
         if len(frame) > most:
             caption = f"{caption} The first {most:,} of {len(frame):,} rows.".strip()
-        numeric = tuple(column.dtype.kind in "iuf" for column in columns)
+        numeric = tuple(all(map(_FIGURE.fullmatch, filter(None, column))) for column in cells)
         return cls(tuple(zip(*cells, strict=True)), numeric, tuple(frame.columns), caption)
 
     @classmethod
@@ -53,7 +55,8 @@ class Table:
         return cls(tuple(facts.items()), (False, False))
 
 
-Block = Heading | Paragraph | Bullets | Table | Chart
+Prose = Heading | Paragraph | Bullets | Table
+Block = Prose | Chart
 
 
 def section(title: str, *blocks: Block | None, level: int = 2) -> list[Block]:

@@ -1,5 +1,6 @@
 """The cells of tables, as people and as programs read them."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,9 +18,9 @@ def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     return finite.astype(object).where(finite.notna(), None).to_dict("records")
 
 
-def short_names(names: Sequence[str]) -> list[str]:
+def short_names(names: Sequence[str], most: int = SHORT) -> list[str]:
     """For a small chart or a narrow list. Long names keep what tells them apart."""
-    return [shorten(name, SHORT) for name in fitting(names, lambda name: len(name) <= SHORT)]
+    return [shorten(name, most) for name in fitting(names, lambda name: len(name) <= most)]
 
 
 def class_text(target: str, classes: Sequence[str], label: int) -> str:
@@ -31,6 +32,15 @@ def class_text(target: str, classes: Sequence[str], label: int) -> str:
 def amount_text(value: float) -> str:
     """Three digits, or a whole number with its thousands marked."""
     return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else cell_text(float(value) + 0.0, 3)
+
+
+def aligned_texts(values: Sequence[float]) -> list[str]:
+    """All with the decimals that give the largest three digits."""
+    largest = max(map(abs, values), default=0)
+    if not 1e-6 <= largest < 1e12:
+        return list(map(amount_text, values))
+    decimals = max(2 - math.floor(math.log10(largest)), 0)
+    return [f"{value:z,.{decimals}f}" for value in values]
 
 
 def cell_text(value: Any, digits: int = 4) -> str:

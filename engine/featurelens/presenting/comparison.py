@@ -7,18 +7,25 @@ import pandas as pd
 from featurelens.base.words import duration, without_unit
 from featurelens.methods.method import Scored
 from featurelens.models import MODELS
-from featurelens.presenting import procedure
+from featurelens.presenting import plain_words, procedure
 from featurelens.presenting.blocks import Block, Paragraph, Table, section
 from featurelens.presenting.cells import cell_text
 from featurelens.presenting.charts.comparison import comparison_plot
 from featurelens.presenting.charts.kinds import Chart
 from featurelens.presenting.exportable import Exportable, Sheet, View
-from featurelens.presenting.presentation import Cite, Presentation
+from featurelens.presenting.presentation import Additions, Cite, Presentation
+from featurelens.presenting.rounding import with_interval
 from featurelens.presenting.tables import heading
 from featurelens.presenting.verdicts import on_comparison
-from featurelens.presenting.verdicts.headline import Headline, score_with_interval
+from featurelens.presenting.verdicts.headline import Headline
 from featurelens.runs.comparison import Compare, consensus, standing
+from featurelens.runs.predictions import Score
 from featurelens.runs.records import Comparison
+
+STANDINGS = (
+    "Of the methods that are as good as the best, the one with the shortest list comes first. Stability is 1 where "
+    "other rows give the same features, and 0 where they agree only by chance."
+)
 
 
 class ComparisonPresentation(Presentation):
@@ -45,14 +52,15 @@ class ComparisonPresentation(Presentation):
         return self.standings().map(cell_text).to_string(index=False)
 
     def answer(self) -> list[Block]:
-        return [*super().answer(), Paragraph(procedure.how_to_read(self.comparison.measure), "soft")]
+        blocks, (leaders, _) = super().answer(), standing(self.comparison, self.run.data)
+        if leaders and leaders[0].ranked:
+            blocks += plain_words.naming(self.run.data.names(leaders[0].ranked[: leaders[0].k]), "Its")
+        return [*blocks, Paragraph(self.headline().detail), plain_words.how_to_read(self.comparison.measure)]
 
-    def findings(self) -> list[Block]:
+    def findings(self, additions: Additions) -> list[Block]:
+        standings = Table.of(self.leaderboard().drop(columns="Time"), STANDINGS)
         ranks = Table.of(self.readable_ranks(), "Each method's rank for a feature; empty where it never took it.")
-        return [
-            *section("The methods", Table.of(self.leaderboard().drop(columns="Time")), *self.charts()),
-            *section("The features", ranks),
-        ]
+        return [*section("The methods", standings, *self.charts()), *section("The features", ranks)]
 
     def charts(self) -> list[Chart]:
         return [comparison_plot(self.comparison)]
@@ -84,9 +92,9 @@ class ComparisonPresentation(Presentation):
         rows = [
             (
                 contender.title,
-                score_with_interval(measure, contender.honest, data),
+                with_interval(measure, Score.of(measure.name, contender.honest, data)),
                 contender.k,
-                "" if contender.stability is None else f"{contender.stability:.2f}",
+                "" if contender.stability is None else f"{contender.stability:z.2f}",
                 duration(contender.seconds),
             )
             for contender in leaders + others

@@ -9,12 +9,13 @@ import pandas as pd
 
 from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
-from featurelens.base.words import count
+from featurelens.base.words import count, shorten
 from featurelens.models import LINEAR_MODELS
+from featurelens.presenting.blocks import Table
 from featurelens.presenting.cells import short_names
 from featurelens.presenting.charts import effects
 from featurelens.presenting.charts.axes import grid
-from featurelens.presenting.charts.kinds import Bars, Chart, Plot
+from featurelens.presenting.charts.kinds import Bars, Chart, Grid, Plot
 from featurelens.presenting.tables import readable
 from featurelens.presenting.units import feature_label, has_logged_target, in_target_units
 from featurelens.runs.coefficients import coefficients
@@ -40,11 +41,14 @@ class Effects:
         return run.data is self._data and (run.selection.selected, run.scoring) == (self.features, self._scoring)
 
     def charts(self) -> list[Chart]:
-        shown = self.each(range(min(len(self.features), MOST_IN_FIGURE)))
+        return [chart for chart in (self.together(), self.coefficient_chart(), self.loss_chart()) if chart]
+
+    def together(self) -> Grid:
+        """The charts of the first features, as one figure."""
+        shown = [effects.effect_chart(self._model.data, at, self._effect(at)) for at in self._first]
         which = "each chosen feature" if len(shown) == len(self.features) else f"the first {len(shown)} chosen features"
-        title = f"{self._data.target} by {which}"
-        together = grid(shown, 2 if len(shown) <= 8 else 3, name="effects", title=title, legend=effects.LEGEND)
-        return [chart for chart in (together, self.coefficient_chart(), self.loss_chart()) if chart]
+        title = f"{shorten(str(self._data.target), 36)} by {which}"
+        return grid(shown, 2, name="effects", title=title, legend=effects.LEGEND)
 
     def each(self, places: Sequence[int], label: int | None = None) -> list[Plot | Bars]:
         """The charts of some of the chosen features, by their places in the list."""
@@ -52,11 +56,17 @@ class Effects:
         titles = short_names([self.names[at] for at in places])
         return [replace(chart, title=title) for chart, title in zip(charts, titles, strict=True)]
 
-    def extremes(self) -> pd.DataFrame:
-        """The gist of each chart in the figure, as a row of words."""
-        places = range(min(len(self.features), MOST_IN_FIGURE))
-        rows = [effects.extremes(self._model.data, at, self._effect(at)) for at in places]
-        return pd.DataFrame(rows, columns=["Feature", "Outcome", "Lowest", "Highest"])
+    def extremes(self) -> Table:
+        """The gist of each chart in the figure."""
+        data = self._model.data
+        found = [effects.extremes(data, at, self._effect(at)) for at in self._first]
+        table = pd.DataFrame(found, columns=["Feature", "Class", "Lowest", "at", "Highest", "at"])
+        about = "The share of rows in the class that a feature moves most"
+        if len(data.classes) <= 2:
+            table, outcome = table.drop(columns="Class"), found[0].outcome
+            about = f"The share of rows with {data.target} = {outcome}" if data.classes else outcome
+        caption = f"{about}, at the values of each feature where it is lowest and highest. Small groups are left aside."
+        return Table.of(table, f"{caption} A feature that predicts need not be a cause.")
 
     def table(self) -> pd.DataFrame:
         """The figures behind each feature's chart."""
@@ -120,6 +130,10 @@ class Effects:
         if place not in self._found:
             self._found[place] = self._model.effect(place, self._progress)
         return self._found[place]
+
+    @property
+    def _first(self) -> range:
+        return range(min(len(self.features), MOST_IN_FIGURE))
 
     @property
     def _as_ratios(self) -> bool:

@@ -14,13 +14,15 @@ from featurelens.presenting.verdicts.headline import Headline
 
 
 class EmbeddingPresentation(MapPresentation):
+    second_heading = "How the map was made"
+
     @property
     def embedding(self) -> Embedding:
         assert isinstance(self.run.result, Embedding)
         return self.run.result
 
     def headline(self) -> Headline:
-        rows = count(self.run.data.n_rows, "image" if self.run.data.image_shape else "row")
+        rows = count(self.run.data.n_rows, self.row_noun)
         if self.run.quality is None:
             return Headline(f"A map of {rows}", self._loss_reached())
         kept, trust, brief = self._quality_in_words(self.run.quality)

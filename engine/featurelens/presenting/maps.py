@@ -1,25 +1,35 @@
 """What projections and embeddings share."""
 
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import pandas as pd
 
 from featurelens.base.words import count
 from featurelens.methods.reductions.shared.maps import Map
+from featurelens.presenting.blocks import Block, Paragraph, section
 from featurelens.presenting.charts import space
 from featurelens.presenting.charts.apart import apart_table
+from featurelens.presenting.charts.axes import first_bars
 from featurelens.presenting.charts.coloring import Coloring, by_column
-from featurelens.presenting.charts.kinds import Chart
+from featurelens.presenting.charts.kinds import Bars, Chart
 from featurelens.presenting.charts.maps import Look, map_plot
 from featurelens.presenting.exportable import Exportable, Sheet, View
 from featurelens.presenting.named_groups import group_columns, groups_table
-from featurelens.presenting.presentation import Cite, Presentation
+from featurelens.presenting.presentation import Additions, Cite, Presentation
 from featurelens.presenting.procedure import what_was_applied
 from featurelens.runs.records import MapQuality
 
+LOADINGS_IN_REPORT = 15
+HOW_TO_READ = (
+    "A row's neighbours are the rows most like it in the data. Trustworthiness says whether rows that are close on the "
+    "map really are alike: 1 is perfect, and about 0.5 is chance."
+)
+
 
 class MapPresentation(Presentation):
+    second_heading: ClassVar[str]  # the report's heading over the charts that follow the map
+
     def summary(self) -> dict[str, Any]:
         if (quality := self.run.quality) is None:
             return {"neighbors_kept": None, "trustworthiness": None}
@@ -37,6 +47,19 @@ class MapPresentation(Presentation):
         if space.shown_unasked(run) and (dimensions := space.first_dimensions(run)):
             charts.append(space.space(run, dimensions, coloring, Look()))
         return charts
+
+    def answer(self) -> list[Block]:
+        meaning = Paragraph(HOW_TO_READ, "soft") if self.run.quality else None
+        return [block for block in (*super().answer(), Paragraph(self.headline().detail), meaning) if block]
+
+    def findings(self, additions: Additions) -> list[Block]:
+        target, charts = self.run.data.target, self.charts()
+        maps = [chart for chart in charts if chart.name in ("map", "space")]
+        colors = Paragraph(f"The colours show {target}, which played no part in making it.") if target else None
+        rest = [
+            first_bars(chart, LOADINGS_IN_REPORT) if isinstance(chart, Bars) else chart for chart in charts[len(maps) :]
+        ]
+        return [*section("The map", colors, *maps), *additions.new_rows, *section(self.second_heading, *rest)]
 
     def exportables(self, view: View) -> list[Exportable]:
         source = self.run.source
@@ -62,14 +85,19 @@ class MapPresentation(Presentation):
             )
         return sentences
 
+    @property
+    def row_noun(self) -> str:
+        return "image" if self.run.data.image_shape else "row"
+
     def coloring(self) -> Coloring:
         return by_column(self.run.source, self.run.data.target)
 
     def _quality_in_words(self, quality: MapQuality) -> tuple[str, str, str]:
         """A clause on the neighbours kept, a sentence on trustworthiness, and the brief of the headline."""
-        sample = f", judged on {len(quality.rows):,} rows" if len(quality.rows) < self.run.data.n_rows else ""
+        judged = len(quality.rows)
+        sample = f", judged on {count(judged, self.row_noun)}" if judged < self.run.data.n_rows else ""
         return (
-            f"keeps {quality.neighbors_kept:.0%} of each row's {quality.neighbors} nearest neighbours",
+            f"keeps {quality.neighbors_kept:.0%} of each {self.row_noun}'s {quality.neighbors} nearest neighbours",
             f"Trustworthiness {quality.trustworthiness:.3f}{sample}.",
             f"{quality.neighbors_kept:.0%} of neighbours kept",
         )

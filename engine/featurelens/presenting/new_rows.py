@@ -12,12 +12,17 @@ from featurelens.base.progress import Progress
 from featurelens.base.words import count, shorten
 from featurelens.methods.reductions.shared.placers import LinearPlacer
 from featurelens.models import MODELS
+from featurelens.presenting.blocks import Block, Paragraph
 from featurelens.presenting.charts import maps, performance
 from featurelens.presenting.charts.coloring import by_column
 from featurelens.presenting.charts.kinds import Chart, Gallery, Plot
 from featurelens.presenting.charts.palette import picture
+from featurelens.presenting.charts.performance import Threshold
 from featurelens.presenting.charts.projection import has_images
 from featurelens.presenting.maps import dimensions
+from featurelens.presenting.performance import performance_blocks
+from featurelens.presenting.plain_words import in_practice
+from featurelens.presenting.tables import AT_THRESHOLD
 from featurelens.presenting.verdicts.headline import Headline
 from featurelens.presenting.verdicts.on_selection import honest_score
 from featurelens.runs.held_out import held_out
@@ -48,6 +53,11 @@ class OutcomePresentation(ABC):
     @abstractmethod
     def charts(self, progress: Progress) -> list[Chart]: ...
 
+    def findings(self, progress: Progress) -> list[Block]:
+        """Its section of the report."""
+        headline = self.headline()
+        return [Paragraph(f"{headline.text}. {headline.detail}".strip()), *self.charts(progress)]
+
     @property
     @abstractmethod
     def file_name(self) -> str:
@@ -67,7 +77,10 @@ class OutcomePresentation(ABC):
 
 @dataclass(frozen=True, eq=False)
 class PredictedPresentation(OutcomePresentation):
+    """A `threshold` adds its calls to the full table, and is shown in the charts. The score stays the model's own."""
+
     outcome: Predicted
+    threshold: Threshold | None = None
 
     @property
     def file_name(self) -> str:
@@ -81,20 +94,27 @@ class PredictedPresentation(OutcomePresentation):
             return None
         return model.score(y, self.outcome.predictions)
 
+    @property
+    def is_logged(self) -> bool:
+        """Whether the model predicts the target's logarithm, and is scored on that."""
+        recipe = self.outcome.model.schema.recipe
+        return recipe is not None and recipe.target_offset is not None
+
     def headline(self) -> Headline:
         model, new, run = self.outcome.model, self.outcome.new, self.outcome.run
         measure, rows = METRICS[model.metric], count(len(new.X), "row")
         detail = f"Model: {MODELS[model.model].title}."
-        if run and (honest := honest_score(run)):
-            detail += f" Cross-validated {measure.noun}: {measure.text(honest.scores.mean())}."
+        if honest := honest_score(run) if run else None:
+            detail += f" Cross-validation: {measure.noun} {honest.text()}."
         if self.score is None:
             return Headline(f"Predicted {model.schema.target} for {rows} of {new.name}", detail)
         scored = self._scored_rows()
         among = rows if len(scored) == len(new.X) else f"{len(scored):,} of {rows}"
-        score = f"{measure.noun} {measure.text(self.score)}"
+        score = f"{measure.noun} {honest.text(self.score) if honest else measure.text(self.score)}"
         if model.metric == "log_loss" and new.y is not None:  # which says little by itself
             score += f", accuracy {(self.outcome.predictions.called[scored] == new.y[scored]).mean():.1%},"
-        return Headline(f"{model.schema.target} in {new.name}: {score} on {among}", detail)
+        target = f"log {model.schema.target}" if self.is_logged else model.schema.target
+        return Headline(f"{target} in {new.name}: {score} on {among}", detail)
 
     def summary(self) -> dict[str, Any]:
         model = self.outcome.model
@@ -110,7 +130,7 @@ class PredictedPresentation(OutcomePresentation):
         if model.offsets.any():
             metric = METRICS[model.metric].noun
             notes.append(f"Classes are called so as to suit {metric}, so a rare one need not be the likeliest.")
-        if self.score is not None and model.schema.recipe and model.schema.recipe.target_offset is not None:
+        if self.score is not None and self.is_logged:
             notes.append(f"The score is that of the logarithm of {model.schema.target}, as in training.")
         return tuple(notes)
 
@@ -123,13 +143,25 @@ class PredictedPresentation(OutcomePresentation):
 
     def full_table(self) -> pd.DataFrame:
         table, y = self.table(), self.outcome.new.y
+        if self.threshold:
+            label, chance = self.threshold
+            classes = self.outcome.model.schema.classes
+            called = self.outcome.predictions.probabilities[:, label] >= chance
+            calls = _named(called.astype(int), (performance.the_rest(classes, label), classes[label]))
+            table.insert(2, f"{AT_THRESHOLD}{chance:.0%}", calls)
         if y is not None:
             table.insert(1, "actual", self._in_words(self.outcome.model.schema.amounts(y)))
         return table
 
     def charts(self, progress: Progress) -> list[Chart]:
         sets = self.performance(progress)
-        return performance.charts(sets) if sets else []
+        return performance.charts(sets, self.threshold) if sets else []
+
+    def findings(self, progress: Progress) -> list[Block]:
+        if not (sets := self.performance(progress)):
+            return super().findings(progress)
+        told = Paragraph(f"{self.headline().text}. {in_practice(sets[-1], self.outcome.model.metric)}".strip())
+        return [told, *performance_blocks(sets, self.threshold, self.is_logged)]
 
     def performance(self, progress: Progress) -> list[Predictions]:
         """The cross-validated predictions, if there are any, and those of the new rows; or none without a target."""
@@ -150,7 +182,7 @@ class PredictedPresentation(OutcomePresentation):
         if not model.schema.classes:  # the scores are those of what the model saw, which may be logarithms
             theirs = replace(theirs, actual=model.schema.amounts(new.y[known]), predicted=predictions.called[known])
         validated = held_out(run, progress) if run else None
-        return [replace(validated, label="Validation"), theirs] if validated else [theirs]
+        return [replace(validated, label="Cross-validation"), theirs] if validated else [theirs]
 
     def _scored_rows(self) -> np.ndarray:
         y = self.outcome.new.y
@@ -194,7 +226,8 @@ class MappedPresentation(OutcomePresentation):
         new = self.outcome.new
         placed = f"Placed {count(len(new.X), 'image' if self.outcome.map.schema.image_shape else 'row')} of {new.name}"
         if len(new.X) == 1 and self.recognised is not None and not np.isnan(self.recognised[0]):
-            return Headline(f"{new.name} is nearest to {self.full_table()['prediction'].iloc[0]}", f"{placed}.")
+            row = self.full_table().iloc[0]
+            return Headline(f"{new.name} is nearest to {row['prediction']}", f"The closest image is {row['nearest']}.")
         if self.accuracy is None:
             return Headline(placed)
         return Headline(f"{placed}: {self.accuracy:.1%} recognised", "Each got the class of the nearest known image.")

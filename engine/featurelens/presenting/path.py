@@ -1,5 +1,6 @@
 """A run that went through subsets, step by step."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -8,6 +9,7 @@ from featurelens.presenting.charts.kinds import Bars
 from featurelens.presenting.charts.selection import goes_by_model
 from featurelens.presenting.charts.steps import step_bars
 from featurelens.presenting.selection import SelectionPresentation
+from featurelens.presenting.tables import heading
 from featurelens.scoring.measures import Measure, standard_error
 from featurelens.scoring.selections import SubsetPath
 
@@ -56,11 +58,23 @@ class PathPresentation(SelectionPresentation):
         return pd.DataFrame(rows, columns=columns).assign(**self._chosen_in(moved))
 
     def _measures(self) -> dict[str, Measure]:
-        own, *others = self.path.measures
+        measures = self.path.measures
+        if goes_by_model(self.path):  # or they would be taken for the scores on unseen rows
+            measures = tuple(replace(measure, label=f"Search's {measure.noun}") for measure in measures)
+        own, *others = measures
         return {own.name: own, "se": own} | {measure.name: measure for measure in others}
+
+    def _table_for_report(self) -> pd.DataFrame:
+        table = self.readable_table().drop(columns=heading("step"), errors="ignore")
+        only_adds = all(step.action in ("start", "add") for step in self.path.steps)
+        if not only_adds:
+            return table
+        return table.drop(columns=heading("action")).fillna({heading("feature"): "(start)"})
 
     def best_first(self) -> pd.DataFrame:
         path, table = self.path, self.table().drop(columns="score")
+        if not goes_by_model(path):  # a criterion has no folds to vary over
+            table = table.drop(columns="se")
         if "features" in table:
             return table.drop(columns=["feature", "action", "step"])
         if path.removes:

@@ -1,20 +1,28 @@
 """What every kind of run gives to the window, the command line and the exports."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from featurelens.base.progress import Progress
-from featurelens.presenting.blocks import Block, Paragraph, section
+from featurelens.presenting.blocks import Block, Paragraph
 from featurelens.presenting.charts.kinds import Chart, Panels
+from featurelens.presenting.charts.performance import Threshold
 from featurelens.presenting.exportable import Exportable, View
 from featurelens.presenting.verdicts.headline import Headline
 from featurelens.runs.running import Run
 
 Cite = Callable[[str], str]  # from a paper to its mark in the text
+
+
+class Additions(NamedTuple):
+    """What the user made of a run, for its report: the section on another file's rows, and a threshold."""
+
+    new_rows: Sequence[Block] = ()
+    threshold: Threshold | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,11 +73,15 @@ class Presentation(ABC):
     def answer(self) -> list[Block]:
         """What the report opens with."""
         headline = self.headline()
-        return [Paragraph(f"{headline.text}.", "warning" if headline.warning else "answer"), Paragraph(headline.detail)]
+        return [Paragraph(f"{headline.text.removesuffix('.')}.", "warning" if headline.warning else "answer")]
 
-    def findings(self) -> list[Block]:
+    def caveats(self) -> list[str]:
+        """What the reader of the answer must know besides the run's own notes."""
+        return []
+
+    @abstractmethod
+    def findings(self, additions: Additions) -> list[Block]:
         """The sections of the report that bear the answer out."""
-        return section("Figures", *self.charts())
 
     def captioned(self, chart: Chart) -> Chart:
         """With the method and the data in its title, for a figure that leaves the window."""

@@ -6,13 +6,13 @@ from featurelens.base.version import VERSION
 from featurelens.base.words import count, listing
 from featurelens.data.dataset import Dataset
 from featurelens.methods.method import Method
+from featurelens.methods.own.chosen import Chosen
 from featurelens.methods.selector import Selector
 from featurelens.models import MODELS
 from featurelens.presenting.presentation import Cite
 from featurelens.presenting.verdicts.on_selection import is_own_list
 from featurelens.runs.folding import rounds
 from featurelens.runs.running import Run
-from featurelens.scoring.measures import Measure
 
 NESTED_PAPER = (
     "Varma, S. and Simon, R. (2006). Bias in error estimation when using cross-validation for model selection. "
@@ -22,37 +22,22 @@ STABILITY_PAPER = (
     "Kuncheva, L. I. (2007). A stability index for feature selection. "
     "Artificial Intelligence and Applications, 390–395."
 )
-_MEANINGS = {
-    "accuracy": "Accuracy is the share of rows whose class is predicted rightly.",
-    "balanced_accuracy": "Balanced accuracy is the share of a class's rows predicted rightly, averaged over classes.",
-    "log_loss": "Log-loss says how far the predicted probabilities are from what happened; lower is better.",
-    "roc_auc": "ROC AUC is the chance that a row of a class is rated above one of another; 0.5 is guessing.",
-    "f1": "F1 weighs the rows of a class that are found against the false alarms; 1 is perfect.",
-    "r2": "R² is the share of the target's variance that is predicted; 0 is no better than its mean.",
-    "rmse": "RMSE is the typical error of a prediction, with large errors counting more; lower is better.",
-    "mae": "MAE is the mean size of a prediction's error; lower is better.",
-}
-
-
-def how_to_read(*measures: Measure) -> str:
-    """For a reader of the headline who has not seen the manual."""
-    unseen = "Each row was predicted by a model that had not seen it, and the range in brackets is a 95% interval."
-    return " ".join([*(_MEANINGS[measure.name] for measure in measures), unseen])
 
 
 def what_was_applied(methods: Sequence[Method], data: Dataset, cite: Cite) -> str:
     titles = listing([method.title + cite(method.paper()) for method in methods], len(methods))
     verb = "was" if len(methods) == 1 else "were"
     size = f"{count(data.n_rows, 'row')} and {count(data.n_features, 'feature')}"
-    return f"{titles} {verb} applied to {size} in FeatureLens {VERSION}."
+    sentence = f"{titles} {verb} applied to {size} in FeatureLens {VERSION}."
+    return f"{sentence} {_what_it_does(methods[0])}".strip() if len(methods) == 1 else sentence
 
 
 def how_it_was_scored(run: Run) -> str:
     scoring = run.scoring
     return (
         f"Sets of features were scored by the {scoring.measure.noun} of {MODELS[scoring.model].title} in "
-        f"{_kind_of_folds(run.data)} {scoring.folds}-fold cross-validation (seed {scoring.seed}), with imputation, "
-        "scaling and one-hot encoding fitted on training rows only."
+        f"{_kind_of_folds(run.data)} {scoring.folds}-fold cross-validation (seed {scoring.seed}). Any "
+        "imputation, scaling and encoding of categories was fitted on training rows only."
     )
 
 
@@ -60,7 +45,7 @@ def how_it_was_verified(run: Run, cite: Cite) -> list[str]:
     deals = rounds(
         run.data, run.scoring.folds, run.resolved.load(run.data) if isinstance(run.resolved, Selector) else 0
     )
-    repeats = f", for {deals} different deals of the folds" if deals > 1 else ""
+    repeats = f", for {deals} different splits into folds" if deals > 1 else ""
     if is_own_list(run):
         return [
             f"The reported score is from cross-validation{repeats} of a list that was given by hand. It is optimistic "
@@ -77,6 +62,12 @@ def how_it_was_verified(run: Run, cite: Cite) -> list[str]:
         f"the chance-corrected agreement{cite(STABILITY_PAPER)} between selections on disjoint halves of the rows"
     )
     return [*sentences, f"Stability is {agreement}."]
+
+
+def _what_it_does(method: Method) -> str:
+    """Its help as a sentence, where that opens with a verb."""
+    verb, _, rest = method.help()[0].partition(" ")
+    return f"It {verb.lower()} {rest}" if verb.endswith("s") and not isinstance(method, Chosen) else ""
 
 
 def _kind_of_folds(data: Dataset) -> str:

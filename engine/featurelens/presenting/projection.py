@@ -7,6 +7,7 @@ import pandas as pd
 
 from featurelens.methods.reductions.shared.maps import Projection
 from featurelens.presenting.annotations import annotations, depth
+from featurelens.presenting.blocks import Block, Paragraph
 from featurelens.presenting.charts import projection as plots
 from featurelens.presenting.charts.following import Following, following
 from featurelens.presenting.charts.kinds import Chart
@@ -16,6 +17,8 @@ from featurelens.presenting.verdicts.headline import Headline
 
 
 class ProjectionPresentation(MapPresentation):
+    second_heading = "The components"
+
     @property
     def projection(self) -> Projection:
         assert isinstance(self.run.result, Projection)
@@ -42,6 +45,11 @@ class ProjectionPresentation(MapPresentation):
             points = zip(curve.sizes.tolist(), curve.mean.tolist(), curve.se.tolist(), strict=True)
             figures["rank_scores"] = [{"k": k, "score": score, "se": se} for k, score, se in points]
         return figures
+
+    def answer(self) -> list[Block]:
+        headline, *rest = super().answer()
+        followed = self.following()
+        return [headline, Paragraph(followed.in_words()), *rest] if followed else [headline, *rest]
 
     def charts(self) -> list[Chart]:
         run, projection, rank = self.run, self.projection, plots.default_rank(self.run)

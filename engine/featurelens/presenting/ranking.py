@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from featurelens.presenting.charts.axes import first_bars
 from featurelens.presenting.charts.kinds import Bars
 from featurelens.presenting.charts.selection import ranking_bars
 from featurelens.presenting.selection import SelectionPresentation
@@ -23,6 +24,9 @@ class RankingPresentation(SelectionPresentation):
 
     def table_caption(self) -> str:
         return f"The features, ranked by {self.ranking.measure.noun}."
+
+    def _bars_for_report(self, rows: int) -> Bars:
+        return first_bars(self.bars(), rows)
 
     def _measures(self) -> dict[str, Measure]:
         return dict.fromkeys(("score", "se"), self.ranking.measure)

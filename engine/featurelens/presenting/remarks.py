@@ -1,10 +1,15 @@
 """What there is to tell about how the data was read, in the order in which it matters."""
 
+import re
 from typing import NamedTuple
 
+from featurelens.base.spelling import without_flags
 from featurelens.base.words import count, listing
 from featurelens.data.source import Source
 from featurelens.data.transform import Transform
+
+# A note states a fact and then, after a semicolon, what the user can do about it.
+_ADVICE = re.compile(r"; (add|check|choose|convert|correct|for|if|list|set|to|use|write) [^;]*\.$")
 
 
 class Remarks(NamedTuple):
@@ -28,6 +33,11 @@ def remarks(source: Source) -> Remarks:
     flags = tuple(flag.text for flag in source.flags)
     changes = (*source.changes, *_steps(source.data.transform))
     return Remarks(source.contents.questions, changes, flags, source.notes)
+
+
+def without_advice(note: str) -> str:
+    """For the reader of a report, who has no controls to set."""
+    return _ADVICE.sub(".", without_flags(note))
 
 
 def preparation_sentences(source: Source) -> str:

@@ -12,26 +12,31 @@ import pandas as pd
 from featurelens.base.progress import Progress
 from featurelens.base.words import listing
 from featurelens.methods.selector import Selector
-from featurelens.presenting import procedure
-from featurelens.presenting.blocks import Block, Paragraph, Table, section
+from featurelens.models import MODELS
+from featurelens.presenting import plain_words, procedure
+from featurelens.presenting.blocks import MOST_ROWS, Block, Paragraph, Table, section
 from featurelens.presenting.charts import features, performance, study
+from featurelens.presenting.charts.axes import BARS_SHOWN, first_bars
 from featurelens.presenting.charts.kinds import Bars, Chart
 from featurelens.presenting.charts.selection import criteria, stability_bars, trace
 from featurelens.presenting.charts.workings import WORKINGS
 from featurelens.presenting.effects import Effects
 from featurelens.presenting.exportable import Exportable, Refitted, Script, Sheet, Text, View
-from featurelens.presenting.presentation import Cite, Presentation
+from featurelens.presenting.performance import performance_blocks
+from featurelens.presenting.presentation import Additions, Cite, Presentation
 from featurelens.presenting.tables import readable
+from featurelens.presenting.units import has_logged_target
 from featurelens.presenting.verdicts import on_selection
-from featurelens.presenting.verdicts.headline import Headline
+from featurelens.presenting.verdicts.headline import Headline, all_features
 from featurelens.runs.held_out import has_held_out, held_out, prediction_table
 from featurelens.runs.predictions import Predictions
-from featurelens.runs.stability import frequencies
+from featurelens.runs.stability import PARTLY_STABLE, frequencies
 from featurelens.runs.substitutes import substitutes
 from featurelens.scoring.measures import Measure
 
 MOST_IN_STABILITY = 100
-MOST_NAMED = 200
+FEWEST_IN_REPORT = 15  # rows of a table, and bars
+SEEN_ROWS = "These figures show the rows that chose the features, so they look more telling than new rows would."
 
 
 class SelectionPresentation(Presentation):
@@ -66,28 +71,44 @@ class SelectionPresentation(Presentation):
 
     def charts(self) -> list[Chart]:
         effects = self.effects.charts() if self.effects else []
-        return [*self._choice(), *self._stability(), *self._closer_look(), *effects, *self._performance()]
+        return [self.bars(), *self._course(), *self._stability(), *self._closer_look(), *effects, *self._performance()]
 
     def answer(self) -> list[Block]:
-        names, nested = self.selected(), self.run.nested
-        headline, detail = super().answer()
-        chosen = f"The {'feature is' if len(names) == 1 else 'features are'} {listing(names, MOST_NAMED)}."
-        blocks = [headline, Paragraph(chosen if names else "No feature was chosen."), detail]
-        if nested and nested.complete:
-            measures = [curve.measure for curve in (nested.curve, nested.companion) if curve]
-            blocks.append(Paragraph(procedure.how_to_read(*measures), "soft"))
-        return blocks
+        run, score = self.run, on_selection.honest_score(self.run)
+        blocks = [*super().answer(), *plain_words.naming(self.selected())]
+        if score is None or run.nested is None:
+            return [*blocks, Paragraph(self.headline().detail)]
+        if predictions := held_out(run, self.progress):
+            blocks.append(Paragraph(plain_words.in_practice(predictions, score.measure.name)))
+        everything, nothing = (score.text(each.mean()) for each in (run.nested.all_features, run.nested.no_features))
+        model = (
+            f"Model: {MODELS[run.scoring.model].title}. "
+            f"With {all_features(run)} features its {score.measure.noun} is {everything}, and with none {nothing}."
+        )
+        measures = [curve.measure for curve in (run.nested.curve, run.nested.companion) if curve]
+        return [*blocks, Paragraph(model), plain_words.how_to_read(*measures)]
 
-    def findings(self) -> list[Block]:
-        predictions = held_out(self.run, self.progress)
-        metrics = Table.of(performance.metric_table([predictions]), "With 95% intervals.") if predictions else None
-        steps = Table.of(self.readable_table(), self.table_caption())
+    def caveats(self) -> list[str]:
+        run, score = self.run, on_selection.honest_score(self.run)
+        if score is None or run.nested is None:
+            return []
+        notes, index = on_selection.caveats(run, run.nested, score), on_selection.stability(run)
+        if score.beats_chance and index is not None and index < PARTLY_STABLE and not on_selection.is_own_list(run):
+            notes.append("Other rows would give a mostly different list, so this is one of many that would do.")
+        return notes
+
+    def findings(self, additions: Additions) -> list[Block]:
+        predictions, logged = held_out(self.run, self.progress), has_logged_target(self.run.data)
+        scores = performance_blocks([predictions], additions.threshold, logged) if predictions else []
+        rows = min(max(len(self.selected()) + 5, FEWEST_IN_REPORT), MOST_ROWS)
+        table, closer = Table.of(self._table_for_report(), self.table_caption(), rows), self._closer_look()
         return [
             *section("The features and their effects", *self._effects_in_full()),
-            *section("Performance", metrics, *self._performance()),
-            *section("Stability", Paragraph(self.stability()), *self._stability()),
-            *section("How the features were chosen", *self._choice(), steps),
-            *section("A closer look", *self._closer_look()),
+            *section("Performance", *scores),
+            *additions.new_rows,
+            *section("Stability", Paragraph(self.stability()), *(first_bars(bars, rows) for bars in self._stability())),
+            *section("How the features were chosen", self._bars_for_report(rows), *self._course(), table),
+            *section("A closer look", Paragraph(SEEN_ROWS, "soft") if closer else None, *closer),
         ]
 
     @cached_property
@@ -150,28 +171,28 @@ class SelectionPresentation(Presentation):
     def _warnings(self) -> list[str]:
         return [warning] if self.effects and (warning := self.effects.warning()) else []
 
+    def _table_for_report(self) -> pd.DataFrame:
+        return self.readable_table()
+
+    def _bars_for_report(self, rows: int) -> Bars:
+        return self.bars()
+
     def _effects_in_full(self) -> list[Block | None]:
         if (effects := self.effects) is None:
             return []
-        extremes, about = effects.extremes(), "The outcome"
-        if extremes["Outcome"].nunique() == 1:
-            about = extremes.pop("Outcome").iloc[0]
-        blocks: list[Block | None] = [
-            Table.of(extremes, f"{about}, as observed, small groups aside. An association need not be a cause."),
-            Paragraph(effects.warning()),
-            *effects.charts(),
-        ]
-        if effects.is_linear:
-            caption = "For one unit of each column. These rows also chose the features, which flatters the figures."
-            blocks.append(Table.of(effects.readable_coefficients(), caption))
-        return blocks
+        # With more classes each has its own weights, which soon outgrow a page.
+        weights = effects.coefficient_chart()
+        if weights and len(self.run.data.classes) > 2 and len(weights.bars) > BARS_SHOWN:
+            weights = None
+        return [effects.extremes(), Paragraph(effects.warning()), effects.together(), weights, effects.loss_chart()]
 
-    def _choice(self) -> list[Chart]:
+    def _course(self) -> list[Chart]:
+        """What else shows how the method came to its list."""
         run, scores = self.run, trace(self.run)
         workings = WORKINGS[run.method.id()][1](run, self.progress) if run.method.id() in WORKINGS else None
-        return [chart for chart in (self.bars(), scores if scores.layers else None, criteria(run), workings) if chart]
+        return [chart for chart in (scores if scores.layers else None, criteria(run), workings) if chart]
 
-    def _stability(self) -> list[Chart]:
+    def _stability(self) -> list[Bars]:
         return [stability_bars(self.run)] if self.run.reruns else []
 
     def _performance(self) -> list[Chart]:

@@ -11,8 +11,10 @@ import pandas as pd
 from featurelens.base.words import without_unit
 from featurelens.presenting.cells import cell_text
 from featurelens.scoring.measures import Measure
+from featurelens.scoring.metrics import METRICS
 
 PERCENT = " (%)"
+AT_THRESHOLD = "prediction_at_"
 LONGEST_HEADING = 20
 MOST_DECIMALS = 4
 _HEADINGS = {
@@ -35,6 +37,8 @@ def heading(name: str) -> str:
     """For a column of a file: 'Rounds won' for `rounds_won`, and 'P(yes)' for `p_yes`."""
     if name in _HEADINGS:
         return _HEADINGS[name]
+    if name.startswith(AT_THRESHOLD):
+        return f"At {name.removeprefix(AT_THRESHOLD)}"
     if of_class := re.fullmatch(r"(p|score)_(.*)", name, re.DOTALL):
         return f"{of_class[1].capitalize()}({of_class[2]})"
     return re.sub(r"^Dim(?=\d)", "Axis ", name.replace("_", " ").capitalize())
@@ -47,7 +51,8 @@ def readable(frame: pd.DataFrame, measures: Mapping[str, Measure] | None = None)
         title, is_share = heading(name), name in _SHARES
         if measure := measures.get(name):
             label, is_share = without_unit(measure.label), measure.percent
-            title = label if name != "se" and len(label) <= LONGEST_HEADING else title
+            if name != "se" and (len(label) <= LONGEST_HEADING or measure.name in METRICS):
+                title = label
         columns[title + PERCENT if is_share else title] = 100 * frame[name] if is_share else frame[name]
     return pd.DataFrame(columns)
 
@@ -56,6 +61,8 @@ def column_form(column: pd.Series) -> Callable[[Any], str]:
     """What writes a column's cells, all with the same decimals. A value too small for those gets an exponent."""
     if column.dtype.kind != "f":
         return cell_text
+    if re.fullmatch(r"P\(.*\)", str(column.name), re.DOTALL):  # how near to 0 a probability is does not matter
+        return lambda value: "" if pd.isna(value) else f"{value:.{MOST_DECIMALS}f}"
     sizes = np.abs(column.to_numpy(float, na_value=np.nan))
     sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
     typical = float(np.percentile(sizes, 90)) if len(sizes) else 1.0

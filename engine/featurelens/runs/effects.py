@@ -19,9 +19,10 @@ from featurelens.runs.nested import subset_scores
 from featurelens.scoring.decisions import BALANCED_METRICS
 from featurelens.scoring.validation import Scoring
 
-MOST_LEVELS = 10
+MOST_LEVELS = 40
 FEW_VALUES = 3  # a number with no more is shown as levels are
 FEWEST_BINS, MOST_BINS, ROWS_PER_BIN = 4, 10, 25
+FEWEST_IN_BIN = 10
 AVERAGED_ROWS = 500  # over which the model's answer is averaged
 MOST_LEFT_OUT, MOST_SCORED_ROWS, PAIRED_ROWS = 30, 20_000, 2000
 MOST_COMPARED, REPEATING = 200, 0.9
@@ -142,21 +143,35 @@ def _binned(column: np.ndarray) -> Groups:
     known = ~np.isnan(column)
     beside_commonest = known.sum() - np.unique(column[known], return_counts=True)[1].max() + 1
     bins = quantile_bins(column[known], int(np.clip(beside_commonest // ROWS_PER_BIN, FEWEST_BINS, MOST_BINS)))
+    bins = _without_small(bins, min(FEWEST_IN_BIN, len(bins) // 20))
     of_rows = np.full(len(column), bins.max() + 1)
     of_rows[known] = bins
     members = [column[of_rows == group] for group in range(of_rows.max() + 1)]
     return Groups(of_rows, _range_names(members), np.array(list(map(np.median, members))), binned=True)
 
 
+def _without_small(bins: np.ndarray, fewest: int) -> np.ndarray:
+    """A bin of fewer rows joins its smaller neighbour, since its wide interval would set the scale. Two always stay."""
+    while len(sizes := np.bincount(bins)) > 2 and sizes.min() < fewest:
+        small = int(sizes.argmin())
+        neighbor = min((at for at in (small - 1, small + 1) if 0 <= at < len(sizes)), key=lambda at: sizes[at])
+        bins = np.where(bins >= max(small, neighbor), bins - 1, bins)
+    return bins
+
+
 def _range_names(members: list[np.ndarray]) -> list[str]:
-    """With as few digits as tell the bins' ends apart."""
+    """With as few digits as keep each bin's two ends apart, and each bin from the next."""
     ranges = [(float(values.min()), float(values.max())) for values in members]
-    ends = {end for pair in ranges for end in pair if not np.isnan(end)}
 
     def text(end: float, digits: int) -> str:
         return f"{end:.0f}" if 10 ** (digits - 1) <= abs(end) < 1e12 else f"{end:.{digits}g}"
 
-    digits = next((digits for digits in range(4, 9) if len({text(end, digits) for end in ends}) == len(ends)), 9)
+    def are_clear(digits: int) -> bool:
+        texts = [(text(low, digits), text(high, digits)) for low, high in ranges]
+        collapsed = any(low < high and ends[0] == ends[1] for (low, high), ends in zip(ranges, texts, strict=True))
+        return not collapsed and len(set(texts)) == len(texts)
+
+    digits = next(filter(are_clear, range(3, 9)), 9)
     names = [" to ".join(dict.fromkeys(text(end, digits) for end in pair)) for pair in ranges]
     return ["(missing)" if name == "nan" else name for name in names]
 

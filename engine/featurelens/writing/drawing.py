@@ -13,6 +13,7 @@ from functools import cache
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib import font_manager
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize
@@ -22,7 +23,7 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from featurelens.base.words import shorten
-from featurelens.presenting.charts.axes import round_ticks
+from featurelens.presenting.cells import short_names
 from featurelens.presenting.charts.kinds import (
     Bars,
     Branches,
@@ -35,11 +36,11 @@ from featurelens.presenting.charts.kinds import (
     Panels,
     Plot,
 )
-from featurelens.presenting.charts.palette import LIGHT, ramp_colors
+from featurelens.presenting.charts.palette import LIGHT, on_paper, ramp_colors
 from featurelens.presenting.charts.shapes import OUTLINES
-from featurelens.writing.boxes import draw_branches, draw_confusion
-from featurelens.writing.figure_size import CM, FigureSize
-from featurelens.writing.plots import color, draw_bars, draw_clouds, draw_plot, draw_points
+from featurelens.writing.diagrams import draw_branches, draw_confusion
+from featurelens.writing.figure_size import CM, LONGEST_NAME, FigureSize, legend_layout, row_heights
+from featurelens.writing.plots import draw_bars, draw_clouds, draw_plot, draw_points
 from featurelens.writing.sketches import SKETCHES, draw_sketch
 
 FONT = "DejaVu Sans"
@@ -53,7 +54,6 @@ STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
-    "axes.formatter.useoffset": False,
     "xtick.color": LIGHT["soft"],
     "ytick.color": LIGHT["soft"],
     "xtick.labelcolor": LIGHT["ink"],
@@ -127,16 +127,15 @@ def add_fonts_for(text: str) -> bool:
 def _build(chart: Chart, size: FigureSize) -> Figure:
     figure = Figure((size.width * CM, size.height * CM), size.dpi, layout="constrained")
     line_length = int(size.width * 4.6)
-    figure.suptitle(textwrap.fill(shorten(chart.title, 200), line_length), x=0.02, ha="left", fontsize=10.5)
+    if chart.title:
+        figure.suptitle(textwrap.fill(shorten(chart.title, 200), line_length), x=0.02, ha="left", fontsize=10.5)
     DRAWERS[type(chart)](figure, chart)
     if ramp := chart.ramp:
         colors = ScalarMappable(Normalize(*ramp.limits), ListedColormap(ramp_colors(ramp.name) / 255))
         bar: Any = figure.colorbar(colors, ax=figure.axes, label=textwrap.fill(ramp.label, 45), shrink=0.7, aspect=28)
         bar.outline.set_visible(False)
     if chart.legend:
-        labels = [shorten(key.label, 70) for key in chart.legend]
-        columns = max(1, int(size.width * 5.6 / (max(map(len, labels)) + 6)))
-        rows = math.ceil(len(labels) / columns)
+        labels, rows = legend_layout(chart, size.width)
         handles = [_handle(key) for key in chart.legend]
         figure.legend(
             handles,
@@ -150,7 +149,7 @@ def _build(chart: Chart, size: FigureSize) -> Figure:
 
 
 def _handle(key: Key) -> Line2D:
-    return Line2D([], [], color=color(key.color), **_MARKS[key.mark])
+    return Line2D([], [], color=on_paper(key.color), **_MARKS[key.mark])
 
 
 def _draw_panels(figure: Figure, chart: Panels) -> None:
@@ -162,27 +161,32 @@ def _draw_panels(figure: Figure, chart: Panels) -> None:
 
 def _draw_grid(figure: Figure, grid: Grid) -> None:
     """Each chart has a subfigure, so that the long names of one do not squeeze the others in its column."""
-    places = figure.subfigures(math.ceil(len(grid.charts) / grid.columns), grid.columns, squeeze=False)
+    places = figure.subfigures(len(grid.rows), grid.columns, squeeze=False, height_ratios=row_heights(grid))
     for place, chart in zip(places.flat, grid.charts, strict=False):
         axes = place.add_subplot()
-        place.suptitle(shorten(chart.title, 44), x=0.04, ha="left", fontsize=9)
+        place.suptitle(textwrap.fill(shorten(chart.title, 80), 44), x=0.04, ha="left", fontsize=8.5, weight="bold")
         if isinstance(chart, Bars):
-            bars = tuple(replace(bar, name=shorten(bar.name, 20)) for bar in chart.bars)
-            low, high = chart.axis.limits or (0, 1)
-            ticks = chart.axis.ticks or round_ticks(low, high, 3)  # more would collide on so short an axis
-            draw_bars(axes, replace(chart, bars=bars, axis=replace(chart.axis, ticks=ticks)))
+            names = short_names([bar.name for bar in chart.bars])
+            bars = tuple(replace(bar, name=name) for bar, name in zip(chart.bars, names, strict=True))
+            draw_bars(axes, replace(chart, bars=bars))
         else:
-            x, y = (replace(axis, label=shorten(axis.label, 38)) for axis in (chart.x, chart.y))
-            draw_plot(axes, replace(chart, x=x, y=y))
+            across = "" if chart.x.label == chart.title else shorten(chart.x.label, 38)
+            up = shorten(chart.y.label, 28)
+            draw_plot(axes, replace(chart, x=replace(chart.x, label=across), y=replace(chart.y, label=up)))
             draw_clouds(axes, chart, figure.dpi)
 
 
 def _draw_heat_map(figure: Figure, chart: HeatMap) -> None:
     axes = figure.add_subplot()
     axes.imshow(chart.colors, interpolation="none", aspect="auto")
-    names = [shorten(name, 70) for name in chart.names]
+    names = [shorten(name, LONGEST_NAME) for name in chart.names]
     axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
     axes.set_yticks(range(len(names)), names)
+    for (row, column), value in np.ndenumerate(chart.values):
+        if row != column and not np.isnan(value):
+            ink = LIGHT["paper" if chart.colors[row, column].mean() < 145 else "ink"]
+            axes.text(column, row, f"{value:z.2f}", ha="center", va="center", fontsize=6.5, color=ink)
+    axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
 
 

@@ -1,14 +1,18 @@
 """The size of an exported figure. It stands apart so that a form can ask for it without importing matplotlib."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 from featurelens.base.settings import Settings, setting
-from featurelens.presenting.charts.kinds import Bars, Chart, Gallery, HeatMap, Panels, Plot
+from featurelens.base.words import fitting, shorten
+from featurelens.presenting.charts.kinds import Bars, Chart, Gallery, Grid, HeatMap, Panels, Plot
 
 CM = 1 / 2.54
 FIGURE_FORMATS = ("png", "svg", "pdf")
+LONGEST_NAME, MOST_WHOLE_LABELS = 70, 8
+LETTERS_PER_CM = 5.8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,22 +26,53 @@ class FigureSize(Settings):
     @classmethod
     def fitting(cls, chart: Chart, dpi: int = 300) -> Self:
         """A size at which the chart's labels and legend are whole."""
-        width, height = 16.0, 13.0 if isinstance(chart, Plot) and chart.equal else 10.0
-        if chart.size:
-            width, height = chart.size
-        elif isinstance(chart, Bars):
-            width += max(0, min(max((len(bar.name) for bar in chart.bars), default=0), 70) - 30) / 6
-            height = 3 + 0.45 * max(chart.window[1] - chart.window[0], 4)
-        elif isinstance(chart, HeatMap):
-            names = min(max(map(len, chart.names), default=0), 70) / 6
-            width, height = 14 + names, 12 + 0.7 * names
-        elif isinstance(chart, Gallery):
-            columns = chart.columns or chart.fitting_columns(4, 3)
-            tall, wide = chart.images[0].shape[:2]
-            width = min(width, 3.5 + 4 * columns)
-            height = 1.5 + math.ceil(len(chart.images) / columns) * (min(14.5 / columns, 6) * tall / wide + 0.5)
-        elif isinstance(chart, Panels):
-            width, height = 22.0, 1 + 9 * math.ceil(len(chart.plots) / 2)
-        longest = max((min(len(key.label), 70) + 6 for key in chart.legend), default=0)
-        height += 0.5 * math.ceil(len(chart.legend) / max(1, int(width * 5.6 / max(longest, 1))))
+        width, height = chart.size or _usual_size(chart)
+        height += 0.5 * legend_layout(chart, width).rows
         return cls(width=round(width, 1), height=round(min(max(height, 4), 60), 1), dpi=dpi)
+
+
+class LegendLayout(NamedTuple):
+    labels: list[str]
+    rows: int
+
+
+def legend_layout(chart: Chart, width: float) -> LegendLayout:
+    """Many long labels lose the words that they share, or the legend would be larger than its chart."""
+    labels = [key.label for key in chart.legend]
+    if len(labels) > MOST_WHOLE_LABELS:
+        labels = fitting(labels, lambda label: len(label) <= 30)
+    labels = [shorten(label, LONGEST_NAME) for label in labels]
+    columns = max(1, int(width * LETTERS_PER_CM / (max(map(len, labels), default=0) + 5)))
+    return LegendLayout(labels, math.ceil(len(labels) / columns))
+
+
+def row_heights(grid: Grid) -> list[float]:
+    """In cm. A row grows until each of its bars has room for its name."""
+    bars = [max(len(chart.bars) if isinstance(chart, Bars) else 0 for chart in row) for row in grid.rows]
+    return [max(5.8, 1.8 + 0.36 * most) for most in bars]
+
+
+def _usual_size(chart: Chart) -> tuple[float, float]:
+    match chart:
+        case Plot(equal=True):
+            return 16, 13
+        case Bars(bars=bars, window=(first, end)):
+            text = max((len(bar.text) for bar in bars), default=0) if chart.dots else 0
+            beyond = _longest(bar.name for bar in bars[first:end]) + text - 36
+            return 16 + max(beyond, 0) / 6, 2.6 + 0.42 * max(end - first, 4)
+        case HeatMap(names=names):
+            side, room = 4 + 0.6 * max(len(names), 4), _longest(names) / 6
+            return max(side + room + 2.5, 12), side + 0.7 * room
+        case Gallery(images=images):
+            columns, (tall, wide) = chart.columns or chart.fitting_columns(4, 3), images[0].shape[:2]
+            row = min(14.5 / columns, 6) * tall / wide + 0.5
+            return min(16, 3.5 + 4 * columns), 1.5 + math.ceil(len(images) / columns) * row
+        case Grid():
+            return max(8.5 * chart.columns, 12), (1 if chart.title else 0) + sum(row_heights(chart))
+        case Panels(plots=plots):
+            return 22, 1 + 9 * math.ceil(len(plots) / 2)
+    return 16, 9
+
+
+def _longest(names: Iterable[str]) -> int:
+    return min(max(map(len, names), default=0), LONGEST_NAME)

@@ -11,7 +11,6 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
-from matplotlib.ticker import MaxNLocator
 
 from featurelens.base.words import shorten
 from featurelens.presenting.charts.axes import equalized, fitted_limits
@@ -32,17 +31,15 @@ from featurelens.presenting.charts.kinds import (
     Span,
     Whiskers,
 )
-from featurelens.presenting.charts.palette import LIGHT
-from featurelens.presenting.charts.raster import FADED, OPACITY, dot_radius, drawing_order, rasterize
+from featurelens.presenting.charts.palette import LIGHT, on_paper
+from featurelens.presenting.charts.raster import dot_opacities, dot_radius, drawing_order, rasterize
+from featurelens.writing.figure_size import LONGEST_NAME
 from featurelens.writing.sketches import SHAPE_PATHS, draw_overlay
+from featurelens.writing.ticks import RoundTicks, TickTexts
 
 MOST_VECTOR_POINTS = 3000
 SCREEN_DPI = 110
 BAR = 0.72  # of its row's height
-
-
-def color(name: str) -> str:
-    return LIGHT.get(name, name)
 
 
 def draw_plot(axes: Axes, plot: Plot) -> None:
@@ -75,10 +72,7 @@ def draw_clouds(axes: Axes, plot: Plot, dpi: float) -> None:
     for points in (layer for layer in plot.layers if isinstance(layer, Points)):
         if len(points.xy) <= MOST_VECTOR_POINTS and points.images is None:
             order = drawing_order(len(points.xy))
-            opacity = (
-                np.full(len(order), OPACITY) if points.selected is None else np.where(points.selected, OPACITY, FADED)
-            )
-            colors = np.column_stack([points.colors / 255, opacity])[order]
+            colors = np.column_stack([points.colors / 255, dot_opacities(points)])[order]
             area = (2 * dot_radius(len(order)) * 72 / SCREEN_DPI) ** 2
             dots = axes.scatter(points.xy[order, 0], points.xy[order, 1], area, colors, linewidths=0)
             if points.shapes is not None:
@@ -106,10 +100,11 @@ def draw_bars(axes: Axes, chart: Bars) -> None:
             axes.annotate(" ★", (1, 0.5), xycoords=text, va="center", color=LIGHT["second"], fontsize=10)
     if chart.cut and first < chart.cut < end:
         axes.axhline(chart.cut - 0.5, color=LIGHT["ink"], linewidth=0.9)
-    axes.set_yticks(places, [shorten(bar.name, 70) for bar in bars])
+    axes.set_yticks(places, [shorten(bar.name, LONGEST_NAME) for bar in bars])
     axes.tick_params(axis="y", length=0)
     if len(bars) < len(chart.bars):
-        axes.set_ylabel(f"{first + 1:,} to {end:,} of {len(chart.bars):,}", color=LIGHT["soft"])
+        which = f"Bars {first + 1:,} to {end:,} of {len(chart.bars):,}" if first else f"The first {end:,} are shown"
+        axes.set_title(which, loc="right", fontsize=7.5, color=LIGHT["soft"])
     _label(axes.xaxis, chart.axis)
     low, high = chart.axis.limits or (0, 1)
     span = (first - 0.6, max(end, first + 1) - 0.4)
@@ -124,15 +119,15 @@ def _draw_lengths(axes: Axes, bars: Sequence[Bar], places: range, base: float) -
         [(piece.start, top), (piece.end, top), (piece.end, top + BAR), (piece.start, top + BAR)]
         for top, piece in ((place - BAR / 2, piece) for place, piece in pieces)
     ]
-    faces = [to_rgba(color(piece.color), OPACITIES[piece.fill]) for _, piece in pieces]
-    edges = [to_rgba(color(piece.color), float(piece.fill == "outline")) for _, piece in pieces]
+    faces = [to_rgba(on_paper(piece.color), OPACITIES[piece.fill]) for _, piece in pieces]
+    edges = [to_rgba(on_paper(piece.color), float(piece.fill == "outline")) for _, piece in pieces]
     axes.add_collection(PolyCollection(boxes, facecolors=faces, edgecolors=edges, linewidths=0.8))
     if any(errors := [bar.error for bar in bars]):
         axes.errorbar([bar.value for bar in bars], places, xerr=errors, fmt="none", color=LIGHT["ink"], linewidth=0.8)
 
 
 def _draw_dots(axes: Axes, bars: Sequence[Bar], places: range, base: float) -> None:
-    colors = [color(bar.color) for bar in bars]
+    colors = [on_paper(bar.color) for bar in bars]
     axes.axvline(base, color=LIGHT["soft"], linewidth=1, linestyle="--")
     axes.hlines(places, [bar.ends[0] for bar in bars], [bar.ends[1] for bar in bars], colors, linewidth=1.2)
     axes.scatter([bar.value for bar in bars], places, 20, colors, zorder=3)
@@ -144,8 +139,9 @@ def _label(target: FigureAxis, axis: Axis) -> None:
     target.set_label_text(textwrap.fill(shorten(axis.label, 140), 55))
     if axis.ticks is not None:
         target.set_ticks([value for value, _ in axis.ticks], [text for _, text in axis.ticks])
-    elif axis.whole:
-        target.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    else:
+        target.set_major_locator(RoundTicks(axis.whole))
+        target.set_major_formatter(TickTexts())
 
 
 def _draw_layer(axes: Axes, layer: Layer) -> None:
@@ -154,25 +150,27 @@ def _draw_layer(axes: Axes, layer: Layer) -> None:
         case Line():
             if layer.band is not None:
                 low, high = layer.y - layer.band, layer.y + layer.band
-                axes.fill_between(layer.x, low, high, color=color(layer.color), alpha=layer.shade, linewidth=0)
+                axes.fill_between(layer.x, low, high, color=on_paper(layer.color), alpha=layer.shade, linewidth=0)
             marker = "o" if layer.dots else ""
             stroke: dict[str, Any] = {"linewidth": 1, "linestyle": "--"} if layer.dashed else {"linewidth": 1.5}
-            axes.plot(layer.x, layer.y, color=color(layer.color), marker=marker, markersize=3, **stroke)
+            axes.plot(layer.x, layer.y, color=on_paper(layer.color), marker=marker, markersize=3, **stroke)
         case Whiskers():
-            axes.vlines(layer.x, layer.low, layer.high, color=color(layer.color), linewidth=1)
-            axes.plot(layer.x, layer.y, "o", color=color(layer.color), markersize=4)
+            axes.vlines(layer.x, layer.low, layer.high, color=on_paper(layer.color), linewidth=1)
+            axes.plot(layer.x, layer.y, "o", color=on_paper(layer.color), markersize=4)
         case Overlay():
             draw_overlay(axes, layer)
         case Guide():
             draw = axes.axvline if layer.vertical else axes.axhline
-            draw(layer.value, color=color(layer.color), linewidth=1, linestyle="-" if layer.handle else "--")
+            draw(layer.value, color=on_paper(layer.color), linewidth=1, linestyle="-" if layer.handle else "--")
         case Span():
             axes.axvspan(layer.start, layer.end, color=LIGHT["grid"], linewidth=0)
         case Columns():
-            axes.bar(layer.x, layer.heights, layer.width, layer.bases, color=color(layer.color))
+            axes.bar(layer.x, layer.heights, layer.width, layer.bases, color=on_paper(layer.color))
         case Rings():
-            face = color(layer.color) if layer.filled else "none"
-            axes.scatter(layer.xy[:, 0], layer.xy[:, 1], 60, facecolors=face, edgecolors=color(layer.color), zorder=3)
+            face = on_paper(layer.color) if layer.filled else "none"
+            axes.scatter(
+                layer.xy[:, 0], layer.xy[:, 1], 60, facecolors=face, edgecolors=on_paper(layer.color), zorder=3
+            )
         case Arrows():
             halo = [withStroke(linewidth=2.5, foreground="white")]
             for tip, name, spot in zip(layer.tips, layer.names, layer.name_places(), strict=True):

@@ -5,27 +5,31 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
 from matplotlib.textpath import text_to_path
 from PIL import Image
 
 from featurelens.base.progress import Progress
 from featurelens.base.words import shorten
-from featurelens.presenting.blocks import Block, Bullets, Heading, Paragraph, Table
-from featurelens.presenting.charts.kinds import Chart
+from featurelens.presenting.blocks import Bullets, Heading, Paragraph, Prose, Table
 from featurelens.presenting.charts.palette import LIGHT
 from featurelens.writing.drawing import add_fonts_for, styled
 from featurelens.writing.figure_size import CM
-from featurelens.writing.report import Picture, Report
+from featurelens.writing.report import Drawn, Picture, Report
 
 PAGE_WIDTH, PAGE_HEIGHT, MARGIN = 595, 842, 56
 WIDTH, HEIGHT = PAGE_WIDTH - 2 * MARGIN, PAGE_HEIGHT - 2 * MARGIN
-SPACE = 0.32  # between words, in the font's size
-COLUMN_GAP, LONGEST_UNBROKEN = 12, 110
-TALLEST_FIGURE = HEIGHT - 70  # so that a heading can share its page
+SPACE, FIXED_SPACE = 0.33, 0.65  # between words, in the font's size
+COLUMN_GAP, LONGEST_UNBROKEN, PADDING = 12, 150, 10
+LEAST_APART = 50  # of a paragraph or table, on either side of a page's end
+FIGURE_SCALE = 0.88
+SHADE = "#f1f4f9"
+TALLEST_FIGURE = HEIGHT - 110  # so that a heading and a caption can share its page
 SQUEEZE = 0.8  # a figure shrinks this far, rather than leave the rest of a page empty
 
 
@@ -33,16 +37,24 @@ class _Style(NamedTuple):
     size: float
     color: str = LIGHT["ink"]
     weight: str = "normal"
+    fixed_width: bool = False
+
+    @property
+    def family(self) -> list[str]:
+        """While `styled`."""
+        usual = list(rcParams["font.family"])
+        return ["DejaVu Sans Mono", *usual] if self.fixed_width else usual
 
 
-_HEADINGS = {1: _Style(19, weight="bold"), 2: _Style(13, weight="bold"), 3: _Style(10.5, weight="bold")}
+_HEADINGS = {1: _Style(18, weight="bold"), 2: _Style(13, weight="bold"), 3: _Style(10, weight="bold")}
 _PARAGRAPHS = {
     "plain": _Style(9.5),
-    "answer": _Style(11.5, weight="bold"),
-    "warning": _Style(11.5, "#b3410e", "bold"),
-    "soft": _Style(8.5, LIGHT["soft"]),
-    "code": _Style(8.5),
+    "answer": _Style(11, weight="bold"),
+    "warning": _Style(11, "#b3410e", "bold"),
+    "soft": _Style(8, LIGHT["soft"]),
+    "code": _Style(8, fixed_width=True),
 }
+_SHADED = ("answer", "warning", "code")
 
 
 class _Words(NamedTuple):
@@ -55,13 +67,16 @@ class _Words(NamedTuple):
 class _Row(NamedTuple):
     """A strip across the page, which is never split. One that `leads` stays on the page of the next.
 
-    `rule` is the length of a line under it, and `header` holds the rows to repeat if it opens a page.
+    A picture that `shrinks` may do so to fit. `rule` is the length of a line under it, and `header` holds the rows
+    to repeat if it opens a page.
     """
 
     height: float
     words: Sequence[_Words] = ()
     picture: Picture | None = None
     rule: float = 0
+    shaded: bool = False
+    shrinks: bool = False
     leads: bool = False
     header: Sequence["_Row"] = ()
 
@@ -69,8 +84,8 @@ class _Row(NamedTuple):
 def as_pdf(report: Report, progress: Progress) -> bytes:
     file = io.BytesIO()
     with styled(), PdfPages(file, metadata={"Title": report.title, "Creator": "FeatureLens"}) as pdf:
-        add_fonts_for("".join(repr(block) for block in report.blocks if not isinstance(block, Chart)))
-        setter = _Setter(report.pictures)
+        add_fonts_for("".join(repr(block) for block in report.blocks if not isinstance(block, Drawn)))
+        setter = _Setter()
         pages = _paginated([row for block in report.blocks for row in setter.rows(block)])
         for done, rows in enumerate(pages):
             progress.report(done / len(pages), "Writing the report's pages")
@@ -81,26 +96,31 @@ def as_pdf(report: Report, progress: Progress) -> bytes:
 class _Setter:
     """Breaks blocks into rows."""
 
-    def __init__(self, pictures: dict[Chart, Picture]) -> None:
-        self._pictures = pictures
-        self._widths: dict[tuple[str, str], float] = {}
+    def __init__(self) -> None:
+        self._widths: dict[tuple[str, str, bool], float] = {}
 
-    def rows(self, block: Block) -> list[_Row]:
+    def rows(self, block: Prose | Drawn) -> list[_Row]:
         match block:
             case Heading(text, level):
-                above = _Row({1: 0, 2: 18, 3: 8}[level], leads=True)
-                return [above, *_leading([*self._lines(text, _HEADINGS[level]), _Row(4)])]
+                above = _Row({1: 0, 2: 16}.get(level, 6))
+                below = [_Row(5, rule=WIDTH), _Row(7)] if level == 2 else [_Row(4)]
+                return _leading([above, *self._lines(text, _HEADINGS[min(level, 3)]), *below])
+            case Paragraph(text, style) if style in _SHADED:
+                lines = self._lines(text, _PARAGRAPHS[style], PADDING, PADDING)
+                return [*_together([row._replace(shaded=True) for row in (_Row(6), *lines, _Row(8))]), _Row(8)]
             case Paragraph(text, style):
-                return [*self._lines(text, _PARAGRAPHS[style]), _Row(6)]
+                return [*_together(self._lines(text, _PARAGRAPHS[style])), _Row(6)]
             case Bullets(items):
                 return [*(row for item in items for row in self._bullet(item)), _Row(6)]
             case Table():
                 return self._table(block)
-        picture = self._pictures[block]
-        return [_Row(_height_of(picture), picture=picture), _Row(14)]
+        whole = len(block.pictures) == 1  # the strips of one figure must keep one width
+        *strips, last = (_Row(_height_of(picture), picture=picture, shrinks=whole) for picture in block.pictures)
+        caption = self._lines(f"Figure {block.number}. {block.caption}", _PARAGRAPHS["soft"])
+        return [_Row(4, leads=True), *strips, *_leading([last, _Row(2)]), *_together(caption), _Row(12)]
 
-    def _lines(self, text: str, style: _Style, indent: float = 0) -> list[_Row]:
-        lines = self._wrap(text, WIDTH - indent, style)
+    def _lines(self, text: str, style: _Style, indent: float = 0, right: float = 0) -> list[_Row]:
+        lines = self._wrap(text, WIDTH - indent - right, style)
         return [_Row(1.45 * style.size, [_Words(line, indent, style)]) for line in lines]
 
     def _bullet(self, text: str) -> list[_Row]:
@@ -121,23 +141,28 @@ class _Setter:
                     lines.setdefault(at, []).append(words)
             return [*_leading([_Row(1.45 * style.size, words) for words in lines.values()]), _Row(3, rule=rule)]
 
-        header = _leading(rows_of(table.headings, style._replace(color=LIGHT["soft"]))) if table.headings else []
+        header = _leading(rows_of(table.headings, style._replace(weight="bold"))) if table.headings else []
         caption = _leading([*self._lines(table.caption, _PARAGRAPHS["soft"]), _Row(4)]) if table.caption else []
         body = [row._replace(header=header) for cells in table.rows for row in rows_of(cells, style)]
-        return [*caption, *header, *body, _Row(12)]
+        return [*caption, *header, *_together(body), _Row(10)]
 
     def _columns(self, table: Table) -> tuple[np.ndarray, _Style]:
-        """Each column has room for its longest word, in smaller type if need be, and a share of what is left."""
-        style = _Style(8.5)
-        columns = list(zip(*filter(None, (table.headings, *table.rows)), strict=True))
-        whole = np.array([max(self._width(cell, style) for cell in cells) + 1 for cells in columns])
-        words = [" ".join(cells).split() for cells in columns]
-        least = np.array([max((self._width(word, style) for word in each), default=0) + 1 for each in words])
-        least = np.where(whole <= LONGEST_UNBROKEN / 2, whole, np.minimum(least, LONGEST_UNBROKEN))
-        room = max(WIDTH - COLUMN_GAP * (len(columns) - 1), WIDTH / 2)
+        """Each column has room for its longest word, in smaller type if need be. Headings wrap before cells do."""
+        style, bold = _Style(8.5), _Style(8.5, weight="bold")
+        rows = [(cells, style) for cells in table.rows]
+        if table.headings:
+            rows.append((table.headings, bold))
+        widths = 1 + np.array([[self._width(cell, style) for cell in cells] for cells, style in rows])
+        words = 1 + np.array([[self._longest_word(cell, style) for cell in cells] for cells, style in rows])
+        least = np.minimum(words.max(axis=0), LONGEST_UNBROKEN)
+        room = max(WIDTH - COLUMN_GAP * (len(least) - 1), WIDTH / 2)
         if least.sum() > room:
             return least * room / least.sum(), _Style(style.size * room / least.sum())
-        return least + (whole - least) * min(1, (room - least.sum()) / max((whole - least).sum(), 1)), style
+        for_cells = _widened(least, widths[: len(table.rows)].max(axis=0), room)
+        return _widened(for_cells, widths.max(axis=0), room), style
+
+    def _longest_word(self, text: str, style: _Style) -> float:
+        return max((self._width(word, style) for word in text.split()), default=0)
 
     def _wrap(self, text: str, width: float, style: _Style) -> list[str]:
         lines = []
@@ -159,40 +184,78 @@ class _Setter:
         yield word
 
     def _width(self, text: str, style: _Style) -> float:
-        words = text.split()
-        for word in words:
-            if (word, style.weight) not in self._widths:
-                font = FontProperties(size=1, weight=style.weight)
-                self._widths[word, style.weight] = text_to_path.get_text_width_height_descent(word, font, False)[0]
-        return style.size * sum(self._widths[word, style.weight] + SPACE for word in words)
+        space = FIXED_SPACE if style.fixed_width else SPACE
+        return style.size * sum(self._word_width(word, style) + space for word in text.split())
+
+    def _word_width(self, word: str, style: _Style) -> float:
+        """In the font's size."""
+        key = word, style.weight, style.fixed_width
+        if key not in self._widths:
+            font = FontProperties(family=style.family, size=1, weight=style.weight)
+            self._widths[key] = text_to_path.get_text_width_height_descent(word, font, False)[0]
+        return self._widths[key]
+
+
+def _widened(widths: np.ndarray, wanted: np.ndarray, room: float) -> np.ndarray:
+    """Towards the wanted widths, the narrowest first, until the room is full."""
+    tried = np.clip(np.arange(WIDTH + 1)[:, None], widths, np.maximum(widths, wanted))
+    return tried[tried.sum(axis=1) <= room][-1]
 
 
 def _leading(rows: list[_Row]) -> list[_Row]:
     return [row._replace(leads=True) for row in rows]
 
 
+def _together(rows: list[_Row]) -> list[_Row]:
+    """Short ones stay on one page, and long ones leave no line or two alone on either."""
+    ends = np.cumsum([row.height for row in rows])
+    near_an_end = (ends < LEAST_APART) | (ends[-1] - ends < LEAST_APART)
+    *held, last = (row._replace(leads=True) if near else row for row, near in zip(rows, near_an_end, strict=True))
+    return [*held, last._replace(leads=False)]
+
+
 def _height_of(picture: Picture) -> float:
     width, height = 72 * CM * picture.size.width, 72 * CM * picture.size.height
-    return height * min(0.9, WIDTH / width, TALLEST_FIGURE / height)
+    return height * min(FIGURE_SCALE, WIDTH / width, TALLEST_FIGURE / height)
 
 
 def _paginated(rows: list[_Row]) -> list[list[_Row]]:
     pages: list[list[_Row]] = [[]]
-    for row in rows:
-        page = pages[-1]
-        room = HEIGHT - sum(each.height for each in page)
-        if row.picture and SQUEEZE * row.height <= room < row.height:
-            row = row._replace(height=room)
-        if (row.words or row.picture) and row.height > room:
-            # Rows that lead go along, unless they would leave no room for this one.
-            stay = max((at + 1 for at, each in enumerate(page) if not each.leads), default=0)
-            if sum(each.height for each in page[stay:]) + row.height > 0.97 * HEIGHT:
-                stay = len(page)
-            moved = page[stay:]
-            has_header = bool(row.header) and row.header[0] in moved
-            pages[-1:] = [page[:stay], moved if has_header else [*row.header, *moved]]
-        pages[-1].append(row)
+    for group in _groups(rows):
+        room = HEIGHT - _height(pages[-1])
+        group = _squeezed(group, room)
+        if _height(group) > room and any(row.words or row.picture for row in group):
+            pages.append(list(group[0].header))
+        pages[-1] += group
     return pages
+
+
+def _groups(rows: list[_Row]) -> Iterator[list[_Row]]:
+    """Rows that stay on one page, as far as a page holds them."""
+    group: list[_Row] = []
+    for row in rows:
+        if group and _height([*row.header, *group, row]) > HEIGHT:
+            yield group
+            group = []
+        group.append(row)
+        if not row.leads:
+            yield group
+            group = []
+    if group:
+        yield group
+
+
+def _squeezed(group: list[_Row], room: float) -> list[_Row]:
+    """With its picture a little smaller, if it then fits."""
+    excess = _height(group) - room + 0.01
+    return [
+        row._replace(height=row.height - excess) if row.shrinks and 0 < excess < (1 - SQUEEZE) * row.height else row
+        for row in group
+    ]
+
+
+def _height(rows: list[_Row]) -> float:
+    return sum(row.height for row in rows)
 
 
 def _page(rows: list[_Row], title: str, number: str) -> Figure:
@@ -202,12 +265,16 @@ def _page(rows: list[_Row], title: str, number: str) -> Figure:
         return (MARGIN + x) / PAGE_WIDTH, 1 - (MARGIN + down) / PAGE_HEIGHT
 
     def write(words: _Words, baseline: float) -> None:
-        size, color, weight = words.style
-        figure.text(*place(words.x, baseline), words.text, size=size, color=color, weight=weight, ha=words.align)
+        style = words.style
+        text = figure.text(*place(words.x, baseline), words.text, color=style.color, ha=words.align)
+        text.set(size=style.size, weight=style.weight, family=style.family)
 
     down = 0.0
     for row in rows:
         down += row.height
+        if row.shaded:  # a little taller than the row, or seams would show
+            size = WIDTH / PAGE_WIDTH, (row.height + 0.5) / PAGE_HEIGHT
+            figure.add_artist(Rectangle(place(0, down), *size, color=SHADE, linewidth=0))
         for words in row.words:
             write(words, down - 0.3 * words.style.size)
         if row.rule:

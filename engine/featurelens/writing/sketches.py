@@ -18,7 +18,7 @@ from featurelens.presenting.charts.boxes import Boxes
 from featurelens.presenting.charts.clustered import Clustered
 from featurelens.presenting.charts.following import Following
 from featurelens.presenting.charts.kinds import Overlay
-from featurelens.presenting.charts.palette import LIGHT
+from featurelens.presenting.charts.palette import on_paper
 from featurelens.presenting.charts.raster import dot_opacities, rasterize_dots
 from featurelens.presenting.charts.shapes import OUTLINES
 from featurelens.presenting.charts.sketch import Box, Cells, Dots, Frame, Mark, Patch, Sketch, Strokes, Words
@@ -78,14 +78,14 @@ class _Marks(Artist):
             case Patch():
                 left, top, width, height = mark.box
                 patch = Rectangle((left, top), width, height, linewidth=0, transform=to_figure)
-                patch.set(facecolor=_color(mark.color), alpha=mark.opacity)
+                patch.set(facecolor=on_paper(mark.color), alpha=mark.opacity)
                 return patch
             case Strokes():
                 lines = LineCollection(list(mark.ends), linewidths=mark.width * POINTS_PER_PIXEL, capstyle="round")
-                lines.set(color=_color(mark.color), alpha=mark.opacity, transform=to_figure)
+                lines.set(color=on_paper(mark.color), alpha=mark.opacity, transform=to_figure)
                 return lines
             case Words():
-                text = Text(mark.x, mark.y, mark.text, color=_color(mark.color), rotation_mode="anchor")
+                text = Text(mark.x, mark.y, mark.text, color=on_paper(mark.color), rotation_mode="anchor")
                 text.set(ha=mark.side, va="center", rotation=90 if mark.upright else 0, transform=to_figure)
                 text.set_fontsize(FONT_PIXELS * POINTS_PER_PIXEL)
                 return text
@@ -94,10 +94,6 @@ class _Marks(Artist):
                 return _image(_straight_alpha(pixels), whole, to_figure)
             case Dots():
                 return _shapes(mark, to_figure)
-
-
-def _color(name: str) -> str:
-    return LIGHT.get(name, name)
 
 
 def _image(pixels: np.ndarray, box: Box, to_figure: Transform) -> Artist:

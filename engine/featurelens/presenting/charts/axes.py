@@ -53,7 +53,7 @@ def scores_at(curves: Iterable[tuple[str, Curve]], size: int) -> list[str]:
 def padded(values: np.ndarray, share: float = 0.05) -> Limits:
     """A range a little wider than the values, and never empty."""
     low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 1.0)
-    margin = share * (high - low) or 0.05 * abs(high) or 0.5
+    margin = share * (high - low) if high > low else 0.05 * abs(high) or 0.5
     return low - margin, high + margin
 
 
@@ -78,8 +78,11 @@ def forest_plot(bars: Sequence[Bar], label: str, base: float, **parts: Any) -> B
 
 def grid(charts: Sequence[Plot | Bars], columns: int, **parts: Any) -> Grid:
     columns = min(columns, len(charts))
-    size = (max(8.5 * columns, 12), 1.5 + 6.5 * math.ceil(len(charts) / columns))
-    return Grid(charts=tuple(charts), columns=columns, size=size, **parts)
+    return Grid(charts=tuple(charts), columns=columns, **parts)
+
+
+def first_bars(chart: Bars, most: int) -> Bars:
+    return replace(chart, window=(0, min(len(chart.bars), most)))
 
 
 def bars_window(bars: int, around: int, most: int = BARS_SHOWN) -> tuple[int, int]:
@@ -130,9 +133,11 @@ def readable_step(low: float, high: float, most: float, whole: bool = False) -> 
     return tick_step(step, 2.6, whole)
 
 
-def round_ticks(low: float, high: float, most: float, sign: int = 1) -> tuple[tuple[float, str], ...]:
+def round_ticks(
+    low: float, high: float, most: float, sign: int = 1, whole: bool = False
+) -> tuple[tuple[float, str], ...]:
     """Two or more round values and their labels. With a `sign` of -1, the axis holds the values' negatives."""
-    step = readable_step(low, high, most)
+    step = readable_step(low, high, most, whole)
     multiples = range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)
     return tuple((multiple * step, tick_text(sign * multiple * step, step)) for multiple in multiples)
 
@@ -141,4 +146,6 @@ def tick_text(value: float, step: float) -> str:
     value = round(value / step) * step + 0.0
     if not 1e-5 <= step < 1e7:
         return f"{value:.{len(str(round(abs(value) / step))) + 1}g}"
-    return f"{value:,.{max(0, -math.floor(math.log10(step) + 1e-9))}f}"
+    decimals = max(0, -math.floor(math.log10(step) + 1e-9))
+    could_be_year = step < 100 and abs(value) < 3000
+    return f"{value:.{decimals}f}" if could_be_year else f"{value:,.{decimals}f}"

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from featurelens.base.words import fitting
 from featurelens.data.dataset import Dataset
 from featurelens.presenting.cells import cell_text
-from featurelens.presenting.charts.axes import padded, tick_step, tick_text
+from featurelens.presenting.charts.axes import padded, round_ticks
 from featurelens.presenting.charts.coloring import MOST_COLORS, class_legend
 from featurelens.presenting.charts.kinds import Limits, Points
 from featurelens.presenting.charts.palette import class_color, rgb
@@ -25,6 +26,7 @@ from featurelens.presenting.charts.sketch import (
     Words,
     fitted,
     widest,
+    width_of,
 )
 
 MOST_POINTS = 200  # in one box
@@ -102,9 +104,10 @@ class Boxes(Sketch):
             marks.append(Strokes(np.array([[(box.left, y), (box.right, y)]]), "grid"))
             marks.append(Words(box.left - 4, y, text, "right", "soft"))
         step = box.width / len(self.classes)
-        if step >= widest(self.classes, 44):  # otherwise the legend names them
-            for at, name in enumerate(self.classes):
-                marks.append(Words(box.left + (at + 0.5) * step, box.bottom + 8, fitted(name, step), "center", "soft"))
+        names = fitting(self.classes, lambda name: width_of(name) <= step)
+        if max(map(width_of, names)) <= step:  # otherwise the legend names them
+            for at, name in enumerate(names):
+                marks.append(Words(box.left + (at + 0.5) * step, box.bottom + 8, name, "center", "soft"))
         return marks
 
 
@@ -125,7 +128,7 @@ def boxes(data: Dataset, features: Sequence[int], unit: str = "") -> Boxes:
     title = f"{unit or 'Values'} by {data.target}"
     if any(len(rows) > MOST_POINTS for rows in members):
         title += f" ({MOST_POINTS} points a box)"
-    size, legend = (18, 13 if len(panels) > 3 else 9), class_legend(classes)
+    size, legend = (18, 12 if len(panels) > 3 else 8), class_legend(classes)
     return Boxes(name="boxes", title=title, classes=classes, panels=tuple(panels), legend=legend, size=size)
 
 
@@ -143,10 +146,8 @@ def _down(values: np.ndarray, limits: Limits, box: Box) -> np.ndarray:
     return box.bottom - (values - limits[0]) / (limits[1] - limits[0]) * box.height
 
 
-def _ticks(limits: Limits, height: float) -> list[tuple[float, str]]:
-    step = tick_step(limits[1] - limits[0], max(height / 28, 5))
-    values = step * np.arange(math.ceil(limits[0] / step), math.floor(limits[1] / step) + 1, dtype=float)
-    return [(value, tick_text(value, step)) for value in values.tolist()]
+def _ticks(limits: Limits, height: float) -> tuple[tuple[float, str], ...]:
+    return round_ticks(*limits, max(height / 28, 5))
 
 
 def _box(spread: Spread, x: float, half: float, limits: Limits, box: Box) -> list[Mark]:

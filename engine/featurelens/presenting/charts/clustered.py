@@ -10,7 +10,7 @@ from featurelens.base.words import count, fitting, shorten
 from featurelens.data.dataset import Dataset
 from featurelens.data.source import Source
 from featurelens.presenting.annotations import Annotation, annotations
-from featurelens.presenting.cells import cell_text
+from featurelens.presenting.cells import amount_text, cell_text
 from featurelens.presenting.charts.kinds import Key, Ramp
 from featurelens.presenting.charts.palette import NO_VALUE, class_color, hex_color, rgb, shade
 from featurelens.presenting.charts.sketch import Box, Cells, Hit, Mark, Sketch, Strokes, Words, fitted, widest, width_of
@@ -93,10 +93,10 @@ class Clustered(Sketch):
 
 def clustered(source: Source, data: Dataset, features: Sequence[int], which: str) -> Clustered:
     """`data` has the source's rows, and `features` are numeric. `which` says what they are, for the title."""
-    rows, title = np.arange(data.n_rows), f"{count(data.n_rows, 'sample')} by {which}"
+    rows, title = np.arange(data.n_rows), f"{which} in {count(data.n_rows, 'row')}"
     if data.n_rows > MOST_SAMPLES:
         rows = np.sort(np.random.default_rng(0).choice(rows, MOST_SAMPLES, replace=False))
-        title = f"{MOST_SAMPLES} random samples of {data.n_rows:,} by {which}"
+        title = f"{which} in {MOST_SAMPLES} of {data.n_rows:,} rows"
     values = data.X[np.ix_(rows, np.array(features))].T.astype(float)
     scores = _standardised(values)
     # Clipped as the colours are, or one wild value would make a cluster of its own.
@@ -161,5 +161,5 @@ def _bar_colors(bars: tuple[Annotation, ...], samples: int) -> tuple[np.ndarray,
             low, high = float(np.fmin.reduce(bar.values)), float(np.fmax.reduce(bar.values))
             colors[at] = shade(bar.values, (low, high))
             ends = zip((low, high), shade(np.array([0.0, 1.0]), (0, 1)), strict=True)
-            keys += [Key(f"{name}: {cell_text(end, 3)}", hex_color(color), "box") for end, color in ends]
+            keys += [Key(f"{name}: {amount_text(end)}", hex_color(color), "box") for end, color in ends]
     return colors, tuple(keys)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from featurelens.data.source import Source
-from featurelens.presenting.annotations import annotation, annotations
+from featurelens.presenting.annotations import annotation, annotations, in_years
 from featurelens.presenting.charts.kinds import Key, Ramp
 from featurelens.presenting.charts.palette import LIGHT, NO_VALUE, class_color, rgb, shade
 from featurelens.presenting.charts.shapes import SHAPES
@@ -45,7 +45,7 @@ def by_column(source: Source, column: str | None) -> Coloring:
             return _by_amount(data.X[:, feature], f"{column} (prepared)")
     values = source.values(column)
     if pd.api.types.is_datetime64_any_dtype(values):
-        return _by_amount((values.dt.year + (values.dt.dayofyear - 1) / 366).to_numpy(float), f"{column} (year)")
+        return _by_amount(in_years(values), f"{column} (year)")
     if pd.api.types.is_numeric_dtype(values):
         return _by_amount(values.to_numpy(float, na_value=np.nan), column)
     categories = values.astype("category").cat

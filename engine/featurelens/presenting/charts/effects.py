@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from featurelens.base.words import shorten
 from featurelens.data.dataset import Dataset
-from featurelens.presenting.cells import amount_text, cell_text, class_text
+from featurelens.presenting.cells import aligned_texts, amount_text, cell_text, class_text, short_names
 from featurelens.presenting.charts.axes import bar_chart, factor, forest_plot, padded, round_ticks, tick_step
 from featurelens.presenting.charts.kinds import Axis, Bar, Bars, Guide, Key, Layer, Line, Plot, Rings, Spot, Whiskers
 from featurelens.presenting.units import feature_label, has_logged_target, in_target_units
@@ -46,17 +47,27 @@ def effect_chart(data: Dataset, feature: int, effect: Effect, label: int | None 
     return forest_plot(bars, outcome, overall, name=name, title=title, legend=LEGEND)
 
 
-def extremes(data: Dataset, feature: int, effect: Effect) -> tuple[str, str, str, str]:
-    """The feature, what its chart shows, and where that is lowest and highest. Groups of a few rows do not count."""
+class Extremes(NamedTuple):
+    """What a feature's chart shows, and the values of the feature at which that is lowest and highest."""
+
+    feature: str
+    outcome: str
+    lowest: str
+    lowest_at: str
+    highest: str
+    highest_at: str
+
+
+def extremes(data: Dataset, feature: int, effect: Effect) -> Extremes:
+    """Groups of a few rows do not count."""
     label, scale, unit, outcome = _outcome(data, effect, None)
     seen = scale * in_target_units(data, effect.observed[label])
     counted = np.flatnonzero(effect.rows >= min(FEWEST_ROWS, np.median(effect.rows) / 2))
-    lowest, highest = (
-        f"{_text(seen[group], unit)} at {effect.groups.names[group]}"
-        for group in counted[np.argsort(seen[counted], kind="stable")[[0, -1]]]
+    low, high = counted[np.argsort(seen[counted], kind="stable")[[0, -1]]]
+    names, outcome = effect.groups.names, data.classes[label] if data.classes else outcome
+    return Extremes(
+        feature_label(data, feature), outcome, _text(seen[low], unit), names[low], _text(seen[high], unit), names[high]
     )
-    name = f"Share with {outcome.removesuffix(' (%)')}" if data.classes else outcome
-    return feature_label(data, feature), name, lowest, highest
 
 
 def _outcome(data: Dataset, effect: Effect, label: int | None) -> tuple[int, int, str, str]:
@@ -71,24 +82,13 @@ def _outcome(data: Dataset, effect: Effect, label: int | None) -> tuple[int, int
 
 def coefficient_chart(table: pd.DataFrame, data: Dataset, as_ratios: bool) -> Bars:
     """A number's weight is for a round step of its own unit, near its spread, so that all can share an axis."""
-    furthest, bars = math.log(FURTHEST_RATIO) if as_ratios else np.inf, []
-    for row in table.head(MOST_TERMS).to_dict("records"):
-        step = 1.0 if np.isnan(row["spread"]) else 10.0 ** math.floor(math.log10(2 * row["spread"]))
-        name = (
-            f"{row['term']} (vs {shorten(row['reference'], 14)})"
-            if row["reference"]
-            else f"{row['term']}, per {amount_text(step)}"
-        )
-        figures = step * np.array([row["coefficient"], row["low"], row["high"]])
-        value, low, high = np.clip(np.where(np.isnan(figures), figures[0], figures), -furthest, furthest).tolist()
-        texts = [amount_text(figure) for figure in (ratios(figures) if as_ratios else figures)]
-        tip = f"{name}\n{texts[0]} ({texts[1]} to {texts[2]})" if texts[1] else name
-        color = "accent" if row["low"] > 0 or row["high"] < 0 else "muted"
-        name = f"{row['class']}: {name}" if len(data.classes) > 2 else name
-        bars.append(Bar(name, value, color, texts[0], tip=tip, interval=(low, high)))
+    classes = dict(zip(data.classes, short_names(data.classes), strict=True))
+    bars = [_coefficient_bar(row, as_ratios) for row in table.head(MOST_TERMS).to_dict("records")]
+    if len(data.classes) > 2:
+        bars = [replace(bar, name=f"{classes[of]}: {bar.name}") for bar, of in zip(bars, table["class"], strict=False)]
     if data.classes and len(table):
         about = f" of {class_text(str(data.target), data.classes, data.rarer_class)}," if len(data.classes) == 2 else ""
-        label = f"Odds ratio{about} against {shorten(table['against'].iloc[0], 30)}"
+        label = f"Odds ratio{about} against {classes[table['against'].iloc[0]]}"
     else:
         label = f"{'Factor on' if as_ratios else 'Change in'} {data.target}"
     chart = forest_plot(
@@ -102,6 +102,26 @@ def coefficient_chart(table: pd.DataFrame, data: Dataset, as_ratios: bool) -> Ba
     return replace(chart, axis=_ratio_axis(chart.axis)) if as_ratios else chart
 
 
+def _coefficient_bar(row: dict[Any, Any], as_ratios: bool) -> Bar:
+    step = 1.0 if np.isnan(row["spread"]) else 10.0 ** math.floor(math.log10(2 * row["spread"]))
+    name = f"{row['term']}, per {amount_text(step)}"
+    if row["reference"]:
+        name = f"{row['term']} (vs {shorten(row['reference'], 14)})"
+    figures = step * np.array([row["coefficient"], row["low"], row["high"]])
+    furthest = math.log(FURTHEST_RATIO) if as_ratios else np.inf
+    value, low, high = np.clip(np.where(np.isnan(figures), figures[0], figures), -furthest, furthest).tolist()
+    known = figures[~np.isnan(figures)]
+    text, *ends = map(_ratio_text, ratios(known)) if as_ratios else aligned_texts(known.tolist())
+    if ends:
+        text += f" ({' to '.join(ends)})"
+    color = "accent" if row["low"] > 0 or row["high"] < 0 else "muted"
+    return Bar(name, value, color, text, tip=f"{name}\n{text}", interval=(low, high))
+
+
+def _ratio_text(ratio: float) -> str:
+    return f"{ratio:.2f}" if 0.1 <= ratio < 100 else amount_text(ratio)
+
+
 def ratios(logs: np.ndarray) -> np.ndarray:
     return np.exp(np.clip(logs, -700, 700))
 
@@ -109,11 +129,11 @@ def ratios(logs: np.ndarray) -> np.ndarray:
 def loss_chart(names: list[str], losses: np.ndarray, measure: Measure) -> Bars:
     """`losses` is the first features × blocks of rows."""
     means, errors, scale, bars = losses.mean(axis=1), standard_error(losses), factor(measure), []
+    texts = [f"{scale * mean:z.1f}" for mean in means] if measure.percent else aligned_texts(means.round(12).tolist())
     for at in np.argsort(-means, kind="stable").tolist():
         color = "accent" if means[at] > 2 * errors[at] + 1e-12 else "muted"
         tip = f"{names[at]}\n{measure.text(means[at], errors[at])}"
-        text = f"{scale * means[at]:z.1f}" if measure.percent else amount_text(round(means[at], 12))
-        bars.append(Bar(names[at], scale * means[at], color, text, scale * errors[at], tip=tip))
+        bars.append(Bar(names[at], scale * means[at], color, texts[at], scale * errors[at], tip=tip))
     return bar_chart(
         bars,
         f"{'Fall' if measure.higher_is_better else 'Rise'} in {measure.noun}{' (points)' if measure.percent else ''}",
@@ -134,7 +154,9 @@ def _overall(effect: Effect) -> np.ndarray:
 
 
 def _text(value: float, unit: str) -> str:
-    return f"{value:.0f}%" if unit and value >= 9.5 else f"{value:.1f}%" if unit else amount_text(value)
+    if not unit:
+        return amount_text(value)
+    return f"{value:.1f}{unit}" if 0 < value < 9.5 else f"{value:.0f}{unit}"
 
 
 def _tip(name: str, rows: int, figures: np.ndarray, unit: str) -> str:

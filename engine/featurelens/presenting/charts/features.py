@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import gaussian_filter1d
 
-from featurelens.base.words import count, shorten
+from featurelens.base.words import count
 from featurelens.data.association import correlations
 from featurelens.data.dataset import Dataset
-from featurelens.presenting.cells import amount_text
+from featurelens.presenting.cells import amount_text, short_names
 from featurelens.presenting.charts.axes import bar_chart, forest_plot, padded
 from featurelens.presenting.charts.coloring import MOST_COLORS, class_legend
 from featurelens.presenting.charts.kinds import (
@@ -26,7 +26,7 @@ from featurelens.presenting.charts.kinds import (
     Ramp,
 )
 from featurelens.presenting.charts.palette import LIGHT, class_color, picture, rgb, shade
-from featurelens.presenting.units import feature_label
+from featurelens.presenting.units import feature_label, in_target_units
 from featurelens.runs.running import Run
 from featurelens.scoring.selections import Ranking
 
@@ -44,7 +44,7 @@ def distribution(data: Dataset, feature: int) -> Plot | Bars:
 def along_values(data: Dataset, feature: int) -> Plot:
     """The distribution of a numeric feature."""
     assert data.y is not None
-    name, values, y = feature_label(data, feature), data.X[:, feature], data.y
+    name, values, y = feature_label(data, feature), data.X[:, feature], in_target_units(data, data.y)
     known = ~np.isnan(y) & ~np.isnan(values)
     values, y = values[known].astype(float), y[known]
     x = Axis(name)
@@ -84,7 +84,7 @@ def heat_map(data: Dataset, features: tuple[int, ...]) -> HeatMap:
     values = correlations(data, top, top) if len(top) else np.zeros((0, 0))
     ramp = Ramp("Correlation", (-1, 1), "diverging")
     if data.is_text[top].any():  # a relation with categories has no sign, so none is shown with one
-        values, ramp = np.abs(values), Ramp("Strength of relation", (0, 1), "sequential")
+        values, ramp = np.abs(values), Ramp("Strength of relation", (0, 1), "strength")
     return HeatMap(
         name="correlations",
         title=f"{ramp.label} among the top features",
@@ -119,7 +119,7 @@ def _by_level(data: Dataset, feature: int) -> Bars:
     """A row for each category: its rows by class, the commonest first; or the target's quartiles, the highest first."""
     assert data.y is not None
     name, known = data.features[feature], ~np.isnan(data.y)
-    levels, y = (*data.levels[feature], "missing"), data.y[known]
+    levels, y = (*data.levels[feature], "missing"), in_target_units(data, data.y[known])
     codes = np.nan_to_num(data.X[known, feature], nan=len(levels) - 1).astype(np.intp)
     groups = {levels[code]: rows.to_numpy() for code, rows in pd.Series(y).groupby(codes)}
     if data.classes:
@@ -153,7 +153,7 @@ def _strips(values: np.ndarray, labels: np.ndarray, data: Dataset) -> tuple[tupl
     classes = data.classes[:MOST_COLORS]
     colors = np.array([rgb(class_color(label)) for label in range(len(classes))])
     heights = labels + np.random.default_rng(0).uniform(-0.18, 0.18, len(labels))
-    ticks = tuple(enumerate(shorten(name, 12) for name in classes)) if len(classes) <= MOST_SIDE_BY_SIDE else ()
+    ticks = tuple(enumerate(short_names(classes, 14))) if len(classes) <= MOST_SIDE_BY_SIDE else ()
     axis = Axis(str(data.target), ticks, limits=(-0.6, len(classes) - 0.4))
     return (Points(np.column_stack([values, heights]), colors[labels]),), axis
 

@@ -54,6 +54,17 @@ class Following(Sketch):
         explains = f"{self.names[row]} explains {self.explained[cell]:.0%} of component {column + 1}"
         return Hit(f"{explains}\nq = {self.q[cell]:.2g}", row)
 
+    def in_words(self) -> str:
+        """What each of the first two components follows most, where that is beyond chance."""
+        sentences = []
+        for component, row in enumerate(self.explained.argmax(axis=0)[:2]):
+            if self.q[row, component] < SIGNIFICANT:
+                share = self.explained[row, component]
+                sentences.append(
+                    f"Component {component + 1} follows {self.names[row]}, which explains {share:.0%} of it."
+                )
+        return " ".join(sentences)
+
     def _grid(self, width: float, height: float) -> Box:
         left = widest(self.names, 0.35 * width) + 8
         tall = max(min(height - 3.6 * LINE, 52 * len(self.names)), 1)

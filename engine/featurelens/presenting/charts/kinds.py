@@ -259,6 +259,10 @@ class Grid(Chart):
     charts: tuple[Plot | Bars, ...]
     columns: int
 
+    @property
+    def rows(self) -> list[tuple[Plot | Bars, ...]]:
+        return [self.charts[first : first + self.columns] for first in range(0, len(self.charts), self.columns)]
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Confusion(Chart):

@@ -47,6 +47,11 @@ _RAMPS = {
 }
 
 
+def on_paper(color: str) -> str:
+    """A role's colour in a file, which is always light; #rrggbb stays as it is."""
+    return LIGHT.get(color, color)
+
+
 def class_color(position: int) -> str:
     if position < len(_CLASSES):
         return _CLASSES[position]

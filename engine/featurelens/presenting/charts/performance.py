@@ -26,10 +26,12 @@ from featurelens.presenting.charts.kinds import (
     Whiskers,
 )
 from featurelens.presenting.charts.palette import LIGHT, class_color, rgb
+from featurelens.presenting.rounding import with_interval
 from featurelens.runs.predictions import Predictions
 from featurelens.scoring.metrics import METRICS
 
 Sets = Sequence[Predictions]
+Threshold = tuple[int, float]  # a class, and the chance from which it is called
 
 COLORS = ("accent", "second")
 PERCENT = (-8.0, 108.0)  # with room for the labels of the first and last ticks
@@ -38,14 +40,18 @@ CALIBRATION_BINS, ROWS_PER_BIN = 10, 20
 HISTOGRAM_BINS = 25
 
 
-def charts(sets: Sets) -> list[Chart]:
-    """All that a file shows."""
+def charts(sets: Sets, threshold: Threshold | None = None) -> list[Chart]:
+    """All that a file shows: the curves or the errors, and then any confusion matrices."""
     first = sets[0]
-    plots = curves(sets, first.positive) if first.classes else amounts(sets)
-    about = f"{first.target} = {first.classes[first.positive]}" if first.classes else first.target
+    label, chance = threshold or (first.positive, None)
+    about, tables = first.target, []
+    if first.classes:
+        about, tables = class_text(first.target, first.classes, label), matrices(sets, label, chance)
+    plots = curves(sets, label) if first.classes else amounts(sets)
+    if threshold:
+        plots = at_threshold(plots, sets, label, chance)
     together = grid(plots, 2, name="performance", title=f"How well {about} is predicted", legend=legend(sets))
-    tables = matrices(sets, first.positive) if first.classes else []
-    return [together, *(replace(table, title=f"Actual and predicted classes · {table.title}") for table in tables)]
+    return [together, *(replace(table, title=f"Actual and predicted · {table.title}") for table in tables)]
 
 
 def matrices(sets: Sets, label: int, threshold: float | None = None) -> list[Confusion]:
@@ -64,8 +70,22 @@ def metric_table(sets: Sets) -> pd.DataFrame:
     names = list(sets[0].scores)
     table = pd.DataFrame({"Metric": [without_unit(METRICS[name].label) for name in names]})
     for each in sets:
-        table[each.label] = [METRICS[name].between(*each.scores[name]) if name in each.scores else "" for name in names]
+        texts = {name: with_interval(METRICS[name], score) for name, score in each.scores.items()}
+        table[each.label] = [texts.get(name, "") for name in names]
     return table
+
+
+def class_table(predictions: Predictions) -> pd.DataFrame:
+    """A row for each class, the worst found first."""
+    counts = predictions.confusion()
+    found = pd.DataFrame([rates(predictions, label, None) for label in range(len(counts))])
+    columns = {
+        "Class": predictions.classes,
+        "Rows": counts.sum(axis=1).round(),
+        "Found (%)": 100 * found["Sensitivity"],
+        "Right when predicted (%)": 100 * found["Precision"],
+    }
+    return pd.DataFrame(columns).sort_values("Found (%)", kind="stable")
 
 
 def curves(sets: Sets, label: int) -> list[Plot]:
@@ -93,7 +113,7 @@ def curves(sets: Sets, label: int) -> list[Plot]:
             name="lift",
             title="Lift",
             x=Axis("Rows taken, likeliest first (%)", limits=PERCENT),
-            y=Axis("Times the rate"),
+            y=Axis("Times the overall rate"),
             layers=tuple(lift),
         ),
     ]
@@ -145,7 +165,7 @@ def separation(predictions: Predictions, label: int) -> Plot:
         x=Axis(f"{'Probability of' if predictions.probabilities else 'Score for'} {outcome} (%)", limits=PERCENT),
         y=Axis("Share of the class (%)", tuple((tick, str(abs(tick))) for tick in range(-100, 101, step))),
         layers=tuple(layers),
-        legend=(Key(name, class_color(label), "box"), Key(_rest(predictions, label), rest, "box")),
+        legend=(Key(name, class_color(label), "box"), Key(the_rest(predictions.classes, label), rest, "box")),
         spots=tuple(Spot(percent, f"{percent}%", percent) for percent in range(101)),
     )
 
@@ -169,14 +189,14 @@ def confusion(predictions: Predictions, label: int, threshold: float | None = No
     """Of all classes as the model calls them; or, with a threshold, of one class against the rest."""
     names, counts = predictions.classes, predictions.confusion()
     if threshold is not None:
-        names, counts = (_rest(predictions, label), names[label]), predictions.one_against_rest(label, threshold)
+        names, counts = (the_rest(names, label), names[label]), predictions.one_against_rest(label, threshold)
         if len(predictions.classes) == 2 and label == 0:  # so that the classes stay in their places
             names, counts = names[::-1], counts[::-1, ::-1]
-    side = min(9 + 0.4 * len(names), 25)
+    side = min(4.5 + 0.8 * len(names), 12 + 0.2 * len(names), 25)
     repeated = f", mean of {predictions.repeats} repeats" if predictions.repeats > 1 else ""
     moved = "" if threshold is None else f" at {threshold:.0%}"
     title = f"{predictions.label}{moved}{repeated}"
-    return Confusion(name="confusion", title=title, names=names, counts=counts, size=(side + 3, side))
+    return Confusion(name="confusion", title=title, names=names, counts=counts, size=(max(side + 4, 13), side))
 
 
 def amounts(sets: Sets) -> list[Plot]:
@@ -203,8 +223,7 @@ def amounts(sets: Sets) -> list[Plot]:
     ]
 
 
-def _rest(predictions: Predictions, label: int) -> str:
-    classes = predictions.classes
+def the_rest(classes: Sequence[str], label: int) -> str:
     return classes[1 - label] if len(classes) == 2 else f"not {shorten(classes[label], 40)}"
 
 

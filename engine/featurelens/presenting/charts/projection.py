@@ -1,12 +1,12 @@
 """Charts of a linear map: its spectrum, its axes, and images rebuilt from them."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from featurelens.base.words import count
 from featurelens.methods.reductions.shared.maps import Projection
+from featurelens.presenting.cells import aligned_texts
 from featurelens.presenting.charts.axes import bar_chart, curve_line, padded, score_label, size_axis
 from featurelens.presenting.charts.coloring import Coloring
 from featurelens.presenting.charts.kinds import (
@@ -62,7 +62,7 @@ def spectrum_plot(projection: Projection, k: int) -> Plot:
     return Plot(
         name="spectrum",
         title="Spectrum",
-        x=Axis(projection.axis_name, whole=True),
+        x=Axis("Component", whole=True),
         y=Axis("Share of variance (%)", limits=(-2, 104)),
         layers=(each, Line(ranks, held, "second", dots=len(ranks) <= MOST_COLUMNS), Guide(k, "ink", True, True)),
         legend=(
@@ -92,11 +92,10 @@ def rank_plot(curve: Curve) -> Plot:
 def loading_bars(projection: Projection, component: int) -> Bars:
     weights = projection.loadings[component]
     largest = np.argsort(-abs(weights), kind="stable")[:MOST_LOADINGS]
-    # Among thousands of columns every weight is small, so the decimals follow the largest.
-    decimals = 2 - math.floor(math.log10(abs(weights[largest[0]]) or 1))
+    shown = weights[largest].tolist()
     bars = [
-        Bar(projection.columns[j], weight, "accent" if weight >= 0 else "second", f"{weight:z.{decimals}f}")
-        for j, weight in zip(largest, weights[largest].tolist(), strict=True)
+        Bar(projection.columns[column], weight, "accent" if weight >= 0 else "second", text)
+        for column, weight, text in zip(largest, shown, aligned_texts(shown), strict=True)
     ]
     title = f"Component {component + 1}"
     return bar_chart(bars, "Loading (unit vector)", name=f"loadings-{component + 1}", title=title)

@@ -161,7 +161,7 @@ def stability_bars(run: Run) -> Bars:
         bars,
         "Chosen on a half of the rows (%)",
         name="stability",
-        title="How often each feature is chosen",
+        title="How often chosen",
         legend=(Key("In the result", "accent", "box"), Key("Only in reruns", "muted", "box")),
     )
     return replace(chart, axis=replace(chart.axis, limits=(0, 100)))

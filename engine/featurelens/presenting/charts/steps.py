@@ -1,5 +1,6 @@
 """The bar chart of a search: a bar for each step, from the score of no features to the score after that step."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ STEPS_IN_FIGURE = 60
 class _Course(NamedTuple):
     """Which way a path goes, by its actions after the start."""
 
-    moves: list[str]
+    moves: Sequence[str]
     upward: bool
 
     @property
@@ -42,7 +43,7 @@ def step_bars(run: Run, measure: Measure | None = None) -> Bars:
     assert isinstance(path, SubsetPath)
     measure = measure or path.measures[0]
     moves = [step.action for step in path.steps if step.action != "start"]
-    course = _Course(list(moves), moves[0] != "remove" if moves else path.steps[0].k < run.data.n_features)
+    course = _Course(moves, moves[0] != "remove" if moves else path.steps[0].k < run.data.n_features)
     bars = _bars_of_steps(run.data, path, measure, course)
     chosen = sum(bar.pick is not None and bar.pick <= path.chosen for bar in bars)
     legend = [Key("Kept", "accent", "box")]
@@ -116,10 +117,12 @@ def _bars_of_steps(data: Dataset, path: SubsetPath, measure: Measure, course: _C
         if measure.name not in step.scores:  # it is counted with the next step that was scored
             continue
         names, moved = data.names(moved), []
-        name = tip = names[0] if len(names) == 1 else count(len(names), "feature")
+        name, tip = listing(names), listing(names, 12)
+        if len(names) > 1:
+            name = f"{len(names):,} {'fewer' if step.action == 'remove' else 'more'}, to {step.k:,}"
         if step.action == "best":
             before = data.names(path.steps[position - 1].features) if bars else []
-            name, tip = _change(before, names), listing(names, 12)
+            name = _change(before, names)
         if course.mixed:
             name = f"{'−' if step.action == 'remove' else '+'} {name}"
         color = "accent" if (position <= path.chosen) == course.upward else "muted"

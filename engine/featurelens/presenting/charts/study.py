@@ -46,10 +46,10 @@ class Study:
         noun = "chosen feature" if len(chosen) == len(selection.selected) else "chosen numeric feature"
         features, which = chosen, count(len(chosen), noun)
         if len(chosen) > MOST_CHOSEN:
-            features, which = self._best_first()[:MOST_CHOSEN], f"the top {MOST_CHOSEN} of {which}"
+            features, which = self._best_first()[:MOST_CHOSEN], f"The top {MOST_CHOSEN} of {which}"
         elif len(chosen) < 2:
             features = self._best_first()[:TOP]
-            which = f"the top {len(features)} features"
+            which = f"The top {len(features)} features"
         return clustered(self.run.source, self.data, features, which) if len(features) > 1 else None
 
     def volcano(self) -> Plot | None:

@@ -7,9 +7,9 @@ import pandas as pd
 
 from featurelens.base.progress import Progress
 from featurelens.base.threads import blocks
-from featurelens.base.words import shorten
 from featurelens.data.dataset import Dataset, Subset
 from featurelens.methods.filters.correlation import Correlation
+from featurelens.presenting.cells import short_names
 from featurelens.presenting.charts.axes import padded
 from featurelens.presenting.charts.kinds import Axis, Guide, Key, Layer, Plot, Points, Rings
 from featurelens.presenting.charts.overlays import Names
@@ -70,8 +70,8 @@ def volcano(data: Dataset, found: Differences, chosen: Subset) -> Plot:
     side = np.where(significant, (found.change > 0).astype(int), 2)
     colors = (class_color(0), class_color(1), NO_VALUE)
     legend = [
-        Key(f"Higher in {shorten(name, 30)} ({np.count_nonzero(side == at):,})", colors[at])
-        for at, name in enumerate(data.classes)
+        Key(f"Higher in {name} ({np.count_nonzero(side == at):,})", colors[at])
+        for at, name in enumerate(short_names(data.classes, 30))
     ]
     layers: list[Layer] = [Guide(0, "muted", vertical=True)]
     if significant.any():
@@ -87,14 +87,13 @@ def volcano(data: Dataset, found: Differences, chosen: Subset) -> Plot:
     named = np.lexsort((found.p, ~is_chosen))[:MOST_NAMED]
     named = named[is_chosen[named] | significant[named]]
     layers.append(Names(xy[named], data.names(found.features[named])))
-    first, second = (shorten(name, 24) for name in data.classes)
+    first, second = short_names(data.classes)
     measure = found.measure
     if found.floor and found.floor > found.means.min():
         measure += f" (means floored at {found.floor:.3g})"
     return Plot(
         name="volcano",
-        title=f"{shorten(str(data.target), 24)}: {second} against {first}"
-        + ("" if data.groups is None else ", from each group's mean"),
+        title=f"{second} against {first}" + ("" if data.groups is None else ", from each group's mean"),
         x=Axis(measure, limits=padded(np.append(found.change, -found.change), 0.08)),
         y=Axis("−log₁₀ p", limits=padded(np.append(evidence, 0))),
         layers=tuple(layers),

@@ -14,6 +14,7 @@ from featurelens.presenting.cells import amount_text, cell_text
 from featurelens.presenting.charts.features import along_values, distribution
 from featurelens.presenting.charts.kinds import Axis, Bars, Branch, Branches, Chart, Guide, Key, Layer, Line, Plot, Spot
 from featurelens.presenting.charts.palette import class_color
+from featurelens.presenting.units import has_logged_target, in_target_units
 from featurelens.runs.running import Run
 from featurelens.scoring.selections import Ranking
 
@@ -113,7 +114,8 @@ def _outcome(data: Dataset, rows: np.ndarray) -> tuple[str, str]:
     """In words, and its colour. Of two classes every box tells the same one's share."""
     y = data.labels[rows]
     if not data.classes:
-        return f"mean {amount_text(y.mean())}", "accent"
+        usual = amount_text(float(in_target_units(data, y.mean())))
+        return f"{'typically' if has_logged_target(data) else 'mean'} {usual}", "accent"
     shares = np.bincount(y, minlength=len(data.classes)) / len(y)
     told = data.rarer_class if len(data.classes) == 2 else int(shares.argmax())
     return f"{shares[told]:.0%} are {data.classes[told]}", class_color(int(shares.argmax()))

@@ -2,13 +2,12 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from featurelens.data.dataset import Dataset
 from featurelens.methods.method import Method, Scored
 from featurelens.models import MODELS
+from featurelens.presenting.rounding import rounded, with_interval
 from featurelens.presenting.units import has_logged_target
-from featurelens.runs.intervals import interval
+from featurelens.runs.predictions import Score
 from featurelens.runs.records import Comparison, Verification
 from featurelens.runs.running import Run
 from featurelens.scoring.measures import Measure
@@ -46,27 +45,26 @@ def opening(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def score_in_words(measure: Measure, scores: np.ndarray, data: Dataset) -> str:
+def score_in_words(measure: Measure, score: Score, data: Dataset) -> str:
     """'accuracy 83.9% (82.8% to 85.0%) on unseen rows'."""
     rows = "later rows" if data.times is not None else "unseen rows" if data.groups is None else "unseen subjects"
-    return f"{measure.noun} {score_with_interval(measure, scores, data)} on {rows}"
+    return f"{measure.noun} {with_interval(measure, score)} on {rows}"
 
 
-def score_with_interval(measure: Measure, scores: np.ndarray, data: Dataset) -> str:
-    low, high = interval(measure, scores, data)
-    return measure.between(scores.mean(), low, high)
-
-
-def baselines(run: Run, scores: Comparison | Verification, measure: Measure) -> str:
+def baselines(run: Run, scores: Comparison | Verification, measure: Measure, like: Score) -> str:
     """The model, and what it scores with all features and with none."""
     return (
-        f"Model: {MODELS[run.scoring.model].title}. {opening(with_all(run, scores, measure))}. "
-        f"With none: {measure.text(scores.no_features.mean())}."
+        f"Model: {MODELS[run.scoring.model].title}. {opening(with_all(run, scores, measure, like))}. "
+        f"With none: {rounded(measure, scores.no_features.mean(), like)}."
     )
 
 
-def with_all(run: Run, scores: Comparison | Verification, measure: Measure) -> str:
+def with_all(run: Run, scores: Comparison | Verification, measure: Measure, like: Score) -> str:
+    return f"with {all_features(run)}: {rounded(measure, scores.all_features.mean(), like)}"
+
+
+def all_features(run: Run) -> str:
+    """'all 20', or 'all 18 allowed'."""
     assert isinstance(run.resolved, Scored)
     number = len(run.resolved.allowed(run.data))
-    allowed = " allowed" if number < len(run.data.kept) else ""
-    return f"with all {number:,}{allowed}: {measure.text(scores.all_features.mean())}"
+    return f"all {number:,} allowed" if number < len(run.data.kept) else f"all {number:,}"

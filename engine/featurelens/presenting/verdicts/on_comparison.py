@@ -6,6 +6,7 @@ import pandas as pd
 
 from featurelens.base.words import count, listing
 from featurelens.presenting.cells import records
+from featurelens.presenting.rounding import rounded
 from featurelens.presenting.verdicts.headline import (
     Glance,
     Headline,
@@ -17,6 +18,7 @@ from featurelens.presenting.verdicts.headline import (
 )
 from featurelens.presenting.verdicts.on_selection import OWN_LIST
 from featurelens.runs.comparison import consensus, standing
+from featurelens.runs.predictions import Score
 from featurelens.runs.records import Comparison
 from featurelens.runs.running import Run
 from featurelens.scoring.measures import standard_error
@@ -24,23 +26,25 @@ from featurelens.scoring.measures import standard_error
 
 def headline(run: Run, comparison: Comparison) -> Headline:
     measure, contenders, target = comparison.measure, comparison.contenders, target_name(run.data)
-    notes = [baselines(run, comparison, measure)]
     if not contenders:
-        return Headline("No method has been scored yet", notes[0])
-    if any(contender.method.startswith("chosen ") for contender in contenders):
-        notes.append(OWN_LIST)
+        with_everything = Score.of(measure.name, comparison.all_features, run.data)
+        return Headline("No method has been scored yet", baselines(run, comparison, measure, with_everything))
     leaders, others = standing(comparison, run.data)
     winner = (leaders or others)[0]
-    score = score_in_words(measure, winner.honest, run.data)
+    best = Score.of(measure.name, winner.honest, run.data)
+    notes = [baselines(run, comparison, measure, best)]
+    if any(contender.method.startswith("chosen ") for contender in contenders):
+        notes.append(OWN_LIST)
+    score = score_in_words(measure, best, run.data)
     if leaders:
         size = count(winner.k, "feature" if winner.selects else "component")
         claim = f"{winner.title} leads for {target} with {size}"
     else:
         claim, score = f"No method is better than chance for {target}", f"at best {score}"
     if len(leaders) > 1:
-        notes.append(f"As good, and no shorter: {listing([contender.title for contender in leaders[1:]])}.")
-    glance = Glance(claim, (opening(score), with_all(run, comparison, measure)), tuple(notes))
-    brief = f"leader's {measure.noun} {measure.text(winner.honest.mean())}"
+        notes.append(f"As good, and no shorter: {listing([contender.title for contender in leaders[1:]], 8)}.")
+    glance = Glance(claim, (opening(score), with_all(run, comparison, measure, best)), tuple(notes))
+    brief = f"leader's {measure.noun} {rounded(measure, best.value, best)}"
     return Headline(f"{claim}: {score}", " ".join(notes), brief, not leaders, glance=glance)
 
 

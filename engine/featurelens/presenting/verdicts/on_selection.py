@@ -10,6 +10,7 @@ from featurelens.methods.method import Method
 from featurelens.methods.own.chosen import Chosen
 from featurelens.methods.selector import Selector
 from featurelens.models import MODELS
+from featurelens.presenting.rounding import rounded
 from featurelens.presenting.verdicts.headline import (
     Glance,
     Headline,
@@ -19,11 +20,12 @@ from featurelens.presenting.verdicts.headline import (
     target_name,
     with_all,
 )
-from featurelens.runs.intervals import beats_chance, clearly_better, interval
+from featurelens.runs.intervals import beats_chance, clearly_better
+from featurelens.runs.predictions import Score
 from featurelens.runs.records import Verification
 from featurelens.runs.running import Run
 from featurelens.runs.stability import in_words, stability_index
-from featurelens.scoring.measures import standard_error
+from featurelens.scoring.measures import Measure, standard_error
 
 WORTH_TELLING = 0.03  # of the way from no features to a perfect score
 OWN_LIST = "A list picked with these rows in view scores too well."
@@ -35,6 +37,12 @@ class HonestScore(NamedTuple):
     scores: np.ndarray
     beats_chance: bool
     exact: bool
+    measure: Measure
+    pooled: Score
+
+    def text(self, value: float | None = None) -> str:
+        """Itself, or another score to the same decimals."""
+        return rounded(self.measure, self.pooled.value if value is None else value, self.pooled)
 
 
 def honest_score(run: Run) -> HonestScore | None:
@@ -48,7 +56,8 @@ def honest_score(run: Run) -> HonestScore | None:
             return None
         scores = curve.at(k)
     better = k > 0 and beats_chance(curve.measure, scores, verification.no_features, run.data)
-    return HonestScore(scores, better, run.picked is None or k in curve.sizes)
+    exact = run.picked is None or k in curve.sizes
+    return HonestScore(scores, better, exact, curve.measure, Score.of(curve.measure.name, scores, run.data))
 
 
 def is_own_list(run: Run) -> bool:
@@ -63,9 +72,10 @@ def headline(run: Run) -> Headline:
         return _unverified(run, f"{size} for {target}")
 
     measure, batch = verification.curve.measure, _coinciding(run)
-    figures = [score_in_words(measure, score.scores, run.data)]
+    figures = [score_in_words(measure, score.pooled, run.data)]
     if (beside := verification.companion) and k:
-        figures.append(f"{beside.measure.noun} {beside.measure.text(beside.at(k).mean())}")
+        second = Score.of(beside.measure.name, beside.at(k), run.data)
+        figures.append(f"{beside.measure.noun} {rounded(beside.measure, second.value, second)}")
     doubt = f", but {batch} coincides with it" if batch else ""
     value = ", ".join(figures) + doubt
     claim = f"{size} {'predicts' if k == 1 else 'predict'} {target}"
@@ -73,31 +83,40 @@ def headline(run: Run) -> Headline:
     if not score.beats_chance:
         claim = f"No better than chance for {target}"
         text = f"{claim}: {value}, with {size}"
-    nonlinear = _nonlinear_lead(run, verification, score)
-    notes = _notes(run, verification, score, nonlinear)
+    notes = [baselines(run, verification, measure, score.pooled), *caveats(run, verification, score)]
     detail = " ".join(notes)
     if is_own_list(run):
         text, notes = f"{text}. {OWN_LIST}", [OWN_LIST, *notes]
     by_hand = run.picked is not None or is_own_list(run)
     first = f"Flattered by your pick: {figures[0]}" if by_hand else opening(figures[0])
-    parts = (first, with_all(run, verification, measure), *figures[1:], MODELS[run.scoring.model].title)
+    parts = (first, with_all(run, verification, measure, score.pooled), *figures[1:], MODELS[run.scoring.model].title)
     glance = Glance(claim + doubt, parts, tuple(notes))
-    brief = f"{f'{k:,} picked' if by_hand else count(k, unit)} · {measure.noun} {measure.text(score.scores.mean())}"
-    better = None if nonlinear is None else _best_few(run)
+    brief = f"{f'{k:,} picked' if by_hand else count(k, unit)} · {measure.noun} {score.text()}"
+    better = None if _nonlinear_lead(run, verification, score) is None else _best_few(run)
     return Headline(text, detail, brief, bool(batch) or not score.beats_chance, better, glance)
+
+
+def caveats(run: Run, verification: Verification, score: HonestScore) -> list[str]:
+    notes = []
+    if not score.exact:
+        notes.append("The score is read between two sizes that were scored.")
+    if run.picked is not None:
+        notes.append("The size was picked after seeing the curve, which flatters the score.")
+    if (nonlinear := _nonlinear_lead(run, verification, score)) is not None:
+        notes.append(f"A model that sees curves and interactions reaches {score.text(nonlinear)}.")
+    return notes
 
 
 def summary(run: Run) -> dict[str, Any]:
     score, verification = honest_score(run), run.nested
     if score is None or verification is None:
         return {"selected": run.selected_names, "honest_score": None}
-    measure = verification.curve.measure
     return {
         "selected": run.selected_names,
-        "honest_score": float(score.scores.mean()),
+        "honest_score": score.pooled.value,
         "honest_se": float(standard_error(score.scores)),
-        "honest_interval": list(interval(measure, score.scores, run.data)),
-        "metric": measure.name,
+        "honest_interval": [score.pooled.low, score.pooled.high],
+        "metric": score.measure.name,
         "model": run.scoring.model,
         "better_than_chance": score.beats_chance,
         "all_features_score": float(verification.all_features.mean()),
@@ -116,7 +135,7 @@ def stability_verdict(run: Run) -> str:
     if (score := honest_score(run)) is None:
         return ""
     if is_own_list(run):
-        return "The list is your own, so there is no stability to judge."
+        return "The list was given by hand, so there is no stability to judge."
     if not run.reruns:
         return "There are too few rows to judge stability on halves of them."
     if (index := stability(run)) is None:
@@ -134,18 +153,6 @@ def _unverified(run: Run, claim: str) -> Headline:
 def _coinciding(run: Run) -> str:
     """A batch or a date that cannot be told from the target, if there is one."""
     return next((flag.key.partition(":")[2] for flag in run.source.flags if flag.key.startswith("batch:")), "")
-
-
-def _notes(run: Run, verification: Verification, score: HonestScore, nonlinear: float | None) -> list[str]:
-    measure = verification.curve.measure
-    notes = [baselines(run, verification, measure)]
-    if not score.exact:
-        notes.append("The score is read between two sizes that were scored.")
-    if run.picked is not None:
-        notes.append("You chose this size after seeing the curve, which flatters the score.")
-    if nonlinear is not None:
-        notes.append(f"A model that sees curves and interactions reaches {measure.text(nonlinear)}.")
-    return notes
 
 
 def _companion(run: Run, verification: Verification) -> dict[str, Any]:

@@ -5,9 +5,9 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 from featurelens.base.words import shorten
+from featurelens.presenting.cells import short_names
 from featurelens.presenting.charts.kinds import Branches, Confusion
-from featurelens.presenting.charts.palette import LIGHT
-from featurelens.writing.plots import color
+from featurelens.presenting.charts.palette import LIGHT, on_paper
 
 MOST_WITH_COUNTS = 16
 LETTERS_PER_INCH = 16
@@ -23,10 +23,18 @@ def draw_confusion(figure: Figure, chart: Confusion) -> None:
         for (row, column), rows in np.ndenumerate(chart.counts):
             share = f"\n{chart.shares[row, column]:.0%}" if classes <= 5 else ""
             axes.text(column, row, f"{rows:,.0f}{share}", ha="center", va="center")
-    names = [shorten(name, 24) for name in chart.names]
+    names = short_names(chart.names, 24)
     slanted = sum(map(len, names)) > 40
-    axes.set_xticks(range(classes), names, rotation=45 if slanted else 0, ha="right" if slanted else "center")
+    axes.set_xticks(
+        range(classes),
+        names,
+        rotation=45 if slanted else 0,
+        ha="right" if slanted else "center",
+        rotation_mode="anchor" if slanted else None,
+    )
     axes.set_yticks(range(classes), names)
+    if classes > 20:
+        axes.tick_params(labelsize=7.5)
     axes.set(xlabel="Predicted", ylabel="Actual")
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
@@ -40,7 +48,7 @@ def draw_branches(figure: Figure, chart: Branches) -> None:
             between = box.depth - 0.5
             axes.plot([above.x, above.x, box.x, box.x], [above.depth, between, between, box.depth], LIGHT["muted"])
         letters = max(int(box.room * figure.get_figwidth() * LETTERS_PER_INCH) - 3, 6)
-        frame = {"boxstyle": "round,pad=0.5", "facecolor": "white", "edgecolor": color(box.color), "linewidth": 1.5}
+        frame = {"boxstyle": "round,pad=0.5", "facecolor": "white", "edgecolor": on_paper(box.color), "linewidth": 1.5}
         text = "\n".join(shorten(line, letters) for line in box.lines)
         axes.text(box.x, box.depth, text, ha="center", va="center", fontsize=7.5, bbox=frame)
     axes.set(xlim=(0, 1), ylim=(chart.levels - 0.5, -0.5))

@@ -1,0 +1,65 @@
+"""How to read each chart, for someone who has only the report."""
+
+from featurelens.presenting.charts.kinds import Chart, Grid
+
+_CAPTIONS = {
+    "effects": (
+        "Blue is what was observed at each value of a feature. Orange is the model's answer when only that feature "
+        "changes. Where blue moves and orange does not, the other features account for the difference."
+    ),
+    "coefficients": (
+        "Each feature's part in the model, with the others held fixed. The dashed line is no effect. These rows also "
+        "chose the features, so the effects are overstated and the intervals are no test of significance."
+    ),
+    "without": (
+        "How much worse the rest of the list scores without a feature. Features that repeat each other lose little, "
+        "since each stands in for the other. SE is the standard error."
+    ),
+    "confusion": "The rows of each actual class, by the class that was predicted. Blue is right, and orange wrong.",
+    "confusion-applied": "The same for the new rows.",
+    "stability": "The selection was repeated on halves of the rows. A feature that is chosen every time is dependable.",
+    "steps": "Each bar is the score after a step of the search. The line across them marks the chosen list.",
+    "ranking": "The features in the method's order. Those above the line were kept.",
+    "trace": "How the score changes with the length of the list. The upright line marks the chosen one.",
+    "criteria": "What the search went by. The upright line marks the chosen list.",
+    "lasso-paths": "Features enter the model from left to right. Those before the upright line were kept.",
+    "splits": "Each box divides its rows by the question at its foot.",
+    "rule": "The best single threshold, on the rows from which it was found.",
+    "distribution": "How the first feature goes with the target.",
+    "correlations": "How far the features repeat each other. At 1 or −1, either tells all about the other.",
+    "pixels": "Where on the image the features lie.",
+    "heat-map": "A column for each row of the data. Similar ones stand together; red is high, and blue low.",
+    "volcano": (
+        "A dot for each feature: how far the classes differ, and how strong the evidence is. Of those with q under "
+        "0.05, about one in twenty may be due to chance."
+    ),
+    "boxes": "The best features in each class. A box holds the middle half of the rows; its line is the median.",
+    "comparison": "Each method's score at each size. A large dot marks the size that it chose.",
+    "map": "A dot for each row. Rows that are alike lie close together.",
+    "space": "A dot for each row, in three dimensions.",
+    "spectrum": "The share of the data's variance that each component holds, and their running total.",
+    "annotations": (
+        "The percentage of each component that goes with what else is known of the rows. A star marks one that chance "
+        "is unlikely to explain."
+    ),
+    "axes": "The directions in which the data varies most.",
+    "rank-scores": "How well the first components predict the target.",
+    "loadings": "The features that weigh most in this component. Blue ones raise it, and orange ones lower it.",
+    "eigenfaces": "Every image is close to the mean plus a mixture of these patterns.",
+    "reconstructions": "The original images are at the top.",
+    "rising-ranks": "Each further component adds detail; k is their number.",
+    "loss": "What the method tried to make small, as it went on. A flat end shows that the map had settled.",
+    "nearest": "A line for each new image.",
+}
+_OF_CLASSES = (
+    "Sensitivity is the share of the class that is found, and precision the share of such predictions that are right. "
+    "Each curve runs through all thresholds, and is better the further it lies above the dashed line. In calibration, "
+    "dots on the line mean that the predicted chances can be taken as they stand."
+)
+_OF_AMOUNTS = "A dot for each row. The nearer it lies to the dashed line, the better it was predicted."
+
+
+def caption(chart: Chart) -> str:
+    if isinstance(chart, Grid) and chart.name == "performance":
+        return _OF_AMOUNTS if chart.charts[0].name == "predicted" else _OF_CLASSES
+    return _CAPTIONS[chart.name.rstrip("-0123456789")]
