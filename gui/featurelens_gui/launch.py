@@ -17,8 +17,9 @@ def main() -> int:
     arguments = sys.argv[1:]
     if len(arguments) < 2 and not any(word in cli.COMMANDS or word.startswith("-") for word in arguments):
         return window()
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a code page cannot spell every name
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a code page cannot spell every name
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         status = cli.main(arguments)

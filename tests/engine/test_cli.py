@@ -175,6 +175,12 @@ def test_the_command_line_imports_no_qt():
     assert "R²" in done.stdout.decode()
 
 
+def test_a_redirected_message_spells_names_that_the_code_page_lacks():
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    done = subprocess.run([sys.executable, MAIN, "--version=Δ²"], capture_output=True, env=environment)
+    assert done.returncode == 2 and "'Δ²'" in done.stderr.decode()
+
+
 def test_help_imports_no_engine():
     done = subprocess.run([sys.executable, "-X", "importtime", MAIN, "--help"], capture_output=True, check=True)
     assert b"compare" in done.stdout and b"numpy" not in done.stderr
