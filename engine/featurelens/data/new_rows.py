@@ -60,14 +60,14 @@ def read_new_rows(
         contents = _Reading(schema, location, format, progress).contents()
     check_known([roles.id, roles.target], set(contents.frame.columns))
     X, notes = _code(schema, contents, slice(None))
-    y, on_target = schema.code_target(contents.frame) or (np.array([]), ())
+    y, on_target = schema.code_target(contents.frame) or (None, ())
     return NewRows(
         name=contents.name,
         contents=contents,
         rows=np.arange(len(X)),
         id=_id_column(schema, contents) if roles.id is None else roles.id,
         X=X,
-        y=None if np.isnan(y).all() else y,
+        y=None if y is None or np.isnan(y).all() else y,
         surprises=(*contents.questions, *notes, *on_target),
         changes=contents.changes,
     )

@@ -83,7 +83,7 @@ class Schema:
             classes=data.classes,
             image_shape=data.image_shape,
             preparing=Preparing.of(data, source),
-            recipe=data.transform.only(np.zeros(0, np.intp)).recipe if data.transform else None,
+            recipe=data.transform.recipe.for_target() if data.transform else None,
         )
         return schema._read_from(source) if source else schema
 

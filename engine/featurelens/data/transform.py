@@ -67,6 +67,10 @@ class Recipe:
     def changes_features(self) -> bool:
         return self.normalize != "none" or self.log or bool(self.covariates) or self.most_variable is not None
 
+    def for_target(self) -> "Recipe":
+        """Just what it does to the target."""
+        return Recipe(columns=np.zeros(0, np.intp), target_offset=self.target_offset)
+
     def covariates_of(self, frame: pd.DataFrame) -> np.ndarray | None:
         """Rows × covariates, as `Transform` takes them."""
         coded = [covariate.coded(frame[covariate.name]) for covariate in self.covariates]
@@ -156,12 +160,11 @@ class Transform:
     def only(self, inputs: np.ndarray) -> "Transform":
         """The same for an X of just these features, which are the `inputs` of some."""
         used = np.isin(self.recipe.columns, inputs)
-        recipe = replace(self.recipe, columns=np.searchsorted(inputs, self.recipe.columns[used]))
         if not used.any():
-            return Transform(recipe=Recipe(columns=recipe.columns, target_offset=recipe.target_offset))
+            return Transform(recipe=self.recipe.for_target())
         return replace(
             self,
-            recipe=recipe,
+            recipe=replace(self.recipe, columns=np.searchsorted(inputs, self.recipe.columns[used])),
             effects=None if self.effects is None else self.effects[:, used],
             dropped=None if self.dropped is None else np.flatnonzero(np.isin(inputs, self.dropped)),
         )
