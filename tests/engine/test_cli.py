@@ -7,6 +7,7 @@ import sys
 import threading
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -19,6 +20,7 @@ from featurelens.methods import catalog
 from featurelens.runs import running
 from featurelens.runs.comparison import assignments
 from featurelens.writing import exports, repeating
+from featurelens_gui import display
 from tests.drawing import leave_blank
 from tests.systems import words_of
 from tests.tables import customers, patients, saved
@@ -255,6 +257,20 @@ def test_a_report_takes_a_title_and_notes_and_replaces_no_file_unasked(printed, 
     assert b"/Title (Spring)" in (tmp_path / "r.PDF").read_bytes()
 
 
+def test_a_folder_with_a_reports_name_is_refused_before_the_run(table, tmp_path, monkeypatch, capsys):
+    (tmp_path / "r.html").mkdir()
+    monkeypatch.setattr(running, "execute", lambda *_: pytest.fail("it ran"))
+    assert cli.main(["run", "correlation", table, "--report", str(tmp_path / "r.html"), "--overwrite"]) == 2
+    assert "is a folder" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs the right to make symbolic links")
+def test_a_model_is_saved_through_a_link_to_a_file_that_is_not_there_yet(printed, table, tmp_path):
+    (tmp_path / "latest.model").symlink_to(tmp_path / "1.model")
+    printed("run", "pca", table, "--save", str(tmp_path / "latest.model"))
+    assert (tmp_path / "1.model").stat().st_size
+
+
 def test_a_failed_export_still_prints_the_result(table, tmp_path, monkeypatch, capsys):
     def fail(*_):
         raise InputError("Could not write.")
@@ -281,6 +297,13 @@ def test_without_a_display_the_user_gets_a_sentence():
     }
     done = subprocess.run([sys.executable, MAIN], capture_output=True, text=True, env=environment)
     assert done.returncode == 2 and done.stderr.startswith("There is no display") and done.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("system", ["linux", "win32", "darwin"])
+def test_only_on_linux_does_a_failed_qt_import_name_apt_get(system, monkeypatch):
+    monkeypatch.setattr(display, "sys", SimpleNamespace(platform=system))
+    sentence = display.missing_library(ImportError("QtCore: not found"))
+    assert "QtCore" in sentence and ("apt-get" in sentence) == (system == "linux")
 
 
 def test_a_run_waits_for_no_library_that_it_does_not_use(tmp_path):

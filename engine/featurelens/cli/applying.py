@@ -11,7 +11,7 @@ from featurelens.base.progress import Progress
 from featurelens.base.words import count, listing
 from featurelens.cli.options import given
 from featurelens.cli.terminal import printing, progress_bar, tell
-from featurelens.data.contents import Contents, Format
+from featurelens.data.contents import Format
 from featurelens.data.source import Roles
 from featurelens.presenting.new_rows import present_outcome
 from featurelens.runs.applying import Trained
@@ -20,24 +20,12 @@ from featurelens.runs.running import Run
 from featurelens.writing import project
 from featurelens.writing.applied import write_outcome, write_outcome_json
 from featurelens.writing.exports import REPORT
-from featurelens.writing.files import protect
 from featurelens.writing.folders import fill_folder
-from featurelens.writing.model_file import MODEL, load_model, save_run_model
+from featurelens.writing.model_file import load_model, save_run_model
 from featurelens.writing.shells import flag
 from featurelens.writing.spreadsheets import write_csv
 
 ROLES = ("id", "target")  # the others are about training
-
-
-def check_place(path: Path, contents: Contents, overwrite: bool) -> None:
-    """Before the run, so that a mistake costs no wait. An earlier model may be replaced."""
-    protect(path.resolve(), contents)
-    if os.path.isdir(path):
-        raise InputError(f"{path} is a folder; name a file to save the model as.")
-    if not os.path.isdir(path.resolve().parent):
-        raise InputError(f"There is no folder {path.parent}; make it, or save the model elsewhere.")
-    if os.path.lexists(path) and os.path.getsize(path) and not (overwrite or MODEL.is_kind_of(path)):
-        raise Clash(f"{path} exists and is not a model; choose another name, or allow replacing (--overwrite).")
 
 
 def save(run: Run, path: Path, progress: Progress) -> None:

@@ -3,7 +3,6 @@
 import argparse
 import gc
 import json
-import os
 import sys
 import textwrap
 from dataclasses import replace
@@ -12,12 +11,13 @@ from typing import Any
 
 import pandas as pd
 
-from featurelens.base.errors import Clash, InputError
+from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
 from featurelens.base.threads import one_blas_thread
 from featurelens.base.words import count, duration, listing
-from featurelens.cli.applying import apply, check_place, save
+from featurelens.cli.applying import apply, save
 from featurelens.cli.options import given
+from featurelens.cli.places import check_places
 from featurelens.cli.terminal import printing, progress_bar, tell
 from featurelens.data.contents import Format
 from featurelens.data.reading import describe, open_source
@@ -34,10 +34,7 @@ from featurelens.runs import running
 from featurelens.runs.comparison import SHARED, Compare, assignments, parse_entry, typed_entry
 from featurelens.runs.running import Run
 from featurelens.writing import exports
-from featurelens.writing.cover import REPORT_FORMATS, Cover
-from featurelens.writing.files import make_folder, protect
-from featurelens.writing.folders import refuse_clashes
-from featurelens.writing.likely_files import likely_files
+from featurelens.writing.cover import Cover
 from featurelens.writing.result_json import write_json
 from featurelens.writing.shells import flags, pasteable
 from featurelens.writing.spreadsheets import write_csv
@@ -126,12 +123,7 @@ def _execute(
     _tell_remarks(source)
     data = running.data_for(method, source)
     resolved = running.prepare(method, data)
-    if options.out:
-        refuse_clashes(options.out, likely_files(method), source.contents, options.overwrite)
-        make_folder(options.out, source.contents)
-    _check_report(options, source)
-    if model:
-        check_place(model, source.contents, options.overwrite)
+    check_places(options, method, source.contents, model)
     seconds = resolved.estimate(data)
     if verify:
         seconds += running.verifying_seconds(resolved, data)
@@ -150,21 +142,6 @@ def _execute(
                 exports.Reporter([run], cover).save(options.report, writing)
         if model:
             save(run, model, progress)
-
-
-def _check_report(options: argparse.Namespace, source: Source) -> None:
-    """Before the run, so that a mistake costs no wait."""
-    if (path := options.report) is None:
-        if (options.title or options.notes) and not options.out:
-            raise InputError("A title and notes are for the report; add --report FILE or --out DIR.")
-        return
-    if path.suffix[1:].lower() not in REPORT_FORMATS:
-        raise InputError(f"A report is HTML or PDF; end the name {path.name} with .html or .pdf.")
-    protect(path.resolve(), source.contents)
-    if not os.path.isdir(path.resolve().parent):
-        raise InputError(f"There is no folder {path.parent}; make it, or write the report elsewhere.")
-    if os.path.lexists(path) and not options.overwrite:
-        raise Clash(f"{path} exists; choose another name, or allow replacing (--overwrite).")
 
 
 def _tell_remarks(source: Source) -> None:
