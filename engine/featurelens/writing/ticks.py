@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.ticker import Formatter, Locator
 
-from featurelens.presenting.charts.axes import round_ticks, tick_text
+from featurelens.presenting.charts.axes import multiples, readable_step, round_ticks, tick_text
 
 MOST_TICKS = 9
 LETTER, LINE, GAP = 5.5, 22, 14  # points
@@ -25,7 +25,8 @@ class RoundTicks(Locator):
         if axis.axis_name == "x":
             letters = max((len(text) for _, text in round_ticks(low, high, MOST_TICKS)), default=1)
             room = across / (LETTER * letters + GAP)
-        return [value for value, _ in round_ticks(low, high, min(room, MOST_TICKS), whole=self._whole)]
+        step = readable_step(low, high, min(room, MOST_TICKS), self._whole, margin=0)
+        return multiples(step, low, high)
 
 
 class TickTexts(Formatter):

@@ -124,22 +124,25 @@ def tick_step(span: float, most: float, whole: bool = False) -> float:
     return next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
 
 
-def readable_step(low: float, high: float, most: float, whole: bool = False) -> float:
-    """`tick_step`, or the next smaller one where it would leave a single tick, which gives no scale."""
-    step = tick_step(high - low, most, whole)
-    margin = 0.07 * (high - low)  # a tick at the very end has no room for its label
-    if math.floor((high - margin) / step) > math.ceil((low + margin) / step):
+def readable_step(low: float, high: float, most: float, whole: bool = False, margin: float = 0.07) -> float:
+    """`tick_step`, or the next smaller one where it would leave a single tick, which gives no scale.
+
+    A tick within the `margin`, a share of the range at either end, has no room for its label and does not count.
+    """
+    step, edge = tick_step(high - low, most, whole), margin * (high - low)
+    if math.floor((high - edge) / step) > math.ceil((low + edge) / step):
         return step
     return tick_step(step, 2.6, whole)
 
 
-def round_ticks(
-    low: float, high: float, most: float, sign: int = 1, whole: bool = False
-) -> tuple[tuple[float, str], ...]:
+def round_ticks(low: float, high: float, most: float, sign: int = 1) -> tuple[tuple[float, str], ...]:
     """Two or more round values and their labels. With a `sign` of -1, the axis holds the values' negatives."""
-    step = readable_step(low, high, most, whole)
-    multiples = range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)
-    return tuple((multiple * step, tick_text(sign * multiple * step, step)) for multiple in multiples)
+    step = readable_step(low, high, most)
+    return tuple((value, tick_text(sign * value, step)) for value in multiples(step, low, high))
+
+
+def multiples(step: float, low: float, high: float) -> list[float]:
+    return [times * step for times in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)]
 
 
 def tick_text(value: float, step: float) -> str:
