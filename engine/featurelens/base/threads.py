@@ -22,7 +22,7 @@ Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 CORES = joblib.cpu_count()  # within the limits of a container and of the affinity mask
-COPY_BUDGET = 200_000_000
+COPY_BUDGET = 100_000_000
 
 _pool = ThreadPoolExecutor(CORES, thread_name_prefix="engine", initializer=blas.limit_this_thread)
 # How many more of the pool's threads may join the work in hand, however deeply its maps are nested.

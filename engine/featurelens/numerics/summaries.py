@@ -97,10 +97,13 @@ def _gather(column: np.ndarray, rows: np.ndarray, values: np.ndarray) -> int:
 def _describe(values: np.ndarray) -> tuple[float, float, float, float, float, int]:
     """Lowest, highest, mean, standard and mean absolute deviation, and the values over halfway out to the furthest."""
     # Sums of differences from one value stay exact for a constant, and precise for values near 1e9.
-    origin, low, high, total = values[0], values[0], values[0], 0.0
+    origin, total = values[0], 0.0
+    lowest = highest = _flipped(np.float64(origin).view(np.int64))
     for i in range(len(values)):
-        low, high = min(low, values[i]), max(high, values[i])
+        key = _flipped(np.float64(values[i]).view(np.int64))
+        lowest, highest = min(lowest, key), max(highest, key)
         total += values[i] - origin
+    low, high = np.int64(_flipped(lowest)).view(np.float64), np.int64(_flipped(highest)).view(np.float64)
     mean = origin + total / len(values)
     furthest = max(high - mean, mean - low)
     if furthest < 1e-300:
@@ -112,6 +115,12 @@ def _describe(values: np.ndarray) -> tuple[float, float, float, float, float, in
         absolute += distance
         far += distance > 0.5
     return low, high, mean, furthest * np.sqrt(squares / len(values)), furthest * absolute / len(values), far
+
+
+@inner_kernel
+def _flipped(bits: int) -> int:
+    """Turns a float's bits into an integer of the same order, and back. Only integers' extremes are vectorised."""
+    return bits ^ ((bits >> 63) & (2**63 - 1))
 
 
 @inner_kernel
