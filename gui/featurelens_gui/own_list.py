@@ -10,7 +10,7 @@ from featurelens.base.words import count, listing
 from featurelens.presenting.own_list import own_list, pasted_names
 from featurelens.runs.running import Run
 from featurelens_gui.dialogs import Dialog
-from featurelens_gui.tables import SearchedTable
+from featurelens_gui.tables import Listing, SearchedTable
 from featurelens_gui.widgets import Elided, button, column, label, named, restyle, row
 from featurelens_gui.workspace import Workspace
 
@@ -28,7 +28,7 @@ class OwnListDialog(Dialog):
         self._frame = pd.DataFrame({"Feature": run.data.names(order)})
         self.table = SearchedTable("Features", widest=260)
         self.table.horizontalHeader().setStretchLastSection(True)
-        self.table.show_searched(self._frame, "Feature", np.zeros(len(order), bool))
+        self.table.show_listing(Listing.of(self._frame, "Feature", letters=36))
         self.table.doubleClicked.connect(self._toggle)
         self.text = named(QPlainTextEdit(tabChangesFocus=True), "The list")
         self.text.setPlaceholderText("Type or paste names")

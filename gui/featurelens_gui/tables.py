@@ -19,7 +19,7 @@ Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 ROOT = QModelIndex()
 ROW_HEIGHT = 24
-FITTED_COLUMNS, FITTED_ROWS = 16, 200
+FITTED_COLUMNS, FITTED_ROWS = 16, 100
 WHOLE_DIGITS, MOST_OWN_DECIMALS = 12, 6
 # Qt asks about every role of every cell that it paints, and plain integers are the quickest to compare.
 _TEXT, _TIP, _ALIGNMENT, _FILL = map(
@@ -176,15 +176,18 @@ class FrameTable(QTableView):
         self.verticalScrollBar().setValue(scroll if same else 0)
         if not same:
             for column in range(min(frame.shape[1], FITTED_COLUMNS)):
-                self.setColumnWidth(column, min(self._needed_width(column), theme.scaled(self._widest)))
+                self.fit_column(column)
+
+    def fit_column(self, position: int) -> None:
+        self.setColumnWidth(position, min(self._needed_width(position), theme.scaled(self._widest)))
 
     def _needed_width(self, position: int) -> int:
         """For its heading, with the arrow of sorting, and for the longest of its first cells."""
         measure, column, rows = self.fontMetrics().horizontalAdvance, self.frames.column(position), self.frames.rows
         if short := self.frames.short.get(position):
-            cells = short
+            cells = [max(short, key=len), *short[:FITTED_ROWS]]
         else:
-            cells = list(map(column.text, column.series.iloc[rows[:FITTED_ROWS]].tolist()))
+            cells = list(map(column.text, column.cells.take(rows[:FITTED_ROWS]).tolist()))
         longest = heapq.nlargest(8, cells, key=len)
         title = self.frames.headerData(position, Qt.Orientation.Horizontal)
         return max([measure(title) + 26, *(measure(text) + 20 for text in longest)])
@@ -197,6 +200,20 @@ class FrameTable(QTableView):
         return np.unique(np.concatenate([self.frames.rows[:0], *spans]))
 
 
+class Listing(NamedTuple):
+    """A frame that is searched `by` one column of names. Shortening 40,000 of them is work for a worker."""
+
+    frame: pd.DataFrame
+    by: str
+    short: list[str]
+    marked: np.ndarray | None
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, by: str, letters: int, marked: np.ndarray | None = None) -> "Listing":
+        names = [name if isinstance(name, str) else cell_text(name) for name in frame[by].tolist()]
+        return cls(frame, by, fitting(names, lambda name: len(name) <= letters), marked)
+
+
 class SearchedTable(FrameTable):
     """A table with a `search` box, which the owner places, that narrows it by one column."""
 
@@ -205,22 +222,21 @@ class SearchedTable(FrameTable):
         self.search = search_box(f"Search the {name.lower()}", lambda _: self._narrow())
         self.empty()
 
-    def show_searched(self, frame: pd.DataFrame, by: str, marked: np.ndarray | None = None) -> None:
-        self._content = frame, by, marked
-        names = [name if isinstance(name, str) else cell_text(name) for name in frame[by].tolist()]
-        self.frames.short = {list(frame.columns).index(by): fitting(names, lambda name: 7 * len(name) <= self._widest)}
+    def show_listing(self, listing: Listing) -> None:
+        self._listing = listing
+        self.frames.short = {listing.frame.columns.tolist().index(listing.by): listing.short}
         self._narrow()
 
     def mark(self, marked: np.ndarray) -> None:
         """Tint other rows, and keep the selection."""
-        self._content, self.frames.marked = (*self._content[:2], marked), marked
+        self._listing, self.frames.marked = self._listing._replace(marked=marked), marked
         self.viewport().update()
 
     def empty(self) -> None:
-        self.show_searched(pd.DataFrame({"": []}), "")
+        self.show_listing(Listing(pd.DataFrame({"": []}), "", [], None))
 
     def _narrow(self) -> None:
-        frame, by, marked = self._content
+        frame, by, _, marked = self._listing
         self.show_frame(frame, matching(frame[by], self.search.text()) if self.search.text() else None, marked)
 
 

@@ -13,15 +13,18 @@ from itertools import product
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QPushButton
 
 from featurelens.data.reading.samples import SAMPLES
 from featurelens.methods import catalog
 from featurelens.presenting.warming import load_scikit_learn, warm
+from featurelens.runs.applying import can_apply
 from featurelens.writing import exports, project
 from featurelens_gui import app, documents
+from featurelens_gui.applied import Request
 from featurelens_gui.job import Job
 from featurelens_gui.plots.layers import CloudItem
+from featurelens_gui.views.performance import THRESHOLD, PerformanceView
 from tests.benchmarks.generated import written
 from tests.benchmarks.measuring import heading, line, peak_megabytes, seconds
 from tests.gui.driver import Driver
@@ -61,13 +64,22 @@ app.main(None)
 """
 
 
+TOURS = {
+    "small": {"auto": {}, "forward": {}, "compare": {}, "pca": {}, "umap": {}},
+    "tall / 10": {"correlation": {"k": "8"}, "pca": {}},
+    "wide": {"correlation": {"k": "50"}, "pca": {}},
+    "40 classes": {"correlation": {"k": "8"}},
+    "numeric target": {"correlation": {"k": "8"}},
+}
+
+
 def milliseconds(value):
     return f"{1000 * value:.0f} ms"
 
 
 def worst_of(found):
-    """The longest of each of `one_run`'s three times, with the name that it is found under."""
-    names = [max(found, key=lambda name: found[name][part]) for part in range(3)]
+    """The longest of each kind of time, with the name that it is found under."""
+    names = [max(found, key=lambda name: found[name][part]) for part in range(len(next(iter(found.values()))))]
     return [f"{milliseconds(found[name][part])} ({name})" for part, name in enumerate(names)]
 
 
@@ -81,12 +93,13 @@ class Bench:
 
     @contextmanager
     def stalls(self):
-        """Collects the gaps between the ticks of a 5 ms timer."""
-        gaps, last = [0.0], [time.perf_counter()]
+        """Collects the gaps between the ticks of a 5 ms timer, and in `self.busy` this thread's CPU time in each."""
+        gaps, self.busy, last = [0.0], [0.0], [time.perf_counter(), time.thread_time()]
 
         def tick():
             gaps.append(time.perf_counter() - last[0])
-            last[0] = time.perf_counter()
+            self.busy.append(time.thread_time() - last[1])
+            last[:] = time.perf_counter(), time.thread_time()
 
         timer = QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
         timer.timeout.connect(tick)
@@ -158,6 +171,47 @@ class Bench:
             found[sample] = self.one_run(id, 0.6)
         line(name, "first update {}, stall {}, Stop {}".format(*worst_of(found)))
 
+    def pages(self, name, location, methods):
+        """Every page and view of the data and of some runs, with new rows where they apply."""
+        if not self.wanted(name := f"Pages: {name}"):
+            return
+        found = {}
+        for step, act in self.tour(location(), methods):
+            with self.stalls() as gaps:
+                act()
+                self.user.settle()
+            found[step] = (max(gaps), max(self.busy))
+        stall, busy = worst_of(found)
+        line(name, f"stall {stall}, of the window's own CPU time {busy}")
+
+    def tour(self, path, methods):
+        """Each step's name, and what takes it."""
+        user, window = self.user, self.user.window
+        yield "opening", partial(user.open, path)
+        for title in ("Columns", "Table"):
+            yield title, partial(user.turn, title)
+        yield "the list of targets", window.dataset.target.showPopup
+        (QApplication.activePopupWidget() or window.dataset.target.view()).close()
+        for id, settings in methods.items():
+            yield id, partial(user.compute, id, **settings)
+            if can_apply(user.run) and isinstance(path, Path):
+                yield f"{id}, applying", partial(window.applier.apply, self.workspace.current, Request(path))
+            tabs = window.result.tabs
+            for title in [tabs.tabText(at) for at in range(tabs.count())]:
+                yield f"{id}, {title}", partial(user.turn, title)
+                yield from ((f"{id}, {title}, {view}", act) for view, act in self.views())
+            yield f"{id}, the Export menu", window.export.menu().aboutToShow.emit
+
+    def views(self):
+        page = self.user.page
+        for choice in page.findChildren(QPushButton):
+            if choice.isVisible() and choice.isCheckable() and choice.text():
+                yield choice.text(), choice.click
+        for view in page.findChildren(PerformanceView):
+            if view.separation.canvas.chart:
+                view.views.turn_to(view.views.widget(THRESHOLD))
+                yield "moving the threshold", partial(view.separation.canvas.picked.emit, 20)
+
     def warm(self, method):
         """As the window does while the user looks at the data."""
         self.workspace.jobs.start(Job("", partial(warm, method, self.workspace.source.data)))
@@ -222,6 +276,9 @@ def main(only):
             )
         for shape in ("tall", "wide", "mixed"):
             bench.methods(f"Generated: {shape}", lambda shape=shape: written(shape, folder), 2.0, warm_first=False)
+        for shape, methods in TOURS.items():
+            bench.pages(shape, lambda shape=shape: written(shape, folder), methods)
+        bench.pages("faces", lambda: "sample:faces", {"pca": {}, "correlation": {"k": "20"}})
         if bench.wanted(job := "Exports of forward selection on 100,000 rows"):
             bench.user.open(written("tall / 10", folder))
             bench.user.compute("forward", k="5")

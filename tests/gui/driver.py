@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QPushButton
 
 from featurelens.methods import catalog
+from featurelens.runs.comparison import Compare
 from featurelens_gui.combos import SearchPopup
 from featurelens_gui.frame import Frame
 from featurelens_gui.window import Window
@@ -119,8 +120,10 @@ class Driver:
         self.settle()
 
     def choose(self, id, settle=True):
-        methods, kind = self.window.methods, catalog.find(id)
-        if kind in methods.buttons:
+        methods, kind = self.window.methods, Compare if id == Compare.id() else catalog.find(id)
+        if kind is Compare:
+            self.click(self.window.runs.compare)
+        elif kind in methods.buttons:
             self.click(methods.buttons[kind])
         else:
             self.click(methods.reduce if kind.family() == "reductions" else methods.select)

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QMenu, QStyledItemDelegate, QStyleOptionViewItem, 
 from featurelens.data.contents import Format
 from featurelens.data.source import Role, Roles, Source
 from featurelens_gui import theme
-from featurelens_gui.tables import FrameTable, Index, SearchedTable
+from featurelens_gui.tables import FrameTable, Index, Listing, SearchedTable
 from featurelens_gui.widgets import STRETCH, button, column, row, with_menu
 
 BINS = 24
@@ -38,7 +38,7 @@ class _Histograms(QStyledItemDelegate):
         super().paint(painter, option, index)
         position = self._table.frames.rows[index.row()]
         if position not in self.known:
-            self.known[position] = _counts(self.frame.iloc[:, position].iloc[:: 1 + len(self.frame) // SAMPLE].dropna())
+            self.known[position] = _counts(self.frame.iloc[:, position].array[:: 1 + len(self.frame) // SAMPLE])
         counts, area = self.known[position], QRectF(option.rect).adjusted(8, 4, -8, -4)
         left, bottom, width = area.left(), area.bottom(), min(area.width(), 150) / max(len(counts), 6)
         heights = np.maximum(counts / counts.max(initial=1) * area.height(), counts > 0).tolist()
@@ -56,7 +56,7 @@ class ColumnsTable(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._source: Source | None = None
-        self.table = SearchedTable("Columns")
+        self.table = SearchedTable("Columns", widest=200)
         self._histograms = _Histograms(self.table)
         self.table.setItemDelegateForColumn(SHAPE, self._histograms)
         self.table.horizontalHeader().setStretchLastSection(True)
@@ -68,13 +68,12 @@ class ColumnsTable(QWidget):
         self.table.doubleClicked.connect(lambda index: (self.type if index.column() == TYPE else self.role).showMenu())
         self.setLayout(column(row((self.table.search, 1), STRETCH, self.role, self.type), self.table, gap=6))
 
-    def show_source(self, source: Source, frame: pd.DataFrame) -> None:
-        """`frame` is the source's `overview`, which takes a while on wide data."""
+    def show_source(self, source: Source, listing: Listing) -> None:
+        """`listing` is the source's `overview`, which takes a while on wide data."""
         self._source = source
         self._histograms.frame, self._histograms.known = source.contents.frame, {}
-        self.table.show_searched(frame, "Column", frame["Role"].isin(SINGLE_ROLES).to_numpy())
-        longest = max((each.name for each in source.columns[:200]), key=len, default="")
-        self.table.setColumnWidth(0, min(max(self.fontMetrics().horizontalAdvance(longest) + 20, 90), 300))
+        self.table.show_listing(listing)
+        self.table.fit_column(0)
         for position, width in enumerate((88, 86, 74, 64, 66, 64, 56, 70), 1):
             self.table.setColumnWidth(position, theme.scaled(width))
 
@@ -99,7 +98,7 @@ class ColumnsTable(QWidget):
             menu.addAction(title, partial(self.format_changed.emit, with_type(source, names, kind)))
 
 
-def overview(source: Source) -> pd.DataFrame:
+def overview(source: Source) -> Listing:
     rows = max(len(source.contents.frame), 1)
     shown = dict.fromkeys(set(source.annotations).intersection(source.named("ignored")), "annotation")
     cells = [
@@ -114,7 +113,8 @@ def overview(source: Source) -> pd.DataFrame:
         figures[block, :3] = np.column_stack([values.min(), values.mean(), values.max()])
     figures[categorical, 3] = frame.iloc[:, categorical].nunique()
     table[["Min", "Mean", "Max", "Levels"]] = figures
-    return table.astype({"Levels": "Int64"}).assign(Values="")
+    table = table.astype({"Levels": "Int64"}).assign(Values="")
+    return Listing.of(table, "Column", letters=26, marked=table["Role"].isin(SINGLE_ROLES).to_numpy())
 
 
 def with_role(source: Source, names: list[str], role: Role) -> Roles:
@@ -146,9 +146,12 @@ def with_type(source: Source, names: list[str], kind: str) -> Format:
     return replace(format, **lists)
 
 
-def _counts(values: pd.Series) -> np.ndarray:
-    if values.dtype.kind in "iuf" and values.nunique() > BINS // 2:
-        numbers = values.to_numpy(float)
-        return np.bincount(((numbers - numbers.min()) / np.ptp(numbers) * (BINS - 1e-6)).astype(int))
-    counts = values.value_counts()
-    return (counts.sort_index() if values.dtype.kind in "iuf" else counts).to_numpy()[:BINS]
+def _counts(values: Any) -> np.ndarray:
+    """Of a pandas array: numbers in bins or, if few differ, each apart; other values with the commonest first."""
+    if values.dtype.kind not in "iuf":
+        return pd.Series(values).value_counts().to_numpy()[:BINS]
+    numbers = values.to_numpy(float, na_value=np.nan)
+    distinct, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
+    if len(distinct) <= BINS // 2:
+        return counts
+    return np.bincount(((distinct - distinct[0]) / np.ptp(distinct) * (BINS - 1e-6)).astype(int), counts)

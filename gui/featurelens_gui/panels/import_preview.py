@@ -23,7 +23,7 @@ from featurelens_gui.form import Form
 from featurelens_gui.job import Job, Jobs
 from featurelens_gui.panels.columns import ColumnsTable, overview
 from featurelens_gui.panels.remarks import RemarksList
-from featurelens_gui.tables import DataModel, FrameTable
+from featurelens_gui.tables import DataModel, FrameTable, Listing
 from featurelens_gui.thumbnails import Thumbnails
 from featurelens_gui.widgets import STRETCH, box, column, label, named, row, say, scrolling
 
@@ -39,7 +39,7 @@ class _Read(NamedTuple):
     """With the overview of its columns, which takes too long for the window's thread."""
 
     source: Source
-    columns: pd.DataFrame
+    columns: Listing
 
     @classmethod
     def of(cls, source: Source) -> "_Read":

@@ -32,6 +32,7 @@ class MethodsPanel(QWidget):
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.items: dict[type[Method], QListWidgetItem] = {}
         self._headings: dict[str, QListWidgetItem] = {}
+        self._defaults = {method: method() for method in catalog.methods().values()}
         self.buttons: dict[type[Method], QPushButton] = {}
         for method in catalog.methods().values():
             if method.family() == PROMINENT:
@@ -90,7 +91,7 @@ class MethodsPanel(QWidget):
             heading.setForeground(theme.color("accent"))
         source = self._workspace.source
         for method, item in self.items.items():
-            reason = source and method().check(source.data)
+            reason = source and self._defaults[method].check(source.data)
             item.setForeground(theme.color("muted" if reason else "ink"))
             item.setToolTip(tip(reason or method.help()[0]))
 

@@ -1,6 +1,7 @@
 """The result area: the answer first, then the pages of the run in view, or those of the data."""
 
 import time
+from itertools import chain
 from typing import TypeVar
 
 from PySide6.QtCore import QSignalBlocker, QTimer, Signal
@@ -64,7 +65,8 @@ class ResultPanel(QWidget):
 
     def prepare_pages(self) -> None:
         """Make the pages ahead, one at a time, since making one while a run starts would be felt as a stall."""
-        if waiting := [page for pages in PAGES.values() for page in pages if page not in self._pages]:
+        kinds = chain(OF_THE_DATA, *PAGES.values(), [NewRowsPage, SideBySidePage])
+        if waiting := [kind for kind in kinds if kind not in self._pages]:
             self.page_of(waiting[0]).ensurePolished()
             QTimer.singleShot(20, self, self.prepare_pages)
 

@@ -77,12 +77,32 @@ class _View(pg.ViewBox):
 class _Axis(pg.AxisItem):
     whole = False
 
+    def updateAutoSIPrefix(self) -> None:
+        """No unit has a prefix here, and pyqtgraph would lay the label out anew at every change of range."""
+
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
         most = size / theme.scaled(48 if self.orientation == "bottom" else 30)
         return [(readable_step(min(low, high), max(low, high), most, self.whole), 0)]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         return [tick_text(value, spacing) for value in values]
+
+
+def _graphics(view: _View, left: _Axis, bottom: _Axis) -> pg.GraphicsView:
+    """A view between two axes. pyqtgraph's own plot is slow to make, with its hidden menus and axes."""
+    grid = pg.GraphicsLayout()
+    grid.setContentsMargins(0, 6, 10, 0)
+    grid.setSpacing(0)
+    for item, place in ((left, (0, 0)), (view, (0, 1)), (bottom, (1, 1))):
+        grid.addItem(item, *place)
+    for axis in (left, bottom):
+        axis.linkToView(view)
+        axis.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
+    widget = pg.GraphicsView(background=None)
+    widget.setCentralItem(grid)
+    widget.setAntialiasing(True)
+    widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    return widget
 
 
 class PlotCanvas(Canvas[Plot]):
@@ -94,11 +114,7 @@ class PlotCanvas(Canvas[Plot]):
         super().__init__()
         self.view = _View()
         self._axes = {side: _Axis(side) for side in ("bottom", "left")}
-        self.widget = pg.PlotWidget(viewBox=self.view, axisItems=self._axes, background=None, enableMenu=False)
-        self.widget.setAntialiasing(True)
-        self.widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.widget.hideButtons()
-        self.widget.plotItem.layout.setContentsMargins(0, 6, 10, 0)
+        self.widget = _graphics(self.view, self._axes["left"], self._axes["bottom"])
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setLayout(column(self.widget))
         self._items: list[Any] = []
@@ -217,7 +233,6 @@ class PlotCanvas(Canvas[Plot]):
     def _style_axis(self, side: str, axis: Axis, grid: bool) -> None:
         item = self._axes[side]
         item.whole = axis.whole
-        item.enableAutoSIPrefix(False)
         item.setTicks(None if axis.ticks is None else [list(axis.ticks)])
         item.setStyle(
             tickFont=theme.small_font(), tickLength=0, tickAlpha=255, tickTextOffset=5, hideOverlappingLabels=False

@@ -10,7 +10,7 @@ from featurelens.runs.comparison import Compare, consensus, standing
 from featurelens_gui.own_list import OwnListDialog
 from featurelens_gui.plots.card import Card
 from featurelens_gui.plots.plot import PlotCanvas
-from featurelens_gui.tables import FrameTable, ResultModel, SearchedTable
+from featurelens_gui.tables import FrameTable, Listing, ResultModel, SearchedTable
 from featurelens_gui.views.page import Page
 from featurelens_gui.widgets import Elided, button, column, label, row
 from featurelens_gui.workspace import Workspace
@@ -67,4 +67,4 @@ class RanksPage(Page):
 
     def refresh(self, fresh: bool) -> None:
         ranks = self.shown(ComparisonPresentation).readable_ranks
-        self.later(self.table, ranks, lambda frame: self.table.show_searched(frame, "Feature"))
+        self.later(self.table, lambda: Listing.of(ranks(), "Feature", letters=30), self.table.show_listing)

@@ -1,7 +1,5 @@
 """The pages that show the features behind a ranking or a subset path."""
 
-import numpy as np
-import pandas as pd
 from PySide6.QtWidgets import QAbstractItemView
 
 from featurelens.presenting.cells import cell_text
@@ -16,7 +14,7 @@ from featurelens_gui.plots.either import EitherCard
 from featurelens_gui.plots.gallery import GalleryCanvas
 from featurelens_gui.plots.heat_map import HeatMapCanvas
 from featurelens_gui.plots.plot import PlotCanvas
-from featurelens_gui.tables import ResultModel, SearchedTable
+from featurelens_gui.tables import Listing, ResultModel, SearchedTable
 from featurelens_gui.views.page import Page
 from featurelens_gui.widgets import STRETCH, Views, box, column, row
 from featurelens_gui.workspace import Workspace
@@ -50,12 +48,13 @@ class FeaturesPage(Page):
             return
         shown = self.shown(SelectionPresentation)
 
-        def prepare() -> tuple[pd.DataFrame, str, np.ndarray]:
+        def prepare() -> Listing:
             frame = shown.readable_table()
             names = "Features" if "Features" in frame else "Feature"
-            return frame, names, frame[names].map(cell_text).isin(run.selected_names).to_numpy()
+            chosen = frame[names].map(cell_text).isin(run.selected_names).to_numpy()
+            return Listing.of(frame, names, letters=24, marked=chosen)
 
-        self.later(self.table, prepare, lambda prepared: self.table.show_searched(*prepared))
+        self.later(self.table, prepare, self.table.show_listing)
         if ranked:
             feature = ranked[0] if self._feature is None else self._feature
             self.draw_later(self.distribution, with_threshold, run, feature)
