@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from featurelens.data.contents import Format
-from featurelens.presenting.new_rows import OutcomePresentation
+from featurelens.presenting.charts.performance import Threshold
+from featurelens.presenting.new_rows import OutcomePresentation, PredictedPresentation
 from featurelens.presenting.verdicts.headline import Headline
 from featurelens.runs.running import Run
 
@@ -32,6 +33,10 @@ class Applied:
     shown: OutcomePresentation
     headline: Headline
     table: pd.DataFrame
+
+    def at(self, threshold: Threshold | None) -> OutcomePresentation:
+        """With the calls at the user's threshold beside the model's own."""
+        return replace(self.shown, threshold=threshold) if isinstance(self.shown, PredictedPresentation) else self.shown
 
     def is_of(self, run: Run) -> bool:
         return _state(run) == _state(self.run)

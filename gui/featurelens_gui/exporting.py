@@ -27,7 +27,6 @@ from featurelens.writing.model_file import SUFFIX, save_run_model
 from featurelens.writing.python_lines import can_repeat, python_lines
 from featurelens.writing.repeating import arguments
 from featurelens.writing.shells import lines_by_shell
-from featurelens_gui.applied import Applied
 from featurelens_gui.dialogs import ask_folder, ask_save, ask_to_replace
 from featurelens_gui.export_dialogs import FigureDialog, ReportDialog
 from featurelens_gui.faults import Fault
@@ -37,7 +36,7 @@ from featurelens_gui.run_names import name_of
 from featurelens_gui.views.map_pane import MapPane
 from featurelens_gui.views.page import Page
 from featurelens_gui.widgets import mnemonic_free, submenu
-from featurelens_gui.workspace import Workspace
+from featurelens_gui.workspace import Entry, Workspace
 
 SECTIONS = {"list": "Feature list", "data": "Data", "animation": "Animation", "repeat": "Repeat it"}
 
@@ -70,7 +69,7 @@ class Exporter(QObject):
                 self._offer(submenu(menu, pane.run.method.title), pane.run, View(pane.coloring, pane.look), [])
             return
         if entry.applied:
-            menu.addAction("New rows (CSV)…", partial(self.save_new_rows, entry.applied))
+            menu.addAction("New rows (CSV)…", partial(self.save_new_rows, entry))
         if can_apply(run):
             menu.addAction("Save model…", partial(self.save_model, run))
         menu.addSeparator()
@@ -129,12 +128,15 @@ class Exporter(QObject):
         return replace(
             self._typed.get(run.source.contents.location, Cover()),
             names={each: name_of(entry, self._workspace.entries) for each, entry in entries.items()},
-            new_rows={each: entry.applied.shown for each, entry in entries.items() if entry.applied},
+            new_rows={each: entry.applied.at(entry.cutoff) for each, entry in entries.items() if entry.applied},
+            thresholds={each: entry.cutoff for each, entry in entries.items() if entry.cutoff},
         )
 
-    def save_new_rows(self, applied: Applied) -> None:
-        name = f"{Path(applied.shown.outcome.new.contents.name).name.partition('.')[0]}-{applied.shown.file_name}"
-        self._save("Save the new rows", name, partial(save_outcome_table, applied.shown))
+    def save_new_rows(self, entry: Entry) -> None:
+        if entry.applied:
+            shown = entry.applied.at(entry.cutoff)
+            name = f"{Path(shown.outcome.new.contents.name).name.partition('.')[0]}-{shown.file_name}"
+            self._save("Save the new rows", name, partial(save_outcome_table, shown))
 
     def save_model(self, run: Run) -> None:
         def start(path: Path) -> None:

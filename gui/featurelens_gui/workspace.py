@@ -18,6 +18,7 @@ from featurelens.data.source import Flag, Roles, Source
 from featurelens.methods.method import Method
 from featurelens.methods.reductions.shared.maps import Embedding, Map
 from featurelens.methods.reductions.shared.reduction import Resumable
+from featurelens.presenting.charts.performance import Threshold
 from featurelens.runs import running
 from featurelens.runs.comparison import Compare
 from featurelens.runs.running import Run
@@ -50,7 +51,7 @@ class Entry:
     verifying: Job | None = None
     applying: Job | None = None
     applied: Applied | None = None
-    cutoff: tuple[int, float] | None = None
+    cutoff: Threshold | None = None
     casual: bool = False
     held: bool = False
     ticked: bool = False
@@ -217,7 +218,7 @@ class Workspace(QObject):
         entry.name, entry.unsaved = name, entry.unsaved + EDIT_SECONDS
         self.updated.emit(entry)
 
-    def set_cutoff(self, entry: Entry, cutoff: tuple[int, float] | None) -> None:
+    def set_cutoff(self, entry: Entry, cutoff: Threshold | None) -> None:
         if cutoff != entry.cutoff:
             entry.cutoff = cutoff
             self.updated.emit(entry)

@@ -78,6 +78,12 @@ def test_churn_from_a_leaky_table_to_a_short_list_and_a_report(user, tmp_path, m
     assert "other.csv" in user.answer.claim.text() and (predictions == other_half["churn"]).mean() > 0.8
     assert user.page.performance.threshold == view.threshold
     assert user.page.performance.matrices[1].canvas.chart.title == "other.csv at 20%"
+    user.click(user.page.save)
+    user.name_file(tmp_path / "scores.csv")
+    user.settle()
+    scores, name = pd.read_csv(tmp_path / "scores.csv"), view.classes.currentText()
+    assert ((scores["prediction_at_20%"] == name) == (scores[f"p_{name}"] >= 0.2)).all()
+    assert list(user.page.scored.frames.frame) == list(scores)
 
 
 def test_raw_counts_with_a_sample_sheet_to_a_pca_and_a_heat_map(user, tmp_path):

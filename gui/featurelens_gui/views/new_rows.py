@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 
 from featurelens.base.progress import Progress
 from featurelens.base.spelling import without_flags
+from featurelens.presenting.charts.performance import Threshold
 from featurelens.presenting.new_rows import MappedPresentation, PredictedPresentation
 from featurelens_gui.applied import Applied, Request
 from featurelens_gui.plots.card import Card
@@ -30,12 +31,13 @@ class NewRowsPage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.applied: Applied | None = None
+        self._cutoff: Threshold | None = None  # that the table shows
         self._progress = Progress()
         self.surprise = Elided(style="warning")
         self.labels = button("Labels…", lambda: self._ask(self.labels_asked.emit))
         self.labels.setToolTip("Score these rows against labels in another file")
         self.options = button("Import options…", lambda: self._ask(self.options_asked.emit))
-        self.save = button("Save CSV…", lambda: self.save_asked.emit(self.applied), "download")
+        self.save = button("Save CSV…", lambda: self.save_asked.emit(self.entry), "download")
         self.table = FrameTable("New rows", PredictionModel())
         self.scored = FrameTable("New rows and their targets", PredictionModel())
         self.performance = PerformanceView(self, {"Predictions": self.scored})
@@ -54,12 +56,19 @@ class NewRowsPage(Page):
         self.applied = None
 
     def refresh(self, fresh: bool) -> None:
-        applied = self.entry.applied if self.entry else None
-        if applied is None or applied is self.applied:
-            self.performance.follow_cutoff()
+        if self.entry is None or (applied := self.entry.applied) is None:
             return
+        if applied is not self.applied:
+            self._show(applied)
+        self.performance.follow_cutoff()
+        if self.entry.cutoff != self._cutoff:
+            self._cutoff, table = self.entry.cutoff, self.scored if self.table.isHidden() else self.table
+            self.later("calls", applied.at(self._cutoff).full_table, table.show_frame)
+
+    def _show(self, applied: Applied) -> None:
         self.empty()
-        self.applied, shown = applied, applied.shown
+        self.performance.show_sets(())
+        self.applied, self._cutoff, shown = applied, None, applied.shown
         self.surprise.setText(without_flags(" ".join(shown.outcome.new.surprises)))
         self.options.setVisible(applied.request.path is not None)
         self.labels.setVisible(applied.request.path is not None and shown.wants_labels)

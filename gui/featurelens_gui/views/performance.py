@@ -15,6 +15,7 @@ from featurelens.base.words import without_unit
 from featurelens.presenting.cells import short_names
 from featurelens.presenting.charts import performance
 from featurelens.presenting.charts.kinds import Confusion, Plot
+from featurelens.presenting.rounding import interval_text, rounded, with_interval
 from featurelens.runs.held_out import has_held_out, held_out, prediction_table
 from featurelens.runs.predictions import Predictions
 from featurelens.runs.running import Run
@@ -106,10 +107,10 @@ class PerformanceView(QWidget):
             self.show_sets(self.sets)
 
     @property
-    def _cutoff(self) -> tuple[int, float] | None:
+    def _cutoff(self) -> performance.Threshold | None:
         return self._page.entry.cutoff if self._page.entry else None
 
-    def _set_cutoff(self, cutoff: tuple[int, float] | None) -> None:
+    def _set_cutoff(self, cutoff: performance.Threshold | None) -> None:
         if self._page.entry:
             self._page.workspace.set_cutoff(self._page.entry, cutoff)
 
@@ -252,11 +253,10 @@ def _call(drawn: _Drawn, threshold: float | None) -> _Called:
 
 
 def _metric_tile(name: str, sets: Sequence[Predictions]) -> Tile:
-    measure, scored = METRICS[name], [each for each in sets if name in each.scores]
-    _, low, high = scored[0].scores[name]
+    measure, scores = METRICS[name], [(each.label, each.scores[name]) for each in sets if name in each.scores]
     return Tile(
         without_unit(measure.label),
-        [measure.text(each.scores[name].value) for each in scored],
-        f"{measure.text(low)} to {measure.text(high)}" if len(sets) == 1 else "",
-        "\n".join(f"{each.label}: {measure.between(*each.scores[name])}" for each in scored),
+        [rounded(measure, score.value, score) for _, score in scores],
+        interval_text(measure, scores[0][1]) if len(sets) == 1 else "",
+        "\n".join(f"{of}: {with_interval(measure, score)}" for of, score in scores),
     )
