@@ -2,7 +2,10 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+
+FAMILY_LETTERS = 12  # names that start with the same are shortened together
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -43,6 +46,19 @@ def shorten(text: str, most: int) -> str:
 
 def fitting(names: Sequence[str], fits: Callable[[str], bool]) -> list[str]:
     """The names; or, unless all fit, without the long start and end that they share, so that what differs is seen."""
+    shown = _without_shared(names, fits)
+    families = defaultdict(list)  # of those that are still too long, by how they start
+    for position, name in enumerate(shown):
+        if not fits(name):
+            families[name[:FAMILY_LETTERS]].append(position)
+    apart = list(shown)
+    for positions in families.values():
+        for position, name in zip(positions, _without_shared([shown[at] for at in positions], fits), strict=True):
+            apart[position] = name
+    return apart if len(set(apart)) == len(set(shown)) else shown
+
+
+def _without_shared(names: Sequence[str], fits: Callable[[str], bool]) -> list[str]:
     if all(map(fits, names)):
         return list(names)
     start = _shared_start(names)
