@@ -69,6 +69,15 @@ def test_the_keyboard_selects_the_points_under_a_ring(churn):
     assert churn.workspace.lasso is selected
 
 
+def test_the_ticks_follow_a_zoom(churn):
+    churn.choose("pca")
+    canvas = churn.page.pane.card.canvas
+    under_the_plot = canvas.rect().adjusted(0, canvas.height() - 32, 0, 0)
+    before = canvas.grab(under_the_plot).toImage()
+    QTest.keyClick(canvas, Qt.Key.Key_Right)
+    assert canvas.grab(under_the_plot).toImage() != before
+
+
 def test_a_click_marks_true_neighbours_and_shows_p_against_q(churn):
     churn.compute("tsne", iterations="100")
     page = churn.page

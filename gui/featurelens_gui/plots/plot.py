@@ -77,9 +77,6 @@ class _View(pg.ViewBox):
 class _Axis(pg.AxisItem):
     whole = False
 
-    def updateAutoSIPrefix(self) -> None:
-        """No unit has a prefix here, and pyqtgraph would lay the label out anew at every change of range."""
-
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
         most = size / theme.scaled(48 if self.orientation == "bottom" else 30)
         return [(readable_step(min(low, high), max(low, high), most, self.whole), 0)]
@@ -96,6 +93,7 @@ def _graphics(view: _View, left: _Axis, bottom: _Axis) -> pg.GraphicsView:
     for item, place in ((left, (0, 0)), (view, (0, 1)), (bottom, (1, 1))):
         grid.addItem(item, *place)
     for axis in (left, bottom):
+        axis.enableAutoSIPrefix(False)
         axis.linkToView(view)
         axis.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
     widget = pg.GraphicsView(background=None)
