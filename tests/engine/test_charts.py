@@ -14,6 +14,7 @@ from featurelens.data.source import Roles
 from featurelens.methods import catalog
 from featurelens.presenting.charts import features, projection, raster, selection, steps
 from featurelens.presenting.charts.axes import equalized, fitted_limits, round_ticks, tick_step, tick_text
+from featurelens.presenting.charts.coloring import class_legend
 from featurelens.presenting.charts.kinds import Axis, Line, Plot, Points
 from featurelens.presenting.charts.palette import class_color
 from featurelens.presenting.lookup import present
@@ -142,6 +143,18 @@ def test_a_files_axes_have_distinct_ticks_in_full_that_do_not_collide(values):
             written = [float(label.get_text().replace(",", "").replace("−", "-")) for label in labels]
             assert len(written) > 1 and written == pytest.approx(axis.get_ticklocs(), rel=1e-9, abs=1e-15)
             assert not any(a.get_window_extent().overlaps(b.get_window_extent()) for a, b in pairwise(labels))
+
+
+@pytest.mark.parametrize(
+    "label", ["s{}", "WM {}", "A long start that all of them share, type {:02}", "{} " + "name " * 9]
+)
+def test_a_legend_of_forty_classes_stays_inside_its_figure(label):
+    legend = class_legend(tuple(label.format(number) for number in range(40)))
+    plot = Plot(name="map", title="Map", x=Axis("x"), y=Axis("y"), layers=(), legend=legend)
+    with figure_of(plot, FigureSize.fitting(plot, 150)) as figure:
+        box = figure.legends[0].get_window_extent()
+        assert 0 <= box.x0 < box.x1 <= figure.bbox.width
+        assert len({text.get_text() for text in figure.legends[0].texts}) == 40
 
 
 def test_a_logged_target_is_drawn_in_its_own_unit_and_a_density_within_its_values(tmp_path):

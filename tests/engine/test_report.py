@@ -99,6 +99,27 @@ def test_the_plain_words_agree_with_the_held_out_predictions(forward):
     assert f"right in {precision_score(actual, predicted):.0%} of those" in text
 
 
+@pytest.mark.parametrize(
+    ("reruns", "verdict", "is_doubted"),
+    [
+        ([(0, 1, 2, 3), (0, 1, 2, 4)] * 2, "Many features recur", False),
+        ([(0, 4), (1, 5)] * 2, "mostly different", True),
+    ],
+)
+def test_a_list_is_called_unstable_only_where_reruns_mostly_chose_other_features(reruns, verdict, is_doubted, tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 6))).add_prefix("x")
+    source = open_source(saved(frame.assign(y=frame.iloc[:, :4].sum(axis=1)), tmp_path), roles=Roles(target="y"))
+    run = verified(catalog.find("forward")(k=4), source)
+    vars(run)["reruns"] = tuple(reruns)
+    assert verdict in present(run).stability() and bool(present(run).caveats()) == is_doubted
+    assert ("Chosen every time" in present(run).stability()) != is_doubted
+
+
+def test_a_report_of_no_features_has_no_empty_figures(forward):
+    text = prose(page_of(replace(forward, picked=0)))
+    assert "No feature was chosen." in text and "What was tried" in text and "Performance" not in text
+
+
 def test_a_moved_threshold_reaches_the_report_and_the_new_rows(tmp_path):
     run = verified(
         catalog.find("correlation")(k=2), open_source(saved(customers(), tmp_path), roles=Roles(target="churn"))

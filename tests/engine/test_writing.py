@@ -4,7 +4,6 @@ import io
 import json
 import os
 import runpy
-import signal
 import subprocess
 import sys
 import zipfile
@@ -244,7 +243,6 @@ def test_a_read_only_folder_leaves_the_old_file_whole(source, tmp_path, monkeypa
     assert (tmp_path / "old.txt").read_text() == "old"
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
 def test_a_kill_in_mid_write_leaves_the_old_file_whole(tmp_path):
     (tmp_path / "old.txt").write_text("old")
     script = """if True:
@@ -255,7 +253,7 @@ def test_a_kill_in_mid_write_leaves_the_old_file_whole(tmp_path):
             file.write(b"new" * 99999)
             os.kill(os.getpid(), 9)
     """
-    assert subprocess.run([sys.executable, "-c", script, tmp_path / "old.txt"], cwd=ROOT).returncode == -signal.SIGKILL
+    assert abs(subprocess.run([sys.executable, "-c", script, tmp_path / "old.txt"], cwd=ROOT).returncode) == 9
     assert (tmp_path / "old.txt").read_text() == "old"
 
 

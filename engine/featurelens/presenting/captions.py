@@ -16,7 +16,7 @@ _CAPTIONS = {
         "since each stands in for the other. SE is the standard error."
     ),
     "confusion": "The rows of each actual class, by the class that was predicted. Blue is right, and orange wrong.",
-    "confusion-applied": "The same for the new rows.",
+    "confusion-applied": "The new rows of each actual class, by the class that was predicted.",
     "stability": "The selection was repeated on halves of the rows. A feature that is chosen every time is dependable.",
     "steps": "Each bar is the score after a step of the search. The line across them marks the chosen list.",
     "ranking": "The features in the method's order. Those above the line were kept.",

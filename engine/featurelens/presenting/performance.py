@@ -22,5 +22,5 @@ def performance_blocks(sets: Sets, threshold: Threshold | None, logged: bool) ->
     if len(last.classes) <= 2 or threshold:  # of more classes, the curves of one that nobody chose would mislead
         blocks.append(curves)
     if threshold:
-        blocks += [Paragraph(plain_words.at_threshold(each, threshold)) for each in sets]
-    return [*blocks, *matrices]
+        blocks.append(Paragraph(plain_words.at_threshold(last, threshold)))
+    return [*blocks, *matrices[-1:]]

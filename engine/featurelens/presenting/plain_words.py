@@ -1,6 +1,6 @@
 """The answer for a reader who knows the data and has not seen the manual."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -22,6 +22,16 @@ _MEANINGS = {
     "rmse": "RMSE is the typical error of a prediction, with large errors counting more; lower is better.",
     "mae": "MAE is the mean size of a prediction's error; lower is better.",
 }
+_COLUMNS = {
+    "SE": "SE is the standard error.",
+    "SE (%)": "SE is the standard error.",
+    "q": "q is the p-value corrected for testing many features.",
+    "Stability (%)": "Stability is the share of reruns that chose the feature.",
+}
+
+
+def column_meanings(headings: Iterable[str]) -> list[str]:
+    return [_COLUMNS[heading] for heading in headings if heading in _COLUMNS]
 
 
 def meanings(names: Sequence[str]) -> str:
@@ -68,7 +78,7 @@ def in_practice(predictions: Predictions, metric: str) -> str:
 def at_threshold(predictions: Predictions, threshold: Threshold) -> str:
     label, chance = threshold
     specificity = rates(predictions, label, chance)["Specificity"]
-    passed = "" if np.isnan(specificity) else f" It passes over {specificity:.0%} of the other rows."
+    passed = "" if np.isnan(specificity) else f" It rightly leaves out {specificity:.0%} of the other rows."
     return f"{predictions.label}, with the threshold set to {chance:.0%}. {_finds(predictions, label, chance)}{passed}"
 
 

@@ -1,5 +1,7 @@
 """A run that scored every feature."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -7,6 +9,7 @@ from featurelens.presenting.charts.axes import first_bars
 from featurelens.presenting.charts.kinds import Bars
 from featurelens.presenting.charts.selection import ranking_bars
 from featurelens.presenting.selection import SelectionPresentation
+from featurelens.presenting.verdicts.on_selection import is_own_list
 from featurelens.scoring.measures import Measure
 from featurelens.scoring.selections import Ranking
 
@@ -26,7 +29,12 @@ class RankingPresentation(SelectionPresentation):
         return f"The features, ranked by {self.ranking.measure.noun}."
 
     def _bars_for_report(self, rows: int) -> Bars:
-        return first_bars(self.bars(), rows)
+        bars = first_bars(self.bars(), rows)
+        return bars if is_own_list(self.run) else replace(bars, title="Features, best first")
+
+    def best_first(self) -> pd.DataFrame:
+        table = self.table()
+        return table.drop(columns="sign") if {"sign", "r"} <= set(table) and table["r"].notna().all() else table
 
     def _measures(self) -> dict[str, Measure]:
         return dict.fromkeys(("score", "se"), self.ranking.measure)

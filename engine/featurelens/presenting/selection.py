@@ -30,7 +30,7 @@ from featurelens.presenting.verdicts import on_selection
 from featurelens.presenting.verdicts.headline import Headline, all_features
 from featurelens.runs.held_out import has_held_out, held_out, prediction_table
 from featurelens.runs.predictions import Predictions
-from featurelens.runs.stability import PARTLY_STABLE, frequencies
+from featurelens.runs.stability import frequencies
 from featurelens.runs.substitutes import substitutes
 from featurelens.scoring.measures import Measure
 
@@ -78,7 +78,7 @@ class SelectionPresentation(Presentation):
         blocks = [*super().answer(), *plain_words.naming(self.selected())]
         if score is None or run.nested is None:
             return [*blocks, Paragraph(self.headline().detail)]
-        if predictions := held_out(run, self.progress):
+        if self.selected() and (predictions := held_out(run, self.progress)):
             blocks.append(Paragraph(plain_words.in_practice(predictions, score.measure.name)))
         everything, nothing = (score.text(each.mean()) for each in (run.nested.all_features, run.nested.no_features))
         model = (
@@ -92,23 +92,27 @@ class SelectionPresentation(Presentation):
         run, score = self.run, on_selection.honest_score(self.run)
         if score is None or run.nested is None:
             return []
-        notes, index = on_selection.caveats(run, run.nested, score), on_selection.stability(run)
-        if score.beats_chance and index is not None and index < PARTLY_STABLE and not on_selection.is_own_list(run):
+        notes = on_selection.caveats(run, run.nested, score)
+        if score.beats_chance and on_selection.is_one_of_many(run) and not on_selection.is_own_list(run):
             notes.append("Other rows would give a mostly different list, so this is one of many that would do.")
         return notes
 
     def findings(self, additions: Additions) -> list[Block]:
+        rows = min(max(len(self.selected()) + 5, FEWEST_IN_REPORT), MOST_ROWS)
+        frame = self._table_for_report()
+        table = Table.of(frame, " ".join([self.table_caption(), *plain_words.column_meanings(frame.columns)]), rows)
+        choice = [self._bars_for_report(rows), *self._course(), table]
+        if not self.selected():
+            return section("What was tried", *choice)
         predictions, logged = held_out(self.run, self.progress), has_logged_target(self.run.data)
         scores = performance_blocks([predictions], additions.threshold, logged) if predictions else []
-        rows = min(max(len(self.selected()) + 5, FEWEST_IN_REPORT), MOST_ROWS)
-        table, closer = Table.of(self._table_for_report(), self.table_caption(), rows), self._closer_look()
         return [
             *section("The features and their effects", *self._effects_in_full()),
             *section("Performance", *scores),
             *additions.new_rows,
             *section("Stability", Paragraph(self.stability()), *(first_bars(bars, rows) for bars in self._stability())),
-            *section("How the features were chosen", self._bars_for_report(rows), *self._course(), table),
-            *section("A closer look", Paragraph(SEEN_ROWS, "soft") if closer else None, *closer),
+            *section("How the features were chosen", *choice),
+            *section("A closer look", Paragraph(SEEN_ROWS, "soft"), *self._closer_look()),
         ]
 
     @cached_property
@@ -193,7 +197,7 @@ class SelectionPresentation(Presentation):
         return [chart for chart in (scores if scores.layers else None, criteria(run), workings) if chart]
 
     def _stability(self) -> list[Bars]:
-        return [stability_bars(self.run)] if self.run.reruns else []
+        return [stability_bars(self.run)] if any(self.run.reruns) else []
 
     def _performance(self) -> list[Chart]:
         predictions = held_out(self.run, self.progress)

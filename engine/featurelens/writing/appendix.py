@@ -12,6 +12,7 @@ from featurelens.base.spelling import spelled
 from featurelens.base.version import VERSION
 from featurelens.base.words import count, listing
 from featurelens.data.contents import Format
+from featurelens.data.dataset import Dataset
 from featurelens.data.source import Role, Source
 from featurelens.presenting.blocks import Block, Bullets, Heading, Paragraph, Table, section
 from featurelens.presenting.lookup import present
@@ -58,8 +59,7 @@ def _reading(source: Source) -> list[Block]:
     data, detected, told = source.data, _without_folder(source.contents.detected), remarks(source)
     facts = {"Data": f"{source.name}: {count(data.n_rows, 'row')}, {count(data.n_features, 'feature')}"}
     if data.target:
-        classes = [f"{name} ({rows:,})" for name, rows in zip(data.classes, data.class_counts, strict=True)]
-        facts["Target"] = f"{data.target}: {listing(classes, MOST_LISTED) or 'an amount'}"
+        facts["Target"] = f"{data.target}: {_classes(data) or 'an amount'}"
     for role, label in _ROLES.items():
         if names := source.named(role):
             facts[label] = listing(names, MOST_LISTED)
@@ -67,6 +67,14 @@ def _reading(source: Source) -> list[Block]:
         facts["Read with"] = options
     notes = (*told.questions, *source.changes, *told.notes)
     return [Table.of_facts(facts), Bullets(tuple(map(without_advice, notes)))]
+
+
+def _classes(data: Dataset) -> str:
+    if len(data.classes) <= MOST_LISTED:
+        sizes = zip(data.classes, data.class_counts, strict=True)
+        return listing([f"{name} ({rows:,})" for name, rows in sizes], MOST_LISTED)
+    sizes_at_ends = dict.fromkeys(f"{rows:,}" for rows in (data.class_counts.min(), data.class_counts.max()))
+    return f"{len(data.classes):,} classes, each of {' to '.join(sizes_at_ends)} rows"
 
 
 def _local_arguments(run: Run) -> list[str]:

@@ -135,13 +135,13 @@ def _build(chart: Chart, size: FigureSize) -> Figure:
         bar: Any = figure.colorbar(colors, ax=figure.axes, label=textwrap.fill(ramp.label, 45), shrink=0.7, aspect=28)
         bar.outline.set_visible(False)
     if chart.legend:
-        labels, rows = legend_layout(chart, size.width)
+        labels, _, columns = legend_layout(chart, size.width)
         handles = [_handle(key) for key in chart.legend]
         figure.legend(
             handles,
             labels,
             loc="outside lower center",
-            ncols=math.ceil(len(labels) / rows),
+            ncols=columns,
             columnspacing=1,
             handlelength=1.4,
         )

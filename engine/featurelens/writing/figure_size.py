@@ -5,14 +5,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from featurelens.base.settings import Settings, setting
 from featurelens.base.words import fitting, shorten
 from featurelens.presenting.charts.kinds import Bars, Chart, Gallery, Grid, HeatMap, Panels, Plot
+from featurelens.presenting.charts.sketch import width_of
 
 CM = 1 / 2.54
 FIGURE_FORMATS = ("png", "svg", "pdf")
 LONGEST_NAME, MOST_WHOLE_LABELS = 70, 8
-LETTERS_PER_CM = 5.8
+KEY_WIDTH, CM_PER_PIXEL = 0.96, 0.0285  # of a legend: a mark with its gaps, and `width_of` in its larger type
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +37,7 @@ class FigureSize(Settings):
 class LegendLayout(NamedTuple):
     labels: list[str]
     rows: int
+    columns: int
 
 
 def legend_layout(chart: Chart, width: float) -> LegendLayout:
@@ -42,8 +46,12 @@ def legend_layout(chart: Chart, width: float) -> LegendLayout:
     if len(labels) > MOST_WHOLE_LABELS:
         labels = fitting(labels, lambda label: len(label) <= 30)
     labels = [shorten(label, LONGEST_NAME) for label in labels]
-    columns = max(1, int(width * LETTERS_PER_CM / (max(map(len, labels), default=0) + 5)))
-    return LegendLayout(labels, math.ceil(len(labels) / columns))
+    entries = np.array([KEY_WIDTH + CM_PER_PIXEL * width_of(label) for label in labels])
+    for rows in range(1, len(labels)):
+        columns = math.ceil(len(labels) / rows)
+        if sum(column.max() for column in np.array_split(entries, columns)) < width - 0.3:
+            return LegendLayout(labels, rows, columns)
+    return LegendLayout(labels, len(labels), 1)
 
 
 def row_heights(grid: Grid) -> list[float]:

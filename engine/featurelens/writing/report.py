@@ -75,7 +75,7 @@ def _told(run: Run, cover: Cover, progress: Progress) -> tuple[list[Block], list
     if not run.complete:
         doubts.append("The run was stopped before its end.")
     if shown := cover.new_rows.get(run):
-        answer.insert(1, Paragraph(f"{shown.headline().text}."))
+        answer += section("On new rows", Paragraph(f"{shown.headline().text}."), level=3)
         notes = Bullets(tuple(map(without_advice, shown.notes())))
         new_rows = section("New rows", *shown.findings(progress.silent()), notes)
     answer += section("Worth knowing", Bullets(tuple(map(without_advice, doubts))), level=3)

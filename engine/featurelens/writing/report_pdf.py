@@ -29,7 +29,7 @@ COLUMN_GAP, LONGEST_UNBROKEN, PADDING = 12, 150, 10
 LEAST_APART = 50  # of a paragraph or table, on either side of a page's end
 FIGURE_SCALE = 0.88
 SHADE = "#f1f4f9"
-TALLEST_FIGURE = HEIGHT - 110  # so that a heading and a caption can share its page
+TALLEST_FIGURE = HEIGHT - 140  # so that a heading, a paragraph and a caption can share its page
 SQUEEZE = 0.8  # a figure shrinks this far, rather than leave the rest of a page empty
 
 
@@ -85,8 +85,7 @@ def as_pdf(report: Report, progress: Progress) -> bytes:
     file = io.BytesIO()
     with styled(), PdfPages(file, metadata={"Title": report.title, "Creator": "FeatureLens"}) as pdf:
         add_fonts_for("".join(repr(block) for block in report.blocks if not isinstance(block, Drawn)))
-        setter = _Setter()
-        pages = _paginated([row for block in report.blocks for row in setter.rows(block)])
+        pages = _paginated(_Setter().all_rows(report.blocks))
         for done, rows in enumerate(pages):
             progress.report(done / len(pages), "Writing the report's pages")
             pdf.savefig(_page(rows, shorten(report.title, 80), f"{done + 1} of {len(pages)}"))
@@ -99,7 +98,15 @@ class _Setter:
     def __init__(self) -> None:
         self._widths: dict[tuple[str, str, bool], float] = {}
 
-    def rows(self, block: Prose | Drawn) -> list[_Row]:
+    def all_rows(self, blocks: Sequence[Prose | Drawn]) -> list[_Row]:
+        """A section's opening paragraph stays with the figure that it introduces."""
+        rows = []
+        for before, block, after in zip([None, *blocks], blocks, [*blocks[1:], None], strict=False):
+            introduces = isinstance(before, Heading) and isinstance(block, Paragraph) and isinstance(after, Drawn)
+            rows += _leading(self._rows(block)) if introduces else self._rows(block)
+        return rows
+
+    def _rows(self, block: Prose | Drawn) -> list[_Row]:
         match block:
             case Heading(text, level):
                 above = _Row({1: 0, 2: 16}.get(level, 6))
@@ -117,7 +124,7 @@ class _Setter:
         whole = len(block.pictures) == 1  # the strips of one figure must keep one width
         *strips, last = (_Row(_height_of(picture), picture=picture, shrinks=whole) for picture in block.pictures)
         caption = self._lines(f"Figure {block.number}. {block.caption}", _PARAGRAPHS["soft"])
-        return [_Row(4, leads=True), *strips, *_leading([last, _Row(2)]), *_together(caption), _Row(12)]
+        return [_Row(4, leads=True), *strips, *_leading([last, _Row(4)]), *_together(caption), _Row(12)]
 
     def _lines(self, text: str, style: _Style, indent: float = 0, right: float = 0) -> list[_Row]:
         lines = self._wrap(text, WIDTH - indent - right, style)
@@ -142,7 +149,7 @@ class _Setter:
             return [*_leading([_Row(1.45 * style.size, words) for words in lines.values()]), _Row(3, rule=rule)]
 
         header = _leading(rows_of(table.headings, style._replace(weight="bold"))) if table.headings else []
-        caption = _leading([*self._lines(table.caption, _PARAGRAPHS["soft"]), _Row(4)]) if table.caption else []
+        caption = _leading([*self._lines(table.caption, _PARAGRAPHS["soft"]), _Row(6)]) if table.caption else []
         body = [row._replace(header=header) for cells in table.rows for row in rows_of(cells, style)]
         return [*caption, *header, *_together(body), _Row(10)]
 

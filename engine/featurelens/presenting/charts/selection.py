@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from featurelens.base.words import count, listing, without_unit
-from featurelens.presenting.cells import cell_text
+from featurelens.presenting.cells import aligned_texts, cell_text
 from featurelens.presenting.charts.axes import (
     bar_chart,
     curve_line,
@@ -124,14 +124,17 @@ def ranking_bars(run: Run) -> Bars:
         legend = [Key(decision.capitalize(), color, "box") for decision, color in DECISION_COLORS.items()]
     if ranking.errors is not None:
         legend.append(Key("± SE", "ink", "line"))
-    for rank, feature in enumerate(ranking.order[:MOST_BARS].tolist(), 1):
+    shown = ranking.order[:MOST_BARS]
+    scores = ranking.scores[shown].tolist()
+    texts = list(map(measure.text, scores)) if measure.percent else aligned_texts(scores)
+    for rank, (feature, text) in enumerate(zip(shown.tolist(), texts, strict=True), 1):
         score, error = ranking.scores[feature], 0.0 if ranking.errors is None else ranking.errors[feature]
         details = [f"{heading(name)}: {cell_text(values[feature])}" for name, values in ranking.details.items()]
         tip = "\n".join([f"{rank}. {run.data.features[feature]}", measure.text(score, error or None), *details])
         color = "accent" if rank <= ranking.k else "muted"
         color = color if decisions is None else DECISION_COLORS[decisions[feature]]
         name = run.data.features[feature]
-        bars.append(Bar(name, scale * score, color, measure.text(score), scale * error, tip=tip, pick=rank))
+        bars.append(Bar(name, scale * score, color, text, scale * error, tip=tip, pick=rank))
     title = "Features, best first" if len(bars) == len(ranking.order) else f"The best {len(bars)} features"
     return bar_chart(
         bars,

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
 from featurelens.base.words import count, listing, shorten
 from featurelens.data.dataset import Dataset
+from featurelens.presenting.cells import aligned_texts
 from featurelens.presenting.charts.axes import bar_chart, bar_limits, bars_window, factor, round_ticks, score_label
 from featurelens.presenting.charts.kinds import Axis, Bar, Bars, Key, Piece
 from featurelens.presenting.charts.selection import MOST_BARS
@@ -60,6 +62,9 @@ def step_bars(run: Run, measure: Measure | None = None) -> Bars:
     )
     if bars and measure.name in METRICS:
         chart = _as_gains(chart, measure, _without_features(run, path, measure), path.steps[0])
+    elif bars:
+        texts = aligned_texts([bar.value for bar in bars])
+        chart = replace(chart, bars=tuple(replace(bar, text=text) for bar, text in zip(bars, texts, strict=True)))
     left = run.data.names(path.subset(len(path.steps) - 1)[:MOST_BARS]) if path.removes and run.complete else []
     shown = (*chart.bars, *(Bar(name, chart.base, "accent", "never removed") for name in reversed(left)))
     return replace(chart, bars=shown, window=bars_window(len(shown), chosen, STEPS_IN_FIGURE))
@@ -76,10 +81,10 @@ def _as_gains(chart: Bars, measure: Measure, nothing: float, start: Step) -> Bar
     for at, bar in enumerate(chart.bars):
         after = sign * bar.value
         own = Piece(before, after, bar.color, "solid" if after >= before else "outline")
-        pieces = (Piece(base, min(before, after), bar.color, "pale"), own)
+        pieces = (Piece(base, median((base, before, after)), bar.color, "pale"), own)
         change = sign * (after - before) / scale
         tip = f"{bar.tip}\nThis step: {'+' if change >= 0 else '−'}{measure.text(abs(change))}"
-        bars.append(replace(bar, value=after, pieces=pieces, tip=tip, star=at == best))
+        bars.append(replace(bar, value=after, pieces=pieces, tip=tip, star=at == best and after > base))
         before = after
     legend = [Key("Step's gain", "accent", "box"), Key("Step's loss", "accent", "outline")]
     legend += [Key("Not kept", "muted", "box"), *chart.legend[1:], Key("Best", "second", "star")]

@@ -9,7 +9,7 @@ from featurelens.base.progress import Progress
 from featurelens.base.threads import blocks
 from featurelens.data.dataset import Dataset, Subset
 from featurelens.methods.filters.correlation import Correlation
-from featurelens.presenting.cells import short_names
+from featurelens.presenting.cells import class_text, short_names
 from featurelens.presenting.charts.axes import padded
 from featurelens.presenting.charts.kinds import Axis, Guide, Key, Layer, Plot, Points, Rings
 from featurelens.presenting.charts.overlays import Names
@@ -87,7 +87,7 @@ def volcano(data: Dataset, found: Differences, chosen: Subset) -> Plot:
     named = np.lexsort((found.p, ~is_chosen))[:MOST_NAMED]
     named = named[is_chosen[named] | significant[named]]
     layers.append(Names(xy[named], data.names(found.features[named])))
-    first, second = short_names(data.classes)
+    first, second = short_names(data.classes)[0], class_text(str(data.target), data.classes, 1)
     measure = found.measure
     if found.floor and found.floor > found.means.min():
         measure += f" (means floored at {found.floor:.3g})"

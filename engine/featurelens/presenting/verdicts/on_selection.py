@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from featurelens.base.words import count
+from featurelens.base.words import count, listing
 from featurelens.methods import catalog
 from featurelens.methods.method import Method
 from featurelens.methods.own.chosen import Chosen
@@ -24,7 +24,7 @@ from featurelens.runs.intervals import beats_chance, clearly_better
 from featurelens.runs.predictions import Score
 from featurelens.runs.records import Verification
 from featurelens.runs.running import Run
-from featurelens.runs.stability import in_words, stability_index
+from featurelens.runs.stability import PARTLY_STABLE, frequencies, in_words, stability_index
 from featurelens.scoring.measures import Measure, standard_error
 
 WORTH_TELLING = 0.03  # of the way from no features to a perfect score
@@ -141,7 +141,25 @@ def stability_verdict(run: Run) -> str:
     if (index := stability(run)) is None:
         return "The method took no features of its own choice, or all of them, so there is no stability to judge."
     agreement = f"The agreement over {count(len(run.reruns), 'rerun')} is {index:z.2f}; 1 is perfect and 0 is chance."
-    return f"{in_words(index, score.beats_chance)} {agreement}"
+    verdict, shares = in_words(index, score.beats_chance), _rechosen(run)
+    if not score.beats_chance:
+        return f"{verdict} {agreement}"
+    if index < PARTLY_STABLE and not is_one_of_many(run):
+        verdict = "Many features recur, but with so few to choose from, that is little more than chance."
+    always = [name for name, share in zip(run.selected_names, shares, strict=True) if share == 1]
+    core = f" Chosen every time: {listing(always)}." if 0 < len(always) < len(shares) else ""
+    return f"{verdict} {agreement}{core}"
+
+
+def is_one_of_many(run: Run) -> bool:
+    """Whether reruns mostly chose other features than those of the list."""
+    index = stability(run)
+    return index is not None and index < PARTLY_STABLE and bool(run.selected_names) and _rechosen(run).mean() < 0.5
+
+
+def _rechosen(run: Run) -> np.ndarray:
+    """For each chosen feature, the share of reruns that chose it too."""
+    return frequencies(run.reruns, run.data.n_features)[list(run.selection.selected)]
 
 
 def _unverified(run: Run, claim: str) -> Headline:
