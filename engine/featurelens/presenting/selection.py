@@ -101,7 +101,7 @@ class SelectionPresentation(Presentation):
         rows = min(max(len(self.selected()) + 5, FEWEST_IN_REPORT), MOST_ROWS)
         frame = self._table_for_report()
         table = Table.of(frame, " ".join([self.table_caption(), *plain_words.column_meanings(frame.columns)]), rows)
-        choice = [self._bars_for_report(rows), *self._course(), table]
+        choice: list[Block] = [self._bars_for_report(rows), *self._course(), table]
         if not self.selected():
             return section("What was tried", *choice)
         predictions, logged = held_out(self.run, self.progress), has_logged_target(self.run.data)
