@@ -59,6 +59,7 @@ def test_rough_fits_leave_the_path_and_its_scores_as_they_were(monkeypatch):
 @pytest.mark.parametrize("model", ["logistic", "boosting"])
 def test_tall_data_gets_the_size_that_reruns_on_every_inner_fold_give(model, monkeypatch):
     data = table(3000, 8)
+    monkeypatch.setattr(sizing, "TALL_ROWS", 2000)
     monkeypatch.setattr(sizing, "TESTED_ROWS", 1000)
     assert sizing.tall_folds(data, prepare(parse_entry("correlation"), data).scoring(data), 0.8) == 3
     quick = verified(f"correlation model={model}", data)
@@ -66,7 +67,7 @@ def test_tall_data_gets_the_size_that_reruns_on_every_inner_fold_give(model, mon
     assert quick.k == verified(f"correlation model={model}", data).k == 4
 
 
-@pytest.mark.parametrize("rows", [200, 3000])
+@pytest.mark.parametrize("rows", [200, 400, 13_000])
 def test_a_folds_choice_owes_nothing_to_its_held_out_rows(rows):
     data = table(rows, 8)
     method = prepare(parse_entry("correlation"), data)
@@ -80,11 +81,11 @@ def test_a_folds_choice_owes_nothing_to_its_held_out_rows(rows):
 
 
 def test_few_rare_rows_groups_or_periods_are_not_tall():
-    data = table(5000, 8)
+    data = table(15_000, 8)
     assert sizing.is_tall(data)
-    assert not sizing.is_tall(replace(data, y=1.0 * (np.arange(5000) < 50)))
-    assert not sizing.is_tall(replace(data, groups=np.arange(5000) % 7))
-    assert not sizing.is_tall(replace(data, times=np.arange(5000.0)))
+    assert not sizing.is_tall(replace(data, y=1.0 * (np.arange(15_000) < 50)))
+    assert not sizing.is_tall(replace(data, groups=np.arange(15_000) % 7))
+    assert not sizing.is_tall(replace(data, times=np.arange(15_000.0)))
 
 
 @pytest.mark.parametrize("knee", [1, 2, 9, 29, 30])
@@ -143,6 +144,7 @@ def test_a_projection_of_tall_data_gets_the_rank_that_every_inner_fold_gives(mon
     data = replace(data, X=np.repeat(data.X, 2, axis=1) + table(3000, 6).X[::-1] / 20, features=tuple("abcdef"))
     pca = prepare(parse_entry("pca"), data)
     scoring = prepare(parse_entry("correlation"), data).scoring(data)
+    monkeypatch.setattr(sizing, "TALL_ROWS", 2000)
     quick, rank = nested.verify_projection(pca, data, scoring, Progress())
     monkeypatch.setattr(sizing, "TALL_ROWS", np.inf)
     full, full_rank = nested.verify_projection(pca, data, scoring, Progress())
@@ -151,7 +153,7 @@ def test_a_projection_of_tall_data_gets_the_rank_that_every_inner_fold_gives(mon
 
 @pytest.mark.parametrize("metric", ["accuracy", "f1", "roc_auc"])
 def test_a_rerun_shared_by_two_folds_scores_as_one_for_each_would(metric):
-    data = table(203, 6)
+    data = table(403, 6)
     method = prepare(parse_entry(f"correlation metric={metric}"), data)
     scoring = method.scoring(data)
     splits = folding.outer_rounds(data, scoring)[0]

@@ -119,7 +119,7 @@ def test_subjects_stay_on_one_side_of_every_split(tmp_path, monkeypatch):
     monkeypatch.setattr(splits, "_group_folds", checked)
     monkeypatch.setattr(splits, "shuffled_split", None)  # no split may fall back on rows
     run = running.verify(verified(method, open_source(path, roles=Roles(group="subject"))), Progress(), rounds=1)
-    assert len(seen) == 5 + 5 + 1  # deals of the outer folds, which are also the inner ones; halves; and one more
+    assert len(seen) == 5 + 5 + 5 + 1  # deals of the outer folds, the first deal's inner folds, halves and one more
     assert not summary(run)["better_than_chance"]
 
 

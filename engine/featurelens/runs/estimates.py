@@ -9,7 +9,7 @@ from featurelens.methods.method import Method
 from featurelens.methods.selector import PROVISIONAL_K, Selector
 from featurelens.models import LINEAR_MODELS, MODELS
 from featurelens.runs import folding, nested, sizing, stability
-from featurelens.runs.inner_folds import MAX_INNER_FOLDS
+from featurelens.runs.inner_folds import MAX_INNER_FOLDS, shares_reruns
 from featurelens.runs.rerunning import lightened
 from featurelens.scoring.validation import Scoring
 
@@ -53,8 +53,7 @@ def _choosing(data: Dataset, scoring: Scoring, rerun: float, curve: float, sizes
     """One outer fold's choice of size, given the times of its own rerun and curve."""
     share = 1 - 1 / scoring.folds
     if not sizing.folds_are_tall(data, scoring):
-        paired = scoring.folds == MAX_INNER_FOLDS and data.times is None
-        folds = (MAX_INNER_FOLDS - 1) / 2 if paired else min(scoring.folds, MAX_INNER_FOLDS)
+        folds = (MAX_INNER_FOLDS - 1) / 2 if shares_reruns(data, scoring.folds) else min(scoring.folds, MAX_INNER_FOLDS)
         return folds * share * (rerun + curve)
     folds = sizing.tall_folds(data, scoring, share)
     tried = sizing.bisection_steps(sizes) / sizes if MODELS[scoring.model].ignores_noise else 1

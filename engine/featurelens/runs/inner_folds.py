@@ -10,7 +10,7 @@ import numpy as np
 from featurelens.base.progress import Progress
 from featurelens.data.dataset import Dataset, Subset
 from featurelens.models.fold import Split
-from featurelens.runs.folding import each
+from featurelens.runs.folding import each, rounds
 from featurelens.scoring.measures import Curve
 from featurelens.scoring.validation import CrossValidation, Scoring
 
@@ -46,7 +46,8 @@ def curves_within(
     rerun: Rerun, data: Dataset, splits: Sequence[Split], scoring: Scoring, progress: Progress
 ) -> list[Curve | None]:
     """For each of these outer splits, a curve that is made of its training rows alone."""
-    if _can_pair(data, splits):
+    varied = all(np.ptp(data.labels[rows.test]) for rows in splits)  # some metrics need two classes in each fold
+    if varied and shares_reruns(data, len(splits)):
         return _by_pairs(rerun, data, splits, scoring, progress)
 
     def within(rows: Split, part: Progress) -> Curve | None:
@@ -55,10 +56,9 @@ def curves_within(
     return list(each(within, data, splits, progress, "Choosing the size: fold"))
 
 
-def _can_pair(data: Dataset, splits: Sequence[Split]) -> bool:
-    """Whether the other outer folds can serve as a fold's inner ones. Some metrics need two classes in each."""
-    varied = all(np.ptp(data.labels[rows.test]) for rows in splits)
-    return len(splits) == MAX_INNER_FOLDS and data.times is None and varied
+def shares_reruns(data: Dataset, folds: int) -> bool:
+    """Whether the other outer folds serve as a fold's inner ones. On few rows, new deals steady the choice."""
+    return folds == MAX_INNER_FOLDS and data.times is None and rounds(data, folds) == 1
 
 
 def _by_pairs(

@@ -26,7 +26,7 @@ from featurelens.scoring.validation import CrossValidation, Scoring
 ALL_SIZES_UP_TO = 64
 SKIPPED_SIZES = (13, 15, 16, 18, 19, 21, 22, 23, 25, 26, 27, 28, 29)  # where fits are costly
 COSTLY_LOAD = 0.025  # of one fit at every size, as a share of the model's quick search
-TALL_ROWS, TALL_ROWS_PER_FEATURE = 2000, 25
+TALL_ROWS, TALL_ROWS_PER_FEATURE = 10_000, 25
 TESTED_ROWS = 30_000  # inner folds are left out once this many rows are tested
 TRAINING_ROWS = 200_000
 MODEL_BYTES = 24  # that a fit takes for each prepared number

@@ -40,13 +40,6 @@ class Measure:
         form = _form(score)
         return f"{score:{form}}" + ("" if se is None else f" ± {se:{form}}")
 
-    def between(self, score: float, low: float, high: float) -> str:
-        """'83.9% (82.8% to 85.0%)', '0.6823 (0.6801 to 0.6845)'."""
-        if self.percent:
-            return f"{self.text(score)} ({self.text(low)} to {self.text(high)})"
-        form = _form(score)
-        return f"{score:{form}} ({low:{form}} to {high:{form}})"
-
 
 def _form(score: float) -> str:
     """Four significant digits, or four decimals below 1."""

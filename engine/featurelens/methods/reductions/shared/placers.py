@@ -88,7 +88,9 @@ class NetworkPlacer(Placer):
         return self.layers[-1].shape[1]
 
     def place(self, points: np.ndarray, progress: Progress) -> np.ndarray:
-        return forward(self.layers, np.ascontiguousarray(points / self.unit, np.float32), CODE, progress)
+        # In single precision, a row's last digits would depend on which rows are placed with it.
+        layers = tuple(layer.astype(float) for layer in self.layers)
+        return forward(layers, np.ascontiguousarray(points / self.unit, float), CODE, progress)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
