@@ -20,6 +20,7 @@ Role = Qt.ItemDataRole
 ROOT = QModelIndex()
 ROW_HEIGHT = 24
 FITTED_COLUMNS, FITTED_ROWS = 16, 100
+SHORTENED_HEADINGS, LONG_HEADING = 1000, 28
 WHOLE_DIGITS, MOST_OWN_DECIMALS = 12, 6
 # Qt asks about every role of every cell that it paints, and plain integers are the quickest to compare.
 _TEXT, _TIP, _ALIGNMENT, _FILL = map(
@@ -73,6 +74,9 @@ class FrameModel(QAbstractTableModel):
     def _headings(self, names: list[str]) -> list[str]:
         return names
 
+    def _whole_heading(self, position: int) -> str:
+        return self._names[position]
+
     def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.rows)
 
@@ -103,7 +107,7 @@ class FrameModel(QAbstractTableModel):
             return None
         if role == _ALIGNMENT:
             return self.column(section).alignment
-        return self._names[section] if role == _TEXT else tip(self._names[section])
+        return self._names[section] if role == _TEXT else tip(self._whole_heading(section))
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         self._order = (column, order)
@@ -112,6 +116,13 @@ class FrameModel(QAbstractTableModel):
 
 class DataModel(FrameModel):
     """For the user's own values, which line up on the point. Only those with many decimals are rounded for the eye."""
+
+    def _headings(self, names: list[str]) -> list[str]:
+        first = fitting(names[:SHORTENED_HEADINGS], lambda name: len(name) <= LONG_HEADING)
+        return first + names[SHORTENED_HEADINGS:]
+
+    def _whole_heading(self, position: int) -> str:
+        return str(self.frame.columns[position])
 
     def _form(self, column: pd.Series) -> Callable[[Any], str]:
         if column.dtype.kind != "f":

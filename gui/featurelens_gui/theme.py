@@ -34,7 +34,7 @@ _DARK = palette.DARK | {
     "warning": "#f5b35c",
     "warning_fill": "#3a2f1e",
 }
-_FONTS = {"small": 11, "body": 13, "title": 15, "headline": 18}  # pixels
+_PIXELS = {"small": 11, "body": 13, "title": 15, "headline": 18, "icon": 16}
 _colors = dict(_LIGHT)
 _sizes = {"text": 100}
 
@@ -110,7 +110,7 @@ def apply() -> None:
     assert isinstance(app, QApplication)
     dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark if mode() == "system" else mode() == "dark"
     _sizes["text"] = next((size for size in TEXT_SIZES if str(size) == str(QSettings().value("text_size"))), 100)
-    app.setFont(small_font(_FONTS["body"]))
+    app.setFont(small_font(_PIXELS["body"]))
     _colors.update(_DARK if dark else _LIGHT)
     colors, role = QPalette(color("field"), color("window")), QPalette.ColorRole
     for name, roles in {
@@ -124,5 +124,5 @@ def apply() -> None:
             colors.setColor(each, color(name))
     app.setPalette(colors)
     sheet = Template((RESOURCES / "style.qss").read_text("utf-8"))
-    fonts = {f"{name}_size": f"{scaled(pixels)}px" for name, pixels in _FONTS.items()}
-    app.setStyleSheet(sheet.substitute(_colors | fonts, icons=(RESOURCES / "icons").as_posix()))
+    sizes = {f"{name}_size": f"{scaled(pixels)}px" for name, pixels in _PIXELS.items()}
+    app.setStyleSheet(sheet.substitute(_colors | sizes, icons=(RESOURCES / "icons").as_posix()))

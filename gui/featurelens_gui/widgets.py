@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QButtonGroup,
     QComboBox,
     QFrame,
+    QGridLayout,
     QHBoxLayout,
     QLabel,
     QLayout,
@@ -194,7 +195,6 @@ def tool(name: str, icon: str, clicked: Callable[[], object] | None = None, togg
     """A button with an icon alone. Its name is its tooltip."""
     widget = button("", clicked, style="flat")
     widget.setIcon(theme.icon(icon))
-    widget.setIconSize(QSize(16, 16))
     widget.setCheckable(toggles)
     widget.setAccessibleName(name)
     widget.setToolTip(name)
@@ -257,6 +257,13 @@ def row(*items: Item, margin: int = 0, gap: int = theme.GAP) -> QBoxLayout:
 
 def column(*items: Item, margin: int = 0, gap: int = theme.GAP) -> QBoxLayout:
     return _fill(QVBoxLayout(), items, margin, gap)
+
+
+def grid() -> QGridLayout:
+    layout = QGridLayout()
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(theme.GAP)
+    return layout
 
 
 def box(layout: QLayout, style: str = "plain") -> QFrame:

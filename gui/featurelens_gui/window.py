@@ -80,9 +80,10 @@ class Window(QWidget):
 
     def set_text_size(self, percent: int) -> None:
         self.stage.leave()
+        self.result.drop_pages()
         theme.choose_text_size(percent)
-        self._fit_sides()
         self.sides[1].setVisible(not self._cramped())
+        self._fit_sides()
         for part in (self.methods, self.parameters, self.result, self.status):
             part.fit_text()
 
@@ -93,6 +94,8 @@ class Window(QWidget):
     def _fit_sides(self) -> None:
         for side, width in zip(self.sides, SIDE_WIDTHS, strict=True):
             side.setMinimumWidth(theme.scaled(width))
+        left, right = map(theme.scaled, SIDE_WIDTHS)
+        self._splitters["across"].setSizes([left, max(self.width() - left - right, 1), right])
 
     def _lay_out(self) -> None:
         def side(*panels: QWidget | tuple[QWidget, int]) -> QWidget:
@@ -104,13 +107,12 @@ class Window(QWidget):
         right.setSizes([380, 290])
         across = QSplitter(handleWidth=1, childrenCollapsible=False)
         self.sides = side(self.dataset, (self.methods, 1)), right
-        self._fit_sides()
         for panel in (self.sides[0], box(column(self.result, margin=theme.MARGIN)), right):
             across.addWidget(panel)
         across.setStretchFactor(1, 1)
-        across.setSizes([SIDE_WIDTHS[0], 750, SIDE_WIDTHS[1]])
         right.setHidden(self._cramped())
         self._splitters = {"across": across, "right": right}
+        self._fit_sides()
         for name, splitter in self._splitters.items():
             if isinstance(state := QSettings().value(f"layout/{name}"), QByteArray):
                 splitter.restoreState(state)

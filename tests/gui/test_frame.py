@@ -155,7 +155,9 @@ def test_panels_collapse_and_text_grows_within_a_small_screen(churn):
     churn.pause()
     assert not churn.window.methods.isVisible() and churn.frame.width() == 1280
     churn.window.set_text_size(100)
-    assert churn.window.parameters.isVisible()
+    churn.press("Left panel")
+    churn.pause(0.05)
+    assert churn.window.parameters.isVisible() and churn.window.result.width() > 700
 
 
 @pytest.mark.parametrize(

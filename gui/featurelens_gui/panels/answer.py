@@ -7,7 +7,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from featurelens.base.spelling import without_flags
-from featurelens.base.words import count, listing, shorten
+from featurelens.base.words import count, fitting, listing, shorten
 from featurelens.data.source import Source
 from featurelens.methods import catalog
 from featurelens.methods.method import Method
@@ -26,6 +26,7 @@ from featurelens_gui.widgets import box, button, column, label, named, restyle, 
 from featurelens_gui.workspace import Workspace
 
 MOST_NAMED = 200
+LONG_NAME = 30  # letters
 
 
 class AnswerBlock(QWidget):
@@ -110,7 +111,9 @@ class AnswerBlock(QWidget):
         words = []
         if entry and not (workspace.browsing or workspace.beside):
             words = [entry.name or entry.method.title, *filter(None, [entry.state])]
-        self.subject.show_parts(selected or words, counted=bool(selected))
+        self.subject.show_parts(
+            fitting(selected, lambda name: len(name) <= LONG_NAME) if selected else words, counted=bool(selected)
+        )
         restyle(self.subject, "strong" if selected else "soft")
         say(self.context, " · ".join(shorten(word, 24) for word in words) if selected else "")
         self.chosen.setVisible(selected is not None)
@@ -170,7 +173,7 @@ class AnswerBlock(QWidget):
 
     def _offer_list(self, menu: QMenu) -> None:
         names = tuple(self._run.selected_names) if self._run else ()
-        add_text(menu, listing([shorten(name, 50) for name in names], MOST_NAMED) or "None", 240)
+        add_text(menu, listing([shorten(name, 80) for name in names], MOST_NAMED) or "None", 240)
         menu.addSeparator()
         menu.addAction("Edit list…", self._edit)
         menu.addAction("Copy the names", self._copy)

@@ -19,7 +19,8 @@ from featurelens_gui.widgets import STRETCH, button, column, row, with_menu
 BINS = 24
 SAMPLE = 5000
 BLOCK_CELLS = 4_000_000  # so that no copy of a large table is made
-TYPE, ROLE, SHAPE = 1, 2, 8
+TYPE, FIGURES, SHAPE = 1, (4, 5, 6), 8
+WIDTHS = (88, 86, 74, 64, 64, 64, 56, 70)  # of the columns after the names
 LISTS = ("ignore", "keep", "adjust")
 TYPE_LISTS = {"Numeric": "numeric", "Categorical": "categorical", "Date": "dates"}  # the settings of Format
 SINGLE_ROLES = ("target", "group", "time", "id")
@@ -73,9 +74,13 @@ class ColumnsTable(QWidget):
         self._source = source
         self._histograms.frame, self._histograms.known = source.contents.frame, {}
         self.table.show_listing(listing)
-        self.table.fit_column(0)
-        for position, width in enumerate((88, 86, 74, 64, 66, 64, 56, 70), 1):
+        for position, width in enumerate(WIDTHS, 1):
             self.table.setColumnWidth(position, theme.scaled(width))
+        for position in (0, *FIGURES):
+            self.table.fit_column(position)
+        others = self.table.horizontalHeader().length() - self.table.columnWidth(0) - self.table.columnWidth(SHAPE)
+        room = self.table.viewport().width() - others - theme.scaled(WIDTHS[-1])
+        self.table.setColumnWidth(0, min(self.table.columnWidth(0), max(room, theme.scaled(130))))
 
     def _enable(self) -> None:
         for control in (self.role, self.type):
@@ -111,10 +116,17 @@ def overview(source: Source) -> Listing:
     for block in np.array_split(numeric, 1 + len(numeric) * rows // BLOCK_CELLS):
         values = pd.DataFrame(frame.iloc[:, block].to_numpy(float, na_value=np.nan))
         figures[block, :3] = np.column_stack([values.min(), values.mean(), values.max()])
+    figures[:, 1] = _to_scale(figures[:, 1], np.maximum(abs(figures[:, 0]), abs(figures[:, 2])))
     figures[categorical, 3] = frame.iloc[:, categorical].nunique()
     table[["Min", "Mean", "Max", "Levels"]] = figures
     table = table.astype({"Levels": "Int64"}).assign(Values="")
     return Listing.of(table, "Column", letters=26, marked=table["Role"].isin(SINGLE_ROLES).to_numpy())
+
+
+def _to_scale(means: np.ndarray, largest: np.ndarray) -> np.ndarray:
+    """No finer than five digits of their column's largest value, so that a mean of nearly 0 stays short."""
+    unit = 10.0 ** (np.floor(np.log10(largest.clip(1e-300, 1e300))) - 4)
+    return np.round(means / unit) * unit + 0.0
 
 
 def with_role(source: Source, names: list[str], role: Role) -> Roles:

@@ -4,14 +4,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import QSize, QTimer, Signal
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QTabWidget, QWidget
 
 from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
 from featurelens.base.spelling import without_flags
-from featurelens.base.words import count
+from featurelens.base.words import count, shorten
 from featurelens.data.contents import Format
 from featurelens.data.reading import assign, first_lines, open_source, sheets
 from featurelens.data.source import Roles, Source
@@ -84,7 +84,7 @@ class ImportPreview(Dialog):
         side = scrolling(box(column(self._form_place, STRETCH, gap=theme.MARGIN)))
         side.setFixedWidth(theme.scaled(300))
         self.fill(row(side, (column(self.status, self.problem, (self._tabs, 1), self.remarks), 1), gap=16))
-        self.resize(1000, 560)
+        self.resize(QSize(theme.scaled(1000), theme.scaled(560)).boundedTo(parent.window().size() - QSize(60, 60)))
         self._thumbnails.hide()
         self._read(source)
 
@@ -149,7 +149,7 @@ class ImportPreview(Dialog):
         source = read.source
         self.source, self._roles, data = source, source.roles, source.data
         self.confirm.setEnabled(True)
-        target = f"target {data.target}" if data.target else "no target"
+        target = f"target {shorten(data.target, 30)}" if data.target else "no target"
         self.status.setText(f"{count(data.n_rows, 'row')}, {count(data.n_features, 'feature')}, {target}")
         told = remarks(source)
         say(self.problem, without_flags("\n".join(told.questions)))

@@ -4,7 +4,7 @@ import time
 from itertools import chain
 from typing import TypeVar
 
-from PySide6.QtCore import QSignalBlocker, QTimer, Signal
+from PySide6.QtCore import QCoreApplication, QEvent, QSignalBlocker, QTimer, Signal
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QStackedWidget, QTabBar, QWidget
 
 from featurelens_gui.panels.answer import AnswerBlock
@@ -70,15 +70,19 @@ class ResultPanel(QWidget):
             self.page_of(waiting[0]).ensurePolished()
             QTimer.singleShot(20, self, self.prepare_pages)
 
-    def fit_text(self) -> None:
-        """Pages take the size of their text when they are made, so they are made anew."""
+    def drop_pages(self) -> None:
+        """Pages take the size of their text when they are made, and restyling them all would take seconds."""
         for page in self._pages.values():
             page.release()
             self._stack.removeWidget(page)
             page.deleteLater()
+            QCoreApplication.sendPostedEvents(page, QEvent.Type.DeferredDelete)
         self._pages = {}
+
+    def fit_text(self) -> None:
         self.answer.fit_text()
         self.refresh()
+        self.prepare_pages()
 
     def turn_to(self, kind: type[Page]) -> None:
         if kind in OF_THE_DATA:

@@ -11,7 +11,7 @@ from featurelens.base.words import shorten
 from featurelens.data.reading.samples import PREFIX, SAMPLES, Sample
 from featurelens_gui import theme
 from featurelens_gui.documents import Documents, recent_files
-from featurelens_gui.widgets import STRETCH, box, button, column, empty, label, row, tip
+from featurelens_gui.widgets import STRETCH, box, button, column, empty, label, row, scrolling, tip
 from featurelens_resources import RESOURCES
 
 TILES_ACROSS = 4
@@ -51,8 +51,9 @@ class StartScreen(QWidget):
                 gap=18,
             )
         )
-        page.setMaximumWidth(880)
-        self.setLayout(column(2, row(STRETCH, (page, 100), STRETCH), 3, margin=16))
+        page.setMaximumWidth(theme.scaled(880))
+        centred = box(column(2, row(STRETCH, (page, 100), STRETCH), 3, margin=16))
+        self.setLayout(column(scrolling(centred)))  # or large text would make the window taller than a small screen
 
     def showEvent(self, event: QShowEvent) -> None:
         empty(self._recent)

@@ -12,6 +12,7 @@ from featurelens_gui.widgets import CENTRE, RIGHT
 
 LINE = 15
 WIDEST_BOX = 170
+NAME_SHARE = 0.3
 
 
 class ConfusionCanvas(Canvas[Confusion]):
@@ -24,27 +25,28 @@ class ConfusionCanvas(Canvas[Confusion]):
             return
         first, shares, classes = self._first_cell(), chart.shares, len(chart.names)
         measure = self.fontMetrics().horizontalAdvance
-        names = fitting(chart.names, lambda name: measure(name) <= min(first.width(), first.left() - 6))
+        names, headings = self._row_names(), fitting(chart.names, lambda name: measure(name) <= first.width())
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             write(painter, QRectF(first.left(), 0, classes * first.width(), _line()), "Predicted", CENTRE, "soft")
             write(painter, QRectF(0, _line(), first.left() - 6, _line()), "Actual", RIGHT, "soft")
-            for at, name in enumerate(names):
-                if at % (1 + int(theme.scaled(11) / first.height())) == 0:
-                    write(
-                        painter,
-                        QRectF(0, first.top() + at * first.height(), first.left() - 6, first.height()),
-                        name,
-                        RIGHT,
-                    )
-                if first.width() >= 24:
-                    name = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, int(first.width()) - 3)
-                    write(
-                        painter,
-                        QRectF(first.left() + at * first.width(), _line(), first.width() - 2, _line()),
-                        name,
-                        CENTRE,
-                    )
+            for at in range(0, classes, 1 + int(theme.scaled(11) / first.height())):
+                write(
+                    painter,
+                    QRectF(0, first.top() + at * first.height(), first.left() - 6, first.height()),
+                    names[at],
+                    RIGHT,
+                )
+            for at in range(classes if first.width() >= 24 else 0):
+                heading = self.fontMetrics().elidedText(
+                    headings[at], Qt.TextElideMode.ElideRight, int(first.width()) - 3
+                )
+                write(
+                    painter,
+                    QRectF(first.left() + at * first.width(), _line(), first.width() - 2, _line()),
+                    heading,
+                    CENTRE,
+                )
             for (actual, called), rows in np.ndenumerate(chart.counts):
                 cell = first.translated(called * first.width(), actual * first.height()).adjusted(0, 0, -1, -1)
                 share = float(shares[actual, called])
@@ -76,9 +78,13 @@ class ConfusionCanvas(Canvas[Confusion]):
         ):
             write(painter, cell, text, CENTRE)
 
+    def _row_names(self) -> list[str]:
+        measure, room = self.fontMetrics().horizontalAdvance, NAME_SHARE * self.width() - 10
+        return fitting(self.chart.names, lambda name: measure(name) <= room) if self.chart else [""]
+
     def _first_cell(self) -> QRectF:
-        names = self.chart.names if self.chart else ("",)
-        left = min(max(map(self.fontMetrics().horizontalAdvance, (*names, "Actual"))) + 10, 0.3 * self.width())
+        names = self._row_names()
+        left = min(max(map(self.fontMetrics().horizontalAdvance, (*names, "Actual"))) + 10, NAME_SHARE * self.width())
         return QRectF(
             left, 2 * _line() + 2, (self.width() - left) / len(names), (self.height() - 2 * _line() - 2) / len(names)
         )

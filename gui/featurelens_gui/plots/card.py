@@ -14,6 +14,8 @@ from featurelens_gui.plots.canvas import Canvas
 from featurelens_gui.plots.legend import Legend
 from featurelens_gui.widgets import column, label, row, say, tool, with_menu
 
+LEAST_HEIGHT = 150  # of a card in a grid, which scrolls rather than squash it
+
 Drawing = TypeVar("Drawing", bound=Canvas[Any])
 
 

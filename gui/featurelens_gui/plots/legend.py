@@ -52,7 +52,7 @@ class Legend(QWidget):
                 self._paint_ramp(painter, self.ramp)
             for at, (key, place) in enumerate(zip(self.keys, self._places, strict=False)):
                 if self._is_rest(at):
-                    write(painter, place, f"{len(self.keys) - at} more", LEFT, "soft")
+                    write(painter, place, f"+{len(self.keys) - at}", LEFT, "soft")
                     break
                 _paint_mark(painter, key, QPointF(place.left() + 7, place.center().y()))
                 write(painter, place.adjusted(MARK, 0, 0, 0), self._labels[at], LEFT, "soft")

@@ -1,6 +1,5 @@
 """Layers on two axes. Spots can be hovered, clicked and dragged over; a map can be zoomed, panned and lassoed."""
 
-import html
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -10,12 +9,12 @@ from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
 from PySide6.QtGui import QCursor, QFocusEvent, QKeyEvent, QPolygonF
 from PySide6.QtWidgets import QGraphicsPolygonItem
 
-from featurelens.base.words import without_unit
-from featurelens.presenting.charts.axes import fitted_limits, readable_step, tick_text
-from featurelens.presenting.charts.kinds import Axis, Guide, Plot, Points, Spot
+from featurelens.presenting.charts.axes import fitted_limits
+from featurelens.presenting.charts.kinds import Guide, Plot, Points, Spot
 from featurelens_gui import theme
 from featurelens_gui.plots.canvas import Canvas
 from featurelens_gui.plots.layers import items_for
+from featurelens_gui.plots.scales import Scale
 from featurelens_gui.widgets import column
 
 HOVER_PIXELS = 9
@@ -56,6 +55,12 @@ class _View(pg.ViewBox):
         spans = zip(self.home, self.viewRange(), strict=True)
         return float(max((home[1] - home[0]) / (now[1] - now[0]) for home, now in spans))
 
+    def wheelEvent(self, event: Any, axis: int | None = None) -> None:
+        if self.mouseEnabled()[0]:
+            super().wheelEvent(event, axis)
+        else:
+            event.ignore()  # so that the page scrolls
+
     def mouseClickEvent(self, event: Any) -> None:
         event.accept()
         if event.double():
@@ -74,28 +79,13 @@ class _View(pg.ViewBox):
             self.dragged.emit(self.mapToView(event.pos()), event.isFinish())
 
 
-class _Axis(pg.AxisItem):
-    whole = False
-
-    def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
-        most = size / theme.scaled(48 if self.orientation == "bottom" else 30)
-        return [(readable_step(min(low, high), max(low, high), most, self.whole), 0)]
-
-    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        return [tick_text(value, spacing) for value in values]
-
-
-def _graphics(view: _View, left: _Axis, bottom: _Axis) -> pg.GraphicsView:
+def _graphics(view: _View, left: Scale, bottom: Scale) -> pg.GraphicsView:
     """A view between two axes. pyqtgraph's own plot is slow to make, with its hidden menus and axes."""
     grid = pg.GraphicsLayout()
     grid.setContentsMargins(0, 6, 10, 0)
     grid.setSpacing(0)
     for item, place in ((left, (0, 0)), (view, (0, 1)), (bottom, (1, 1))):
         grid.addItem(item, *place)
-    for axis in (left, bottom):
-        axis.enableAutoSIPrefix(False)
-        axis.linkToView(view)
-        axis.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
     widget = pg.GraphicsView(background=None)
     widget.setCentralItem(grid)
     widget.setAntialiasing(True)
@@ -111,13 +101,12 @@ class PlotCanvas(Canvas[Plot]):
     def __init__(self) -> None:
         super().__init__()
         self.view = _View()
-        self._axes = {side: _Axis(side) for side in ("bottom", "left")}
-        self.widget = _graphics(self.view, self._axes["left"], self._axes["bottom"])
+        self._bottom, self._left = Scale("bottom", self.view), Scale("left", self.view)
+        self.widget = _graphics(self.view, self._left, self._bottom)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setLayout(column(self.widget))
         self._items: list[Any] = []
         self._styled: Any = None
-        self._names: dict[str, str] = {}  # of the axes, as they are shown
         self._zoomed = self._ringed = False
         self._outline: list[QPointF] = []
         self._lasso = QGraphicsPolygonItem()
@@ -150,8 +139,8 @@ class PlotCanvas(Canvas[Plot]):
             self.widget.setBackground(theme.color("paper"))
             self.view.setAspectLocked(chart.equal)
             self.view.setMouseEnabled(chart.equal, chart.equal)
-            self._style_axis("bottom", chart.x, not chart.equal)
-            self._style_axis("left", chart.y, not chart.equal)
+            self._bottom.restyle(chart.x, grid=not chart.equal)
+            self._left.restyle(chart.y, grid=not chart.equal)
         self._fit()
 
     def reset(self) -> None:
@@ -228,34 +217,10 @@ class PlotCanvas(Canvas[Plot]):
             if not self._zoomed:
                 self.view.setRange(xRange=x, yRange=y, padding=0)
 
-    def _style_axis(self, side: str, axis: Axis, grid: bool) -> None:
-        item = self._axes[side]
-        item.whole = axis.whole
-        item.setTicks(None if axis.ticks is None else [list(axis.ticks)])
-        item.setStyle(
-            tickFont=theme.small_font(), tickLength=0, tickAlpha=255, tickTextOffset=5, hideOverlappingLabels=False
-        )
-        item.setPen(theme.color("border"))
-        item.setTickPen(theme.color("grid"))
-        item.setTextPen(theme.color("soft"))
-        item.setGrid(255 if grid else False)
-        item.setZValue(-1000)
-        self._names.pop(side, None)  # so that it is set again, in this theme's colour
-
     def _name_axes(self, chart: Plot) -> None:
-        """A label that only repeats the title is left out."""
-        metrics, across = self.fontMetrics(), "" if chart.x.label == chart.title else chart.x.label
-        for side, name, length in (("bottom", across, self.width() - 60), ("left", chart.y.label, self.height() - 30)):
-            name = name if metrics.horizontalAdvance(name) <= length else without_unit(name)
-            text = html.escape(metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, length))
-            if text != self._names.get(side):
-                self._names[side] = text
-                look = {"color": theme.color("soft").name(), "font-size": f"{theme.scaled(11)}px"}
-                self._axes[side].setLabel(text, **look)
-                self._axes[side].resizeEvent()  # which centres the label
-        height = metrics.height() * (2 if across else 1) + 8
-        if height != self._axes["bottom"].fixedHeight:
-            self._axes["bottom"].setHeight(height)
+        """A name that only repeats the title is left out."""
+        self._bottom.show_name("" if chart.x.label == chart.title else chart.x.label, self.width() - 60)
+        self._left.show_name(chart.y.label, self.height() - self._bottom.fixedHeight + 6)
 
     def _points(self) -> Points | None:
         return next((layer for layer in self.chart.layers if isinstance(layer, Points)), None) if self.chart else None

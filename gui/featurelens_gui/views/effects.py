@@ -3,7 +3,7 @@
 from functools import partial
 
 import pandas as pd
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from featurelens.base.progress import Progress
 from featurelens.presenting.cells import short_names
@@ -14,13 +14,13 @@ from featurelens.presenting.effects import Effects
 from featurelens_gui import theme
 from featurelens_gui.plots.bars import BarsCanvas
 from featurelens_gui.plots.boxes import BranchesCanvas
-from featurelens_gui.plots.card import Card
+from featurelens_gui.plots.card import LEAST_HEIGHT, Card
 from featurelens_gui.plots.either import EitherCard
 from featurelens_gui.plots.legend import Legend
 from featurelens_gui.plots.plot import PlotCanvas
 from featurelens_gui.tables import FrameTable, ResultModel
 from featurelens_gui.views.page import Page
-from featurelens_gui.widgets import STRETCH, Elided, Views, box, column, combo, label, row, tool
+from featurelens_gui.widgets import STRETCH, Elided, Views, box, column, combo, grid, label, row, scrolling, tool
 from featurelens_gui.workspace import Workspace
 
 AT_ONCE = 6
@@ -38,19 +38,19 @@ class EffectsPage(Page):
         self.small = [EitherCard({Plot: PlotCanvas(), Bars: BarsCanvas()}, keyed=False) for _ in range(AT_ONCE)]
         for card in self.small:  # the window connects the buttons of those plots that it finds on a new page
             card.setParent(self)
+            card.setMinimumHeight(theme.scaled(LEAST_HEIGHT))
             card.hide()
         self.coefficients, self.without = Card(BarsCanvas()), Card(BarsCanvas())
         self.table = FrameTable("Coefficients", ResultModel(), widest=200)
         self.workings = EitherCard({Plot: PlotCanvas(), Bars: BarsCanvas(), Branches: BranchesCanvas()})
         self.workings.cards[Plot].canvas.picked.connect(workspace.pick)
-        self._grid, self._legend = QGridLayout(), Legend()
-        self._grid.setSpacing(theme.GAP)
+        self._grid, self._legend = grid(), Legend()
         self._legend.set_keys(LEGEND, None)
         flattered = Elided(
             "For one unit of each column. Flattered by selection: these rows chose the features.", "soft"
         )
         views: dict[str, QWidget] = {
-            "Each feature": box(column((self._grid, 1), self._legend, gap=4)),
+            "Each feature": box(column((scrolling(box(self._grid)), 1), self._legend, gap=4)),
             "Coefficients": self.coefficients,
             "As a table": box(column(self.table, flattered, gap=4)),
             "Without each": self.without,
@@ -58,7 +58,7 @@ class EffectsPage(Page):
         }
         self.views = Views(views, self._draw)
         self.classes = combo("Class shown", self._draw)
-        self.classes.setMinimumWidth(160)
+        self.classes.setMinimumWidth(theme.scaled(160))
         self.back = tool("Earlier features", "step-back", partial(self._turn, -AT_ONCE))
         self.on = tool("Later features", "step-forward", partial(self._turn, AT_ONCE))
         self._range = label(style="soft")

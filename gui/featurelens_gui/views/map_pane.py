@@ -21,6 +21,7 @@ from featurelens.presenting.charts.coloring import Coloring, Shaping, by_column,
 from featurelens.presenting.charts.palette import picture
 from featurelens.runs.map_quality import true_neighbors
 from featurelens.runs.running import Run, space
+from featurelens_gui import theme
 from featurelens_gui.plots.card import Card
 from featurelens_gui.plots.pictures import enlarged, inline
 from featurelens_gui.plots.plot import PlotCanvas
@@ -42,7 +43,7 @@ class MapControls(QWidget):
         self._source: Source | None = None
         self._colors: list[str] = []
         self.color = combo("Colour by", self.changed.emit)
-        self.color.setMinimumWidth(130)
+        self.color.setMinimumWidth(theme.scaled(130))
         self.shape = combo("Shape by", self.changed.emit)
         self._shape_choice = box(row(label("Shape", "soft"), self.shape, gap=4))
         self.lasso = tool("Lasso (or Shift and drag, or Space on the map)", "lasso", self.changed.emit, toggles=True)

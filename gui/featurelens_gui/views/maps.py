@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QGridLayout, QSpinBox
+from PySide6.QtWidgets import QSpinBox
 
 from featurelens.data.source import Source
 from featurelens.methods.reductions.shared.manifolds import GraphReduction
@@ -18,7 +18,6 @@ from featurelens.presenting.charts.kinds import Bars, Gallery
 from featurelens.presenting.embedding import EmbeddingPresentation
 from featurelens.presenting.projection import ProjectionPresentation
 from featurelens.runs.running import Run
-from featurelens_gui import theme
 from featurelens_gui.plots.bars import BarsCanvas
 from featurelens_gui.plots.card import Card
 from featurelens_gui.plots.gallery import GalleryCanvas
@@ -30,7 +29,7 @@ from featurelens_gui.views.map_pane import MapControls, MapPane
 from featurelens_gui.views.page import Page
 from featurelens_gui.views.selection_bar import SelectionBar
 from featurelens_gui.views.space_pane import SpacePane
-from featurelens_gui.widgets import STRETCH, box, button, column, label, named, row, toggle, tool
+from featurelens_gui.widgets import STRETCH, box, button, column, grid, label, named, row, toggle, tool
 from featurelens_gui.workspace import Entry, Workspace
 
 MOST_MAPS = 4
@@ -213,8 +212,7 @@ class SideBySidePage(Page):
         super().__init__(workspace)
         self.controls = MapControls()
         self.panes = [MapPane(workspace, self.controls, captioned=True) for _ in range(MOST_MAPS)]
-        self._grid = QGridLayout()
-        self._grid.setSpacing(theme.GAP)
+        self._grid = grid()
         for position, pane in enumerate(self.panes):
             self._grid.addWidget(pane, *divmod(position, 2))
             self._grid.setColumnStretch(position % 2, 1)

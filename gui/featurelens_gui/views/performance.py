@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from featurelens.base.progress import Progress
 from featurelens.base.words import without_unit
@@ -22,14 +22,14 @@ from featurelens.runs.running import Run
 from featurelens.scoring.metrics import METRICS
 from featurelens_gui import theme
 from featurelens_gui.plots.boxes import ConfusionCanvas
-from featurelens_gui.plots.card import Card
+from featurelens_gui.plots.card import LEAST_HEIGHT, Card
 from featurelens_gui.plots.legend import Legend
 from featurelens_gui.plots.plot import PlotCanvas
 from featurelens_gui.tables import FrameTable, PredictionModel
 from featurelens_gui.tiles import Tile, Tiles
 from featurelens_gui.views.data import RowsPage
 from featurelens_gui.views.page import Page
-from featurelens_gui.widgets import STRETCH, Elided, Views, box, button, column, combo, label, row
+from featurelens_gui.widgets import STRETCH, Elided, Views, box, button, column, combo, grid, label, row, scrolling
 from featurelens_gui.workspace import Workspace
 
 PLOTS, THRESHOLD = range(2)
@@ -64,20 +64,24 @@ class PerformanceView(QWidget):
         self._drawn: _Drawn | None = None
         self.metrics, self.rates, self._legend = Tiles("Every metric"), Tiles("At this threshold"), Legend()
         self.plots = [Card(PlotCanvas()) for _ in range(4)]
-        grid = QGridLayout()
-        grid.setSpacing(theme.GAP)
+        curves = grid()
         for at, card in enumerate(self.plots):
-            grid.addWidget(card, at // 2, at % 2)
-            grid.setColumnStretch(at % 2, 1)
+            card.setMinimumHeight(theme.scaled(LEAST_HEIGHT))
+            curves.addWidget(card, at // 2, at % 2)
+            curves.setColumnStretch(at % 2, 1)
         self.usual = button("Reset", partial(self._move, None), style="link")
         self.separation = Card(PlotCanvas(), self.usual)
         self.separation.canvas.picked.connect(lambda percent: self._move(percent / 100))
         self.matrices = [Card(ConfusionCanvas()) for _ in performance.COLORS]
         calls = row((column((self.separation, 1), self.rates), 1), (column(*self.matrices), 1))
-        views = {"Curves": box(column((grid, 1), self._legend, gap=2)), "Threshold": box(calls), **(extra or {})}
+        views = {
+            "Curves": box(column((scrolling(box(curves)), 1), self._legend, gap=2)),
+            "Threshold": box(calls),
+            **(extra or {}),
+        }
         self.views = Views(views, self._show_view)
         self.classes = combo("Class shown", self._choose_class)
-        self.classes.setMinimumWidth(160)
+        self.classes.setMinimumWidth(theme.scaled(160))
         self._about = box(row(label("Class", "soft"), self.classes))
         self.setLayout(column(self.metrics, row(self.views.buttons, STRETCH, self._about), (self.views, 1), gap=4))
 

@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QButtonGroup, QHeaderView
 
 from featurelens.base.words import without_unit
+from featurelens.presenting.cells import short_names
 from featurelens.presenting.charts import selection, steps
 from featurelens.presenting.path import PathPresentation
 from featurelens.presenting.selection import SelectionPresentation
@@ -139,6 +140,8 @@ class StabilityPage(Page):
         self.later(self.table, lambda: shown.stability_table().filter(["feature", "substitutes"]), self._fill)
 
     def _fill(self, frame: pd.DataFrame) -> None:
-        frame = frame.assign(substitutes=frame["substitutes"].replace("", "none"))
+        frame = frame.assign(
+            feature=short_names(frame["feature"].tolist()), substitutes=frame["substitutes"].replace("", "none")
+        )
         self.table.show_frame(frame.rename(columns={"feature": "Chosen feature", "substitutes": "Substitutes"}))
         self.table.setColumnWidth(1, 100)  # it then stretches to fill
