@@ -209,10 +209,10 @@ def test_only_a_large_search_is_screened():
 @pytest.mark.parametrize(
     ("method", "words"),
     [
-        (Forward(stop="k"), "set k"),
+        (Forward(stop="k"), "needs the number of features"),
         (Forward(include=("x",)), "no feature named 'x'"),
         (Forward(include=("f1",), exclude=("f1",)), "both included and excluded"),
-        (Forward(k=1, include=("f1", "f2")), "raise k"),
+        (Forward(k=1, include=("f1", "f2")), "keep more or include fewer"),
         (Backward(exclude=tuple(f"f{j + 1}" for j in range(76))), "exclude fewer"),
         (Exhaustive(largest=1, include=("f1", "f2")), "largest size"),
         (Exhaustive(k=10), "954,526,728,530 subsets"),

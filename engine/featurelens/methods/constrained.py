@@ -26,7 +26,7 @@ class Constrained(Selector):
         if both := [name for name in self.include if name in self.exclude]:
             return f"A feature cannot be both included and excluded; take {listing(both)} off one list."
         if self.k is not None and self.k < self.n_forced:
-            return f"{self.n_forced} features are always included, which is more than k; raise k or include fewer."
+            return f"{self.n_forced} features are always included, but only {self.k} kept; keep more or include fewer."
         if not len(available) and not self.include:
             return "Every feature that varies is excluded; exclude fewer."
         return None
@@ -53,5 +53,5 @@ class Constrained(Selector):
         if constant := [name for name in data.names(data.kept[~data.varies[data.kept]]) if name not in self.include]:
             notes.append(f"Left out because of having the same value in all rows: {listing(constant)}.")
         if self.k is not None and self.k > self.n_forced + n_free:
-            notes.append(f"k was lowered from {self.k:,} to the {count(self.n_forced + n_free, 'feature')} available.")
+            notes.append(f"Kept the {count(self.n_forced + n_free, 'feature')} available, not {self.k:,}.")
         return tuple(notes)

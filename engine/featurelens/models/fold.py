@@ -51,13 +51,17 @@ class Fold:
         return ConstantPredictor(outputs=outputs)
 
     def with_all_classes(self, predictions: np.ndarray) -> np.ndarray:
-        """Candidates × outputs × rows, with an output for each class of the data.
+        return with_unseen_classes(predictions, self.class_counts) if self.data.classes else predictions
 
-        A class that training never saw gets about one row's worth of probability, so its log-loss stays modest.
-        """
-        if self.n_classes == len(self.data.classes):
-            return predictions
-        unseen = predictions.max(axis=1, keepdims=True) - np.log(len(self.y_train) + 1)
-        widened = np.repeat(unseen, len(self.data.classes), axis=1)
-        widened[:, self.classes] = predictions
-        return widened
+
+def with_unseen_classes(outputs: np.ndarray, class_counts: np.ndarray) -> np.ndarray:
+    """Outputs × rows, or a stack of such, with an output too for each class that has no training row.
+
+    It gets about one row's worth of probability, so its log-loss stays modest.
+    """
+    if class_counts.all():
+        return outputs
+    unseen = outputs.max(axis=-2, keepdims=True) - np.log(class_counts.sum() + 1)
+    widened = np.repeat(unseen, len(class_counts), axis=-2)
+    widened[..., class_counts > 0, :] = outputs
+    return widened

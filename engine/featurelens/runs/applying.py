@@ -16,7 +16,7 @@ from featurelens.methods.reductions.shared.maps import Map
 from featurelens.methods.reductions.shared.placers import Placer
 from featurelens.methods.reductions.shared.reduction import Reduction
 from featurelens.models import MODELS
-from featurelens.models.fold import Fold, Split
+from featurelens.models.fold import Fold, Split, with_unseen_classes
 from featurelens.models.knn import NeighborsPredictor
 from featurelens.models.predictor import Predictor
 from featurelens.models.svm import KernelPredictor
@@ -149,15 +149,12 @@ def train_map(
 
 
 def _outputs(predictor: Predictor, class_counts: np.ndarray, X: np.ndarray, progress: Progress) -> np.ndarray:
-    """A class that training never saw gets about one row's worth of probability, as it does in a fold."""
-    seen = class_counts > 0 if len(class_counts) else np.array([True])
-    outputs = np.empty((len(seen), len(X)))
+    outputs = np.empty((len(class_counts) or 1, len(X)))
 
     def fill(block: slice) -> None:
         progress.report(block.start / len(X), "Predicting")
         found = predictor.apply(X, np.arange(block.start, block.stop), progress.silent())
-        outputs[seen, block] = found
-        outputs[~seen, block] = found.max(axis=0) - np.log(class_counts.sum() + 1)
+        outputs[:, block] = with_unseen_classes(found, class_counts)
 
     parallel_map(fill, blocks(len(X), ROWS_AT_ONCE))
     return outputs

@@ -13,7 +13,7 @@ from featurelens.models import MODELS
 from featurelens.models.fold import Fold, Split
 from featurelens.models.predictor import Predictor
 from featurelens.runs import folding
-from featurelens.runs.pooling import Pooled, Pooling
+from featurelens.runs.pooling import Pooling
 from featurelens.runs.predictions import Predictions, Score, judged_by, suitable_metrics
 from featurelens.runs.running import Run
 from featurelens.scoring.decisions import BALANCED_METRICS, class_offsets
@@ -100,9 +100,6 @@ def _refit(fold: Fold, subset: Subset, scoring: Scoring, progress: Progress) -> 
 
 def _pooled(metric: str, data: Dataset, rounds: list[list[Split]], folds: list[FoldPredictions]) -> Score:
     """Just as verification pools it."""
-    pooling, pooled = Pooling(data, metric, rounds), Pooled(metric, {})
-    for fold, (outputs, predicted) in enumerate(folds):
-        tallies = pooling.settle(fold, pooling.reduce(fold, [0], [judged_by(metric, outputs, predicted)]))
-        if tallies is not None:
-            pooled = pooled.plus(tallies)
+    pooling = Pooling(data, metric, rounds)
+    pooled = pooling.pooled(pooling.reduce(fold, [0], [judged_by(metric, *found)]) for fold, found in enumerate(folds))
     return Score.of(metric, pooled.scores(0), data)

@@ -90,8 +90,8 @@ def verify(
     scoring_part = progress.part(start, FOLDS_SHARE)
     for selection, reduced in folding.each(judge, data, folds, scoring_part, "Fold", len(selections)):
         selections.append(selection)
-        if (tallies := pooling.settle(len(selections) - 1, reduced)) is not None:
-            pooled = pooled.plus(tallies)
+        before, pooled = pooled, pooling.add(pooled, len(selections) - 1, reduced)
+        if pooled is not before:
             k = _shown_size(shown, selections[:choosers])
             state = _record(pooled, scoring, len(folds), tuple(selections), k)
             progress.report(start + (FOLDS_SHARE - start) * len(selections) / len(folds), progress.status.text, state)

@@ -65,24 +65,23 @@ class Pooling:
         prior = np.log(np.maximum(np.bincount(self._data.labels[train], minlength=len(self._data.classes)), 1))
         return {key: outputs - prior[:, None] for key, outputs in zip(keys, predictions, strict=True)}
 
-    def settle(self, fold: int, reduced: dict[int, np.ndarray]) -> dict[int, np.ndarray] | None:
-        """The tallies that are ready once this fold is done; None while they wait. Folds must come in order."""
+    def add(self, pooled: Pooled, fold: int, reduced: dict[int, np.ndarray]) -> Pooled:
+        """With this fold's tallies too, or the same object while they wait. Folds must come in order."""
         if not self._across_folds:
-            return reduced
+            return pooled.plus(reduced)
         self._waiting.append((self.splits[fold].test, reduced))
         if fold + 1 not in self._round_ends:
-            return None
+            return pooled
         tests, folds = zip(*self._waiting, strict=True)
         self._waiting = []
         rows, keys = np.concatenate(tests), [key for key in reduced if all(key in outputs for outputs in folds)]
-        return {key: self._tally(rows, np.hstack([outputs[key] for outputs in folds])) for key in keys}
+        return pooled.plus({key: self._tally(rows, np.hstack([outputs[key] for outputs in folds])) for key in keys})
 
     def pooled(self, folds: Iterable[dict[int, np.ndarray]]) -> Pooled:
         """Of what `reduce` gave for each fold."""
         pooled = Pooled(self._metric, {})
         for fold, reduced in enumerate(folds):
-            if (tallies := self.settle(fold, reduced)) is not None:
-                pooled = pooled.plus(tallies)
+            pooled = self.add(pooled, fold, reduced)
         return pooled
 
     def _tally(self, rows: np.ndarray, outputs: np.ndarray) -> np.ndarray:

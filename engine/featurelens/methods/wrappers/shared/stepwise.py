@@ -51,7 +51,7 @@ class Stepwise(Wrapper):
         return replace(self, k=k, stop="k")
 
     def refusal(self, data: Dataset) -> str:
-        advice = "set a small k" if self.forward else "use forward selection"
+        advice = "ask for only a few features" if self.forward else "use forward selection"
         return (
             f"This search would take about {duration(self.estimate(data))}; "
             f"choose a faster model, screen to fewer features, or {advice}."
