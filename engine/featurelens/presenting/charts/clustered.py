@@ -20,7 +20,7 @@ MOST_BARS = 4
 MOST_KEYS = 12  # a bar of more levels is told by hovering
 BAR, TREE, GAP = 12, 34, 3
 SMALLEST_NAME = 10  # pixels between names
-NAME_SHARE = 0.35  # of the width, at most
+NAME_SHARE = 0.45  # of the width, at most
 RAMP = Ramp("SD from the feature's mean", (-2.5, 2.5), "diverging")
 
 
