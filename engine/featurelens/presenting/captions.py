@@ -53,8 +53,8 @@ _CAPTIONS = {
 }
 _OF_CLASSES = (
     "Sensitivity is the share of the class that is found, and precision the share of such predictions that are right. "
-    "Each curve runs through all thresholds, and is better the further it lies above the dashed line. In calibration, "
-    "dots on the line mean that the predicted chances can be taken as they stand."
+    "Lift is how many times commoner the class is among the likeliest rows. Each curve is better the further it lies "
+    "above the dashed line. In calibration, dots on the line mean that the predicted chances hold."
 )
 _OF_AMOUNTS = "A dot for each row. The nearer it lies to the dashed line, the better it was predicted."
 

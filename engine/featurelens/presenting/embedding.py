@@ -29,7 +29,7 @@ class EmbeddingPresentation(MapPresentation):
         return Headline(f"The map of {rows} {kept}", f"{self._loss_reached()} {trust}".strip(), brief)
 
     def caveats(self) -> list[str]:
-        return ["The map bends to keep neighbours together, so the gaps between groups and their sizes can mislead."]
+        return ["The map is not linear, so the gaps between groups and their sizes can mislead."]
 
     def summary(self) -> dict[str, Any]:
         return super().summary() | {name: float(value) for name, value in self.embedding.figures.items()}

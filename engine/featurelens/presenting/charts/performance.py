@@ -8,7 +8,7 @@ import pandas as pd
 
 from featurelens.base.words import shorten, without_unit
 from featurelens.numerics.rates import caught, quantile_bins, share_interval
-from featurelens.presenting.cells import class_text
+from featurelens.presenting.cells import class_text, short_names
 from featurelens.presenting.charts.axes import grid, padded
 from featurelens.presenting.charts.kinds import (
     Axis,
@@ -113,7 +113,7 @@ def curves(sets: Sets, label: int) -> list[Plot]:
             name="lift",
             title="Lift",
             x=Axis("Rows taken, likeliest first (%)", limits=PERCENT),
-            y=Axis("Times the overall rate"),
+            y=Axis("Lift (times)"),
             layers=tuple(lift),
         ),
     ]
@@ -151,7 +151,7 @@ def calibration(sets: Sets, label: int) -> Plot:
 
 def separation(predictions: Predictions, label: int) -> Plot:
     """How the model rates a class's rows, upwards, and the other rows, downwards. Its spots pick a percentage."""
-    name, members = predictions.classes[label], predictions.actual == label
+    names, members = short_names(predictions.classes), predictions.actual == label
     edges, layers = np.linspace(0, 100, HISTOGRAM_BINS + 1), []
     rest = class_color(1 - label) if len(predictions.classes) == 2 else "muted"
     for side, sign, color in ((members, 1, class_color(label)), (~members, -1, rest)):
@@ -165,7 +165,7 @@ def separation(predictions: Predictions, label: int) -> Plot:
         x=Axis(f"{'Probability of' if predictions.probabilities else 'Score for'} {outcome} (%)", limits=PERCENT),
         y=Axis("Share of the class (%)", tuple((tick, str(abs(tick))) for tick in range(-100, 101, step))),
         layers=tuple(layers),
-        legend=(Key(name, class_color(label), "box"), Key(the_rest(predictions.classes, label), rest, "box")),
+        legend=(Key(names[label], class_color(label), "box"), Key(the_rest(names, label), rest, "box")),
         spots=tuple(Spot(percent, f"{percent}%", percent) for percent in range(101)),
     )
 
