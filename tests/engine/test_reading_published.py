@@ -280,6 +280,7 @@ def test_a_wild_sample_is_asked_about(save):
 def test_counts_and_their_counters(save):
     random = np.random.default_rng(0)
     counts = random.poisson(random.lognormal(4, 1.5, 200), (6, 200))
+    counts[:, 0] *= 1000
     names = ["N_unmapped", *(f"gene{n}" for n in range(198)), "__no_feature"]
     path = save(features_in_rows([(f"X{n + 11}", row) for n, row in enumerate(counts)], names=names))
     assert "--transpose" in read(path).questions[0]

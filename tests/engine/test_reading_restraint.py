@@ -162,3 +162,50 @@ def test_a_letter_after_a_subjects_number_is_part_of_its_id(opened, random, name
     ids = np.repeat([*map(str, range(100, 158)), "100a", "100b"], 3)
     source = opened({name: ids} | measures(random, 180))
     assert np.bincount(source.data.groups).tolist() == [3] * 60 and not source.contents.questions
+
+
+def test_names_of_taxa_and_parties_are_no_subjects(opened, random):
+    kinds = np.arange(120) // 4
+    table = {name: values[kinds] + random.normal(0, 0.1, 120) for name, values in measures(random, 30).items()}
+    taxa = ["".join(random.choice(list("abcdefgh"), 7)) for _ in range(30)]
+    for name, values in (("order", np.take(taxa, kinds)), ("family", np.take(taxa, kinds)), ("PID", kinds % 7)):
+        assert name in opened({name: values} | table).data.features
+
+
+@pytest.mark.parametrize("name", ["family", "Litter", "pid"])
+def test_numbered_families_stay_together(opened, random, name):
+    assert opened({name: np.arange(120) // 4} | measures(random, 120)).settled.group == name
+
+
+def test_a_count_of_visits_is_no_subject_but_shows_which_column_is(opened, random):
+    lengths = random.geometric(0.25, 60)
+    table = {"hh": np.repeat(np.arange(60), lengths), "id": np.concatenate([np.arange(n) + 1 for n in lengths])}
+    assert opened(table | measures(random, lengths.sum())).settled.group == "hh"
+    waves = {"wave": np.arange(200) // 20, "id": np.arange(200) % 20 + 1}
+    assert opened(waves | measures(random, 200)).settled.group == "id"
+
+
+def test_a_number_of_an_id_is_an_id(opened, random):
+    assert opened({"pidnum": random.choice(10**5, 50, False)} | measures(random, 50)).named("id") == ["pidnum"]
+
+
+def test_species_that_come_back_every_year_are_not_ordered_by_time(opened, random):
+    species = np.arange(240) // 80
+    days = 365 * (np.arange(240) % 4) + 100 + 6 * species + random.integers(0, 10, 240)
+    source = opened(measures(random, 240) | {"date": pd.to_datetime(days + 14610, unit="D"), "species": species})
+    assert source.data.times is None and keys(source) == ["drift:date"]
+
+
+@pytest.mark.parametrize("rows, far", [(84, [-3, -2.7]), (25, [3])])
+def test_far_targets_that_may_be_true_are_kept_and_pointed_out(opened, random, rows, far):
+    source = opened(measures(random, rows) | {"target": [*far, *random.uniform(0.1, 0.4, rows - len(far))]})
+    assert source.data.n_labelled == rows and keys(source) == ["wild:target"]
+
+
+def test_what_happened_after_a_time_is_the_target(opened, random):
+    table = {"time": random.integers(1, 900, 60), "status": np.arange(60) % 2} | measures(random, 60)
+    assert opened(table | {"prior": np.arange(60) // 30}).data.target == "status"
+
+
+def test_a_target_taken_for_its_place_names_its_rival(opened, random):
+    assert "may as well be the first, mass" in opened(measures(random, 30), index=True).changes[0]

@@ -26,6 +26,7 @@ _CALENDAR_WORDS = {"year", "yr", "period", "date", "datetime", "timestamp", "yyy
 _COUNTER_WORDS = {"time", "t", "step", "quarter", "month", "week", "day", "hour"}  # also cycles, or durations
 _QUALIFIERS = {"fiscal", "calendar", "unix", "index", "idx", "id", "no", "num", "number", "s", "sec", "ms", "stamp"}
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+|\d+")
+_KEY_ENDING = re.compile(r"no|nr|code|.*id(no|nr|num|number)")
 _GLUED_ID = re.compile(f"({'|'.join(sorted(_KEY_WORDS))}|passenger|emp|family|household|person)id")
 
 
@@ -51,7 +52,7 @@ def says_key(name: str) -> bool:
     """Whether the name is that of an id if no value recurs: Sample, Unnamed: 0, InvoiceNo."""
     parts = set(words(name))
     known = bool(parts & _KEY_WORDS) and parts <= _KEY_WORDS | _NUMBER_WORDS | {"0"}
-    return known or says_id(name) or words(name)[-1:] in (("no",), ("nr",), ("code",))
+    return known or says_id(name) or bool(_KEY_ENDING.fullmatch("".join(words(name)[-1:])))
 
 
 def says_time(name: str) -> bool:

@@ -21,8 +21,9 @@ from featurelens.base.progress import Progress
 from featurelens.base.threads import parallel_map
 from featurelens.data.contents import Format
 from featurelens.data.reading import limits
+from featurelens.data.reading.formats.aligned import Alignment, find_alignment
 from featurelens.data.reading.formats.text import TextFile
-from featurelens.data.reading.layout.body import gather
+from featurelens.data.reading.layout.body import gather, without_other_tables
 from featurelens.data.reading.layout.header import Layout, find_layout, take_head
 from featurelens.data.reading.layout.rows import COMMENT, Row
 from featurelens.data.reading.names import option
@@ -36,23 +37,30 @@ _QUOTES = re.compile(
     re.VERBOSE,
 )
 _FIRST_CELLS = re.compile(r"(?:[^,;\t|]*[,;\t|]){40}|.{0,2000}")
+_PARTING_TAB = re.compile(r"[^,;|\s] *\t")
 _SPACED_VALUES = re.compile(r"""[\d"] [-+.]?[\d"]|\d\.\d+ \S|\S -?\d*\.\d| \d+ """)
 
 Dialect = dict[str, Any]  # as csv.reader takes it
 
 
 def read_delimited(file: TextFile, format: Format, progress: Progress) -> Table:
-    dialect = _dialect(file, format)
+    lines = _first_lines(file, format)
+    dialect = _dialect(lines, format)
+    alignment = find_alignment(_telling(lines)) if dialect["delimiter"] == " " else None
     with file.open() as stream:
-        layout = find_layout(take_head(_rows(stream, dialect, file, progress), format), format)
+        layout = find_layout(take_head(_rows(stream, dialect, alignment, file, progress), format), format)
     table, start = layout.table, layout.body[0].line
     limits.check_table(file.lines - start, len(table.names))
     if format.transpose:
         limits.check_table(len(table.names), file.lines - start)
-    table.columns = _split_regular(file, dialect, layout, progress)
+    table.columns = [] if alignment else _split_regular(file, dialect, layout, progress)
     if not table.columns:
         with file.open() as stream:
-            gather((row for row in _rows(stream, dialect, file, progress) if row.line >= start), layout)
+            rows = (row for row in _rows(stream, dialect, alignment, file, progress) if row.line >= start)
+            gather(without_other_tables(rows, layout), layout)
+    if alignment:
+        sentences = table.notes if table.found["header"] else table.questions
+        sentences.append("The columns were told apart by how they line up; check that each holds one thing.")
     separator = {"\t": "tab", " ": "space"}.get(dialect["delimiter"], dialect["delimiter"])
     table.found |= {"separator": separator, "encoding": file.encoding}
     if not format.encoding and not file.encoding.startswith("utf"):
@@ -60,18 +68,25 @@ def read_delimited(file: TextFile, format: Format, progress: Progress) -> Table:
     return table
 
 
-def _dialect(file: TextFile, format: Format) -> Dialect:
+def _first_lines(file: TextFile, format: Format) -> list[str]:
     with file.open() as stream:
-        lines = stream.read(1 << 20).split("\n")
-    sample = _sample(lines[max(0, (format.header or 0) - 1) :])
+        return stream.read(1 << 20).split("\n")[max(0, (format.header or 0) - 1) :] or [""]
+
+
+def _telling(lines: list[str]) -> list[str]:
+    return [line for line in lines if line.strip() and not line.startswith(COMMENT)][:200] or lines[:1]
+
+
+def _dialect(lines: list[str], format: Format) -> Dialect:
+    sample = _sample(_telling(lines))
     if format.separator:
         delimiters = _NAMED.get(format.separator.lower(), format.separator)
         if len(delimiters) > 1 or not delimiters.isascii() or delimiters in '"\n\r\0':
             raise InputError(f"separator must be one plain character, tab or space, not {delimiters!r}.")
     elif (hint := _HINT.fullmatch(lines[0])) and hint[1].isascii():
         delimiters = hint[1]
-    else:  # spaces between words alone would make two columns of New York
-        delimiters = ",;\t| " if _SPACED_VALUES.search(sample) else ",;\t|"
+    else:
+        delimiters = _possible_delimiters(sample)
     found = clevercsv.Detector().detect(sample, delimiters=list(delimiters), method="consistency")
     return {
         "delimiter": (found and found.delimiter) or delimiters[0],
@@ -81,16 +96,27 @@ def _dialect(file: TextFile, format: Format) -> Dialect:
     }
 
 
+def _possible_delimiters(sample: str) -> str:
+    """No cell holds a tab, so tabs in every row part the cells, or pad them. Spaces alone would split New York."""
+    rows = [row.rstrip() for row in sample.split("\n")]
+    space = " " if _SPACED_VALUES.search(sample) else ""
+    if not all(_PARTING_TAB.search(row) for row in rows):
+        return ",;\t|" + space
+    uneven_tabs = len({row.count("\t") for row in rows}) > 1
+    return " " if uneven_tabs and len({len(row.split()) for row in rows}) == 1 else "\t" + space
+
+
 def _sample(lines: list[str]) -> str:
-    """The first cells of some rows. Comments, padding and what stands in quotes say nothing about the dialect."""
-    lines = [line for line in lines if line.strip() and not line.startswith(COMMENT)][:200] or lines[:1]
+    """The first cells of some rows. Padding and what stands in quotes say nothing about the dialect."""
     text = "\n".join(line[:20_000] for line in lines).replace("\0", "")
     text = _QUOTES.sub(lambda found: re.sub(r"[,;|'\s]", "_", found["cell"] or ""), text)
     rows = [re.sub(" +", " ", row.strip(" ")) for row in text.split("\n")[-30:]]  # the later, as titles come first
     return "\n".join(_FIRST_CELLS.findall(row)[0] for row in rows)
 
 
-def _rows(stream: IO[str], dialect: Dialect, file: TextFile, progress: Progress) -> Iterator[Row]:
+def _rows(
+    stream: IO[str], dialect: Dialect, alignment: Alignment | None, file: TextFile, progress: Progress
+) -> Iterator[Row]:
     spanned: list[str] = []  # the lines of the row that is being read
 
     def lines() -> Iterator[str]:
@@ -99,7 +125,7 @@ def _rows(stream: IO[str], dialect: Dialect, file: TextFile, progress: Progress)
                 progress.report(min(number / file.lines, 1), "Reading")
             if number == 0 and _HINT.fullmatch(line):
                 line = "\n"
-            if dialect["delimiter"] == " ":
+            if dialect["delimiter"] == " " and not alignment:
                 line = line.replace("\t", " ").strip() + "\n"
             spanned.append(line)
             yield line
@@ -109,7 +135,7 @@ def _rows(stream: IO[str], dialect: Dialect, file: TextFile, progress: Progress)
         for cells in csv.reader(lines(), **dialect):
             if len(spanned) > 1:  # a quote that is never closed would swallow the rows after it
                 next(csv.reader(spanned, strict=True, **dialect))
-            yield Row(line, cells)
+            yield Row(line, alignment.split(spanned[0].rstrip()) if alignment else cells)
             line += len(spanned)
             spanned.clear()
     except csv.Error:

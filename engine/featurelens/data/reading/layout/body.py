@@ -1,6 +1,7 @@
 """The rows under the header: gathered into columns, and cleared of those that are not data."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, groupby, islice
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +20,26 @@ from featurelens.data.reading.values.numbers import looks_like_number, value_of
 
 _NOTHING = pa.array(sorted(MISSING_NUMBER - NONE - {"unknown", "Unknown", "-"}))
 _BLANK = pa.array([""])
+_JUDGED = 50  # rows of a block
+
+
+def without_other_tables(rows: Iterable[Row], layout: Layout) -> Iterator[Row]:
+    """Instruments write further tables below the first: blocks after a blank line, with no row of its width."""
+    table, others = layout.table, []
+    blocks = (block for filled, block in groupby(rows, lambda row: row.filled > 0 or len(row.cells) > 1) if filled)
+    yield from next(blocks, ())
+    for block in blocks:
+        head = list(islice(block, _JUDGED))
+        belongs = any(len(table.names) in (len(row.cells), row.length) for row in head)
+        if belongs or len(head) == 1 or all(_is_remark(row, layout.shape) for row in head):
+            yield from chain(head, block)
+        else:
+            others.append(head[0])
+    if others:
+        table.questions.append(
+            f"Skipped {count(len(others), 'further table')} of another width, from {others[0]}; "
+            "to read one, save it as a file of its own."
+        )
 
 
 def gather(rows: Iterable[Row], layout: Layout) -> Table:

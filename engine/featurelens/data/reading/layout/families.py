@@ -73,7 +73,7 @@ def find_samples(columns: list[Profile], wanted: tuple[str, ...], table: Table) 
     wordy = [column for column in columns if column.is_wordy]
     numeric = [column for column in columns if not column.is_wordy]
     if _outnumber(wordy, numeric):  # the values themselves are words, as genotypes are
-        samples = [column for column in wordy if not _names_annotation(column.name)]
+        samples = [column for column in wordy if not names_annotation(column.name)]
     else:
         samples = _one_measure(numeric, table) or _alike(numeric, wordy, table)
     kept = set(samples)
@@ -95,7 +95,7 @@ def _chosen(columns: list[Profile], wanted: tuple[str, ...]) -> list[Profile]:
 
 
 def _outnumber(wordy: list[Profile], numeric: list[Profile]) -> bool:
-    with_values = [column for column in numeric if column.has_numbers and not _names_annotation(column.name)]
+    with_values = [column for column in numeric if column.has_numbers and not names_annotation(column.name)]
     return len(wordy) > 5 * len(with_values) and not _families(with_values)
 
 
@@ -151,7 +151,7 @@ def _alike(columns: list[Profile], wordy: list[Profile], table: Table) -> list[P
     samples: list[Profile] = []
     doubtful: list[Profile] = []
     for column in columns:
-        described = column.position < descriptions_end or _names_annotation(column.name)
+        described = column.position < descriptions_end or names_annotation(column.name)
         if column in members or not (described or families):
             samples.append(column)
         elif any(_is_like(column, family, _COLUMN_GAP) for family in references):
@@ -169,7 +169,7 @@ def _families(columns: list[Profile]) -> list[list[Profile]]:
     times = Counter(column.name for column in columns)
     by_stem = defaultdict(list)
     for column in columns:
-        if times[column.name] == 1 and not _names_annotation(column.name):
+        if times[column.name] == 1 and not names_annotation(column.name):
             by_stem[column.stem].append(column)
     return [family for family in by_stem.values() if len(family) >= _FEWEST_MEMBERS]
 
@@ -188,5 +188,5 @@ def _are_whole(columns: list[Profile]) -> bool:
     return sum(column.is_whole for column in some) > len(some) / 2
 
 
-def _names_annotation(name: str) -> bool:
+def names_annotation(name: str) -> bool:
     return says_id(name) or (bool(words(name)) and _ANNOTATION_WORDS.issuperset(words(name)))

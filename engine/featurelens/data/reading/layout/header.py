@@ -80,18 +80,20 @@ def _read_header(layout: Layout, shape: Shape, header: Row, above: list[Row], fo
     """Name the columns, and take the further rows of the header off the body."""
     table, body = layout.table, layout.body
     below = [] if format.transpose else _take_subheadings(body, header, shape)
-    # Under a header of several rows, pandas names the first column on a line of its own.
-    names_index = below and len(body) > 1 and len(body[0].cells) == shape.width and shape.is_lone_word(body[0])
-    index = body.pop(0).cell(0) if names_index else ""
+    groups = above[-1] if above and above[-1].line == header.line - 1 else None
+    stacked = below or (groups and groups.filled > 1 and len(groups.cells) == shape.width)
+    index: list[str] = []
+    if stacked and _starts_with_index_names(body, shape):
+        index = [cell.strip() for cell in body.pop(0).cells if cell.strip()]
     table.names = _names(header, layout, shape.width)
-    if above and above[-1].line == header.line - 1:
-        _prefix_groups(table.names, above[-1])
+    if groups:
+        _prefix_groups(table.names, groups)
     if below and _declares_types(below[0], shape):
         _declare(table, below)
         below = []
     elif below:
         _append_subheading(table.names, below[0])
-    table.names[0] = index or table.names[0]
+    table.names[: len(index)] = index
     if format.transpose:
         table.descriptions = _descriptions(above, len(table.names))
     expected = format.header or len(set(header.cells)) < shape.width
@@ -112,8 +114,17 @@ def _take_subheadings(body: list[Row], header: Row, shape: Shape) -> list[Row]:
             below.append(body.pop(0))
         return below
     while len(below) < 2 and len(body) > 1 and shape.is_subheading(body[0], header):
+        if below and _starts_with_index_names(body, shape):
+            break
         below.append(body.pop(0))
     return below
+
+
+def _starts_with_index_names(body: list[Row], shape: Shape) -> bool:
+    """Under a header of several rows, pandas names the columns of its index on a line of their own."""
+    row = body[0]
+    alone = len(body) > 1 and len(row.cells) == shape.width and row.length == row.filled < shape.filled
+    return alone and all(is_word(row.cell(column)) for column in range(row.filled)) and not shape.echoes(row)
 
 
 def _declares_types(row: Row, shape: Shape) -> bool:

@@ -84,7 +84,7 @@ def _judge_mixed(row: Row, shape: Shape, transpose: bool) -> tuple[bool, bool]:
     if sum(5 * len(seen) < seen.total() for seen in alone) >= 3:
         return True, True
     if order == Order.NONE:
-        return False, named or transpose
+        return False, named or (transpose and not shape.is_named_like_data(row))
     even = order == Order.EVEN
     return named or numbers > 7 or (even and bool(alone)), transpose or even or numbers > 4
 

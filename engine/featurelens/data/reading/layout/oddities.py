@@ -1,16 +1,19 @@
 """Questions that the typed values raise: a row wildly unlike the rest, and features that seem to lie in rows."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from featurelens.data.contents import Format
-from featurelens.data.reading.names import option, quoted, says_id
+from featurelens.data.reading.layout.families import names_annotation
+from featurelens.data.reading.names import ROW_NAME, option, quoted, says_id, says_time
 from featurelens.data.reading.values.cells import Typed
 from featurelens.data.reading.values.numbers import value_of
 
 _ROWS, _COLUMNS = 2000, 200  # that are looked at, evenly spread
+_YEAR = re.compile(r"\D?(1[89]|20)\d\d(?!\d)")
 _FEWEST_ROWS = 6
 _FAR = 8  # widths of the middle 80% of a column
 
@@ -26,17 +29,34 @@ def questions_on_shape(columns: dict[str, Typed], format: Format, has_labels: bo
     numeric = [name for name, column in some.items() if column.type == "numeric"]
     numbers = np.array([_floats(some[name], rows) for name in numeric]).reshape(len(numeric), len(rows))
     classes = [column.values.codes for column in some.values() if column.type == "categorical"]
-    tall = n_rows >= max(100, 5 * len(names))
-    named_rows = first.type == "text" or says_id(names[0])
-    measures = [position for position, name in enumerate(numeric) if name != names[0]]
-    may_turn = tall and named_rows and not (format.transpose or has_labels)
-    if may_turn and _are_samples([numeric[position] for position in measures], numbers[measures]):
+    measures = [position for position, name in enumerate(numeric) if name != names[0] and not names_annotation(name)]
+    may_turn = not (format.transpose or has_labels) and _may_turn(columns, [numeric[j] for j in measures], n_rows)
+    if may_turn and _are_samples(numbers[measures]):
         yield (
             f"The columns look like samples, and the {n_rows:,} rows like features such as genes; "
             f"if so, turn on {option('transpose')}."
         )
     else:  # an abundant gene is no wild row
         yield from _ask_about_wild(rows[_are_wild(numbers, classes, rows)], first, format.transpose)
+
+
+def _may_turn(columns: dict[str, Typed], measures: list[str], n_rows: int) -> bool:
+    """Whether the rows are named as features are, and the columns as samples are: not for years or wavelengths."""
+    if len(measures) < 4 or sum(map(_names_point, measures)) > len(measures) / 2:
+        return False
+    leading = list(columns)[: 2 if ROW_NAME in columns else 1]
+    named_rows = any(columns[name].type == "text" for name in leading)
+    if n_rows >= max(100, 5 * len(columns)):
+        return named_rows or says_id(leading[0])
+    # Ratings agree as well as samples do, so a shorter table must also number its columns.
+    numbers = [digits for name in measures if (digits := re.sub(r"\D", "", name))]
+    numbered = len(numbers) > len(measures) / 2 and len(set(numbers)) > 1
+    return named_rows and numbered and n_rows > len(measures)
+
+
+def _names_point(name: str) -> bool:
+    """Of a series: 1100, 2020-Q1, X1998 or week 3."""
+    return value_of(name) > 150 or bool(_YEAR.match(name)) or says_time(re.sub(r"[\d.]+", " ", name))
 
 
 def _ask_about_wild(wild: np.ndarray, first: Typed, transposed: bool) -> Iterator[str]:
@@ -75,10 +95,8 @@ def _are_wild(numbers: np.ndarray, classes: list[np.ndarray], rows: np.ndarray) 
     return (votes >= 2) & (votes > 2 / 3 * len(apart))
 
 
-def _are_samples(names: list[str], numbers: np.ndarray) -> bool:
-    """Samples share a scale, and agree on which features are high. So do years and wavelengths, named by numbers."""
-    if len(names) < 4 or sum(value_of(name) > 150 for name in names) > len(names) / 2:
-        return False
+def _are_samples(numbers: np.ndarray) -> bool:
+    """Samples share a scale, and agree on which features are high."""
     frame = pd.DataFrame(numbers.T)
     if _are_abundances(frame):
         return True

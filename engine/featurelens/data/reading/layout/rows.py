@@ -37,6 +37,11 @@ class Row:
         return sum(map(bool, map(str.strip, self.cells)))
 
     @property
+    def length(self) -> int:
+        """Without the blank cells at its end."""
+        return max((column + 1 for column, cell in enumerate(self.cells) if cell.strip()), default=0)
+
+    @property
     def is_comment(self) -> bool:
         return self.cell(0).startswith(COMMENT) and self.cell(0) not in MISSING_NUMBER
 
@@ -93,9 +98,16 @@ class Shape:
         numbers = sum(map(is_figure, cells))
         return numbers, len(cells) - numbers
 
-    def echoes(self, row: Row) -> int:
-        """In how many columns of words another row has the same value."""
-        return sum(seen[row.cell(column)] > 1 for column, seen in self.seen.items())
+    def echoes(self, row: Row, besides: Row | None = None) -> int:
+        """In how many columns of words another row, `besides` this one, has the same value."""
+        own = {column: 1 + bool(besides and besides.cell(column) == row.cell(column)) for column in self.seen}
+        return sum(seen[row.cell(column)] > own[column] for column, seen in self.seen.items())
+
+    def is_named_like_data(self, row: Row) -> bool:
+        """Whether its first cell is a code of the form that most rows start with, as FB0012 is beside FB0345."""
+        form = re.sub(r"\d", "0", row.cell(0))
+        alike = sum(re.sub(r"\d", "0", other.cell(0)) == form for other in self.rows)
+        return "0" in form and is_word(form) and alike > len(self.rows) / 2
 
     def is_lone_word(self, row: Row) -> bool:
         return row.filled == 1 < self.filled and is_word(row.cell(0))
@@ -116,11 +128,13 @@ class Shape:
 
     def is_subheading(self, row: Row, header: Row) -> bool:
         numbers, words = self.tally(row)
-        if words or numbers:
-            return not numbers and (row.is_units or (words > 1 and not self.echoes(row)))
+        if numbers:
+            return False
+        if words and (row.is_units or (words > 1 and not self.echoes(row, besides=header))):
+            return True
         if self.numeric and {cell.strip() for cell in row.cells} <= {"", "-"}:  # numbers without a unit
             return True
-        # Above words, it names what the header leaves blank and is itself blank where no row of data is.
+        # Otherwise it names what the header leaves blank, and is itself blank where no row of data is.
         names_more = any(row.cell(j) and not header.cell(j) for j in self.judged[1:] if len(header.cells) == self.width)
         return names_more and any(not row.cell(j) and all(other.cell(j) for other in self.rows) for j in self.judged)
 

@@ -14,9 +14,10 @@ from featurelens.data.reading import limits
 from featurelens.data.reading.layout.families import Profile, find_samples, profile
 from featurelens.data.reading.names import ROW_NAME, check_known, option, quoted
 from featurelens.data.reading.table import Table, is_numeric, split_columns, texts
-from featurelens.data.reading.values.numbers import looks_like_number
+from featurelens.data.reading.values.numbers import looks_like_number, value_of
 
-_COUNTER = re.compile(r"__[a-z]\w+|N_[a-z]\w+")  # reads that an aligner gave to no gene: __no_feature, N_unmapped
+_MOST_COUNTERS = 8  # at each end
+_PHRASE = re.compile(r"\D*_\D*")
 
 
 def transpose(table: Table, format: Format, progress: Progress) -> None:
@@ -29,7 +30,8 @@ def transpose(table: Table, format: Format, progress: Progress) -> None:
         progress.check()
         profiles.append(profile(position, name, table.columns[position]))
     naming = _naming_column(table, profiles, has_header)
-    others = [column for column in profiles if column.position != naming and column.name not in format.skip]
+    unwanted = {ROW_NAME, *format.skip}
+    others = [column for column in profiles if column.position != naming and column.name not in unwanted]
     samples = find_samples(others, format.samples, table)
     if not samples:
         raise InputError(
@@ -39,7 +41,7 @@ def transpose(table: Table, format: Format, progress: Progress) -> None:
     names = [""] * table.n_rows if naming is None else texts(table.columns[naming])
     kept = [sample.position for sample in samples]
     columns = _turned([table.columns[position] for position in kept], progress)
-    features = _without_counters(names, table) if all(sample.is_whole for sample in samples) else slice(None)
+    features = _without_counters(names, columns, table) if all(sample.is_whole for sample in samples) else slice(None)
     sample_names = [sample.name for sample in samples]
     table.names, table.columns = names[features], columns[features]
     if has_header:
@@ -58,8 +60,9 @@ def _naming_column(table: Table, profiles: list[Profile], has_header: bool) -> i
             return 0
         leading = takewhile(lambda column: column.is_wordy, profiles[:3])
         return next((column.position for column in leading if _are_ids(table.columns[column.position])), 0)
-    if first.name == ROW_NAME:
-        return 0
+    if first.name == ROW_NAME:  # where these only count the rows, ids may follow
+        counting = first.numbers[0] in (0, 1) and len(profiles) > 1
+        return int(counting and profiles[1].is_wordy and _are_ids(table.columns[1]))
     if not has_header or first.stem == profiles[min(1, len(profiles) - 1)].stem:
         return None
     steps = np.diff(first.numbers)
@@ -85,14 +88,29 @@ def _turned(columns: list[pa.ChunkedArray], progress: Progress) -> list[pa.Chunk
     return split_columns(pa.concat_arrays(chunks), len(columns[0]))
 
 
-def _without_counters(names: list[str], table: Table) -> slice:
-    """Counters stand before or after the genes of a table of counts."""
-    first = list(takewhile(_COUNTER.fullmatch, names))
-    last = list(takewhile(_COUNTER.fullmatch, reversed(names)))[::-1]
-    if not 0 < len(first + last) < len(names) / 2:
+def _without_counters(names: list[str], features: list[pa.ChunkedArray], table: Table) -> slice:
+    """Aligners count the reads of no gene before or after the genes: under phrases, and in far greater numbers."""
+    start, end = _count_phrases(names), len(names) - _count_phrases(names[::-1])
+    suspects, genes = [*range(start), *range(end, len(names))], range(start, end)
+    if not 0 < len(suspects) < len(genes) or sum(bool(_PHRASE.fullmatch(names[j])) for j in genes) > len(genes) / 10:
         return slice(None)
-    table.changes.append(f"Left out {listing(first + last)}: they count reads that belong to no feature.")
-    return slice(len(first), len(names) - len(last))
+
+    def total(position: int) -> float:
+        return float(np.nansum([value_of(cell) for cell in texts(features[position])]))
+
+    listed = listing([names[position] for position in suspects])
+    usual = [total(position) for position in genes[:: len(genes) // 200 + 1]]
+    if max(map(total, suspects)) > np.quantile(usual, 0.95):
+        table.changes.append(f"Left out {listed}: they count reads that belong to no feature.")
+        return slice(start, end)
+    table.questions.append(f"Kept {listed}, named unlike the other features; if they are none, ignore them (--ignore).")
+    return slice(None)
+
+
+def _count_phrases(names: list[str]) -> int:
+    """How many of the first names are such as no_feature, with any plain words between them."""
+    plain = takewhile(lambda name: not re.search(r"\d", name), names[:_MOST_COUNTERS])
+    return max((position + 1 for position, name in enumerate(plain) if "_" in name), default=0)
 
 
 def _tells_apart(cells: list[str]) -> bool:

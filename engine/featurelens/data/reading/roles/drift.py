@@ -9,6 +9,7 @@ from featurelens.data.reading.roles.guesses import holds_dates
 from featurelens.data.reading.roles.variables import Variable
 
 FEWEST_PERIODS = 4
+_YEAR = 365.25  # days
 _FEWEST_ROWS = 20
 _SAMPLE = 100_000  # rows
 _FALSE_ALARM = 0.001
@@ -67,6 +68,17 @@ def intermingled(times: np.ndarray, y: np.ndarray) -> np.ndarray:
     ordered = np.sort(times)
     inside = np.searchsorted(ordered, spans["max"], "right") - np.searchsorted(ordered, spans["min"], "left")
     return np.isin(y, spans.index[inside > 1.05 * spans["size"]])
+
+
+def are_seasonal(times: np.ndarray, y: np.ndarray) -> bool:
+    """Whether the table lists class after class, and all come back in every one of several years, as species do."""
+    classes, years = len(pd.unique(y)), pd.factorize(times // _YEAR)[0]
+    listed = np.count_nonzero(np.diff(y)) == classes - 1
+    return bool(listed and years.max() >= 2 and pd.crosstab(years, y).to_numpy().all() and _is_steady(years, y))
+
+
+def _is_steady(periods: np.ndarray, y: np.ndarray) -> bool:
+    return all(effect_of(periods, (y == label).astype(float)).p > _FALSE_ALARM for label in pd.unique(y))
 
 
 def drifts(times: np.ndarray, y: np.ndarray, classes: bool) -> bool:

@@ -88,6 +88,10 @@ class Safeguards:
         named = [column for column in self.free if subjects.names_subjects(column) and _recurs(column)]
         for column in sorted(named, key=lambda column: (not subjects.names_individual(column.name), column.distinct)):
             yield _Repeats(column.name, subjects.group_codes(column), evident=True)
+        for visits in filter(subjects.counts_visits, self.free):
+            for column in self.free:
+                if column not in named and subjects.is_counted_by(column, visits):
+                    yield _Repeats(column.name, subjects.group_codes(column), evident=True)
         texts = [column for column in self.free if column.type == "text" and self.found[column.name] != "feature"]
         for column in texts[:10]:
             for trim in subjects.trims(column):
@@ -163,7 +167,8 @@ class Safeguards:
                 return False
         if not drift.drifts(times[rows], self.y[rows], self.classes):
             return False
-        if not ordered or column.name in self.reserved:
+        seasonal = self.classes and drift.are_seasonal(times[rows], self.y[rows])
+        if not ordered or seasonal or column.name in self.reserved:
             return self._offer_time(column, replace(self.asked, time=column.name))
         if self.roles.group and not self._drifts_between_groups(times, rows):
             constant = subjects.determines(self.variables[self.roles.group], self.y)

@@ -14,8 +14,10 @@ _MOST_DOSES = 20
 _SAMPLE = 5000  # rows
 _INDIVIDUAL_WORDS = {
     *("person", "individual", "volunteer", "respondent", "student", "writer", "specimen"),
-    *("rat", "chick", "cow", "pid", "ptid", "subjid", "usubjid", "mrn"),
+    *("rat", "chick", "cow", "ptid", "subjid", "usubjid", "mrn"),
 }
+# These also name a taxon, a size or a party, so their values must be many, and numbered.
+_CLUSTER_WORDS = {"family", "litter", "household", "pedigree", "brood", "nest", "cage", "pid"}
 # An id of one of these is the code of a category, as admission_type_id is.
 _KIND_WORDS = {
     *("type", "category", "status", "source", "disposition", "class", "level", "code", "method", "reason", "channel"),
@@ -35,8 +37,10 @@ def names_individual(name: str) -> bool:
 
 def names_subjects(variable: Variable) -> bool:
     """Whether the column is named as an id and its values are not those of a category's code."""
+    if variable.name.lower() in _CLUSTER_WORDS:
+        return variable.is_discrete and variable.distinct > _MOST_DOSES and _is_numbered(variable)
     individual = names_individual(variable.name)
-    if not (individual or says_subject(variable.name)) or not variable.is_discrete:
+    if not (individual or says_subject(variable.name)) or not variable.is_discrete or counts_visits(variable):
         return False
     if variable.distinct < min(FEWEST_SUBJECTS, len(variable.values)):
         return False
@@ -51,7 +55,33 @@ def may_name_subjects(variable: Variable) -> bool:
         return False
     if "sample" in words(variable.name):
         return True
-    return variable.type != "numeric" and variable.distinct <= 0.9 * len(variable.values)  # a few are namesakes
+    if variable.type == "numeric" or variable.distinct > 0.9 * len(variable.values):  # a few are namesakes
+        return False
+    return "name" in words(variable.name) or _is_numbered(variable)
+
+
+def _is_numbered(variable: Variable) -> bool:
+    """Whether its values are such as 17 or A17, and not words."""
+    return bool(variable.series.iloc[:_SAMPLE].dropna().astype("str").str.contains("[0-9]").mean() > 0.9)
+
+
+def counts_visits(variable: Variable) -> bool:
+    """Whether it counts 1, 2, 3 and starts again, to uneven lengths, as it does over the visits of each subject."""
+    if variable.type != "numeric" or variable.numbers.dtype.kind != "i":
+        return False
+    values = variable.numbers[:_SAMPLE]
+    restarts = values[1:] == values[0]
+    if restarts.sum() < _FEWEST_UNNAMED or not (restarts | (np.diff(values) == 1)).all():
+        return False
+    return bool(np.ptp(values) > 1 and np.count_nonzero(values == values.max()) < restarts.sum() / 2)
+
+
+def is_counted_by(variable: Variable, visits: Variable) -> bool:
+    """Whether it takes a new value just where the count of visits starts again."""
+    restarts = visits.numbers[1:] == visits.numbers[0]
+    if not variable.is_discrete or variable.distinct != restarts.sum() + 1:
+        return False
+    return bool(np.array_equal(np.diff(variable.coded[0]) != 0, restarts))
 
 
 def is_followed(variable: Variable, time: Variable) -> bool:

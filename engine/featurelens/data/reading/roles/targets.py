@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -149,9 +150,11 @@ def _by_values(free: list[Variable]) -> TargetGuess:
     wide = len(free) > max(100, len(last.values))
     holds_classes = guess_task(last) == "classification" and not wide
     labelled = last.type != "numeric" or (holds_classes and (last.distinct == 2 or _is_unnamed(last)))
+    if not _says_outcome(last) and (event := _event_of(free[:-1])):
+        return _instead_of(event, [last])
     serial = _ends_in_series(free)
     if labelled or (_says_outcome(last) and not serial):
-        return _by_place(last)
+        return _by_place(free)
     series = serial or wide
     if odd := _beside_series(free) if series else _odd_one_out(free):
         note = f"Took {odd.name} as the target, as it stands out among the measurements; {_CHOOSE}."
@@ -163,6 +166,15 @@ def _by_values(free: list[Variable]) -> TargetGuess:
     return _price_or_last(free)
 
 
+def _event_of(free: list[Variable]) -> Variable | None:
+    """In a study of survival, what happened; it follows the time that this took."""
+    for time, event in pairwise(free[:1000]):
+        timed = time.name.lower().endswith(("time", "stop", "days"))
+        if timed and event.name.lower() in ("status", "event") and 2 <= event.distinct <= 3:
+            return event
+    return None
+
+
 def _places_row(column: Variable) -> bool:
     """Whether it says when a row was recorded, or to which part of the data it belongs."""
     return says_calendar(column.name) or column.name.lower() in _PARTS
@@ -172,7 +184,7 @@ def _price_or_last(free: list[Variable]) -> TargetGuess:
     last = free[-1]
     if price := next((column for column in free if "".join(words(column.name)) in _PRICES), None):
         return _instead_of(price, [last])
-    return _by_place(last)
+    return _by_place(free)
 
 
 def _ends_in_series(free: list[Variable]) -> bool:
@@ -184,8 +196,11 @@ def _is_unnamed(column: Variable) -> bool:
     return column.name.startswith("column_")
 
 
-def _by_place(last: Variable) -> TargetGuess:
-    note = f"Took {last.name} as the target by its place in the table; {_CHOOSE}."
+def _by_place(free: list[Variable]) -> TargetGuess:
+    """Tables for machine learning end in their target, but those for statistics as often start with it."""
+    first, last = free[0], free[-1]
+    rival = "" if first is last or _says_outcome(last) else f", though it may as well be the first, {first.name}"
+    note = f"Took {last.name} as the target by its place in the table{rival}; {_CHOOSE}."
     return TargetGuess(last.name, note, by_place=not _says_outcome(last))
 
 

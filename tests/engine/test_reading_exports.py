@@ -1,0 +1,135 @@
+"""Tables as instruments, survey tools, statistical offices, R and pandas write them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from featurelens.data.contents import Format
+from featurelens.data.reading import open_source, read
+
+TURNED = Format(transpose=True)
+NUMBERS = pd.DataFrame(np.random.default_rng(0).normal(50, 20, (24, 4)).round(2), columns=list("abcd"))
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(content):
+        (tmp_path / "table.txt").write_text(content, encoding="utf-8")
+        return tmp_path / "table.txt"
+
+    return save
+
+
+def lines(rows, separator=","):
+    return "".join(separator.join(map(str, row)) + "\n" for row in rows)
+
+
+@pytest.mark.parametrize("title", ["", "A table of the towns that took part in the trial\n\n"])
+@pytest.mark.parametrize("words", [["New York", "Bern", "Rio de Janeiro"], ["< 12 years", "12-15 years", "16+ years"]])
+def test_columns_that_line_up_may_hold_spaces_and_gaps(save, title, words):
+    frame = NUMBERS.assign(stage=words * 8, e=[1.5, np.nan, 2.5, 4] * 6, f=1.5)
+    contents = read(save(title + frame.to_string(index=False, na_rep="")))
+    assert list(contents.frame) == list(frame) and contents.frame["stage"].tolist() == words * 8
+    np.testing.assert_array_equal(contents.frame.drop(columns="stage"), frame.drop(columns="stage"))
+    assert not contents.questions
+
+
+def test_tabs_and_spaces_may_both_be_padding(save):
+    pads = ["\t", "  \t", "\t\t", "   ", " \t "]
+    rows = [f"{a}\t{b}{pads[n % 5]}{c}{pads[n % 3]}{d}\n" for n, (a, b, c, d) in enumerate(NUMBERS.to_numpy())]
+    pd.testing.assert_frame_equal(read(save("a\tb c\td\n" + "".join(rows))).frame, NUMBERS)
+
+
+def test_tabs_part_the_cells_although_the_keys_hold_more_commas(save):
+    rows = [
+        (f"A,PC,F,Y15,R{n}", f"{a} ", f"{b} p", ": " if n % 5 else 1) for n, (a, b, *_) in enumerate(NUMBERS.values)
+    ]
+    frame = read(save(lines([("freq,unit,sex,age,geo", 2019, 2020, 2021), *rows], "\t"))).frame
+    assert frame.shape == (24, 4) and frame["2020"].tolist() == NUMBERS["b"].tolist()
+
+
+def test_a_further_table_is_not_mixed_into_the_first(save):
+    contents = read(save(NUMBERS.to_csv(index=False) + "\nResults\nwell,rate\nA1,0.5\nA2,0.7\n"))
+    pd.testing.assert_frame_equal(contents.frame, NUMBERS)
+    assert "1 further table" in contents.questions[0] and "line 27" in contents.questions[0]
+    parted = NUMBERS[:12].to_csv(index=False) + "\n1,2,3\n" + NUMBERS[12:].to_csv(index=False, header=False)
+    assert len(read(save(parted)).frame) == 25
+
+
+def test_the_wording_of_questions_is_no_response(save):
+    head = [("Q1", "Q2", "Finished"), ("Your age?", "Your height?", "Finished"), ("{QID1}", "{QID2}", "{done}")]
+    frame = read(save(lines([*head, *((a, b, "yes") for a, b, *_ in NUMBERS.values)]))).frame
+    assert list(frame) == ["Q1", "Q2", "Finished"] and frame["Q1"].tolist() == NUMBERS["a"].tolist()
+
+
+def test_the_choices_under_a_question_are_no_response(save):
+    head = [("Respondent", "Site", "Travel", "", "Age"), ("", "", "Bus", "Train", "Open response")]
+    rows = [(900 + 7 * n, n % 2, "Bus" * (n % 2), "Train" * (n % 3 > 0), 20 + n) for n in range(24)]
+    frame = read(save(lines(head + rows))).frame
+    assert list(frame) == ["Respondent", "Site", "Travel Bus", "Travel Train", "Age"] and len(frame) == 24
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_several_levels_of_columns_and_of_the_index(tmp_path, suffix):
+    index = pd.MultiIndex.from_product([["north", "south", "east"], range(2010, 2018)], names=["region", "year"])
+    frame = NUMBERS.set_axis(index).set_axis(pd.MultiIndex.from_product([["mass", "span"], ["low", "top"]]), axis=1)
+    (frame.to_csv if suffix == "csv" else frame.to_excel)(path := tmp_path / f"table.{suffix}")
+    found = read(path).frame
+    assert list(found) == ["region", "year", "mass low", "mass top", "span low", "span top"]
+    np.testing.assert_array_equal(found.iloc[:, 2:], NUMBERS)
+
+
+def counts(genes):
+    random = np.random.default_rng(0)
+    return pd.DataFrame(random.poisson(random.lognormal(4, 1.5, (genes, 1)), (genes, 6))).add_prefix("s")
+
+
+def test_counts_without_a_header_keep_their_first_gene(save):
+    contents = read(save(counts(50).rename("FB{:04}".format).to_csv(header=False)), TURNED)
+    np.testing.assert_array_equal(contents.frame, counts(50).T)
+
+
+@pytest.mark.parametrize("prefix", ["", "__", "X__"])
+def test_counters_are_known_by_their_place_their_wording_and_their_size(save, prefix):
+    table = counts(100).rename("g{}".format)
+    for size, features in ((500_000, 100), (20, 103)):
+        table.loc[prefix + "no_feature"], table.loc[prefix + "ambiguous"], table.loc[prefix + "not_aligned"] = (
+            size,
+            9,
+            0,
+        )
+        contents = read(save(table.to_csv()), TURNED)
+        assert contents.frame.shape == (6, 1 + features) and bool(contents.questions) == (features == 103)
+
+
+def test_species_are_no_counters(save):
+    table = counts(26).rename(lambda n: f"Bacillus_{chr(97 + n)}")
+    table.iloc[0] = 500_000
+    assert read(save(table.to_csv()), TURNED).frame.shape == (6, 27)
+
+
+def test_ids_name_the_features_rather_than_the_numbers_of_the_rows(save):
+    table = counts(40)
+    table.insert(0, "protein", [f"P{n}" for n in range(40)])
+    assert list(read(save(table.to_csv()), TURNED).frame) == ["sample_id", *table["protein"]]
+
+
+@pytest.mark.parametrize(
+    "name, asked", [("ctl_{}", True), ("week {}", False), ("201{}-Q1", False), ("X190{}", False), (None, False)]
+)
+def test_a_short_table_is_asked_about_if_its_columns_are_named_like_samples(save, name, asked):
+    names = [name.format(n) for n in range(6)] if name else ["wit", "tact", "poise", "zeal", "grit", "care"]
+    questions = read(save(counts(30).set_axis(names, axis=1).rename("g{}".format).to_csv())).questions
+    assert any("--transpose" in question for question in questions) == asked
+
+
+def test_the_lengths_of_genes_do_not_hide_that_they_are_in_rows(save):
+    table = counts(200).assign(Start=np.arange(200) * 10**5, Length=np.arange(200) % 7 * 900 + 500)
+    assert "--transpose" in read(save(table.rename("g{}".format).to_csv())).questions[0]
+
+
+def test_equal_readings_on_different_days_are_no_copies(save):
+    table = pd.DataFrame({"date": pd.date_range("2020", periods=300), "rain": np.arange(300) % 40 / 10})
+    assert not open_source(save(table.to_csv(index=False))).flags
+    (flag,) = open_source(save(pd.concat([table, table[:2]]).to_csv(index=False))).flags
+    assert flag.text.startswith("2 rows are exact copies")
