@@ -135,15 +135,16 @@ def _without_wild(
     values: np.ndarray, most: int, low: float, high: float, mean: float, reach: float
 ) -> tuple[int, float, float, float]:
     """Peel off the furthest values, up to `most`, and keep the last peeling that leaves them all out of reach."""
-    answer, inner = (0, low, high, reach), np.empty(len(values))
+    answer, inner, left = (0, low, high, reach), np.empty(len(values)), len(values)
     while True:
         half = max(high - mean, mean - low) / 2
         floor, ceiling, kept = max(low, mean - half), min(high, mean + half), 0
         for value in values:
             inner[kept] = value
             kept += floor <= value <= ceiling
-        if not half or len(values) - kept > most:
+        if kept == left or len(values) - kept > most:  # rounding can leave nothing to peel
             return answer
+        left = kept
         low, high, mean, _, spread, _ = _describe(inner[:kept])
         reach, wild = _reach(high - low, spread), 0
         for value in values:

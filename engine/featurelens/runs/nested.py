@@ -22,7 +22,7 @@ from featurelens.scoring.measures import Curve
 from featurelens.scoring.rank_curves import size_grid
 from featurelens.scoring.screening import shortlist
 from featurelens.scoring.search import PATIENCE
-from featurelens.scoring.selections import Selection
+from featurelens.scoring.selections import Selection, SubsetPath
 from featurelens.scoring.validation import CrossValidation, Scoring
 
 MAX_RANK = 100
@@ -52,7 +52,8 @@ def verify(
     pooling, choosers = Pooling(data, scoring.metric, rounds), len(rounds[0])
     is_linear = shown.model is None and scoring.model in LINEAR_MODELS
     with_nonlinear = method.chooses_size and is_linear and not contending
-    coarse = not method.chooses_size and sizing.fits_are_costly(data, scoring)
+    searches_sizes = method.chooses_size and isinstance(shown, SubsetPath)  # its own path has every size
+    coarse = not searches_sizes and sizing.fits_are_costly(data, scoring)
     again = lightened(method, data, len(shown.selected), len(pooling.splits[0].train))
     state = previous if previous and previous.tallies is not None else None
     pooled, selections = _resumed(state, scoring.metric), list(state.selections if state else ())
