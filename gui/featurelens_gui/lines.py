@@ -27,8 +27,10 @@ class Heading(Elided):
 class Parts(Elided):
     """As many whole parts as fit. If they are `counted`, it ends with how many more there are."""
 
-    def __init__(self, style: str = "") -> None:
-        super().__init__(style=style)
+    def __init__(self, where: Qt.TextElideMode = Qt.TextElideMode.ElideRight) -> None:
+        """A first part that is too long is cut `where`."""
+        super().__init__()
+        self._where = where
         self._parts: Sequence[str] = ()
         self._counted = False
 
@@ -38,15 +40,14 @@ class Parts(Elided):
         self.update()
 
     def visible_text(self) -> str:
-        metrics, text = self.fontMetrics(), ""
+        metrics, text, rest = self.fontMetrics(), "", ""
         for shown in range(1, len(self._parts) + 1):
-            more = len(self._parts) - shown
-            longer = BETWEEN.join([*self._parts[:shown], *([f"+{more:,}"] if more and self._counted else [])])
-            if text and metrics.horizontalAdvance(longer) > self.width():
+            longer, more = " ".join(BETWEEN.join(self._parts[:shown]).splitlines()), len(self._parts) - shown
+            ending = f"{BETWEEN}+{more:,}" if more and self._counted else ""
+            if text and metrics.horizontalAdvance(longer + ending) > self.width():
                 break
-            text = " ".join(longer.splitlines())
-        where = Qt.TextElideMode.ElideMiddle if self._counted else Qt.TextElideMode.ElideRight
-        return metrics.elidedText(text, where, self.width())
+            text, rest = longer, ending
+        return metrics.elidedText(text, self._where, self.width() - metrics.horizontalAdvance(rest) + 1) + rest
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

@@ -188,6 +188,7 @@ def toggle(text: str, clicked: Callable[[], object] | None = None, checked: bool
     widget = button(text, clicked, style="flat")
     widget.setCheckable(True)
     widget.setChecked(checked)
+    widget.setFocusPolicy(Qt.FocusPolicy.StrongFocus)  # or the ring would stay on one that is no longer down
     return widget
 
 

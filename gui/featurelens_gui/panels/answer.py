@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
@@ -37,7 +37,7 @@ class AnswerBlock(QWidget):
         self._workspace, self._apply_to, self._export = workspace, apply_to, export
         self._better: Method | None = None
         self.note_texts: tuple[str, ...] = ()
-        self.claim, self.figures, self.subject = Heading(style="headline"), Parts(), Parts()
+        self.claim, self.figures, self.subject = Heading(style="headline"), Parts(), Parts(Qt.TextElideMode.ElideMiddle)
         self.context = label(style="soft")
         self.better = button("Try boosted trees", self._run_better, style="link")
         self.better.setToolTip("They score clearly better here. This runs Find the best few.")
@@ -71,7 +71,8 @@ class AnswerBlock(QWidget):
         self.claim.setText(glance.claim)
         self.claim.setAccessibleName(headline.text)
         self.claim.setToolTip(tip(headline.text))
-        self.figures.show_parts(("Still searching…",) if self._searching(run) else glance.figures)
+        figures = ("Still searching…",) if self._searching(run) else glance.figures
+        self.figures.show_parts(figures, counted=self._about_data)
         self.note_texts = (*glance.notes, *(applied.shown.notes() if applied else run.notes if run else ()))
         self.notes.setText(count(len(self.note_texts), "note"))
         self.notes.setAccessibleName(self.notes.text())
@@ -84,6 +85,10 @@ class AnswerBlock(QWidget):
     def _run(self) -> Run | None:
         return self._workspace.current.run if self._workspace.current else None
 
+    @property
+    def _about_data(self) -> bool:
+        return self._workspace.browsing or self._workspace.method is None
+
     def _searching(self, run: Run | None) -> bool:
         entry = self._workspace.current
         return bool(entry and entry.computing and run and present(run).selected() is not None)
@@ -91,7 +96,7 @@ class AnswerBlock(QWidget):
     def _headline(self) -> Headline:
         workspace = self._workspace
         assert workspace.source is not None
-        if workspace.browsing or workspace.method is None:
+        if self._about_data:
             return _on_data(workspace.source)
         if workspace.beside:
             titles = listing([entry.method.title for entry in workspace.beside])

@@ -16,6 +16,7 @@ from featurelens.data.reading.samples import PREFIX
 from featurelens.data.source import Flag, Roles, Source
 from featurelens.presenting.charts.palette import class_color
 from featurelens_gui import theme
+from featurelens_gui.combos import MOST_UNSEARCHED
 from featurelens_gui.lines import Heading
 from featurelens_gui.panels.columns import with_role
 from featurelens_gui.panels.prepare import PrepareControl
@@ -127,7 +128,10 @@ class DatasetPanel(QWidget):
 
     def _show_target(self, source: Source) -> None:
         data = source.data
-        self._targets = ["", *(each.name for each in source.columns if each.type in ("numeric", "categorical"))]
+        usable = [each for each in source.columns if each.type in ("numeric", "categorical")]
+        if len(usable) > MOST_UNSEARCHED:  # a sample sheet's columns would lie behind 40,000 genes
+            usable.sort(key=lambda each: each.role == "feature")
+        self._targets = ["", *(each.name for each in usable)]
         self._targets += [data.target] if data.target and data.target not in self._targets else []
         self.target.setModel(QStringListModel(["(none)", *self._targets[1:]], self.target))
         self.target.setCurrentIndex(self._targets.index(data.target or ""))

@@ -143,6 +143,8 @@ class ResultPanel(QWidget):
     def _present(self) -> None:
         page, before = self.page_of(self._kinds[self.tabs.currentIndex()]), self._stack.currentWidget()
         page.present(self._workspace.current)
+        if page is not before and self._stack.isAncestorOf(self.focusWidget() or self):
+            self.tabs.setFocus()  # or it would land on whichever control comes first
         self._stack.setCurrentWidget(page)
         if page is not before:
             self.turned.emit()

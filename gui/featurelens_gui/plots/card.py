@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QMenu, QWidget
 
@@ -12,7 +12,7 @@ from featurelens_gui import theme
 from featurelens_gui.lines import Heading
 from featurelens_gui.plots.canvas import Canvas
 from featurelens_gui.plots.legend import Legend
-from featurelens_gui.widgets import column, label, row, say, tool, with_menu
+from featurelens_gui.widgets import column, label, restyle, row, say, tool, with_menu
 
 LEAST_HEIGHT = 150  # of a card in a grid, which scrolls rather than squash it
 
@@ -38,6 +38,7 @@ class Card(QFrame, Generic[Drawing]):
         if not keyed:
             self._legend.hide()
             self.enlarge.toggled.connect(self._legend.setVisible)  # alone in the window, it has no neighbours
+        canvas.installEventFilter(self)
         self.clear()
 
     def set_chart(self, chart: Chart | None, otherwise: str = "") -> None:
@@ -54,6 +55,12 @@ class Card(QFrame, Generic[Drawing]):
             self.canvas.set_chart(chart)
         else:
             self.canvas.reset()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Its border shows that the plot has the keyboard."""
+        if event.type() in (QEvent.Type.FocusIn, QEvent.Type.FocusOut):
+            restyle(self, "focusedCard" if event.type() == QEvent.Type.FocusIn else "card")
+        return False
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._legend.arrange()  # how many lines it may take depends on the card's height
