@@ -73,6 +73,14 @@ def test_the_table_and_the_columns_belong_to_the_data(churn):
     assert churn.page is features
 
 
+def test_a_mean_is_short_near_zero_and_whole_when_large(user, tmp_path):
+    frame = pd.DataFrame({"centred": [-9.0, 9.0, 0.5, -0.50001], "area": [1300, 215_245, 10_003, 7000]})
+    user.open(saved(pd.concat([frame] * 5).assign(kind=list("ab" * 10)), tmp_path))
+    model = user.turn("Columns").columns.table.model()
+    user.settle()
+    assert [model.index(at, 5).data() for at in (0, 1)] == ["0", "58387"]
+
+
 def test_a_long_list_of_targets_is_searched(user, tmp_path):
     names = [f"g{number}" for number in range(300, 0, -1)]
     user.open(saved(pd.DataFrame(np.random.default_rng(0).normal(size=(30, 300)), columns=names), tmp_path))

@@ -15,6 +15,7 @@ from featurelens.methods.reductions.shared.reduction import Reduction
 from featurelens.presenting.lookup import present
 from featurelens.presenting.remarks import remarks
 from featurelens.presenting.verdicts.headline import Glance, Headline
+from featurelens.runs.comparison import Compare
 from featurelens.runs.running import Run
 from featurelens_gui import theme
 from featurelens_gui.applied import Applied
@@ -72,7 +73,7 @@ class AnswerBlock(QWidget):
         self.claim.setAccessibleName(headline.text)
         self.claim.setToolTip(tip(headline.text))
         figures = ("Still searching…",) if self._searching(run) else glance.figures
-        self.figures.show_parts(figures, counted=self._about_data)
+        self.figures.show_parts(figures, counted=workspace.method is None or workspace.browsing)
         self.note_texts = (*glance.notes, *(applied.shown.notes() if applied else run.notes if run else ()))
         self.notes.setText(count(len(self.note_texts), "note"))
         self.notes.setAccessibleName(self.notes.text())
@@ -85,10 +86,6 @@ class AnswerBlock(QWidget):
     def _run(self) -> Run | None:
         return self._workspace.current.run if self._workspace.current else None
 
-    @property
-    def _about_data(self) -> bool:
-        return self._workspace.browsing or self._workspace.method is None
-
     def _searching(self, run: Run | None) -> bool:
         entry = self._workspace.current
         return bool(entry and entry.computing and run and present(run).selected() is not None)
@@ -96,7 +93,7 @@ class AnswerBlock(QWidget):
     def _headline(self) -> Headline:
         workspace = self._workspace
         assert workspace.source is not None
-        if self._about_data:
+        if workspace.method is None or workspace.browsing:
             return _on_data(workspace.source)
         if workspace.beside:
             titles = listing([entry.method.title for entry in workspace.beside])
@@ -150,7 +147,7 @@ class AnswerBlock(QWidget):
         self.next_step.setVisible(bool(step))
         self.back.setVisible(workspace.browsing and workspace.current is not None)
         shows_run = self._run is not None and not workspace.browsing
-        self._apply_to.setVisible(shows_run and not workspace.beside)
+        self._apply_to.setVisible(shows_run and not workspace.beside and not isinstance(workspace.method, Compare))
         self._export.setVisible(shows_run)
 
     def _first_method(self) -> type[Method]:

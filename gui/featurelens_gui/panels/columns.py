@@ -124,8 +124,8 @@ def overview(source: Source) -> Listing:
 
 
 def _to_scale(means: np.ndarray, largest: np.ndarray) -> np.ndarray:
-    """No finer than five digits of their column's largest value, so that a mean of nearly 0 stays short."""
-    unit = 10.0 ** (np.floor(np.log10(largest.clip(1e-300, 1e300))) - 4)
+    """In whole units, or to five digits of the column's largest value, so that nearly 0 stays short."""
+    unit = 10.0 ** (np.floor(np.log10(largest.clip(1e-300, 1e4))) - 4)
     return np.round(means / unit) * unit + 0.0
 
 

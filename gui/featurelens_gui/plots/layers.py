@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPolygonF
+from PySide6.QtGui import QGuiApplication, QPainter, QPen, QPolygonF
 from PySide6.QtWidgets import QGraphicsPolygonItem
 
 from featurelens.presenting.charts.kinds import (
@@ -50,6 +50,14 @@ class CloudItem(ViewItem):
         painter.drawImage(QRectF(area.topLeft().toPoint(), area.size().toSize()), self._drawn[1])
 
 
+def line_pen(color: str, width: float, dashed: bool = False) -> QPen:
+    """pyqtgraph's widths are in the screen's own pixels, which are finer on a dense screen."""
+    pen = QPen(theme.color(color), width * QGuiApplication.primaryScreen().devicePixelRatio())
+    pen.setStyle(Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
+    pen.setCosmetic(True)
+    return pen
+
+
 def items_for(layer: Layer) -> list[Any]:
     match layer:
         case Points():
@@ -61,8 +69,7 @@ def items_for(layer: Layer) -> list[Any]:
         case Whiskers():
             return _whiskers(layer)
         case Guide():
-            style = Qt.PenStyle.SolidLine if layer.handle else Qt.PenStyle.DashLine
-            pen = pg.mkPen(theme.color(layer.color), width=1.2, style=style)
+            pen = line_pen(layer.color, 1.2, dashed=not layer.handle)
             line = pg.InfiniteLine(layer.value, 90 if layer.vertical else 0, pen)
             if layer.handle:
                 line.addMarker("o", 0.98, 9)
@@ -96,7 +103,7 @@ def _line(line: Line) -> list[Any]:
         band.setBrush(theme.color(line.color, line.shade))
         band.setPen(pg.mkPen(None))
         items.append(band)
-    pen = pg.mkPen(color, width=1.2, style=Qt.PenStyle.DashLine) if line.dashed else pg.mkPen(color, width=2)
+    pen = line_pen(line.color, 1.2 if line.dashed else 2, line.dashed)
     items.append(pg.PlotCurveItem(np.asarray(line.x, float), line.y, pen=pen, antialias=True))
     if line.dots:
         items.append(pg.ScatterPlotItem(line.x, line.y, size=5.5, pen=None, brush=color))
@@ -106,7 +113,7 @@ def _line(line: Line) -> list[Any]:
 def _whiskers(layer: Whiskers) -> list[Any]:
     color, ends = theme.color(layer.color), np.column_stack([layer.low, layer.high]).ravel()
     return [
-        pg.PlotCurveItem(layer.x.repeat(2), ends, connect="pairs", pen=pg.mkPen(color, width=1.3), antialias=True),
+        pg.PlotCurveItem(layer.x.repeat(2), ends, connect="pairs", pen=line_pen(layer.color, 1.3), antialias=True),
         pg.ScatterPlotItem(layer.x, layer.y, size=7, pen=None, brush=color),
     ]
 
@@ -115,7 +122,7 @@ def _arrows(arrows: Arrows) -> list[Any]:
     ink, items = theme.color("ink"), []
     for tip, name, place in zip(arrows.tips, arrows.names, arrows.name_places(), strict=True):
         ends = np.array([arrows.origin, tip])
-        items.append(pg.PlotCurveItem(ends[:, 0], ends[:, 1], pen=pg.mkPen(ink, width=1.5), antialias=True))
+        items.append(pg.PlotCurveItem(ends[:, 0], ends[:, 1], pen=line_pen("ink", 1.5), antialias=True))
         items.append(pg.ScatterPlotItem(pos=ends[1:], size=6, pen=None, brush=ink))
         anchor = (-0.05 if tip[0] >= arrows.origin[0] else 1.05, 0.5)
         text = pg.TextItem(name, ink, anchor=anchor, fill=theme.color("paper", 0.7))

@@ -13,7 +13,7 @@ from featurelens.presenting.charts.axes import fitted_limits
 from featurelens.presenting.charts.kinds import Guide, Plot, Points, Spot
 from featurelens_gui import theme
 from featurelens_gui.plots.canvas import Canvas
-from featurelens_gui.plots.layers import items_for
+from featurelens_gui.plots.layers import items_for, line_pen
 from featurelens_gui.plots.scales import Scale
 from featurelens_gui.widgets import column
 
@@ -262,7 +262,7 @@ class PlotCanvas(Canvas[Plot]):
         self._show_outline(self._outline)
 
     def _show_outline(self, corners: list[QPointF]) -> None:
-        self._lasso.setPen(pg.mkPen(theme.color("accent"), width=1.5))
+        self._lasso.setPen(line_pen("accent", 1.5))
         self._lasso.setBrush(theme.color("accent", 0.12))
         self._lasso.setPolygon(QPolygonF(corners))
 

@@ -11,6 +11,8 @@ from featurelens.presenting.charts.axes import readable_step, tick_text
 from featurelens.presenting.charts.kinds import Axis
 from featurelens_gui import theme
 
+MOST_TICKS = 12
+
 
 class Scale(pg.AxisItem):
     def __init__(self, side: str, view: pg.ViewBox) -> None:
@@ -23,8 +25,15 @@ class Scale(pg.AxisItem):
         self.label.document().setDefaultTextOption(QTextOption(Qt.AlignmentFlag.AlignHCenter))
 
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
-        most = size / theme.scaled(48 if self.orientation == "bottom" else 30)
-        return [(readable_step(min(low, high), max(low, high), most, self._whole), 0)]
+        low, high = sorted((low, high))
+        room = theme.scaled(30)
+        if self.orientation == "bottom":
+            step = readable_step(low, high, MOST_TICKS, self._whole)
+            widest = max(
+                QFontMetrics(theme.small_font()).horizontalAdvance(tick_text(end, step)) for end in (low, high)
+            )
+            room = max(theme.scaled(48), widest + theme.scaled(16))
+        return [(readable_step(low, high, min(size / room, MOST_TICKS), self._whole), 0)]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         return [tick_text(value, spacing) for value in values]
