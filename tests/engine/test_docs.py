@@ -10,6 +10,7 @@ from docs.make_reference import PAGE, reference
 from featurelens import cli
 from featurelens.methods import catalog, filters
 from featurelens_gui.display import DEBIAN_PACKAGES
+from tests.systems import UNDER_WINE, tick_as_windows_does
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -50,6 +51,8 @@ def test_the_example_method_is_one_file(tmp_path, monkeypatch, capsys):
 
 def test_the_python_pages_examples_run_and_a_cluster_gives_the_same_test(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    if UNDER_WINE:
+        tick_as_windows_does(tmp_path, monkeypatch)
     names = {}
     for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text("utf-8"), re.DOTALL):
         exec(example, names)
