@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from featurelens.base.errors import InputError
 from featurelens.data.contents import Format
 from featurelens.data.reading import open_source, read
 
@@ -54,6 +55,18 @@ def test_a_further_table_is_not_mixed_into_the_first(save):
     assert "1 further table" in contents.questions[0] and "line 27" in contents.questions[0]
     parted = NUMBERS[:12].to_csv(index=False) + "\n1,2,3\n" + NUMBERS[12:].to_csv(index=False, header=False)
     assert len(read(save(parted)).frame) == 25
+
+
+def test_settings_are_not_read_in_place_of_a_larger_table(save):
+    settings = lines((f"setting {n}", "on") for n in range(30))
+    path = save(settings + "\n" + lines([[f"A{n}" for n in range(24)], *NUMBERS.T.values]))
+    with pytest.raises(InputError, match=r"several tables.*line 32"):
+        read(path)
+    np.testing.assert_array_equal(read(path, Format(header=32)).frame, NUMBERS.T)
+
+
+def test_words_parted_by_spaces_alone_are_asked_about(save):
+    assert "--separator" in read(save("first last state\nAda Byron KY\nAlan Kay OR\n")).questions[0]
 
 
 def test_the_wording_of_questions_is_no_response(save):

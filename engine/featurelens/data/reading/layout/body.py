@@ -26,20 +26,29 @@ _JUDGED = 50  # rows of a block
 def without_other_tables(rows: Iterable[Row], layout: Layout) -> Iterator[Row]:
     """Instruments write further tables below the first: blocks after a blank line, with no row of its width."""
     table, others = layout.table, []
+    kept = skipped = 0  # cells
     blocks = (block for filled, block in groupby(rows, lambda row: row.filled > 0 or len(row.cells) > 1) if filled)
-    yield from next(blocks, ())
-    for block in blocks:
+    for position, block in enumerate(blocks):
         head = list(islice(block, _JUDGED))
-        belongs = any(len(table.names) in (len(row.cells), row.length) for row in head)
-        if belongs or len(head) == 1 or all(_is_remark(row, layout.shape) for row in head):
-            yield from chain(head, block)
-        else:
+        if position > 0 and _is_other_table(head, layout):
             others.append(head[0])
+            skipped += sum(row.filled for row in chain(head, block))
+            continue
+        for row in chain(head, block):
+            kept += row.filled
+            yield row
+    advice = f"set {option('header')} to the line of its names, or save it as a file of its own"
+    if skipped > kept:
+        raise InputError(f"The file holds several tables, with another from {others[0]}; to read one, {advice}.")
     if others:
-        table.questions.append(
-            f"Skipped {count(len(others), 'further table')} of another width, from {others[0]}; "
-            "to read one, save it as a file of its own."
-        )
+        found = f"{count(len(others), 'further table')} of another width, from {others[0]}"
+        table.questions.append(f"Skipped {found}; to read one, {advice}.")
+
+
+def _is_other_table(rows: list[Row], layout: Layout) -> bool:
+    if len(rows) == 1 or any(len(layout.table.names) in (len(row.cells), row.length) for row in rows):
+        return False
+    return not all(_is_remark(row, layout.shape) for row in rows)
 
 
 def gather(rows: Iterable[Row], layout: Layout) -> Table:

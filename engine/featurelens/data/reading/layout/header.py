@@ -217,5 +217,5 @@ def _question_separator(layout: Layout, lacks_header: bool) -> None:
         questions.append(
             f"Read two unnamed columns; if it is one with decimal commas, set {option('separator')} to semicolon."
         )
-    if len(names) == 1 and re.search("[,;:|\t]", names[0]):
+    if len(names) == 1 and re.search("[,;:|\t]| .* ", names[0]):
         questions.append(f"Found only one column, {quoted(names[0])}; if there are more, set {option('separator')}.")
