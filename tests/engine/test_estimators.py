@@ -38,6 +38,7 @@ CHECKED = [
     Selector("correlation", task="classification"),
     Selector("correlation", task="regression"),
     Reducer("pca"),
+    Reducer("autoencoder", iterations=2),
 ]
 
 
