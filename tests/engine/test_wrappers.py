@@ -147,7 +147,7 @@ def test_forced_features_stay_and_excluded_ones_never_come(forward, floating, k,
 
 
 def test_a_slow_step_moves_the_bar_before_it_ends(monkeypatch):
-    monkeypatch.setattr(validation, "SLOW_SECONDS", 0)
+    monkeypatch.setattr(validation, "SLOW_SECONDS", -1)  # Windows' clock may not tick within a step
     data, progress = graded(12), Recorder()
     Forward(k=1).resolve(data).run(data, progress)
     assert any(0 < fraction < 1 for fraction, _ in progress.seen)

@@ -15,13 +15,14 @@ import joblib
 import numba
 from threadpoolctl import threadpool_limits
 
-from featurelens.base import blas
+from featurelens.base import allocator, blas
 from featurelens.base.compiling import share_between_processes
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 CORES = joblib.cpu_count()  # within the limits of a container and of the affinity mask
+FEW_CORES = 2  # whose threads hoard little, and are quicker for it
 COPY_BUDGET = 100_000_000
 
 _pool = ThreadPoolExecutor(CORES, thread_name_prefix="engine", initializer=blas.limit_this_thread)
@@ -30,8 +31,10 @@ _seats = ContextVar("seats", default=Semaphore(CORES))  # noqa: B039  (all work 
 
 
 def one_blas_thread() -> None:
-    """Limit BLAS for good, in a process that is ours."""
+    """Limit BLAS for good, and what many threads hoard, in a process that is ours."""
     threadpool_limits(1, user_api="blas")
+    if CORES > FEW_CORES:
+        allocator.return_large_arrays()
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from featurelens.data.dataset import Dataset
+from featurelens.numerics.rates import share_interval
 from featurelens.scoring.measures import Measure, standard_error
 
 LEVEL = 0.95
@@ -75,9 +76,8 @@ def _standard_errors(scores: np.ndarray, data: Dataset) -> float:
 def _wilson(share: float, se: float, counted: float, z: float) -> tuple[float, float]:
     """Wilson's interval, for as many independent rows as would give this standard error, but at most those counted."""
     rows = min(share * (1 - share) / se**2, counted) if se > 1e-9 and 0 < share < 1 else counted
-    centre = (share + z**2 / (2 * rows)) / (1 + z**2 / rows)
-    half = z * np.sqrt(share * (1 - share) / rows + z**2 / (4 * rows**2)) / (1 + z**2 / rows)
-    return max(float(centre - half), 0.0), min(float(centre + half), 1.0)
+    low, high = share_interval(np.array(share), np.array(rows), z)
+    return float(low), float(high)
 
 
 def _counted_rows(metric: str, data: Dataset) -> float:
