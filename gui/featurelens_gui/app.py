@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
 
+FULL_COLLECTION_AFTER = 300  # young ones
+
+
 def main(location: str | None) -> int:
     try:
         from PySide6.QtCore import QTimer, qInstallMessageHandler
@@ -63,7 +66,7 @@ def configure(app: "QApplication") -> None:
     sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.0005)  # Windows rounds down to milliseconds
     # The collector runs on whichever thread allocates, and destroying a Qt object on a worker crashes.
     gc.disable()
-    collector = QTimer(app, interval=250)
+    collector = QTimer(app, interval=100)
     collector.timeout.connect(_collect)
     collector.start()
 
@@ -71,11 +74,11 @@ def configure(app: "QApplication") -> None:
 def _collect() -> None:
     from featurelens_gui.job import any_at_work
 
-    counts, limits = gc.get_count(), gc.get_threshold()
-    if counts[0] > limits[0]:
-        # Walking the oldest objects takes a fifth of a second once kernels were compiled, which a live plot would show.
-        generations = range(2 if any_at_work() else 3)
-        gc.collect(max(generation for generation in generations if counts[generation] > limits[generation]))
+    young, _, since_full = gc.get_count()
+    if young > gc.get_threshold()[0]:
+        # Both young generations at once, so that they never pile up. The oldest take a fifth of a second to walk once
+        # kernels were compiled, which a live plot would show.
+        gc.collect(2 if since_full > FULL_COLLECTION_AFTER and not any_at_work() else 1)
 
 
 def _load_engine() -> None:

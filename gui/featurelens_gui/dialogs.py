@@ -30,6 +30,41 @@ class Dialog(QDialog):
         self.setLayout(column((content, 1), buttons, margin=16, gap=theme.MARGIN))
 
 
+class NamesDialog(Dialog):
+    """Chooses some of many names. Those that a search hides stay chosen."""
+
+    def __init__(self, parent: QWidget, title: str, names: Sequence[str], chosen: Sequence[str]) -> None:
+        super().__init__(parent, title, "Choose")
+        self._frame, self._picked = pd.DataFrame({"Name": names}), np.isin(names, chosen)
+        self._table, self._tally = FrameTable(title), label(style="soft")
+        self._table.setSelectionMode(QAbstractItemView.SelectionMode.MultiSelection)
+        self._table.horizontalHeader().setStretchLastSection(True)
+        self._table.setSortingEnabled(False)
+        self._table.selectionModel().selectionChanged.connect(self._remember)
+        search = search_box("Search", self._narrow)
+        search.returnPressed.connect(lambda: self._table.selectAll() if len(self._table.frames.rows) == 1 else None)
+        everything, nothing = button("All", self._table.selectAll), button("None", self._table.clearSelection)
+        self.fill(column(self._tally, search, self._table), everything, nothing)
+        self._narrow("")
+        self._remember()
+        self.resize(theme.scaled(380), 480)
+
+    def chosen(self) -> tuple[str, ...]:
+        return tuple(self._frame["Name"][self._picked])
+
+    def _narrow(self, text: str) -> None:
+        rows, model, selection = matching(self._frame["Name"], text), self._table.frames, QItemSelection()
+        self._table.show_frame(self._frame, rows)  # which clears the selection without a signal
+        for position in np.flatnonzero(self._picked[rows]).tolist():
+            selection.select(model.index(position, 0), model.index(position, 0))
+        self._table.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.Select)
+
+    def _remember(self) -> None:
+        rows = self._table.frames.rows
+        self._picked[rows] = np.isin(rows, self._table.chosen_rows())
+        self._tally.setText(f"{self._picked.sum():,} chosen. Click a name to choose it, or to drop it.")
+
+
 def ask_file(parent: QWidget, title: str, kinds: str, then: Callable[[Path], object]) -> None:
     dialog = _file_dialog(parent, title, then)
     dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
@@ -84,36 +119,8 @@ def ask_to_replace(
 def ask_names(
     parent: QWidget, title: str, names: Sequence[str], chosen: Sequence[str], then: Callable[[tuple[str, ...]], object]
 ) -> None:
-    dialog, table = Dialog(parent, title, "Choose"), FrameTable(title)
-    frame, picked, filling = pd.DataFrame({"Name": names}), np.isin(names, chosen), [False]
-    tally = label(style="soft")
-    table.setSelectionMode(QAbstractItemView.SelectionMode.MultiSelection)
-    table.horizontalHeader().setStretchLastSection(True)
-    table.setSortingEnabled(False)
-
-    def narrow(text: str) -> None:
-        filling[0] = True
-        table.show_frame(frame, matching(frame["Name"], text))
-        selection = QItemSelection()
-        for position in np.flatnonzero(picked[table.frames.rows]).tolist():
-            selection.select(table.frames.index(position, 0), table.frames.index(position, 0))
-        table.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.Select)
-        filling[0] = False
-
-    def remember() -> None:
-        if not filling[0]:
-            picked[table.frames.rows] = np.isin(table.frames.rows, table.chosen_rows())
-        tally.setText(f"{picked.sum():,} chosen. Click a name to choose it, or to drop it.")
-
-    narrow("")
-    remember()
-    table.selectionModel().selectionChanged.connect(remember)
-    search = search_box("Search", narrow)
-    search.returnPressed.connect(lambda: table.selectAll() if len(table.frames.rows) == 1 else None)
-    content = column(tally, search, table)
-    dialog.fill(content, button("All", table.selectAll), button("None", table.clearSelection))
-    dialog.accepted.connect(lambda: then(tuple(frame["Name"][picked])))
-    dialog.resize(380, 480)
+    dialog = NamesDialog(parent, title, names, chosen)
+    dialog.accepted.connect(lambda: then(dialog.chosen()))
     dialog.open()
 
 

@@ -157,7 +157,7 @@ class Bench:
             self.one_run(id, 0.3)
         found = {id: self.one_run(id, patience) for id in catalog.methods()}
         first, stall, stop = worst_of(found)
-        live = f"first update {first}, " * name.startswith("Sample")
+        live = f"first update {first}, " if name.startswith("Sample") else ""
         line(name, f"{live}stall {stall}, Stop {stop}, stall while opening {milliseconds(max(opening))}")
 
     def on_samples(self, id):

@@ -16,6 +16,7 @@ from featurelens.runs.applying import train
 from featurelens.writing.model_file import save_model
 from featurelens_gui import theme
 from featurelens_gui.combos import SearchPopup
+from featurelens_gui.dialogs import NamesDialog
 from featurelens_gui.form import Form
 from featurelens_gui.lines import BETWEEN
 from featurelens_gui.panels.runs import SCORE
@@ -79,6 +80,15 @@ def test_a_mean_is_short_near_zero_and_whole_when_large(user, tmp_path):
     model = user.turn("Columns").columns.table.model()
     user.settle()
     assert [model.index(at, 5).data() for at in (0, 1)] == ["0", "58387"]
+
+
+def test_names_that_a_search_hides_stay_chosen(user):
+    dialog = NamesDialog(user.window, "Names", ["ant", "bee", "cat"], ["bee"])
+    search = dialog.findChild(QLineEdit)
+    user.type(search, "cat")
+    QTest.keyClick(search, Qt.Key.Key_Return)
+    user.type(search, "")
+    assert dialog.chosen() == ("bee", "cat")
 
 
 def test_a_long_list_of_targets_is_searched(user, tmp_path):

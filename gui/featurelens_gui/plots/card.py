@@ -5,7 +5,7 @@ from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QFrame, QMenu, QWidget
+from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QWidget
 
 from featurelens.presenting.charts.kinds import Chart
 from featurelens_gui import theme
@@ -14,7 +14,7 @@ from featurelens_gui.plots.canvas import Canvas
 from featurelens_gui.plots.legend import Legend
 from featurelens_gui.widgets import column, label, restyle, row, say, tool, with_menu
 
-LEAST_HEIGHT = 150  # of a card in a grid, which scrolls rather than squash it
+LEAST_HEIGHT = 150
 
 Drawing = TypeVar("Drawing", bound=Canvas[Any])
 
@@ -74,3 +74,9 @@ class Card(QFrame, Generic[Drawing]):
 
         menu.addAction("Save figure…", ask(self.save_asked))
         menu.addAction("Copy figure", ask(self.copy_asked))
+
+
+def size_for_grid(card: QWidget) -> None:
+    """The grid scrolls rather than squash it, and what it shows never moves its neighbours, which would all repaint."""
+    card.setMinimumHeight(theme.scaled(LEAST_HEIGHT))
+    card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)

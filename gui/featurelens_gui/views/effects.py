@@ -14,7 +14,7 @@ from featurelens.presenting.effects import Effects
 from featurelens_gui import theme
 from featurelens_gui.plots.bars import BarsCanvas
 from featurelens_gui.plots.boxes import BranchesCanvas
-from featurelens_gui.plots.card import LEAST_HEIGHT, Card
+from featurelens_gui.plots.card import Card, size_for_grid
 from featurelens_gui.plots.either import EitherCard
 from featurelens_gui.plots.legend import Legend
 from featurelens_gui.plots.plot import PlotCanvas
@@ -38,7 +38,7 @@ class EffectsPage(Page):
         self.small = [EitherCard({Plot: PlotCanvas(), Bars: BarsCanvas()}, keyed=False) for _ in range(AT_ONCE)]
         for card in self.small:  # the window connects the buttons of those plots that it finds on a new page
             card.setParent(self)
-            card.setMinimumHeight(theme.scaled(LEAST_HEIGHT))
+            size_for_grid(card)
             card.hide()
         self.coefficients, self.without = Card(BarsCanvas()), Card(BarsCanvas())
         self.table = FrameTable("Coefficients", ResultModel(), widest=200)

@@ -22,7 +22,7 @@ from featurelens.runs.running import Run
 from featurelens.scoring.metrics import METRICS
 from featurelens_gui import theme
 from featurelens_gui.plots.boxes import ConfusionCanvas
-from featurelens_gui.plots.card import LEAST_HEIGHT, Card
+from featurelens_gui.plots.card import Card, size_for_grid
 from featurelens_gui.plots.legend import Legend
 from featurelens_gui.plots.plot import PlotCanvas
 from featurelens_gui.tables import FrameTable, PredictionModel
@@ -66,7 +66,7 @@ class PerformanceView(QWidget):
         self.plots = [Card(PlotCanvas()) for _ in range(4)]
         curves = grid()
         for at, card in enumerate(self.plots):
-            card.setMinimumHeight(theme.scaled(LEAST_HEIGHT))
+            size_for_grid(card)
             curves.addWidget(card, at // 2, at % 2)
             curves.setColumnStretch(at % 2, 1)
         self.usual = button("Reset", partial(self._move, None), style="link")
