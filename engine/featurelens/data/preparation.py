@@ -44,6 +44,10 @@ def model_columns(data: Dataset, most_levels: int | None = None) -> int:
     return data.n_features + sum(min(len(levels), most) - 1 for levels in data.levels.values())
 
 
+def columns_per_feature(data: Dataset) -> float:
+    return model_columns(data) / data.n_features
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Preparation:
     """How some features become columns of plain numbers, as learned from training rows. It holds none of those rows.

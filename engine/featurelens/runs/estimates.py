@@ -4,7 +4,7 @@ import numpy as np
 
 from featurelens.base.threads import CORES
 from featurelens.data.dataset import Dataset
-from featurelens.data.preparation import model_columns
+from featurelens.data.preparation import columns_per_feature
 from featurelens.methods.method import Method
 from featurelens.methods.selector import PROVISIONAL_K, Selector
 from featurelens.models import LINEAR_MODELS, MODELS
@@ -44,7 +44,7 @@ def verifying(method: Method, data: Dataset, scoring: Scoring) -> float:
 
 def _curve(data: Dataset, scoring: Scoring, sizes: np.ndarray) -> float:
     """One fit at each size, on all rows, while other folds use the other cores."""
-    model, width = MODELS[scoring.model], model_columns(data) / data.n_features
+    model, width = MODELS[scoring.model], columns_per_feature(data)
     fits = sum(model.predict_seconds(data.n_rows, size * width, len(data.classes)) for size in sizes[1:].tolist())
     return (PREPARING * data.X.size + fits) / min(CORES, scoring.folds)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from featurelens.base.progress import Progress
 from featurelens.data.dataset import Dataset, Subset
-from featurelens.data.preparation import model_columns
+from featurelens.data.preparation import columns_per_feature, model_columns
 from featurelens.methods.reductions.shared.reduction import Projector
 from featurelens.methods.selector import Selector
 from featurelens.models import MODELS
@@ -101,7 +101,7 @@ def bisection_steps(sizes: int) -> int:
 
 def fits_are_costly(data: Dataset, scoring: Scoring) -> bool:
     model, sizes = MODELS[scoring.model], np.arange(1, min(data.n_features, ALL_SIZES_UP_TO) + 1)
-    cells = model.cells(data.n_rows, sizes * model_columns(data) / data.n_features, len(data.classes))
+    cells = model.cells(data.n_rows, sizes * columns_per_feature(data), len(data.classes))
     return bool(cells.sum() > COSTLY_LOAD * model.quick_cells)
 
 

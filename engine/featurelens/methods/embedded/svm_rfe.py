@@ -11,7 +11,7 @@ from featurelens.base.settings import setting
 from featurelens.base.words import count
 from featurelens.data.association import relevance
 from featurelens.data.dataset import Dataset
-from featurelens.data.preparation import Preparation, model_columns
+from featurelens.data.preparation import Preparation, columns_per_feature
 from featurelens.methods.selector import PROVISIONAL_K, Selector
 from featurelens.models import MODELS
 from featurelens.numerics.svm import for_amounts, for_classes
@@ -110,18 +110,13 @@ class SvmRfe(Selector):
         """All small sizes, and about every third part from the top down."""
         _, firsts = np.unique(np.floor(np.log(sizes[0] / sizes) / np.log(3)), return_index=True)
         model = MODELS[self.scoring(data).model]
-        cells = model.cells(data.n_rows, sizes[firsts] * _width(data), len(data.classes))
+        cells = model.cells(data.n_rows, sizes[firsts] * columns_per_feature(data), len(data.classes))
         spaced = sizes[firsts][cells < SCORED_LOAD * model.quick_cells].tolist()
         return {*spaced, *sizes[sizes <= SCORE_ALL_UP_TO].tolist(), int(sizes[-1])}
 
     def _scoring_seconds(self, data: Dataset, size: int) -> float:
         model = MODELS[self.scoring(data).model]
-        return 0.001 + 2 * self.folds * model.seconds(data.n_rows, size * _width(data), len(data.classes))
-
-
-def _width(data: Dataset) -> float:
-    """About how many columns a feature has."""
-    return model_columns(data) / data.n_features
+        return 0.001 + 2 * self.folds * model.seconds(data.n_rows, size * columns_per_feature(data), len(data.classes))
 
 
 def _suits_dual(data: Dataset) -> bool:
@@ -131,7 +126,7 @@ def _suits_dual(data: Dataset) -> bool:
 
 def _cells(data: Dataset, sizes: np.ndarray) -> float:
     """Rows × columns over all steps, once for each machine that a row takes part in."""
-    cells = data.n_rows * (sizes * _width(data) + 20).sum() * max(len(data.classes) - 1, 1)
+    cells = data.n_rows * (sizes * columns_per_feature(data) + 20).sum() * max(len(data.classes) - 1, 1)
     return cells / WIDE_CELLS if data.n_features > data.n_rows else cells
 
 
@@ -139,7 +134,7 @@ def _seconds(data: Dataset, sizes: np.ndarray) -> float:
     """About how long the elimination takes."""
     classes = max(len(data.classes), 2)
     machines, rows = classes * (classes - 1) / 2, 2 * data.n_rows / classes
-    columns = sizes * _width(data)
+    columns = sizes * columns_per_feature(data)
     if _suits_dual(data):
         measured = columns.sum() if len(sizes) < sizes[0] / 2 else columns.sum() / 15
         solving = len(sizes) * (5e-5 + machines * 3e-9 * rows**2)

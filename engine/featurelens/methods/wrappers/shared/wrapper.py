@@ -10,7 +10,7 @@ from featurelens.base.progress import Progress
 from featurelens.base.settings import setting
 from featurelens.base.threads import CORES
 from featurelens.data.dataset import Dataset, Subset
-from featurelens.data.preparation import model_columns
+from featurelens.data.preparation import columns_per_feature
 from featurelens.methods.constrained import Constrained
 from featurelens.models import MODELS
 from featurelens.scoring.screening import shortlist
@@ -78,7 +78,7 @@ class Wrapper(Constrained):
         return float(sum(self.loads(data, plan).sum() for plan in self.plans(data)))
 
     def loads(self, data: Dataset, plan: Plan) -> np.ndarray:
-        model, width = MODELS[self.scoring(data).model], model_columns(data) / data.n_features
+        model, width = MODELS[self.scoring(data).model], columns_per_feature(data)
         fits = plan.candidates + PARENT_FITS * plan.parents
         return fits * model.cells(data.n_rows, plan.sizes * width, len(data.classes)) / model.quick_cells
 
@@ -89,7 +89,7 @@ class Wrapper(Constrained):
         """About how long one core takes over each stage, on all folds."""
         sizes, parents, candidates, removing = plan
         model = MODELS[self.scoring(data).model]
-        width = model_columns(data) / data.n_features
+        width = columns_per_feature(data)
         # Costs are smooth in the size, and asking for thousands would make `check` slow.
         asked = np.unique(np.geomspace(1, sizes.max(initial=1), 16).round())
         shapes = [(data.n_rows, size * width, len(data.classes)) for size in asked.tolist()]
