@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from PySide6.QtCore import QEvent, QPointF
+from PySide6.QtGui import QHoverEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from sklearn.decomposition import PCA
@@ -49,6 +51,7 @@ def screenshots() -> None:
     def shoot(name: str) -> None:
         user.settle()
         QTest.mouseMove(user.window.status)  # so that nothing is hovered over
+        QApplication.sendEvent(user.window.result.tabs, QHoverEvent(QEvent.Type.HoverLeave, *[QPointF(-1, -1)] * 3))
         user.pause(0.2)
         user.frame.grab().save(str(PICTURES / f"{name}.png"))
 

@@ -104,7 +104,7 @@ class Window(QWidget):
         right = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
         right.addWidget(side(self.parameters))
         right.addWidget(side(self.runs))
-        right.setSizes([380, 290])
+        right.setSizes([400, 270])
         across = QSplitter(handleWidth=1, childrenCollapsible=False)
         self.sides = side(self.dataset, (self.methods, 1)), right
         for panel in (self.sides[0], box(column(self.result, margin=theme.MARGIN)), right):

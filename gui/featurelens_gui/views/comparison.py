@@ -15,6 +15,8 @@ from featurelens_gui.views.page import Page
 from featurelens_gui.widgets import Elided, button, column, label, row
 from featurelens_gui.workspace import Workspace
 
+MOST_ROWS = 7  # in view at once, which is as many as are compared by default
+
 
 class CurvesPage(Page):
     title = "Scores"
@@ -48,7 +50,7 @@ class CurvesPage(Page):
         self._order = [comparison.contenders.index(contender) for contender in leaders + others]
         self.table.show_frame(self.shown(ComparisonPresentation).leaderboard())
         self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        rows = self.table.verticalHeader().defaultSectionSize() * min(len(self._order), 6)
+        rows = self.table.verticalHeader().defaultSectionSize() * min(len(self._order), MOST_ROWS)
         self.table.setFixedHeight(rows + self.table.horizontalHeader().height() + 2)
 
 
