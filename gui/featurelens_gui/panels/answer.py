@@ -79,6 +79,8 @@ class AnswerBlock(QWidget):
         self.notes.setAccessibleName(self.notes.text())
         self.notes.setVisible(bool(self.note_texts))
         self._show_subject(present(run).selected() if run else None)
+        if applied:
+            self.context.hide()  # a sentence with a file's name needs the whole line
         self._offer_links(headline, run)
         self._offer_steps()
 

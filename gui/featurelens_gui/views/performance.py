@@ -260,7 +260,7 @@ def _metric_tile(name: str, sets: Sequence[Predictions]) -> Tile:
     measure, scores = METRICS[name], [(each.label, each.scores[name]) for each in sets if name in each.scores]
     return Tile(
         without_unit(measure.label),
-        [rounded(measure, score.value, score) for _, score in scores],
+        [rounded(measure, score.value, scores[0][1]) for _, score in scores],
         interval_text(measure, scores[0][1]) if len(sets) == 1 else "",
         "\n".join(f"{of}: {with_interval(measure, score)}" for of, score in scores),
     )
