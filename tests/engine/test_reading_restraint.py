@@ -208,4 +208,4 @@ def test_what_happened_after_a_time_is_the_target(opened, random):
 
 
 def test_a_target_taken_for_its_place_names_its_rival(opened, random):
-    assert "may as well be the first, mass" in opened(measures(random, 30), index=True).changes[0]
+    assert "may as well be mass at the other end" in opened(measures(random, 30), index=True).changes[0]

@@ -9,7 +9,7 @@ import numpy as np
 from featurelens.base.words import listing
 from featurelens.data.contents import Contents
 from featurelens.data.dataset import Task
-from featurelens.data.reading.names import says_calendar, words
+from featurelens.data.reading.names import ROW_NAME, says_calendar, words
 from featurelens.data.reading.roles.variables import Variable
 from featurelens.data.reading.values.derived import derived_names
 
@@ -30,7 +30,8 @@ _BATCH_WORDS = {
     *("batch", "plate", "lane", "run", "site", "center", "centre", "lab", "flowcell", "chip", "scanner"),
     *("prep", "kit", "extraction", "sequencer", "instrument", "technician"),
 }
-_COVARIATE_WORDS = _BATCH_WORDS | {"sex", "gender", "age", "replicate", "rep", "split", "set", "time", "day"}
+_TRAITS = {"sex", "gender", "age"}
+_COVARIATE_WORDS = _BATCH_WORDS | _TRAITS | {"replicate", "rep", "split", "set", "time", "day"}
 _CLASS_WORDS = {"class", "label", "labels"}
 _GRADE_WORDS = {"type", "category", "group", "cluster", "grade", "stage", "quality", "rating"}
 _PRICES = {"price", "saleprice", "sellingprice"}
@@ -78,7 +79,13 @@ def guess_target(contents: Contents, free: list[Variable], some_ignored: bool) -
     made = derived_names(contents.format)  # to be features
     free = [column for column in free if column.name not in made or name_rank(column.name)]
     ends = free if len(free) < 2000 else free[:1000] + free[-1000:]
-    return _by_name(ends) or _by_values(free)
+    guess = _by_name(ends) or _by_values(free)
+    # Tables from R, which name their rows, often put the response first and what describes a person last.
+    if guess.by_place and ROW_NAME in contents.frame and guess.name.lower() in _TRAITS:
+        first = next((column for column in free if column.varies and not _places_row(column)), free[0])
+        if first.name.lower() not in {*_TRAITS, "x"}:  # x is a coordinate
+            return _by_place(first, guess.name)
+    return guess
 
 
 def _only_column(contents: Contents, column: Variable, some_ignored: bool) -> TargetGuess:
@@ -154,7 +161,7 @@ def _by_values(free: list[Variable]) -> TargetGuess:
         return _instead_of(event, [last])
     serial = _ends_in_series(free)
     if labelled or (_says_outcome(last) and not serial):
-        return _by_place(free)
+        return _by_place(last, free[0].name) if _says_outcome(last) or _ends_in_verdict(free) else _price_or_last(free)
     series = serial or wide
     if odd := _beside_series(free) if series else _odd_one_out(free):
         note = f"Took {odd.name} as the target, as it stands out among the measurements; {_CHOOSE}."
@@ -180,11 +187,14 @@ def _places_row(column: Variable) -> bool:
     return says_calendar(column.name) or column.name.lower() in _PARTS
 
 
+def _ends_in_verdict(free: list[Variable]) -> bool:
+    """Whether the last column has two values, and is not one more in a list of fittings."""
+    return _is_dichotomy(free[-1]) and not all(map(_is_dichotomy, free[-4:-1]))
+
+
 def _price_or_last(free: list[Variable]) -> TargetGuess:
-    last = free[-1]
-    if price := next((column for column in free if "".join(words(column.name)) in _PRICES), None):
-        return _instead_of(price, [last])
-    return _by_place(free)
+    prices = [column for column in free[:-1] if "".join(words(column.name)) in _PRICES and column.type == "numeric"]
+    return _instead_of(prices[0], [free[-1]]) if prices and prices[0].varies else _by_place(free[-1], free[0].name)
 
 
 def _ends_in_series(free: list[Variable]) -> bool:
@@ -196,12 +206,12 @@ def _is_unnamed(column: Variable) -> bool:
     return column.name.startswith("column_")
 
 
-def _by_place(free: list[Variable]) -> TargetGuess:
+def _by_place(target: Variable, other_end: str) -> TargetGuess:
     """Tables for machine learning end in their target, but those for statistics as often start with it."""
-    first, last = free[0], free[-1]
-    rival = "" if first is last or _says_outcome(last) else f", though it may as well be the first, {first.name}"
-    note = f"Took {last.name} as the target by its place in the table{rival}; {_CHOOSE}."
-    return TargetGuess(last.name, note, by_place=not _says_outcome(last))
+    sure = other_end == target.name or _says_outcome(target)
+    rival = "" if sure else f", though it may as well be {other_end} at the other end"
+    note = f"Took {target.name} as the target by its place in the table{rival}; {_CHOOSE}."
+    return TargetGuess(target.name, note, by_place=not _says_outcome(target))
 
 
 def _odd_one_out(free: list[Variable]) -> Variable | None:
