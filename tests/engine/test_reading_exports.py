@@ -146,3 +146,97 @@ def test_equal_readings_on_different_days_are_no_copies(save):
     assert not open_source(save(table.to_csv(index=False))).flags
     (flag,) = open_source(save(pd.concat([table, table[:2]]).to_csv(index=False))).flags
     assert flag.text.startswith("2 rows are exact copies")
+
+
+@pytest.mark.parametrize("form", ["\n", ",,,\n", "workbook"])
+def test_a_further_table_of_the_same_width_is_known_by_its_names(save, tmp_path, form):
+    second = NUMBERS[:5].set_axis(list("wxyz"), axis=1)
+    if form == "workbook":
+        with pd.ExcelWriter(path := tmp_path / "table.xlsx") as book:
+            NUMBERS.to_excel(book, index=False)
+            second.to_excel(book, index=False, startrow=26)
+    else:
+        path = save(NUMBERS.to_csv(index=False) + form + second.to_csv(index=False))
+    contents = read(path)
+    pd.testing.assert_frame_equal(contents.frame, NUMBERS)
+    assert "1 further table" in contents.questions[0] and "line 27" in contents.questions[0]
+    pd.testing.assert_frame_equal(read(path, Format(header=27)).frame, second)
+
+
+@pytest.mark.parametrize("between", ["lost,refused,lost,lost\n", "\nlost,lost,lost,lost\n", "\na,b,c,d\n"])
+def test_a_row_of_words_alone_does_not_end_a_table(save, between):
+    text = NUMBERS[:20].to_csv(index=False) + between + NUMBERS[20:].to_csv(index=False, header=False)
+    assert read(save(text)).frame["a"].dropna().tolist() == NUMBERS["a"].tolist()
+
+
+def test_the_smaller_of_two_tables_can_be_chosen(save):
+    path = save(NUMBERS[:5].to_csv(index=False) + "\n" + NUMBERS.set_axis(list("wxyz"), axis=1).to_csv(index=False))
+    with pytest.raises(InputError, match="several tables"):
+        read(path)
+    pd.testing.assert_frame_equal(read(path, Format(header=1)).frame, NUMBERS[:5])
+
+
+@pytest.mark.parametrize("remark", [(), (450,)])
+def test_the_grid_of_a_plate_keeps_its_columns_and_is_asked_about(save, remark):
+    wells = np.random.default_rng(0).random((8, 12)).round(3)
+    rows = [(letter, *row, *remark) for letter, row in zip("ABCDEFGH", wells, strict=True)]
+    contents = read(save(lines([("", *range(1, 13)), *rows], "\t")))
+    np.testing.assert_array_equal(contents.frame[[str(n) for n in range(1, 13)]], wells)
+    assert "plate" in contents.questions[0]
+
+
+def test_a_year_names_its_column_under_titles_that_a_spreadsheet_padded(save):
+    titles = ",Indicators,,,\nUpdated,last spring,,,\n,,,,\nLand,Code,Series,Unit,2015\n"
+    rows = [(f"Land {n}", f"L{n}", "Output", "tonnes", a) for n, a in enumerate(NUMBERS["a"])]
+    assert read(save(titles + lines(rows))).frame["2015"].tolist() == NUMBERS["a"].tolist()
+
+
+def test_dates_name_the_columns_under_a_heading_for_them_all(save):
+    days = [f"31.12.{year}" for year in range(2016, 2020)]
+    rows = [(f"Land {n}", *row) for n, row in enumerate(NUMBERS.values)]
+    contents = read(save(lines([("", "Stichtag", "", "", ""), ("", *days), *rows], ";")))
+    np.testing.assert_array_equal(contents.frame[days], NUMBERS)
+    assert not contents.questions
+
+
+@pytest.mark.parametrize(("log_mean", "spread"), [(0, 2), (-4, 0.5)])
+def test_numbered_taxa_in_rows_are_asked_about(save, log_mean, spread):
+    random = np.random.default_rng(0)
+    counts = random.poisson(random.lognormal(log_mean, spread, (200, 1)), (200, 10))
+    table = pd.DataFrame(counts, columns=[f"swab_{letter}" for letter in "abcdefghij"]).rename_axis("OTU")
+    assert "--transpose" in read(save(table.to_csv())).questions[0]
+
+
+def test_a_wild_row_without_a_first_cell_is_not_called_nan(save):
+    text = NUMBERS.to_csv(index=False) + ",9e6,8e6,7e6\n"
+    assert read(save(text)).questions == (
+        "Row 25 is wildly unlike the rest; if it is no sample, delete it from the file.",
+    )
+
+
+@pytest.mark.parametrize(
+    ("cells", "last"),
+    [(["Q42010", "Q12011"], "2011-01-01"), (["03/04/2020 10:00:00.25", "03/04/2020 10:00:00.5"], "2020-03-04")],
+)
+def test_quarters_without_a_mark_and_fractions_of_seconds_are_dates(save, cells, last):
+    frame = read(save(NUMBERS.assign(when=cells * 12).to_csv(index=False))).frame
+    assert frame["when"].iloc[-1].normalize() == pd.Timestamp(last)
+
+
+@pytest.mark.parametrize(
+    ("last", "target"),
+    [
+        ({"radio": [0, 1] * 12, "alarm": [0, 0, 1] * 8, "roof": [1, 0, 1] * 8, "hook": [1, 0] * 12}, "price"),
+        ({"furnishing": ["none", "some", "full"] * 8}, "price"),
+        ({"bought": [0, 1] * 12}, "bought"),
+    ],
+)
+def test_a_price_comes_before_a_last_column_that_is_no_verdict(save, last, target):
+    table = NUMBERS.rename(columns={"a": "price"}).assign(**last)
+    assert open_source(save(table.to_csv(index=False))).data.target == target
+
+
+@pytest.mark.parametrize(("from_r", "target"), [(True, "a"), (False, "age")])
+def test_a_table_from_r_that_ends_in_age_starts_with_its_target(save, from_r, target):
+    table = NUMBERS.rename(columns={"d": "age"})
+    assert open_source(save(table.to_csv(index=from_r))).data.target == target

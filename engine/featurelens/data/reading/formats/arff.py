@@ -11,7 +11,6 @@ from featurelens.base.progress import Progress
 from featurelens.data.reading import limits
 from featurelens.data.reading.formats.text import TextFile
 from featurelens.data.reading.layout.body import gather
-from featurelens.data.reading.layout.header import Layout
 from featurelens.data.reading.layout.rows import Row
 from featurelens.data.reading.table import Table, texts
 
@@ -55,7 +54,7 @@ def read_arff(file: TextFile, progress: Progress) -> Table:
     zeros = []  # what a sparse row leaves out: 0, or the first of an attribute's values
     date_patterns = {}
     with file.open() as stream:
-        lines = _tokenize(iter(stream), file, progress)
+        lines = _tokenize(stream, file, progress)
         for name, kind, details in _attributes(lines):
             if kind == "{":
                 table.categorical.add(name)
@@ -66,7 +65,7 @@ def read_arff(file: TextFile, progress: Progress) -> Table:
         if not table.names:
             raise InputError("The ARFF file declares no attributes; export it again.")
         limits.check_table(file.lines - len(table.names), len(table.names))
-        gather(_rows(lines, zeros, table), Layout(table, []))
+        gather(_rows(lines, zeros, table), table)
     for position, pattern in date_patterns.items():
         table.columns[position] = _dates(table.columns[position], pattern, table.names[position])
     return table

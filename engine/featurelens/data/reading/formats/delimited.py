@@ -23,7 +23,7 @@ from featurelens.data.contents import Format
 from featurelens.data.reading import limits
 from featurelens.data.reading.formats.aligned import Alignment, find_alignment
 from featurelens.data.reading.formats.text import TextFile
-from featurelens.data.reading.layout.body import gather, without_other_tables
+from featurelens.data.reading.layout.body import may_hold_other_tables, read_body
 from featurelens.data.reading.layout.header import Layout, find_layout, take_head
 from featurelens.data.reading.layout.rows import COMMENT, Row
 from featurelens.data.reading.names import option
@@ -54,10 +54,9 @@ def read_delimited(file: TextFile, format: Format, progress: Progress) -> Table:
     if format.transpose:
         limits.check_table(len(table.names), file.lines - start)
     table.columns = [] if alignment else _split_regular(file, dialect, layout, progress)
-    if not table.columns:
+    if not table.columns or may_hold_other_tables(layout):
         with file.open() as stream:
-            rows = (row for row in _rows(stream, dialect, alignment, file, progress) if row.line >= start)
-            gather(without_other_tables(rows, layout), layout)
+            read_body(_rows(stream, dialect, alignment, file, progress), layout, format)
     if alignment:
         sentences = table.notes if table.found["header"] else table.questions
         sentences.append("The columns were told apart by how they line up; check that each holds one thing.")

@@ -52,9 +52,10 @@ def read_images(
         images = _grey_if_it_is(images)
     _scale(images, np.array([header.deep for header in read]))
 
-    table = _table(list(transparent), format, labels_inside(root))
-    if "class" not in table.names and (labels := format.labels or labels_inside(root)):
-        folder.others = [file for file in folder.others if root / file != Path(labels)]
+    labels = Path(format.labels) if format.labels else labels_inside(root)
+    table = _table(list(transparent), format, labels)
+    if "class" not in table.names:
+        folder.others = [file for file in folder.others if root / file != labels]
     table.found = {"size": max(shape[:2]), "color": "rgb" if images.ndim == 4 else "grey"}
     table.changes += folder.losses() + _changes(read, shape, sum(transparent.values()))
     if deep := sum(header.deep for header in read):
@@ -157,9 +158,10 @@ def _shape(headers: list[Header], side: int | None, colored: bool) -> tuple[int,
 
 def _scale(images: np.ndarray, deep: np.ndarray) -> None:
     """To 0 to 1, in place. Deep images share one scale; cameras seldom fill 16 bits, so it ends at their brightest."""
-    black = min((float(images[place].min()) for place in np.flatnonzero(deep)), default=0)
+    black = min([0, *(float(images[place].min()) for place in np.flatnonzero(deep))])
     white = max((float(images[place].max()) for place in np.flatnonzero(deep)), default=0)
-    black, white = min(black, 0), white if deep.all() or white <= 1 else max(white, 65535)
+    if white > 1 and not deep.all():  # beside images of 8 bits, which keep their full scale
+        white = max(white, 65535)
     for image, is_deep in zip(images, deep, strict=True):
         image[:] = (image - black) / (white - black or 1) if is_deep else image / 255
 

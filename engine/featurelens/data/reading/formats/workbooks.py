@@ -14,7 +14,7 @@ from featurelens.base.progress import Progress
 from featurelens.base.words import listing
 from featurelens.data.contents import Format
 from featurelens.data.reading import limits
-from featurelens.data.reading.layout.body import gather
+from featurelens.data.reading.layout.body import read_body
 from featurelens.data.reading.layout.header import find_layout, take_head
 from featurelens.data.reading.layout.rows import Row
 from featurelens.data.reading.names import option, quoted
@@ -45,9 +45,8 @@ def read_workbook(path: Path, format: Format, progress: Progress) -> Table:
         sheet, merges = _load(workbook, format.sheet) if format.sheet else _first_with_data(workbook, names, progress)
     limits.check_table(sheet.height - 1, sheet.width)
     pointed: list[str] = []
-    rows = _rows(sheet, merges, format, pointed, progress)
-    layout = find_layout(take_head(rows, format), format)
-    table = gather(chain(layout.body, rows), layout)
+    layout = find_layout(take_head(_rows(sheet, merges, format, [], progress.part(0, 0)), format), format)
+    table = read_body(_rows(sheet, merges, format, pointed, progress), layout, format)
     table.found["sheet"] = sheet.name
     if pointed and not format.decimal and all(map(_THOUSANDS.fullmatch, pointed)):
         table.questions.append(

@@ -1,6 +1,6 @@
 """The rows under the header: gathered into columns, and cleared of those that are not data."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice
 
 import numpy as np
@@ -9,10 +9,11 @@ import pyarrow.compute as pc
 
 from featurelens.base.errors import InputError
 from featurelens.base.words import count, listing
+from featurelens.data.contents import Format
 from featurelens.data.reading import limits
 from featurelens.data.reading.layout.closing import drop_closing_rows
 from featurelens.data.reading.layout.header import Layout
-from featurelens.data.reading.layout.rows import Row, Shape
+from featurelens.data.reading.layout.rows import Row, Shape, is_word
 from featurelens.data.reading.names import option, quoted
 from featurelens.data.reading.table import Table, is_text, split_columns, texts
 from featurelens.data.reading.values.missing import MISSING_NUMBER, NONE
@@ -23,37 +24,64 @@ _BLANK = pa.array([""])
 _JUDGED = 50  # rows of a block
 
 
-def without_other_tables(rows: Iterable[Row], layout: Layout) -> Iterator[Row]:
-    """Instruments write further tables below the first: blocks after a blank line, with no row of its width."""
-    table, others = layout.table, []
+def read_body(rows: Iterable[Row], layout: Layout, format: Format) -> Table:
+    """From all rows of the file, blank ones too."""
+    body = (row for row in rows if row.line >= layout.body[0].line)
+    return gather(_without_other_tables(body, layout, bool(format.header)), layout.table, layout.shape)
+
+
+def _without_other_tables(rows: Iterable[Row], layout: Layout, chosen: bool) -> Iterator[Row]:
+    """Further tables stand below the first, after a blank line. One that the user has `chosen` may be the smaller."""
+    others = []
     kept = skipped = 0  # cells
-    blocks = (block for filled, block in groupby(rows, lambda row: row.filled > 0 or len(row.cells) > 1) if filled)
-    for position, block in enumerate(blocks):
+    for filled, block in groupby(rows, lambda row: row.filled > 0):
         head = list(islice(block, _JUDGED))
-        if position > 0 and _is_other_table(head, layout):
+        if filled and kept and _is_other_table(head, layout):
             others.append(head[0])
             skipped += sum(row.filled for row in chain(head, block))
             continue
         for row in chain(head, block):
             kept += row.filled
-            yield row
+            if filled or len(row.cells) > 1:
+                yield row
     advice = f"set {option('header')} to the line of its names, or save it as a file of its own"
-    if skipped > kept:
+    if skipped > kept and not chosen:
         raise InputError(f"The file holds several tables, with another from {others[0]}; to read one, {advice}.")
     if others:
-        found = f"{count(len(others), 'further table')} of another width, from {others[0]}"
-        table.questions.append(f"Skipped {found}; to read one, {advice}.")
+        found = f"{count(len(others), 'further table')}, from {others[0]}"
+        layout.table.questions.append(f"Skipped {found}; to read one, {advice}.")
 
 
 def _is_other_table(rows: list[Row], layout: Layout) -> bool:
-    if len(rows) == 1 or any(len(layout.table.names) in (len(row.cells), row.length) for row in rows):
+    """It has names of its own, or another width."""
+    names, shape = layout.table.names, layout.shape
+    if len(rows) == 1 or all(_is_remark(row, shape) for row in rows):
         return False
-    return not all(_is_remark(row, layout.shape) for row in rows)
+    first = next((row for row in rows[:-1] if not shape.is_title(row)), rows[0])
+    if not shape.tally(first)[0] and _are_new_names([first.cell(j) for j in shape.numeric[:2]], names):
+        return True
+    wider = sum(row.length > len(names) for row in rows) > len(rows) / 2
+    return wider or not any(len(names) in (len(row.cells), row.length) for row in rows)
 
 
-def gather(rows: Iterable[Row], layout: Layout) -> Table:
-    """Fill the layout's table with the rows, as columns of strings. No row of another length passes unmentioned."""
+def may_hold_other_tables(layout: Layout) -> bool:
+    """Whether a row has new names in the first two columns of numbers. It takes the blank lines to be sure."""
     table = layout.table
+    columns = [table.columns[j] for j in layout.shape.numeric[:2] if j < len(table.columns)]
+    if len(columns) < 2:
+        return False
+    wordy = pc.and_not(pc.greater_equal(columns[0], "A"), pc.is_in(columns[0], _NOTHING))  # digits sort before letters
+    pairs = zip(*(texts(column.filter(wordy)) for column in columns), strict=True)
+    return any(_are_new_names(pair, table.names) for pair in set(pairs))
+
+
+def _are_new_names(cells: Sequence[str], names: list[str]) -> bool:
+    own = {cell for cell in cells if cell >= "A" and is_word(cell)}
+    return len(own) == 2 and not own.issubset(names)
+
+
+def gather(rows: Iterable[Row], table: Table, shape: Shape | None = None) -> Table:
+    """Fill the table with the rows, as columns of strings. No row of another length passes unmentioned."""
     width = len(table.names)
     batches, cells = [], []
     short, remarks, last_line = [], [], 0
@@ -61,13 +89,14 @@ def gather(rows: Iterable[Row], layout: Layout) -> Table:
         if len(row.cells) != width:
             if not row.filled:
                 continue
-            if _is_remark(row, layout.shape):
+            if _is_remark(row, shape):
                 remarks.append(row)
                 continue
             if any(map(str.strip, row.cells[width:])):
                 raise InputError(
                     f"The table has {count(width, 'column')} but {row} has {len(row.cells):,} cells; "
-                    f"put quotes around cells that hold the separator, or set {option('separator')}."
+                    "save each table as a file of its own, put quotes around cells that hold the separator, "
+                    f"or set {option('separator')}."
                 )
             if len(row.cells) < width:
                 short.append(f"{row.line:,}")

@@ -28,7 +28,7 @@ class Layout:
 
     table: Table
     body: list[Row]
-    shape: Shape | None = None
+    shape: Shape
 
 
 def take_head(rows: Iterator[Row], format: Format) -> list[Row]:
@@ -62,10 +62,10 @@ def find_layout(head: list[Row], format: Format) -> Layout:
     if above:
         table.notes.append(f"Skipped {count(len(above), 'line')} above the table, from {above[0]}.")
     if header:
-        _read_header(layout, shape, header, above, format)
+        _read_header(layout, header, above, format)
     else:
         table.notes.append("There is no header, so columns are named by their position.")
-    _question_separator(layout, lacks_header=bool(above) and not header)
+    _question_layout(layout, lacks_header=bool(above) and not header)
     return layout
 
 
@@ -76,16 +76,16 @@ def _chosen_header(head: list[Row], line: int | None) -> Row | None:
     return header
 
 
-def _read_header(layout: Layout, shape: Shape, header: Row, above: list[Row], format: Format) -> None:
+def _read_header(layout: Layout, header: Row, above: list[Row], format: Format) -> None:
     """Name the columns, and take the further rows of the header off the body."""
-    table, body = layout.table, layout.body
+    table, body, shape = layout.table, layout.body, layout.shape
     below = [] if format.transpose else _take_subheadings(body, header, shape)
     groups = above[-1] if above and above[-1].line == header.line - 1 else None
     stacked = below or (groups and groups.filled > 1 and len(groups.cells) == shape.width)
     index: list[str] = []
     if stacked and _starts_with_index_names(body, shape):
         index = [cell.strip() for cell in body.pop(0).cells if cell.strip()]
-    table.names = _names(header, layout, shape.width)
+    table.names = _names(header, layout)
     if groups:
         _prefix_groups(table.names, groups)
     if below and _declares_types(below[0], shape):
@@ -146,15 +146,15 @@ def _declare(table: Table, rows: list[Row]) -> None:
             table.ids.append(name)
 
 
-def _names(header: Row, layout: Layout, width: int) -> list[str]:
-    names = [cell.strip() for cell in header.cells]
+def _names(header: Row, layout: Layout) -> list[str]:
+    names, width = [cell.strip() for cell in header.cells], layout.shape.width
     names[0] = names[0].removeprefix("# ")  # as numpy.savetxt writes a header
     rows = [row for row in layout.body if len(row.cells) == width]
     firsts = [row.cell(0) for row in rows]
     distinct = len(set(firsts)) == len(firsts) and all(firsts)
     if len(names) == width - 1:
-        if not any(row.cell(width - 1) for row in rows):
-            names.append("")  # a separator ends each row
+        if not (names[0] and any(row.cell(width - 1) for row in rows)):
+            names.append("")  # the rows' names have their blank corner already, or a separator ends each row
         elif (distinct or all(map(is_word, firsts))) and _all_are_longer(layout.body, len(names)):
             names.insert(0, "")
             sentences = layout.table.notes if distinct else layout.table.questions
@@ -211,8 +211,10 @@ def _descriptions(above: list[Row], width: int) -> dict[str, list[str]]:
     return found
 
 
-def _question_separator(layout: Layout, lacks_header: bool) -> None:
+def _question_layout(layout: Layout, lacks_header: bool) -> None:
     names, questions = layout.table.names, layout.table.questions
+    if names[1:13] == [str(n + 1) for n in range(12)] and [row.cell(0) for row in layout.body[:8]] == list("ABCDEFGH"):
+        questions.append("This looks like the grid of a plate; if each well is a sample, export a row for each well.")
     if lacks_header and len(names) == 2 and all(row.cell(1).isdigit() for row in layout.body):
         questions.append(
             f"Read two unnamed columns; if it is one with decimal commas, set {option('separator')} to semicolon."

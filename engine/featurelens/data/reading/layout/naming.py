@@ -23,22 +23,29 @@ def find_header(head: list[Row], shape: Shape, transpose: bool, questions: list[
         return head[0]
     if header := _words_above_numbers(head, shape, transpose):
         return header
-    first = next((row for row in head if not shape.is_title(row)), head[0])
+    rows = [row for row in head if not shape.is_title(row)] or head
+    first = rows[0]
     if not shape.numeric:
         echoes = shape.echoes(first)
         is_header = echoes <= len(shape.seen) / 4 or len(set(first.cells)) == shape.width > 2 * echoes
         return first if is_header else None
-    numbers, words = shape.tally(first)
-    if shape.echoes(first) and words < 2:
-        return None
+    # A spreadsheet pads its titles to the table's width, so a fuller row below them comes first.
+    fuller = next((row for row in rows if row.filled >= shape.filled / 2 or shape.tally(row)[0]), first)
+    return next((row for row in dict.fromkeys((fuller, first)) if _is_header(row, shape, transpose, questions)), None)
+
+
+def _is_header(row: Row, shape: Shape, transpose: bool, questions: list[str]) -> bool:
+    numbers, words = shape.tally(row)
+    if shape.echoes(row) and words < 2:
+        return False
     if words and not numbers:
-        return first
-    sure, likely = _judge_numbers(first, shape) if numbers == shape.width else _judge_mixed(first, shape, transpose)
+        return True
+    sure, likely = _judge_numbers(row, shape) if numbers == shape.width else _judge_mixed(row, shape, transpose)
     if likely and not sure:
         questions.append(
-            f"Took {first} as the header although it holds numbers; if it is data, set {option('header')} to 0."
+            f"Took {row} as the header although it holds numbers; if it is data, set {option('header')} to 0."
         )
-    return first if sure or likely else None
+    return sure or likely
 
 
 def _words_above_numbers(head: list[Row], shape: Shape, transpose: bool) -> Row | None:
@@ -81,10 +88,11 @@ def _judge_mixed(row: Row, shape: Shape, transpose: bool) -> tuple[bool, bool]:
     named = words > 0 or blank_corner or says_id(row.cell(0))
     # A value that stands alone in a column of recurring ones is more likely its name.
     alone = [seen for column, seen in shape.seen.items() if seen[row.cell(column)] == 1 and len(seen) < seen.total()]
-    if sum(5 * len(seen) < seen.total() for seen in alone) >= 3:
+    strangers = sum(5 * len(seen) < seen.total() for seen in alone)
+    if strangers >= 3:
         return True, True
     if order == Order.NONE:
-        return False, named or (transpose and not shape.is_named_like_data(row))
+        return False, named or strangers == 2 or (transpose and not shape.is_named_like_data(row))
     even = order == Order.EVEN
     return named or numbers > 7 or (even and bool(alone)), transpose or even or numbers > 4
 

@@ -8,12 +8,13 @@ import pandas as pd
 
 from featurelens.data.contents import Format
 from featurelens.data.reading.layout.families import names_annotation
-from featurelens.data.reading.names import ROW_NAME, option, quoted, says_id, says_time
+from featurelens.data.reading.names import ROW_NAME, option, quoted, says_id, says_time, words
 from featurelens.data.reading.values.cells import Typed
 from featurelens.data.reading.values.numbers import value_of
 
 _ROWS, _COLUMNS = 2000, 200  # that are looked at, evenly spread
 _YEAR = re.compile(r"\D?(1[89]|20)\d\d(?!\d)")
+_FEATURE_WORDS = {"gene", "entrez", "probe", "otu", "asv", "taxon", "feature"}  # which may be numbered
 _FEWEST_ROWS = 6
 _FAR = 8  # widths of the middle 80% of a column
 
@@ -31,7 +32,7 @@ def questions_on_shape(columns: dict[str, Typed], format: Format, has_labels: bo
     classes = [column.values.codes for column in some.values() if column.type == "categorical"]
     measures = [position for position, name in enumerate(numeric) if name != names[0] and not names_annotation(name)]
     may_turn = not (format.transpose or has_labels) and _may_turn(columns, [numeric[j] for j in measures], n_rows)
-    if may_turn and _are_samples(numbers[measures]):
+    if may_turn and _are_samples(numbers[measures], _names_features(names[0])):
         yield (
             f"The columns look like samples, and the {n_rows:,} rows like features such as genes; "
             f"if so, turn on {option('transpose')}."
@@ -47,11 +48,15 @@ def _may_turn(columns: dict[str, Typed], measures: list[str], n_rows: int) -> bo
     leading = list(columns)[: 2 if ROW_NAME in columns else 1]
     named_rows = any(columns[name].type == "text" for name in leading)
     if n_rows >= max(100, 5 * len(columns)):
-        return named_rows or says_id(leading[0])
+        return named_rows or says_id(leading[0]) or _names_features(leading[0])
     # Ratings agree as well as samples do, so a shorter table must also number its columns.
     numbers = [digits for name in measures if (digits := re.sub(r"\D", "", name))]
     numbered = len(numbers) > len(measures) / 2 and len(set(numbers)) > 1
     return named_rows and numbered and n_rows > len(measures)
+
+
+def _names_features(name: str) -> bool:
+    return not _FEATURE_WORDS.isdisjoint(words(name))
 
 
 def _names_point(name: str) -> bool:
@@ -64,6 +69,9 @@ def _ask_about_wild(wild: np.ndarray, first: Typed, transposed: bool) -> Iterato
     if not transposed:
         wild = wild[(wild < 2) | (wild >= len(first.values) - 2)]
     for row in wild[:3]:
+        if pd.isna(first.values[row]):
+            yield f"Row {row + 1:,} is wildly unlike the rest; if it is no sample, delete it from the file."
+            continue
         name = quoted(str(first.values[row]).removesuffix(".0"))
         what = f"The column {name}" if transposed else f"Row {row + 1:,}, which starts with {name},"
         yield f"{what} is wildly unlike the rest; if it is no sample, list {name} in {option('skip')}."
@@ -95,10 +103,10 @@ def _are_wild(numbers: np.ndarray, classes: list[np.ndarray], rows: np.ndarray) 
     return (votes >= 2) & (votes > 2 / 3 * len(apart))
 
 
-def _are_samples(numbers: np.ndarray) -> bool:
-    """Samples share a scale, and agree on which features are high."""
+def _are_samples(numbers: np.ndarray, of_named_features: bool) -> bool:
+    """Samples share a scale, and agree on which features are high. Among mostly zeros, the name must tell."""
     frame = pd.DataFrame(numbers.T)
-    if _are_abundances(frame):
+    if _are_abundances(frame) or (of_named_features and np.mean(numbers == 0) > 0.5):
         return True
     sizes = frame.abs().quantile(0.75)
     ranks = frame.rank()

@@ -21,7 +21,7 @@ _YEAR = r"(?:19|20)\d\d"
 _MONTH = re.compile(
     rf"[A-Za-z]{{3,9}}[- ]{_YEAR}|[A-Za-z]{{3}}-\d\d|\d\d?/{_YEAR}|{_YEAR}([-/M]\d\d|[- ][A-Za-z]{{3}})"
 )
-_QUARTER = re.compile(rf"{_YEAR}[- ]?Q[1-4]|Q[1-4][- ]{_YEAR}")
+_QUARTER = re.compile(rf"{_YEAR}[- ]?Q[1-4]|Q[1-4][- ]?{_YEAR}")
 _SERIAL = r"^[1-6][0-9]{4}([.,][0-9]+)?$"
 _ISO = "ISO8601"
 _DAYS = (
@@ -38,7 +38,7 @@ _ORDERED: dict[DateOrder, tuple[str, ...]] = {
     "day": ("%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d.%m.%Y", "%d.%m.%y"),
 }
 _OTHER_ORDER: dict[DateOrder, DateOrder] = {"day": "month", "month": "day"}
-_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 _MONTHS = ("%b-%y", "%b-%Y", "%b %Y", "%B %Y", "%B-%Y", "%m/%Y", "%Y/%m", "%Y-%m", "%YM%m", "%Y-%b", "%Y %b")
 _NO_DATE = np.datetime64("NaT", "us")
 
@@ -78,7 +78,7 @@ def _choose(readings: dict[DateOrder, np.ndarray], examples: list[str]) -> Typed
     if len(readings) == 1 or np.array_equal(readings["day"], readings["month"], equal_nan=True):
         order, dates = next(iter(readings.items()))
         return Typed("date", dates, date_order=order if len(readings) == 1 else None)
-    if "." in examples[0]:  # nobody writes the month first with points
+    if "." in examples[0].partition(":")[0]:  # nobody writes the month first with points
         return Typed("date", readings["day"], date_order="day")
     for order, other in _OTHER_ORDER.items():
         ours, theirs = _unevenness(readings[order]), _unevenness(readings[other])
