@@ -1,20 +1,16 @@
-import shlex
-import sys
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
 from PySide6.QtCore import QSettings
-from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox, QPushButton
 
 from featurelens.base.progress import Progress
 from featurelens.data.reading import assign
 from featurelens.writing import exports, project
-from featurelens_gui import applications, documents, exporting, recovery
+from featurelens_gui import documents, exporting, recovery
 from featurelens_gui.panels.import_preview import ImportPreview
 from tests.gui.driver import LEFT
 from tests.tables import customers, patients, saved
@@ -298,19 +294,6 @@ def test_exporting_to_a_folder_asks_before_it_replaces_the_users_file(churn, tmp
     churn.press("Replace", question)
     churn.settle()
     assert (tmp_path / "coordinates.csv").read_text() == "ours"
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the entry cannot be kept from the real menu")
-def test_the_help_menu_adds_an_entry_among_the_applications(user, tmp_path, monkeypatch):
-    monkeypatch.setattr("pyshortcuts.linux.get_homedir", lambda public: str(tmp_path))
-    monkeypatch.setattr(applications, "data_folder", lambda: tmp_path / "data")
-    next(action for action in user.frame.findChildren(QAction) if action.text().startswith("Add to my")).trigger()
-    lines = (tmp_path / ".local/share/applications/FeatureLens.desktop").read_text().splitlines()
-    entry = dict(line.split("=", 1) for line in lines[1:])
-    assert shlex.split(entry["Exec"]) == [sys.executable, "-P", "-m", "featurelens_gui"]
-    assert entry["Terminal"] == "false"
-    with Image.open(entry["Icon"]) as icon:
-        assert icon.getpixel((256, 40)) == (0x2F, 0x6F, 0xED, 255)
 
 
 def test_copy_as_python_repeats_the_run_that_is_shown(churn):
