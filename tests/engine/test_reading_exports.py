@@ -240,3 +240,16 @@ def test_a_price_comes_before_a_last_column_that_is_no_verdict(save, last, targe
 def test_a_table_from_r_that_ends_in_age_starts_with_its_target(save, from_r, target):
     table = NUMBERS.rename(columns={"d": "age"})
     assert open_source(save(table.to_csv(index=from_r))).data.target == target
+
+
+def test_a_partition_is_no_target(save):
+    table = NUMBERS.assign(Partition=["T", "V"] * 12)
+    assert open_source(save(table.to_csv(index=False))).data.target == "d"
+
+
+@pytest.mark.parametrize(("key", "place"), [("31", "(row 31)"), ("", "(row 31)"), ("k31", "(row 31, k31)")])
+def test_a_wild_cell_names_its_row_by_an_id_that_adds_something(save, key, place):
+    table = pd.DataFrame(np.random.default_rng(0).normal(50, 5, (60, 3)).round(2), columns=list("abc"))
+    table.insert(0, "id", [key if n == 31 else str(n) for n in range(1, 61)])
+    table.loc[30, "a"] = 9000
+    assert any(place in flag.text for flag in open_source(save(table.to_csv(index=False))).flags)

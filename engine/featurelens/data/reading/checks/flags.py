@@ -98,8 +98,8 @@ def _odd_values(source: Source, X: np.ndarray, names: Sequence[str]) -> Iterator
 
 
 def _row(source: Source, row: int) -> str:
-    number = f"row {source.rows[row] + 1}"
-    return f"{number}, {source.row_name(row)}" if source.settled.id else number
+    number, name = str(source.rows[row] + 1), source.row_name(row)
+    return f"row {number}, {name}" if source.settled.id and name not in (number, "nan") else f"row {number}"
 
 
 def _with_missing(source: Source, entries: list[str]) -> Format:
