@@ -14,7 +14,7 @@ import pandas as pd
 from sklearn.model_selection import train_test_split
 
 from featurelens.base.progress import Progress
-from featurelens.base.threads import one_blas_thread
+from featurelens.base.threads import take_over_process
 from featurelens.data.contents import Format
 from featurelens.data.reading import open_source
 from featurelens.data.source import Roles
@@ -169,7 +169,7 @@ def on_noise(shape, seed):
 
 
 def main(only):
-    one_blas_thread()
+    take_over_process()
     wanted = re.compile(only).search
     for name in ("titanic", "sonar", "ames"):  # compiling is no part of any time
         run(Auto(), table(name))

@@ -14,7 +14,7 @@ import pandas as pd
 
 from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
-from featurelens.base.threads import one_blas_thread
+from featurelens.base.threads import take_over_process
 from featurelens.methods import catalog
 from featurelens.models.fold import Split
 from featurelens.runs import nested
@@ -93,7 +93,7 @@ def trials(only):
 
 
 def main(only):
-    one_blas_thread()
+    take_over_process()
     runs, failures = trials(only), 0
     heading(
         "Tables", "Runs", "Interval holds", "Its width in errors", "Noise beats chance", "Stability of noise", "Stable"

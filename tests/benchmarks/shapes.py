@@ -8,7 +8,7 @@ from pathlib import Path
 
 from featurelens.base.errors import InputError, Stopped
 from featurelens.base.progress import Progress
-from featurelens.base.threads import one_blas_thread
+from featurelens.base.threads import take_over_process
 from featurelens.data.reading import open_source
 from featurelens.methods import catalog
 from featurelens.presenting.warming import warm
@@ -39,7 +39,7 @@ def patiently(work, estimate):
 
 def measure(method, path, verify):
     """The cells of a run and of its verification, and the peak memory."""
-    one_blas_thread()
+    take_over_process()
     source = open_source(path)
     try:
         resolved = running.prepare(method, source.data)

@@ -8,11 +8,11 @@ def ours(method, data):
     from dataclasses import replace
 
     from featurelens.base.progress import Progress
-    from featurelens.base.threads import one_blas_thread
+    from featurelens.base.threads import take_over_process
     from featurelens.methods.reductions.shared.maps import Embedding
     from featurelens.runs.running import prepare
 
-    one_blas_thread()
+    take_over_process()
     seconds, result = timed(lambda: prepare(method, data).run(data, Progress()))
     return seconds, replace(result, history=None, state={}) if isinstance(result, Embedding) else result
 

@@ -38,7 +38,7 @@ def released():
 
 
 def ours():
-    import_module("featurelens.base.threads").one_blas_thread()
+    import_module("featurelens.base.threads").take_over_process()
     return imported("featurelens", PLACES)
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import psutil
 from filelock import FileLock
+from llvmlite import binding as llvm
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 
@@ -47,6 +48,12 @@ def _locked(path: Path) -> ExitStack:
     with event.trigger_event(WAITING), suppress(OSError):
         held.enter_context(FileLock(path, timeout=PATIENCE_SECONDS, is_singleton=True))
     return held
+
+
+def spare_unrolling() -> None:
+    """Leave loops of unknown length rolled. Unrolling takes a seventh of the time to compile, and changes no result."""
+    for option in ("-unroll-runtime=false", "-unroll-allow-partial=false"):
+        llvm.set_option("featurelens", option)
 
 
 def missing_from_cache(kernel: Any) -> bool:

@@ -16,7 +16,7 @@ import numba
 from threadpoolctl import threadpool_limits
 
 from featurelens.base import allocator, blas
-from featurelens.base.compiling import share_between_processes
+from featurelens.base.compiling import share_between_processes, spare_unrolling
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -30,9 +30,10 @@ _pool = ThreadPoolExecutor(CORES, thread_name_prefix="engine", initializer=blas.
 _seats = ContextVar("seats", default=Semaphore(CORES))  # noqa: B039  (all work without a limit shares these)
 
 
-def one_blas_thread() -> None:
-    """Limit BLAS for good, and what many threads hoard, in a process that is ours."""
+def take_over_process() -> None:
+    """Settings that last, for a process that is ours and not a library's user's."""
     threadpool_limits(1, user_api="blas")
+    spare_unrolling()
     if CORES > FEW_CORES:
         allocator.return_large_arrays()
 

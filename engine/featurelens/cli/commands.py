@@ -13,7 +13,7 @@ import pandas as pd
 
 from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
-from featurelens.base.threads import one_blas_thread
+from featurelens.base.threads import take_over_process
 from featurelens.base.words import count, duration, listing
 from featurelens.cli.applying import apply, save
 from featurelens.cli.options import given
@@ -45,7 +45,7 @@ MOST_NOTES = 3  # more would bury what matters, so they are only counted
 
 def carry_out(command: str, options: argparse.Namespace, progress: Progress) -> None:
     gc.freeze()  # or every collection would walk through all that was imported
-    one_blas_thread()
+    take_over_process()
     act = {"methods": _methods, "inspect": _inspect, "run": _run, "compare": _compare, "apply": apply}[command]
     act(options, progress)
 

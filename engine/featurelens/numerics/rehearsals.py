@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from featurelens.base.compiling import missing_from_cache, start_process, work_for
+from featurelens.base.compiling import missing_from_cache, spare_unrolling, start_process, work_for
 from featurelens.base.threads import CORES
 from featurelens.numerics import boosting_kernels, logistic_kernels
 from featurelens.numerics.boosting import add_trees, boost
@@ -62,6 +62,7 @@ def _main(parent: str, name: str) -> None:
     rehearse, _, niceness = REHEARSALS[name]
     if sys.platform != "win32":
         os.nice(niceness)
+    spare_unrolling()
     gc.disable()  # collecting takes a tenth of the compiler's time, and frees little
     work_for(int(parent), rehearse)
 

@@ -9,7 +9,7 @@ from numba.core import event
 from featurelens.base.compiling import WAITING
 from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
-from featurelens.base.threads import one_blas_thread
+from featurelens.base.threads import take_over_process
 from featurelens.data.dataset import Dataset
 from featurelens.data.reading.samples import datasets
 from featurelens.methods import catalog
@@ -40,7 +40,7 @@ def compiling() -> bool:
 
 def load_engine() -> None:
     """Import every method, and ready the kernels that the window's own thread calls."""
-    one_blas_thread()
+    take_over_process()
     event.register("numba:compile", _compilations)
     event.register(WAITING, _compilations)
     catalog.methods()
