@@ -139,7 +139,7 @@ def test_a_moved_threshold_reaches_the_report_and_the_new_rows(tmp_path):
 def test_a_logged_target_says_so_for_new_rows_too(tmp_path):
     path = saved(customers().assign(price=np.arange(90.0) + 1), tmp_path)
     run = verified(catalog.find("correlation")(k=2), open_source(path, roles=Roles(target="price", log_target=True)))
-    assert present_outcome(apply_to_file(run, path, Progress())).headline().text.startswith("log price in table.csv")
+    assert ". log price in table.csv" in present_outcome(apply_to_file(run, path, Progress())).headline().text
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ from featurelens.presenting.maps import dimensions
 from featurelens.presenting.performance import performance_blocks
 from featurelens.presenting.plain_words import in_practice
 from featurelens.presenting.tables import AT_THRESHOLD
-from featurelens.presenting.verdicts.headline import Headline
+from featurelens.presenting.verdicts.headline import Glance, Headline
 from featurelens.presenting.verdicts.on_selection import honest_score
 from featurelens.runs.held_out import held_out
 from featurelens.runs.outcomes import RECOGNISING_COMPONENTS, Mapped, Outcome, Predicted
@@ -74,6 +74,16 @@ class OutcomePresentation(ABC):
     def lesser_notes(self) -> tuple[str, ...]:
         return self.outcome.new.changes
 
+    def _owning_up(self, scored: Headline, what: str) -> Headline:
+        """A score's headline, led by how many of its rows the run had seen, if any."""
+        seen = self.outcome.seen
+        if not seen.rows:
+            return scored
+        number = f"{seen.rows:,}" if seen.exact else f"About {seen.rows:,}"
+        claim = f"{number} of these {what}, so the score flatters it"
+        glance = Glance(claim, (scored.text,), (scored.detail,))
+        return Headline(f"{claim}. {scored.text}", scored.detail, warning=True, glance=glance)
+
 
 @dataclass(frozen=True, eq=False)
 class PredictedPresentation(OutcomePresentation):
@@ -114,14 +124,16 @@ class PredictedPresentation(OutcomePresentation):
         if model.metric == "log_loss" and new.y is not None:  # which says little by itself
             score += f", accuracy {(self.outcome.predictions.called[scored] == new.y[scored]).mean():.1%},"
         target = f"log {model.schema.target}" if self.is_logged else model.schema.target
-        return Headline(f"{target} in {new.name}: {score} on {among}", detail)
+        headline = Headline(f"{target} in {new.name}: {score} on {among}", detail)
+        return self._owning_up(headline, "rows trained the model")
 
     def summary(self) -> dict[str, Any]:
         model = self.outcome.model
-        facts = {"rows": len(self.outcome.new.X), "target": model.schema.target, "model": model.model}
+        facts: dict[str, Any] = {"rows": len(self.outcome.new.X), "target": model.schema.target, "model": model.model}
         if self.outcome.new.y is None:
             return facts
-        return facts | {"metric": model.metric, "score": self.score, "scored_rows": len(self._scored_rows())}
+        facts |= {"metric": model.metric, "score": self.score, "scored_rows": len(self._scored_rows())}
+        return facts | {"training_rows": self.outcome.seen.rows} if self.outcome.run else facts
 
     def lesser_notes(self) -> tuple[str, ...]:
         model, notes = self.outcome.model, list(super().lesser_notes())
@@ -230,7 +242,8 @@ class MappedPresentation(OutcomePresentation):
             return Headline(f"{new.name} is nearest to {row['prediction']}", f"The closest image is {row['nearest']}.")
         if self.accuracy is None:
             return Headline(placed)
-        return Headline(f"{placed}: {self.accuracy:.1%} recognised", "Each got the class of the nearest known image.")
+        scored = Headline(f"{placed}: {self.accuracy:.1%} recognised", "Each got the class of the nearest known image.")
+        return self._owning_up(scored, "images made the map")
 
     def summary(self) -> dict[str, Any]:
         rows, dimensions = self.outcome.coordinates.shape

@@ -14,6 +14,7 @@ from featurelens.data.source import Roles, Source
 from featurelens.methods.reductions.shared.maps import Projection
 from featurelens.numerics.neighbors import nearest
 from featurelens.runs.applying import Answers, Trained, TrainedMap, TrainedModel, train
+from featurelens.runs.overlap import Overlap, overlap
 from featurelens.runs.running import Run
 
 RECOGNISING_COMPONENTS = 50  # later ones hold mostly noise
@@ -22,12 +23,13 @@ NEAREST_SHOWN = 3
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Predicted:
-    """`run` is the one that the model came from, unless it came from a file."""
+    """`run` is the one that the model came from, unless it came from a file. `seen` counts its rows among these."""
 
     model: TrainedModel
     new: NewRows
     predictions: Answers
     run: Run | None = None
+    seen: Overlap = Overlap()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,6 +41,7 @@ class Mapped:
     coordinates: np.ndarray
     run: Run | None = None
     nearest: np.ndarray | None = None
+    seen: Overlap = Overlap()
 
 
 Outcome = Predicted | Mapped
@@ -80,9 +83,12 @@ def _with_open_labels(new: NewRows, schema: Schema, source: Source, progress: Pr
 
 def _outcome(trained: Trained, new: NewRows, run: Run | None, progress: Progress) -> Outcome:
     if isinstance(trained, TrainedModel):
-        return Predicted(model=trained, new=new, predictions=trained.predict(new.X, progress), run=run)
+        seen = overlap(run.source, new) if run else Overlap()
+        return Predicted(model=trained, new=new, predictions=trained.predict(new.X, progress), run=run, seen=seen)
     coordinates = trained.place(new.X, progress)
-    return Mapped(map=trained, new=new, coordinates=coordinates, run=run, nearest=_nearest(run, coordinates, progress))
+    closest = _nearest(run, coordinates, progress)
+    seen = overlap(run.source, new) if run and closest is not None else Overlap()  # other maps have no score to flatter
+    return Mapped(map=trained, new=new, coordinates=coordinates, run=run, nearest=closest, seen=seen)
 
 
 def _nearest(run: Run | None, coordinates: np.ndarray, progress: Progress) -> np.ndarray | None:
