@@ -21,6 +21,7 @@ from featurelens.methods.reductions.shared.reduction import Resumable
 from featurelens.presenting.charts.performance import Threshold
 from featurelens.runs import running
 from featurelens.runs.comparison import Compare
+from featurelens.runs.further import resuming_seconds
 from featurelens.runs.running import Run
 from featurelens_gui.applied import Applied
 from featurelens_gui.faults import Fault
@@ -29,6 +30,11 @@ from featurelens_gui.job import Job, Jobs
 CHEAP_SECONDS = 4.0  # to the first answer
 CHEAP_WITH_VERIFYING = 10.0
 EDIT_SECONDS = 1e-3  # what a change by hand counts for among unsaved work
+
+
+def about(seconds: float) -> str:
+    """An estimate, as it stands beside a button."""
+    return "under a second" if seconds < 1 else f"about {duration(seconds)}"
 
 
 @dataclass(eq=False)
@@ -93,9 +99,8 @@ class Plan:
 
     @property
     def text(self) -> str:
-        time = "under a second" if self.seconds < 1 else f"about {duration(self.seconds)}"
         later = f"then {duration(self.verifying)} to verify" if self.verifying > CHEAP_SECONDS else ""
-        return self.obstacle or ", ".join(filter(None, [self.workload, time, later]))
+        return self.obstacle or ", ".join(filter(None, [self.workload, about(self.seconds), later]))
 
 
 class Workspace(QObject):
@@ -375,7 +380,8 @@ class Workspace(QObject):
                 entry.method = entry.run.method
                 self._changed(entry)
 
-        job = Job(method.title, partial(running.execute, method, source, **earlier), ended=ended, estimate=plan.seconds)
+        estimate = resuming_seconds(previous) if previous else plan.seconds
+        job = Job(method.title, partial(running.execute, method, source, **earlier), ended=ended, estimate=estimate)
         job.partial = lambda result: keep(result, job.seconds, False)
         entry.computing = self.jobs.start(job)
 

@@ -103,6 +103,7 @@ def test_the_player_plays_pauses_steps_scrubs_and_continues(churn):
     churn.wait(lambda: player.frame is None or player.frame > 2)
     churn.press("Play or pause")
     assert not player.playing
+    assert churn.page.further.text() == "More iterations (under a second)"
     churn.press("More iterations")
     churn.settle()
     assert churn.run.result.history.iterations[-1] == churn.run.method.iterations > 100 and churn.run.verified

@@ -151,6 +151,7 @@ def test_the_methods_to_compare_are_ticked_by_their_titles(churn):
 def test_more_resamples_steady_the_stability_and_leave_the_score(churn):
     churn.choose("correlation")
     headline, page = churn.headline, churn.turn("Stability")
+    assert page.more.text() == "More resamples (under a second)"
     churn.press("More resamples")
     churn.settle()
     assert "over 18 reruns" in page.verdict.text() and churn.headline == headline

@@ -17,6 +17,7 @@ from featurelens.presenting.charts.following import Following
 from featurelens.presenting.charts.kinds import Bars, Gallery
 from featurelens.presenting.embedding import EmbeddingPresentation
 from featurelens.presenting.projection import ProjectionPresentation
+from featurelens.runs.further import resuming_seconds
 from featurelens.runs.running import Run
 from featurelens_gui.plots.bars import BarsCanvas
 from featurelens_gui.plots.card import Card
@@ -30,7 +31,7 @@ from featurelens_gui.views.page import Page
 from featurelens_gui.views.selection_bar import SelectionBar
 from featurelens_gui.views.space_pane import SpacePane
 from featurelens_gui.widgets import STRETCH, box, button, column, grid, label, named, row, toggle, tool
-from featurelens_gui.workspace import Entry, Workspace
+from featurelens_gui.workspace import Entry, Workspace, about
 
 MOST_MAPS = 4
 
@@ -91,12 +92,15 @@ class MapPage(Page):
         history, live = result.history if isinstance(result, Embedding) else None, self.entry.computing is not None
         if fresh:
             self._offer_tools(run, result)
+            self.further.setText("More iterations")
         self.controls.use(run.source)
         self._playback.setVisible(history is not None)
         self.further.setVisible(isinstance(run.method, Resumable))
         if live and self.further.hasFocus():
             self.player.play_button.setFocus()
         self.further.setEnabled(not live)
+        if not live:
+            self.further.setText(f"More iterations ({about(resuming_seconds(run))})")
         self.player.load(history, live, fresh)
         self.pane.entry = self.entry
         if isinstance(result, Projection) and run.source is not self._followed_in:

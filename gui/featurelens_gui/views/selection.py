@@ -9,6 +9,7 @@ from featurelens.presenting.cells import short_names
 from featurelens.presenting.charts import selection, steps
 from featurelens.presenting.path import PathPresentation
 from featurelens.presenting.selection import SelectionPresentation
+from featurelens.runs.further import resampling_seconds
 from featurelens.runs.running import Run
 from featurelens.scoring.measures import Measure
 from featurelens.scoring.metrics import METRICS
@@ -18,7 +19,7 @@ from featurelens_gui.plots.plot import PlotCanvas
 from featurelens_gui.tables import FrameTable
 from featurelens_gui.views.page import Page
 from featurelens_gui.widgets import button, column, empty, label, row, tip, toggle
-from featurelens_gui.workspace import Workspace
+from featurelens_gui.workspace import Workspace, about
 
 RESAMPLE_ROUNDS = 4
 MANY_BARS = 100
@@ -133,6 +134,7 @@ class StabilityPage(Page):
     def refresh(self, fresh: bool) -> None:
         run, shown = self.run, self.shown(SelectionPresentation)
         self.more.setEnabled(run.verified and self.entry is not None and not self.entry.verifying)
+        self.more.setText(f"More resamples ({about(resampling_seconds(run, RESAMPLE_ROUNDS))})")
         self.verdict.setText(shown.stability())
         self.bars.set_chart(
             selection.stability_bars(run) if run.reruns else None, "Stability appears here once verification ends."
