@@ -188,3 +188,9 @@ def test_stop_reaches_the_refits(name, forward, tmp_path, monkeypatch):
             present(run, progress).charts()
         else:
             next(each for each in exports.exports(run) if each.name == name).write(tmp_path / name, progress)
+
+
+def test_a_score_no_better_than_chance_shows_what_chance_scores(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3))).add_prefix("g").assign(label=list("aaab") * 10)
+    run = verified(catalog.find("correlation")(metric="accuracy"), open_source(saved(frame, tmp_path)))
+    assert present(run).headline().glance.figures[1] == "with none: 75.0%"

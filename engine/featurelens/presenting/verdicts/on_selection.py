@@ -89,7 +89,10 @@ def headline(run: Run) -> Headline:
         text, notes = f"{text}. {OWN_LIST}", [OWN_LIST, *notes]
     by_hand = run.picked is not None or is_own_list(run)
     first = f"Flattered by your pick: {figures[0]}" if by_hand else opening(figures[0])
-    parts = (first, with_all(run, verification, measure, score.pooled), *figures[1:], MODELS[run.scoring.model].title)
+    references = [with_all(run, verification, measure, score.pooled)]
+    if not score.beats_chance:  # chance can be far above a half
+        references.insert(0, f"with none: {score.text(verification.no_features.mean())}")
+    parts = (first, *references, *figures[1:], MODELS[run.scoring.model].title)
     glance = Glance(claim + doubt, parts, tuple(notes))
     brief = f"{f'{k:,} picked' if by_hand else count(k, unit)} · {measure.noun} {score.text()}"
     better = None if _nonlinear_lead(run, verification, score) is None else _best_few(run)
