@@ -2,6 +2,7 @@ import pandas as pd
 
 from featurelens.base.progress import Progress
 from featurelens.writing.model_file import load_model
+from featurelens_gui.plots.card import Card
 from featurelens_gui.views.new_rows import NewRowsPage
 from tests.tables import customers, image_folder, saved
 
@@ -24,6 +25,11 @@ def test_a_second_file_is_scored_beside_the_folds_and_follows_the_run(churn, tmp
     user.name_file(saved(new[["id", "churn"]], tmp_path, "labels.csv"))
     user.settle()
     assert [len(each.rows) // each.repeats for each in page.performance.sets] == [90, 40]
+    assert any(
+        card.canvas.chart.y.label.startswith("Cross-validation")
+        for card in page.findChildren(Card)
+        if card.canvas.chart and card.canvas.chart.name == "threshold"
+    )
     table = page.scored.frames.frame
     assert f"accuracy {(table['prediction'] == new['churn']).mean():.1%}" in user.headline
 
@@ -50,6 +56,14 @@ def test_rows_without_a_target_and_a_file_without_a_column(user, tmp_path):
     user.menu(user.window.apply_to, "The 2 rows without churn")
     user.settle()
     assert user.page.table.frames.frame["id"].tolist() == ["C0005", "C0007"]
+
+
+def test_the_columns_fit_each_new_file(churn, tmp_path):
+    churn.compute("correlation")
+    new = customers(5, seed=1).drop(columns="churn")
+    narrow = apply_to(churn, "Another table", saved(new, tmp_path, "short.csv")).table.columnWidth(0)
+    page = apply_to(churn, "Another table", saved(new.assign(id=new["id"] * 3), tmp_path, "long.csv"))
+    assert page.table.columnWidth(0) > narrow
 
 
 def test_new_images_stand_on_the_map_and_beside_their_nearest(user, tmp_path):

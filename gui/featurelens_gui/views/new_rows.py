@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+import pandas as pd
 from PySide6.QtCore import Signal
 
 from featurelens.base.progress import Progress
@@ -68,6 +69,9 @@ class NewRowsPage(Page):
     def _show(self, applied: Applied) -> None:
         self.empty()
         self.performance.show_sets(())
+        if self.applied is None or self.applied.request != applied.request:
+            for table in (self.table, self.scored):  # or they keep the widths that fitted another file
+                table.show_frame(pd.DataFrame())
         self.applied, self._cutoff, shown = applied, None, applied.shown
         self.surprise.setText(without_flags(" ".join(shown.outcome.new.surprises)))
         self.options.setVisible(applied.request.path is not None)

@@ -244,7 +244,8 @@ def _draw(sets: Sequence[Predictions], label: int) -> _Drawn:
     if not sets[0].classes:
         return _Drawn(sets, label, performance.amounts(sets))
     usual = performance.usual_threshold(sets[0], label)
-    return _Drawn(sets, label, performance.curves(sets, label), performance.separation(sets[0], label), usual)
+    histogram = performance.separation(sets[0], label, named=len(sets) > 1)
+    return _Drawn(sets, label, performance.curves(sets, label), histogram, usual)
 
 
 def _call(drawn: _Drawn, threshold: float | None) -> _Called:

@@ -149,8 +149,11 @@ def calibration(sets: Sets, label: int) -> Plot:
     return _in_percent("calibration", "Calibration", "Predicted (%)", "Observed (%)", layers)
 
 
-def separation(predictions: Predictions, label: int) -> Plot:
-    """How the model rates a class's rows, upwards, and the other rows, downwards. Its spots pick a percentage."""
+def separation(predictions: Predictions, label: int, named: bool = False) -> Plot:
+    """How the model rates a class's rows, upwards, and the other rows, downwards. Its spots pick a percentage.
+
+    It is `named` where other predictions are in view, so that it is not taken for theirs.
+    """
     names, members = short_names(predictions.classes), predictions.actual == label
     edges, layers = np.linspace(0, 100, HISTOGRAM_BINS + 1), []
     rest = class_color(1 - label) if len(predictions.classes) == 2 else "muted"
@@ -159,11 +162,12 @@ def separation(predictions: Predictions, label: int) -> Plot:
         layers.append(Columns((edges[1:] + edges[:-1]) / 2, sign * shares, color, width=0.88 * edges[1]))
     outcome = class_text(predictions.target, predictions.classes, label)
     step = 10 if max(np.abs(layer.heights).max() for layer in layers) < 45 else 25
+    height = f"{predictions.label} (% of class)" if named else "Share of the class (%)"
     return Plot(
         name="threshold",
         title="Threshold",
         x=Axis(f"{'Probability of' if predictions.probabilities else 'Score for'} {outcome} (%)", limits=PERCENT),
-        y=Axis("Share of the class (%)", tuple((tick, str(abs(tick))) for tick in range(-100, 101, step))),
+        y=Axis(height, tuple((tick, str(abs(tick))) for tick in range(-100, 101, step))),
         layers=tuple(layers),
         legend=(Key(names[label], class_color(label), "box"), Key(the_rest(names, label), rest, "box")),
         spots=tuple(Spot(percent, f"{percent}%", percent) for percent in range(101)),
