@@ -1,5 +1,6 @@
 """Exporting into a folder never costs the user a file."""
 
+import errno
 import json
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ import pytest
 from featurelens.base.errors import Clash, InputError
 from featurelens.base.progress import Progress
 from featurelens.data.contents import Contents
+from featurelens.writing.files import replacing
 from featurelens.writing.folders import RECORD, fill_folder
 
 NO_FILE = Contents(name="", location="", frame=None, types=())
@@ -90,3 +92,13 @@ def test_a_record_reaches_nothing_outside_its_folder(tmp_path):
     (tmp_path / "out" / RECORD).write_text(json.dumps([["../outside.txt", checksum]]))
     export(tmp_path / "out", {"a.csv": "1"})
     assert (tmp_path / "outside.txt").exists()
+
+
+def test_a_failure_names_the_file_where_the_user_expects_it(tmp_path):
+    def write(staging, progress):
+        with replacing(staging / "data.csv", NO_FILE):
+            raise OSError(errno.ENOSPC, "No space")
+
+    with pytest.raises(InputError) as refusal:
+        fill_folder(write, NO_FILE, tmp_path / "out", Progress())
+    assert str(refusal.value).startswith(f"Could not write {tmp_path.resolve() / 'out' / 'data.csv'} (No space)")

@@ -11,6 +11,8 @@ from typing import BinaryIO
 from featurelens.base.errors import InputError
 from featurelens.data.contents import Contents
 
+STAGING = ".featurelens-export.part"  # where an export gathers its files, inside their folder
+
 
 @contextmanager
 def replacing(path: Path, contents: Contents | None) -> Iterator[BinaryIO]:
@@ -59,7 +61,8 @@ def failing_clearly(path: Path) -> Iterator[None]:
             remedy = "free some space, or choose another folder"
         elif isinstance(error, PermissionError) and os.path.isfile(path):  # which is how Windows reports a lock
             remedy = "close it if it is open in another program, such as Excel, or choose another name"
-        raise InputError(f"Could not write {path} ({error.strerror or error}); {remedy}.") from error
+        meant = Path(*(part for part in path.parts if part != STAGING))
+        raise InputError(f"Could not write {meant} ({error.strerror or error}); {remedy}.") from error
 
 
 def _same_file(first: Path, second: Path) -> bool:

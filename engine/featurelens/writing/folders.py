@@ -15,10 +15,9 @@ from featurelens.base.errors import Clash, InputError
 from featurelens.base.progress import Progress
 from featurelens.base.words import listing
 from featurelens.data.contents import Contents
-from featurelens.writing.files import failing_clearly, make_folder, protect, replacing
+from featurelens.writing.files import STAGING, failing_clearly, make_folder, protect, replacing
 
 RECORD = ".featurelens-export.json"
-STAGING = ".featurelens-export.part"
 
 Write = Callable[[Path, Progress], None]
 
