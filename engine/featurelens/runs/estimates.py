@@ -29,10 +29,7 @@ def verifying(method: Method, data: Dataset, scoring: Scoring) -> float:
     load, k = method.load(data), method.k or PROVISIONAL_K
     folds = scoring.folds * folding.rounds(data, scoring.folds, load)
     rerun = share * lightened(method, data, k, max(int(share * data.n_rows), 1)).estimate(data)
-    half = max(stability.half_rows(data), 1)
-    halves = (
-        2 * stability.usual_pairs(data, load) * half / data.n_rows * lightened(method, data, k, half).estimate(data)
-    )
+    halves = on_halves(method, data, k, stability.usual_pairs(data, load))
     if method.chooses_size:
         curve = _curve(data, scoring, np.append(np.arange(min(data.n_features, USUAL_PATH)), data.n_features))
         return halves + folds * (rerun + share * curve + _nonlinear(data, scoring))
@@ -40,6 +37,11 @@ def verifying(method: Method, data: Dataset, scoring: Scoring) -> float:
     curve = share * _curve(data, scoring, sizes)
     choosing = 0 if method.k else scoring.folds * _choosing(data, scoring, rerun, curve, len(sizes))
     return halves + folds * (rerun + curve) + choosing
+
+
+def on_halves(method: Selector, data: Dataset, k: int, pairs: int) -> float:
+    half = max(stability.half_rows(data), 1)
+    return 2 * pairs * half / data.n_rows * lightened(method, data, k, half).estimate(data)
 
 
 def _curve(data: Dataset, scoring: Scoring, sizes: np.ndarray) -> float:

@@ -5,8 +5,7 @@ from dataclasses import replace
 from featurelens.methods.reductions.shared.maps import Embedding
 from featurelens.methods.reductions.tsne import TSNE
 from featurelens.methods.selector import Selector
-from featurelens.runs import stability
-from featurelens.runs.rerunning import lightened
+from featurelens.runs import estimates
 from featurelens.runs.running import Run
 
 
@@ -25,6 +24,4 @@ def resuming_seconds(run: Run) -> float:
 def resampling_seconds(run: Run, pairs: int) -> float:
     """Of rerunning a selector on so many more pairs of halves."""
     assert isinstance(run.resolved, Selector)
-    data = run.data.labelled()
-    half = max(stability.half_rows(data), 1)
-    return 2 * pairs * half / data.n_rows * lightened(run.resolved, data, len(run.selected_names), half).estimate(data)
+    return estimates.on_halves(run.resolved, run.data.labelled(), len(run.selected_names), pairs)
