@@ -15,7 +15,7 @@ NUMBERS = pd.DataFrame(np.random.default_rng(0).normal(50, 20, (24, 4)).round(2)
 @pytest.fixture
 def save(tmp_path):
     def save(content):
-        (tmp_path / "table.txt").write_text(content, encoding="utf-8")
+        (tmp_path / "table.txt").write_text(content, encoding="utf-8", newline="")  # pandas ends its own lines
         return tmp_path / "table.txt"
 
     return save
