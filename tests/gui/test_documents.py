@@ -2,8 +2,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QSettings, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox, QPushButton
 
@@ -68,6 +69,33 @@ def test_an_ambiguous_file_opens_the_preview_where_it_can_be_settled(user, tmp_p
     user.press("Open", dialog)
     user.settle()
     assert user.workspace.source.data.X[0, 0] == 1150
+
+
+@pytest.fixture
+def genes_in_rows(user, tmp_path):
+    """The preview of 200 genes by 8 samples."""
+    rng = np.random.default_rng(0)
+    counts = pd.DataFrame(rng.poisson(rng.lognormal(4, 2, (200, 1)), (200, 8))).add_prefix("GSM")
+    counts.insert(0, "gene", [f"Gene{n}" for n in range(200)])
+    user.open(saved(counts, tmp_path, "counts.csv"))
+    dialog = user.dialog(ImportPreview)
+    user.wait(dialog.confirm.isEnabled)
+    return dialog
+
+
+def test_enter_turns_a_table_whose_features_seem_to_be_in_rows(user, genes_in_rows):
+    QTest.keyClick(genes_in_rows, Qt.Key.Key_Return)
+    user.wait(genes_in_rows.confirm.isEnabled)
+    assert genes_in_rows.isVisible() and genes_in_rows.confirm.text() == "Open"
+    QTest.keyClick(genes_in_rows, Qt.Key.Key_Return)
+    user.settle()
+    assert user.workspace.source.data.n_rows == 8
+
+
+def test_a_table_whose_features_seem_to_be_in_rows_can_be_opened_as_it_is(user, genes_in_rows):
+    user.press("Open as it is", genes_in_rows)
+    user.settle()
+    assert user.workspace.source.data.n_rows == 200
 
 
 def test_roles_and_types_change_in_the_columns_table(churn):

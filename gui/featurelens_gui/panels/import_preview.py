@@ -14,6 +14,7 @@ from featurelens.base.spelling import without_flags
 from featurelens.base.words import count, shorten
 from featurelens.data.contents import Format
 from featurelens.data.reading import assign, first_lines, open_source, sheets
+from featurelens.data.reading.names import option
 from featurelens.data.source import Roles, Source
 from featurelens.presenting.remarks import remarks
 from featurelens_gui import theme
@@ -25,7 +26,7 @@ from featurelens_gui.panels.columns import ColumnsTable, overview
 from featurelens_gui.panels.remarks import RemarksList
 from featurelens_gui.tables import DataModel, FrameTable, Listing
 from featurelens_gui.thumbnails import Thumbnails
-from featurelens_gui.widgets import STRETCH, box, column, label, named, row, say, scrolling
+from featurelens_gui.widgets import STRETCH, box, button, column, label, named, row, say, scrolling
 
 IMAGE_SETTINGS = ("size", "color", "labels")
 TEXT_SETTINGS = ("separator", "encoding")
@@ -81,12 +82,35 @@ class ImportPreview(Dialog):
         self.finished.connect(lambda: jobs.stop(self._job))
         self.finished.connect(self._pause.stop)
 
+        self._as_it_is = button("Open as it is", super().accept)
         side = scrolling(box(column(self._form_place, STRETCH, gap=theme.MARGIN)))
         side.setFixedWidth(theme.scaled(300))
-        self.fill(row(side, (column(self.status, self.problem, (self._tabs, 1), self.remarks), 1), gap=16))
+        outcome = column(self.status, self.problem, (self._tabs, 1), self.remarks)
+        self.fill(row(side, (outcome, 1), gap=16), self._as_it_is)
         self.resize(QSize(theme.scaled(1000), theme.scaled(560)).boundedTo(parent.window().size() - QSize(60, 60)))
         self._thumbnails.hide()
         self._read(source)
+
+    def accept(self) -> None:
+        if self.form and self._as_it_is.isVisible():
+            self.form.editors["transpose"].widget.setFocus()  # the button is about to be disabled
+            self.form.editors["transpose"].set(True)
+            self._edit()
+        else:
+            super().accept()
+
+    def _offer_turn(self, offered: bool) -> None:
+        """Where the features seem to be in rows, Enter shows them read so, instead of opening genes as samples."""
+        verb = "Read features in rows" if offered else "Open"
+        self.confirm.setText(verb)
+        self.confirm.setAccessibleName(verb)
+        self._as_it_is.setVisible(offered)
+
+    def _withhold(self) -> None:
+        """Nothing can be opened until the file has been read as the form now says."""
+        self._jobs.stop(self._job)
+        self.confirm.setEnabled(False)
+        self._offer_turn(False)
 
     def _read(self, known: Source | None = None) -> None:
         location, format, roles = self._location, self._format, self._roles
@@ -102,15 +126,13 @@ class ImportPreview(Dialog):
         self._start(Job("", work, lambda outcome: self._show_file(*outcome)))
 
     def _start(self, job: Job) -> None:
-        self._jobs.stop(self._job)
-        self.confirm.setEnabled(False)
+        self._withhold()
         self.status.setText("Reading…")
         job.failed = self._fail
         self._job = self._jobs.start(job)
 
     def _edit(self) -> None:
-        self._jobs.stop(self._job)
-        self.confirm.setEnabled(False)
+        self._withhold()
         if self.form and (format := self.form.values()):
             self._format, self._roles = format, Roles()  # the columns may now have other names
             self._pause.start()
@@ -153,6 +175,7 @@ class ImportPreview(Dialog):
         self.status.setText(f"{count(data.n_rows, 'row')}, {count(data.n_features, 'feature')}, {target}")
         told = remarks(source)
         say(self.problem, without_flags("\n".join(told.questions)))
+        self._offer_turn(any(f"turn on {option('transpose')}" in question for question in told.questions))
         self.remarks.show_remarks(told.changes, told.notes)
         self.rows.setVisible(not data.image_shape)
         self._thumbnails.setVisible(bool(data.image_shape))
