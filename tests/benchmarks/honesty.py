@@ -21,7 +21,6 @@ from featurelens.runs import nested
 from featurelens.runs.intervals import beats_chance, interval
 from featurelens.runs.running import prepare
 from featurelens.runs.stability import STABLE, stability_index
-from featurelens.scoring.measures import standard_error
 from featurelens.scoring.metrics import METRICS, metrics_for
 from featurelens.scoring.validation import CrossValidation
 from tests.benchmarks.measuring import heading, line
@@ -72,9 +71,6 @@ def trial(rows, metric, kind, strength, seed):
         "folds": kind,
         "noise": not strength,
         "covered": low <= truth <= high,
-        "half_width": (high - low) / 2,
-        "error": found.honest.mean() - truth,
-        "se": float(standard_error(found.honest)),
         "better": better,
         "stability": np.nan if stability is None else stability,
         "stable": better and (stability or 0) >= STABLE,
@@ -95,24 +91,11 @@ def trials(only):
 def main(only):
     take_over_process()
     runs, failures = trials(only), 0
-    heading(
-        "Tables", "Runs", "Interval holds", "Its width in errors", "Noise beats chance", "Stability of noise", "Stable"
-    )
+    heading("Tables", "Runs", "Interval holds", "Noise beats chance", "Stability of noise", "Stable")
     parts = [(f"{by} {value}", part) for by in ("rows", "metric", "folds") for value, part in runs.groupby(by)]
     for name, part in [*parts, ("all", runs)]:
         noise = part[part.noise]
-        # An exact interval is 1.96 times the root of the mean squared error to each side.
-        cases = part.groupby(["rows", "metric"])
-        width = (cases.half_width.median() / cases.error.agg(lambda errors: np.sqrt((errors**2).mean()))).median()
         covered, false = part.covered.mean(), noise.better.mean()
-        line(
-            name,
-            len(part),
-            f"{covered:.1%}",
-            f"{width:.1f}",
-            f"{false:.1%}",
-            f"{noise.stability.mean():.2f}",
-            noise.stable.sum(),
-        )
+        line(name, len(part), f"{covered:.1%}", f"{false:.1%}", f"{noise.stability.mean():.2f}", noise.stable.sum())
         failures += covered < 0.9 or false > 0.05 or abs(noise.stability.mean()) > 0.1
     return int(failures > 0)
