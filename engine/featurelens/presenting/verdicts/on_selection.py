@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from featurelens.base.words import count, listing
+from featurelens.base.words import count, listing, without_unit
 from featurelens.methods import catalog
 from featurelens.methods.method import Method
 from featurelens.methods.own.chosen import Chosen
@@ -207,7 +207,8 @@ def _why_unverified(run: Run) -> str:
     if verification and verification.complete:
         return "The reruns did not all reach this size. Set the number of features and run again."
     if verification:
-        so_far = verification.curve.measure.text(verification.honest.mean())
+        measure = verification.curve.measure
+        so_far = f"{without_unit(measure.label)} {measure.text(verification.honest.mean())}"
         return f"{so_far} on unseen rows after {len(verification.selections)} of {verification.folds} folds."
     if not run.complete:
         return "A search is verified only once it has run to its end."
