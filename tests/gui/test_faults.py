@@ -59,6 +59,7 @@ def test_a_search_goes_on_when_another_method_is_clicked(churn, stuck):
     churn.choose("correlation", settle=False)
     assert search in churn.workspace.entries and search.computing
     stuck.set()
+    churn.wait(lambda: search.run.verified)  # verifications take turns, with an idle moment between them
     churn.settle()
     assert search.run.verified and churn.run.method.id() == "correlation"
 
