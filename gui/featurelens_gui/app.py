@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from typing import TYPE_CHECKING
 
 from featurelens_gui import display
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 
 FULL_COLLECTION_AFTER = 300  # young ones
+IDLE_SECONDS = 2
 
 
 def main(location: str | None) -> int:
@@ -67,18 +69,29 @@ def configure(app: "QApplication") -> None:
     # The collector runs on whichever thread allocates, and destroying a Qt object on a worker crashes.
     gc.disable()
     collector = QTimer(app, interval=100)
-    collector.timeout.connect(_collect)
+    collector.timeout.connect(_Collector())
     collector.start()
 
 
-def _collect() -> None:
-    from featurelens_gui.job import any_at_work
+class _Collector:
+    """Collects both young generations at once, so that they never pile up.
 
-    young, _, since_full = gc.get_count()
-    if young > gc.get_threshold()[0]:
-        # Both young generations at once, so that they never pile up. The oldest take a fifth of a second to walk once
-        # kernels were compiled, which a live plot would show.
-        gc.collect(2 if since_full > FULL_COLLECTION_AFTER and not any_at_work() else 1)
+    The oldest takes a fifth of a second, so it waits until nothing has been computed for a while.
+    """
+
+    def __init__(self) -> None:
+        self._last_busy = time.monotonic()
+
+    def __call__(self) -> None:
+        from featurelens_gui.job import any_at_work
+
+        if any_at_work():
+            self._last_busy = time.monotonic()
+        young, _, since_full = gc.get_count()
+        if since_full > FULL_COLLECTION_AFTER and time.monotonic() > self._last_busy + IDLE_SECONDS:
+            gc.collect(2)
+        elif young > gc.get_threshold()[0]:
+            gc.collect(1)
 
 
 def _load_engine() -> None:

@@ -19,6 +19,7 @@ from featurelens.numerics import logistic_kernels as kernels
 TOLERANCE = 3e-9  # of the Newton decrement, per row: a held-out loss is the less sensitive the more rows there are
 ROUGH_GOAL = 0.05  # of the summed loss, in which a useless weight gains about 0.5
 TASK_ROWS = 65_536
+COPIED_CELLS = 250_000  # at a time, since copying holds the GIL
 FITS_CELLS = 2_000_000
 LIGHT = 3e8  # multiply-adds that may go by without a check for Stop
 TINY = 2e5  # a pass of fewer multiply-adds costs less than driving it from Python
@@ -295,7 +296,7 @@ class Problem:
     def _solve_in_row_space(self, used: np.ndarray, weights: np.ndarray) -> None:
         """The optimum lies in the span of the rows, and the penalty is the same in any orthonormal basis of it."""
         n = len(self.y)
-        parts = blocks(len(used) - 1, int(LIGHT / n**2) + 100)
+        parts = blocks(len(used) - 1, int(min(LIGHT / n, COPIED_CELLS) / n) + 100)
         columns, slopes = used[1:], weights[1:]
         gram, margins = np.zeros((n, n)), np.zeros((n, self.outputs))
         for part in parts:

@@ -26,7 +26,7 @@ _CAPTIONS = {
     "splits": "Each box divides its rows by the question at its foot.",
     "rule": "The best single threshold, on the rows from which it was found.",
     "distribution": "How the first feature goes with the target.",
-    "correlations": "How far the features repeat each other. At 1 or −1, either tells all about the other.",
+    "correlations": "How far the features repeat each other. At 0 they do not, and a pair at ±1 says the same.",
     "pixels": "Where on the image the features lie.",
     "heat-map": "A column for each row of the data. Similar ones stand together; red is high, and blue low.",
     "volcano": (
