@@ -6,13 +6,14 @@ from scipy.special import softmax
 from sklearn.linear_model import Ridge as RidgeRegression
 
 from featurelens.base.progress import Progress
+from featurelens.data.reading import open_source
 from featurelens.methods import catalog
 from featurelens.methods.automatic.auto import Auto
 from featurelens.methods.automatic.shared import orders, sample
 from featurelens.methods.embedded.boruta import Boruta
 from featurelens.models import MODELS
 from featurelens.models.fold import Fold, Split
-from tests.data import dataset, run
+from tests.data import dataset, public, run
 
 
 def normal(rows, columns, seed=0):
@@ -203,3 +204,10 @@ def test_boruta_shows_a_ranking_before_its_first_round_ends():
     text, first = shown[0]
     assert text == "First round"
     assert first.scores.argmax() == 4
+
+
+def test_no_shorter_list_shows_a_better_score_than_the_chosen_one():
+    bank = open_source(public("bank-additional.csv")).data
+    path = run(Auto(), bank.with_rows(np.arange(1, bank.n_rows, 2)))
+    losses = [step.scores["log_loss"].mean() for step in path.steps[: path.chosen + 1]]
+    assert path.model == "boosting" and losses[-1] == min(losses)

@@ -71,7 +71,8 @@ def in_practice(predictions: Predictions, metric: str) -> str:
             f"The model is right for {right:.1%} of the rows; always naming the commonest class gets {commonest:.1%}."
         )
     if len(predictions.classes) == 2:
-        sentences.append(_finds(predictions, predictions.positive, None))
+        finds = _finds(predictions, predictions.positive, None)
+        sentences.append(f"At the usual threshold, {finds[0].lower()}{finds[1:]}")
     return " ".join(sentences)
 
 

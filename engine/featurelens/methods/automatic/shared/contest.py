@@ -162,8 +162,8 @@ class Contest:
     def polish(self, start: Entry) -> Iterator[Entry]:
         """Ever shorter lists for boosted trees, from a short one. Each step tries removing a few, on all the folds.
 
-        The start was chosen with the folds' test rows, which flatters it and all that follow. So their losses are
-        counted from the start's own.
+        The start was chosen with the folds' test rows, which flatters it and all that follow. So their losses and
+        scores are counted from the start's own, or a bar would promise more than the choice allowed for.
         """
 
         def tried(subsets: Sequence[Subset]) -> list[Entry]:
@@ -176,13 +176,15 @@ class Contest:
 
         (entry,) = tried([start.features])
         flattery = start.losses - entry.losses
+        shifts = {name: start.scores[name] - scores for name, scores in entry.scores.items()}
         while entry.size > len(self._forced) + 1:
             suspects = entry.features[len(self._forced) :][-SUSPECTS:][::-1]
             usual, *others = tried([tuple(kept for kept in entry.features if kept != gone) for gone in suspects])
             # Fits differ a little by chance, so the order is overruled only on evidence.
             better = [each for each in others if self.beats(each.losses, usual.losses)]
             entry = min(better, key=lambda each: each.loss, default=usual)
-            yield replace(entry, losses=entry.losses + flattery)
+            scores = {name: _possible(name, entry.scores[name] + shift) for name, shift in shifts.items()}
+            yield replace(entry, losses=entry.losses + flattery, scores=scores)
 
     @cached_property
     def _trees(self) -> dict[Fold, Boosting]:
@@ -228,6 +230,11 @@ class Contest:
             _means(self._row_places, np.concatenate(losses)),
             None if self._data.times is None else _means(self._row_places, np.concatenate(level_losses)),
         )
+
+
+def _possible(metric: str, scores: np.ndarray) -> np.ndarray:
+    """No better than perfect."""
+    return np.minimum(scores, 1) if METRICS[metric].higher_is_better else np.maximum(scores, 0)
 
 
 def _means(places: np.ndarray, values: np.ndarray) -> np.ndarray:
