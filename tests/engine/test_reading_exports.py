@@ -253,3 +253,12 @@ def test_a_wild_cell_names_its_row_by_an_id_that_adds_something(save, key, place
     table.insert(0, "id", [key if n == 31 else str(n) for n in range(1, 61)])
     table.loc[30, "a"] = 9000
     assert any(place in flag.text for flag in open_source(save(table.to_csv(index=False))).flags)
+
+
+@pytest.mark.parametrize(("columns", "outcome", "asked"), [(80, False, True), (80, True, False), (20, False, False)])
+def test_many_numbered_columns_of_words_may_be_samples(save, columns, outcome, asked):
+    calls = pd.DataFrame(np.random.default_rng(0).choice(list("ABH"), (70, columns)), columns=range(1, columns + 1))
+    calls.insert(0, "id", [f"D{row}M{3 * row}" for row in range(70)])
+    calls = calls.assign(outcome=["well", "ill"] * 35) if outcome else calls
+    questions = read(save(calls.to_csv(index=False))).questions
+    assert any("columns look like samples" in question for question in questions) == asked

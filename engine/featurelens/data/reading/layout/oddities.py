@@ -16,6 +16,7 @@ _ROWS, _COLUMNS = 2000, 200  # that are looked at, evenly spread
 _YEAR = re.compile(r"\D?(1[89]|20)\d\d(?!\d)")
 _FEATURE_WORDS = {"gene", "entrez", "probe", "otu", "asv", "taxon", "feature"}  # which may be numbered
 _FEWEST_ROWS = 6
+_MANY_NUMBERED = 50  # more than the items of most questionnaires
 _FAR = 8  # widths of the middle 80% of a column
 
 
@@ -32,7 +33,8 @@ def questions_on_shape(columns: dict[str, Typed], format: Format, has_labels: bo
     classes = [column.values.codes for column in some.values() if column.type == "categorical"]
     measures = [position for position, name in enumerate(numeric) if name != names[0] and not names_annotation(name)]
     may_turn = not (format.transpose or has_labels) and _may_turn(columns, [numeric[j] for j in measures], n_rows)
-    if may_turn and _are_samples(numbers[measures], _names_features(names[0])):
+    of_words = not (format.transpose or has_labels) and _are_numbered_words(columns)
+    if of_words or (may_turn and _are_samples(numbers[measures], _names_features(names[0]))):
         yield (
             f"The columns look like samples, and the {n_rows:,} rows like features such as genes; "
             f"if so, turn on {option('transpose')}."
@@ -53,6 +55,14 @@ def _may_turn(columns: dict[str, Typed], measures: list[str], n_rows: int) -> bo
     numbers = [digits for name in measures if (digits := re.sub(r"\D", "", name))]
     numbered = len(numbers) > len(measures) / 2 and len(set(numbers)) > 1
     return named_rows and numbered and n_rows > len(measures)
+
+
+def _are_numbered_words(columns: dict[str, Typed]) -> bool:
+    """Whether named rows end in very many columns of words that are only numbered, as genotypes of individuals are."""
+    last = list(columns)[-_MANY_NUMBERED:]
+    numbered = len(columns) > _MANY_NUMBERED and all(name.isdecimal() for name in last)
+    named_rows = next(iter(columns.values())).type == "text"
+    return numbered and named_rows and all(columns[name].type == "categorical" for name in last)
 
 
 def _names_features(name: str) -> bool:
