@@ -47,6 +47,7 @@ def test_dragging_the_threshold_changes_the_calls_and_the_worst_rows_open(churn)
     churn.drag(view.separation.canvas, [(50, 0), (35, 0), (20, 0)])
     churn.settle()
     assert view.threshold == pytest.approx(0.2, abs=0.011)
+    assert [tile.name for tile in view.metrics.tiles] == ["Log-loss", "ROC AUC"]
     members = predictions.actual == predictions.positive
     called = predictions.chances[predictions.positive] >= view.threshold
     assert view.rates.tiles[0].values == [f"{recall_score(members, called):.1%}"]

@@ -8,6 +8,7 @@ from featurelens.numerics.rates import share_interval
 from featurelens.scoring.measures import Measure, standard_error
 
 LEVEL = 0.95
+PROMISING = 1.5  # standard errors
 SHARES = ("accuracy", "balanced_accuracy", "f1", "roc_auc")
 
 
@@ -36,6 +37,13 @@ def beats_chance(measure: Measure, scores: np.ndarray, no_features: np.ndarray, 
             interval(measure, _at_these_shares(scores, no_features), data)[0] > max(constant, no_features.mean())
         )
     return clearly_better(measure, scores, no_features, data) and bool(measure.loss(scores.mean() - constant) < 0)
+
+
+def is_promising(measure: Measure, scores: np.ndarray, no_features: np.ndarray, data: Dataset) -> bool:
+    """Whether the score is so far above chance that more rows may well bear it out."""
+    gain = measure.loss(no_features - scores)
+    above_constant = measure.loss(scores.mean() - _best_constant(measure.name, data)) < 0
+    return bool(above_constant and gain.mean() > PROMISING * standard_error(gain))
 
 
 def clearly_better(measure: Measure, scores: np.ndarray, others: np.ndarray, data: Dataset) -> bool:

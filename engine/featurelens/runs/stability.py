@@ -87,7 +87,7 @@ def stability_index(subsets: Sequence[Subset], free: Subset) -> float | None:
 def in_words(index: float, beats_chance: bool) -> str:
     """Among a few features, halves of noise can agree by luck, so a list that predicts nothing is never stable."""
     if not beats_chance:
-        return "Unstable: these features predict no better than chance."
+        return "Unstable: these features are not shown to predict better than chance."
     if index >= STABLE:
         return "Stable: other rows would give much the same features."
     if index >= PARTLY_STABLE:

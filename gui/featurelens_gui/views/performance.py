@@ -17,7 +17,7 @@ from featurelens.presenting.charts import performance
 from featurelens.presenting.charts.kinds import Confusion, Plot
 from featurelens.presenting.rounding import interval_text, rounded, with_interval
 from featurelens.runs.held_out import has_held_out, held_out, prediction_table
-from featurelens.runs.predictions import Predictions
+from featurelens.runs.predictions import OF_CALLS, Predictions
 from featurelens.runs.running import Run
 from featurelens.scoring.metrics import METRICS
 from featurelens_gui import theme
@@ -91,11 +91,7 @@ class PerformanceView(QWidget):
         if not sets:
             return
         first = sets[0]
-        tiles = [_metric_tile(name, sets) for name in first.scores]
-        if len(sets) > 1:
-            labels = [each.label for each in sets]
-            tiles.insert(0, Tile("", labels, tip="\n".join(labels)))
-        self.metrics.show_tiles(tiles)
+        self._show_metrics()
         self._legend.set_keys(performance.legend(sets), None)
         self.views.offer(PLOTS, "Curves" if first.classes else "Errors")
         self.views.offer(THRESHOLD, "Confusion and threshold" if first.classes else None)
@@ -104,6 +100,17 @@ class PerformanceView(QWidget):
         self.classes.setCurrentIndex(self._cutoff[0] if self._cutoff else first.positive)
         self._draw_class()
         self._show_view()
+
+    def _show_metrics(self) -> None:
+        """Scores of the model's own calls would be taken for those at the user's threshold, so they then give way."""
+        if not self.sets:
+            return
+        names = [name for name in self.sets[0].scores if not (self._cutoff and name in OF_CALLS)]
+        tiles = [_metric_tile(name, self.sets) for name in names]
+        if len(self.sets) > 1:
+            labels = [each.label for each in self.sets]
+            tiles.insert(0, Tile("", labels, tip="\n".join(labels)))
+        self.metrics.show_tiles(tiles)
 
     def follow_cutoff(self) -> None:
         """It may have been moved on another page."""
@@ -148,6 +155,7 @@ class PerformanceView(QWidget):
 
     def _show_called(self, called: _Called) -> None:
         self._plots = called.plots
+        self._show_metrics()
         self._show_view()
         for at, card in enumerate(self.matrices):
             card.setVisible(at < len(called.matrices))

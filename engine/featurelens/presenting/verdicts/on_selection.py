@@ -20,7 +20,7 @@ from featurelens.presenting.verdicts.headline import (
     target_name,
     with_all,
 )
-from featurelens.runs.intervals import beats_chance, clearly_better
+from featurelens.runs.intervals import beats_chance, clearly_better, is_promising
 from featurelens.runs.predictions import Score
 from featurelens.runs.records import Verification
 from featurelens.runs.running import Run
@@ -81,7 +81,8 @@ def headline(run: Run) -> Headline:
     claim = f"{size} {'predicts' if k == 1 else 'predict'} {target}"
     text = f"{claim}: {value}"
     if not score.beats_chance:
-        claim = f"No better than chance for {target}"
+        promising = is_promising(measure, score.scores, verification.no_features, run.data)
+        claim = f"{'Not clearly' if promising else 'No'} better than chance for {target}"
         text = f"{claim}: {value}, with {size}"
     notes = [baselines(run, verification, measure, score.pooled), *caveats(run, verification, score)]
     detail = " ".join(notes)
