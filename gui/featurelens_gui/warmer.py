@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, QTimer
 
 from featurelens.methods import catalog
 from featurelens.methods.method import Method
+from featurelens.numerics.rehearsals import never_verified
 from featurelens.presenting.warming import load_scikit_learn, warm
 from featurelens_gui.job import Job
 from featurelens_gui.workspace import Workspace
@@ -24,8 +25,9 @@ class Warmer(QObject):
         workspace.source_changed.connect(self._begin)
 
     def start(self) -> None:
-        # What exists by then lasts, so later collections of garbage need not walk through it.
-        self._workspace.jobs.start(Job("", lambda _: load_scikit_learn(), lambda _: gc.freeze()))
+        if not never_verified():  # a first start needs every core for compiling
+            # What exists by then lasts, so later collections of garbage need not walk through it.
+            self._workspace.jobs.start(Job("", lambda _: load_scikit_learn(), lambda _: gc.freeze()))
         self._begin()
 
     def _begin(self) -> None:

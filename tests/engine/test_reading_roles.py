@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits, load_iris, load_wine
 
 from featurelens.base.errors import InputError
 from featurelens.data.contents import Format
@@ -361,6 +361,20 @@ def test_samples(name):
     source = open_source(f"sample:{name}")
     assert (*source.data.X.shape, source.data.task) == SAMPLE_SHAPES[name]
     assert np.isfinite(source.data.X).all() and not source.flags and not source.notes
+
+
+@pytest.mark.parametrize(
+    ("name", "load", "unit"),
+    [
+        ("breast_cancer", load_breast_cancer, 1),
+        ("wine", load_wine, 1),
+        ("diabetes", lambda: load_diabetes(scaled=False), 1),
+        ("digits", load_digits, 16),
+    ],
+)
+def test_the_bundled_samples_are_the_public_ones(name, load, unit):
+    data, published = open_source(f"sample:{name}").data, load()
+    assert np.array_equal(data.X * unit, published.data) and np.array_equal(data.y, published.target)
 
 
 def test_an_unknown_sample():

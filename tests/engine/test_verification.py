@@ -139,6 +139,21 @@ def test_a_stopped_verification_goes_on_to_the_same_end():
     np.testing.assert_array_equal(resumed.curve.scores, whole.curve.scores)
 
 
+def test_the_verdict_is_reported_before_the_non_linear_reference_is_fitted():
+    class StopsAtTheVerdict(Progress):
+        def report(self, fraction, text, partial=None):
+            if partial and partial.complete:
+                self.stop()
+            super().report(fraction, text, partial)
+
+    data, progress = dataset(*signal()), StopsAtTheVerdict()
+    with pytest.raises(Stopped):
+        verify("forward", data, progress)
+    early, whole = progress.status.partial, verify("forward", data)
+    assert early.nonlinear is None and whole.nonlinear.shape == whole.honest.shape
+    assert np.array_equal(early.honest, whole.honest) and len(early.halves) == len(whole.halves)
+
+
 def test_a_ranking_is_cut_by_the_one_se_rule_unless_the_user_picks(tmp_path):
     source = open_source(saved(customers(300), tmp_path))
     unverified = running.execute(catalog.find("correlation")(metric="log_loss"), source, Progress())

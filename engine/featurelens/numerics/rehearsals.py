@@ -41,7 +41,7 @@ def rehearse_boosting() -> None:
 # The last kernel that each compiles, and how far it gives way where cores are few. The longest gives way to nothing.
 REHEARSALS = {
     "logistic": (rehearse_logistic, logistic_kernels.predict_candidates, 0),
-    "boosting": (rehearse_boosting, boosting_kernels.descend, 10),
+    "boosting": (rehearse_boosting, boosting_kernels.descend, 19),
 }
 
 

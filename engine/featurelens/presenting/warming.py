@@ -11,7 +11,6 @@ from featurelens.base.errors import InputError
 from featurelens.base.progress import Progress
 from featurelens.base.threads import take_over_process
 from featurelens.data.dataset import Dataset
-from featurelens.data.reading.samples import datasets
 from featurelens.methods import catalog
 from featurelens.methods.method import Method
 from featurelens.models import MODELS
@@ -48,8 +47,7 @@ def load_engine() -> None:
 
 
 def load_scikit_learn() -> None:
-    """Only the samples and the SVM need it, so the window need not wait for it."""
-    datasets()
+    """Only the SVM and one sample need it, so the window need not wait for it."""
     MODELS["svm"].estimator("regression", 0)
 
 

@@ -26,11 +26,12 @@ from featurelens.scoring.selections import Selection, SubsetPath
 from featurelens.scoring.validation import CrossValidation, Scoring
 
 MAX_RANK = 100
-SIZING_SHARE, FOLDS_SHARE = 0.45, 0.8  # where these end on the progress bar; the halves have the rest
+SIZING_SHARE, FOLDS_SHARE, HALVES_SHARE = 0.45, 0.75, 0.9  # where these end on the progress bar
 # The non-linear reference is a hint, which must cost little beside the verification itself.
 NONLINEAR_MODEL, NONLINEAR_ROWS, NONLINEAR_FEATURES, NONLINEAR_CELLS = "boosting", 10_000, 500, 2_000_000
+REFERENCE_TEXT = "Trying boosted trees"
 
-ALL, NONE, NONLINEAR = -1, -2, -3  # keys of the references' tallies, beside the sizes
+ALL, NONE = -1, -2  # keys of the references' tallies, beside the sizes
 
 
 def verify(
@@ -50,8 +51,6 @@ def verify(
         return previous
     rounds = folding.outer_rounds(data, scoring, method.load(data))
     pooling, choosers = Pooling(data, scoring.metric, rounds), len(rounds[0])
-    is_linear = shown.model is None and scoring.model in LINEAR_MODELS
-    with_nonlinear = method.chooses_size and is_linear and not contending
     searches_sizes = method.chooses_size and isinstance(shown, SubsetPath)  # its own path has every size
     coarse = not searches_sizes and sizing.fits_are_costly(data, scoring)
     again = lightened(method, data, len(shown.selected), len(pooling.splits[0].train))
@@ -83,8 +82,6 @@ def verify(
             reduced[ALL] = reduced[sizes[-1]]
         else:
             reduced |= pooling.reduce(fold, [ALL], validation.held_out([allowed]))
-        if with_nonlinear:
-            reduced |= pooling.reduce(fold, [NONLINEAR], _nonlinear(fitted, allowed, scoring, rows, part))
         return selection, reduced
 
     folds, start = range(len(pooling.splits)), SIZING_SHARE if curves else 0
@@ -98,8 +95,16 @@ def verify(
             progress.report(start + (FOLDS_SHARE - start) * len(selections) / len(folds), progress.status.text, state)
     assert state is not None and state.k is not None
     beyond = 0 if contending else PATIENCE
-    halves = stability.on_halves(method, state.k, data, scoring.seed, progress.part(FOLDS_SHARE, 1), beyond=beyond)
-    return replace(state, halves=halves, tallies=None)
+    is_linear = shown.model is None and scoring.model in LINEAR_MODELS
+    with_reference = method.chooses_size and is_linear and not contending
+    halving = progress.part(FOLDS_SHARE, HALVES_SHARE if with_reference else 1)
+    halves = stability.on_halves(method, state.k, data, scoring.seed, halving, beyond=beyond)
+    complete = replace(state, halves=halves, tallies=None)
+    if not with_reference:
+        return complete
+    progress.report(HALVES_SHARE, REFERENCE_TEXT, complete)  # the verdict does not wait for a hint
+    referring = progress.part(HALVES_SHARE, 1, REFERENCE_TEXT)
+    return replace(complete, nonlinear=_nonlinear_scores(method, data, scoring, rounds, referring))
 
 
 def resample(
@@ -159,9 +164,10 @@ def pooled_scores(
     data: Dataset,
     scoring: Scoring,
     progress: Progress,
+    rounds: list[list[Split]] | None = None,
 ) -> np.ndarray:
     """Predictions × blocks, where `predict` gives this number of predictions for each of verification's folds."""
-    pooling = Pooling(data, scoring.metric, folding.outer_rounds(data, scoring))
+    pooling = Pooling(data, scoring.metric, rounds or folding.outer_rounds(data, scoring))
 
     def judge(fold: int, part: Progress) -> dict[int, np.ndarray]:
         return pooling.reduce(fold, range(number), predict(pooling.splits[fold], part))
@@ -196,6 +202,16 @@ def _shown_size(shown: Selection, choosers: list[Selection]) -> int:
     return len(shown.with_k(size).selected)
 
 
+def _nonlinear_scores(
+    method: Selector, data: Dataset, scoring: Scoring, rounds: list[list[Split]], progress: Progress
+) -> np.ndarray:
+    def predict(rows: Split, part: Progress) -> Iterator[np.ndarray]:
+        fitted = data.fitted_on(rows.train)
+        return _nonlinear(fitted, method.allowed(fitted), scoring, rows, part)
+
+    return pooled_scores(predict, 1, data, scoring, progress, rounds)[0]
+
+
 def _nonlinear(
     data: Dataset, allowed: Subset, scoring: Scoring, rows: Split, progress: Progress
 ) -> Iterator[np.ndarray]:
@@ -212,7 +228,6 @@ def _nonlinear(
 
 def _record(pooled: Pooled, scoring: Scoring, folds: int, selections: tuple[Selection, ...], k: int) -> Verification:
     sizes = sorted(key for key in pooled.tallies if key >= 0)
-    references = [key for key in (ALL, NONE, NONLINEAR) if key in pooled.tallies]
     curve = Curve(scoring.measure, np.array(sizes, np.intp), np.array([pooled.scores(size) for size in sizes]))
     return Verification(
         folds=folds,
@@ -222,14 +237,13 @@ def _record(pooled: Pooled, scoring: Scoring, folds: int, selections: tuple[Sele
         honest=curve.at(k),
         all_features=pooled.scores(ALL),
         no_features=pooled.scores(NONE),
-        nonlinear=pooled.scores(NONLINEAR) if NONLINEAR in references else None,
         selections=selections,
-        tallies=np.array([pooled.tallies[key] for key in (*sizes, *references)]),
+        tallies=np.array([pooled.tallies[key] for key in (*sizes, ALL, NONE)]),
     )
 
 
 def _resumed(state: Verification | None, metric: str) -> Pooled:
     if state is None or state.tallies is None:
         return Pooled(metric, {})
-    keys = [*state.curve.sizes.tolist(), ALL, NONE, NONLINEAR]
+    keys = [*state.curve.sizes.tolist(), ALL, NONE]
     return Pooled(metric, dict(zip(keys, state.tallies, strict=False)))

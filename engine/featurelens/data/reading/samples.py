@@ -1,10 +1,7 @@
-"""Small data sets that come with the program."""
+"""Small data sets that come with the program. The public ones are bundled, as scikit-learn takes long to import."""
 
-import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from types import ModuleType
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +10,7 @@ from featurelens.base.errors import InputError
 from featurelens.data.contents import Contents
 from featurelens.data.reading.faces import synthetic_faces
 from featurelens.data.reading.formats.pixels import pixel_rows
+from featurelens_resources import RESOURCES
 
 PREFIX = "sample:"
 
@@ -30,29 +28,25 @@ class Sample:
     one_unit: bool = False
 
 
-def datasets() -> ModuleType:
-    """scikit-learn's samples, which take a second to import."""
-    return importlib.import_module("sklearn.datasets")
-
-
-def _classified(bunch: Any, target: str, names: list[str] | None = None) -> Parts:
-    return bunch.data.assign(**{target: pd.Categorical.from_codes(bunch.target, names or bunch.target_names)}), None
-
-
-def _diabetes() -> Parts:
-    bunch = datasets().load_diabetes(scaled=False)
-    names = ["age", "sex", "bmi", "blood pressure", "cholesterol", "ldl", "hdl", "cholesterol / hdl"]
-    frame = pd.DataFrame(bunch.data, columns=[*names, "log triglycerides", "glucose"])
-    return frame.assign(progression=bunch.target), None
+def _table(name: str, classes: tuple[str, ...] = ()) -> Parts:
+    """A bundled table of numbers. With `classes`, its last column holds those."""
+    frame = pd.read_csv(RESOURCES / "samples" / f"{name}.csv")
+    types: dict[str, object] = dict.fromkeys(frame.columns, float)
+    if classes:
+        types[frame.columns[-1]] = pd.CategoricalDtype(classes)
+    return frame.astype(types), None
 
 
 def _digits() -> Parts:
-    bunch = datasets().load_digits()
-    return pd.DataFrame({"digit": pd.Categorical(bunch.target.astype(str))}), bunch.images / 16
+    frame, _ = _table("digits")
+    digit = frame.pop("digit").astype(int).astype(str)
+    return pd.DataFrame({"digit": pd.Categorical(digit)}), frame.to_numpy().reshape(-1, 8, 8) / 16
 
 
 def _swiss_roll() -> Parts:
-    points, position = datasets().make_swiss_roll(1500, noise=0.1, random_state=0)
+    from sklearn.datasets import make_swiss_roll
+
+    points, position = make_swiss_roll(1500, noise=0.1, random_state=0)
     return pd.DataFrame(points, columns=["x", "y", "z"]).assign(position=position), None
 
 
@@ -83,25 +77,23 @@ SAMPLES = {
     "breast_cancer": Sample(
         "Breast cancer",
         "569 tumours, 30 measures of cell nuclei",
-        "Wolberg, Street and Mangasarian, University of Wisconsin; from scikit-learn",
-        lambda: _classified(datasets().load_breast_cancer(as_frame=True), "diagnosis"),
+        "Wolberg, Street and Mangasarian, University of Wisconsin",
+        lambda: _table("breast_cancer", ("malignant", "benign")),
     ),
     "wine": Sample(
         "Wine",
         "178 wines of 3 cultivars, 13 chemical measures",
-        "Forina and others, Genoa; from scikit-learn",
-        lambda: _classified(
-            datasets().load_wine(as_frame=True), "cultivar", ["cultivar 1", "cultivar 2", "cultivar 3"]
-        ),
+        "Forina and others, Genoa",
+        lambda: _table("wine", ("cultivar 1", "cultivar 2", "cultivar 3")),
     ),
     "diabetes": Sample(
         "Diabetes",
         "442 patients, 10 measures, a numeric target",
-        "Efron, Hastie, Johnstone and Tibshirani (2004); from scikit-learn",
-        _diabetes,
+        "Efron, Hastie, Johnstone and Tibshirani (2004)",
+        lambda: _table("diabetes"),
     ),
     "digits": Sample(
-        "Handwritten digits", "1,797 images of 8 × 8 pixels", "Alpaydin and Kaynak (1998); from scikit-learn", _digits
+        "Handwritten digits", "1,797 images of 8 × 8 pixels", "Alpaydin and Kaynak (1998)", _digits
     ),
     "faces": Sample("Synthetic faces", "320 drawn portraits, for eigenfaces", GENERATED, _faces),
     "swiss_roll": Sample("Swiss roll", "1,500 points on a rolled-up sheet", GENERATED, _swiss_roll),
