@@ -15,7 +15,7 @@ from featurelens.methods import catalog
 from featurelens.methods.method import Method
 from featurelens.models import MODELS
 from featurelens.presenting.charts.kinds import Points
-from featurelens.presenting.charts.raster import CROWD, rasterize
+from featurelens.presenting.charts.raster import rasterize
 from featurelens.runs.running import prepare
 
 
@@ -43,7 +43,7 @@ def load_engine() -> None:
     event.register("numba:compile", _compilations)
     event.register(WAITING, _compilations)
     catalog.methods()
-    rasterize(Points(np.zeros((CROWD + 1, 2)), np.zeros((CROWD + 1, 3), np.uint8)), (-1, 1), (-1, 1), 4, 4, 1.0)
+    rasterize(Points(np.zeros((2, 2)), np.zeros((2, 3), np.uint8)), (-1, 1), (-1, 1), 4, 4, 1.0)
 
 
 def load_scikit_learn() -> None:

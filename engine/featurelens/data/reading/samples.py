@@ -92,9 +92,7 @@ SAMPLES = {
         "Efron, Hastie, Johnstone and Tibshirani (2004)",
         lambda: _table("diabetes"),
     ),
-    "digits": Sample(
-        "Handwritten digits", "1,797 images of 8 × 8 pixels", "Alpaydin and Kaynak (1998)", _digits
-    ),
+    "digits": Sample("Handwritten digits", "1,797 images of 8 × 8 pixels", "Alpaydin and Kaynak (1998)", _digits),
     "faces": Sample("Synthetic faces", "320 drawn portraits, for eigenfaces", GENERATED, _faces),
     "swiss_roll": Sample("Swiss roll", "1,500 points on a rolled-up sheet", GENERATED, _swiss_roll),
     "rings": Sample("Concentric rings", "600 points on 3 rings, for kernel PCA", GENERATED, _rings),

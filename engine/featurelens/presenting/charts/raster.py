@@ -45,7 +45,6 @@ def rasterize(
     chosen = np.ones(len(order), bool) if points.selected is None else points.selected
     if len(order) > CROWD:
         on_top = _on_top(across, down, order + len(order) * chosen, width, height)
-        on_top = on_top[on_top >= 0]
         order = on_top[np.argsort(order[on_top])]
     order = np.concatenate([order[~chosen[order]], order[chosen[order]]])
     radius = dot_radius(round(len(across) / max(zoom, 1) ** 2)) * scale
@@ -97,16 +96,13 @@ def _draw_thumbnails(
             canvas[place][frame:-frame, frame:-frame, :3] = picture(points.images[row][pixels], pixels.shape)
 
 
-@kernel
 def _on_top(across: np.ndarray, down: np.ndarray, depth: np.ndarray, width: int, height: int) -> np.ndarray:
-    """For each pixel, the point on it that is drawn last, or -1."""
-    deepest, owner = np.full(width * height, -1, np.int32), np.full(width * height, -1, np.intp)
-    for point in range(len(across)):
-        if 0 <= across[point] < width and 0 <= down[point] < height:
-            pixel = int(down[point]) * width + int(across[point])
-            if depth[point] > deepest[pixel]:
-                deepest[pixel], owner[pixel] = depth[point], point
-    return owner
+    """The points that are drawn last on their pixels. No two have the same `depth`."""
+    inside = np.flatnonzero((across >= 0) & (across < width) & (down >= 0) & (down < height))
+    pixels = down[inside].astype(np.int32) * width + across[inside].astype(np.int32)
+    deepest, depth = np.full(width * height, -1, np.int32), depth[inside].astype(np.int32)
+    np.maximum.at(deepest, pixels, depth)
+    return inside[deepest[pixels] == depth]
 
 
 @kernel(fastmath={"contract", "arcp"})
