@@ -1,8 +1,10 @@
 """Held-out predictions, and the figures and charts that are made of them."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import softmax
 from sklearn import metrics
@@ -15,7 +17,7 @@ from featurelens.data.reading import open_source
 from featurelens.data.source import Roles
 from featurelens.methods import catalog
 from featurelens.presenting.charts import performance
-from featurelens.presenting.charts.kinds import Line, Whiskers
+from featurelens.presenting.charts.kinds import Line, Rings, Whiskers
 from featurelens.runs import folding
 from featurelens.runs.held_out import held_out, prediction_table
 from featurelens.runs.predictions import Predictions
@@ -109,6 +111,55 @@ def test_curves_and_rates_are_scikit_learns(classes, label):
             "Precision": metrics.precision_score(members, chance >= 0.3),
         }
     )
+
+
+def drawn_area(predictions, label):
+    """Under the curve that stands for the printed AUC, which of many classes is the dashed one."""
+    _, line, *_ = performance.curves([predictions], label)[0].layers
+    assert line.dashed == (len(predictions.classes) > 2)
+    assert np.diff(line.x).min() >= 0 and np.diff(line.y).min() > -1e-9
+    return np.trapezoid(line.y, line.x) / 100**2
+
+
+@pytest.mark.parametrize(
+    ("kind", "classes"),
+    [*product(["repeats", "ties", "groups", "periods of one class"], [2, 4]), ("groups of one class", 2)],
+)
+def test_the_area_under_the_drawn_curve_is_the_printed_auc(tmp_path, kind, classes):
+    random = np.random.default_rng(classes)
+    site = np.repeat(np.arange(8), [4, 5, 6, 7, 9, 11, 14, 18])
+    y = random.integers(classes, size=len(site))
+    if kind.endswith("one class"):
+        y[site > 5] = 0
+    X = random.normal(size=(len(y), 3)) + 0.6 * y[:, None]
+    frame = pd.DataFrame(X.round(0 if kind == "ties" else 4), columns=["a", "b", "c"])
+    frame = frame.assign(site=site, y=np.array(list("pqrs"))[y])
+    group, time = "site" if kind.startswith("groups") else "", "site" if kind.startswith("periods") else ""
+    path = saved(frame if group or time else frame.drop(columns="site"), tmp_path)
+    source = open_source(path, roles=Roles(target="y", group=group, time=time))
+    run = verified(catalog.find("correlation")(k=1, metric="roc_auc", folds=5), source)
+    predictions = held_out(run, Progress())
+    assert predictions.repeats > 1 or time
+    assert (len(predictions.compared) == predictions.repeats) == kind.endswith("one class")
+    for label in range(classes):
+        assert drawn_area(predictions, label) == pytest.approx(summary(run)["honest_score"], abs=1e-4)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_a_thinned_curve_keeps_its_area(classes):
+    *_, predictions = made_up(classes, rows=20_000)
+    assert drawn_area(predictions, 1) == pytest.approx(predictions.scores["roc_auc"].value, abs=1e-4)
+
+
+def test_a_dot_is_drawn_only_on_a_curve_that_passes_through_it():
+    """Each fold is in perfect order, but no one threshold suits both."""
+    outputs = np.array([[0, 0, 0, 0], [-3, -2, 2, 3]], float)
+    together = Predictions.of("New", "y", ("a", "b"), np.array([0, 1, 0, 1]), outputs)
+    by_folds = replace(together, compared=tuple(np.hsplit(outputs, 2)))
+    for predictions, area, dots in ((together, 0.75, [1, 1]), (by_folds, 1, [0, 1])):
+        plots = performance.at_threshold(performance.curves([predictions], 1), [predictions], 1, 0.5)
+        assert drawn_area(predictions, 1) == pytest.approx(area)
+        assert [sum(isinstance(layer, Rings) for layer in plot.layers) for plot in plots[:2]] == dots
 
 
 def test_calibration_is_scikit_learns():

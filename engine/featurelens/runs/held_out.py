@@ -1,6 +1,7 @@
 """Verification's predictions, made again: each fold's stored choice is refitted at the size shown, with no search."""
 
 from dataclasses import replace
+from itertools import islice
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -85,6 +86,7 @@ def _predict(run: Run, progress: Progress) -> Predictions:
         positive=data.rarer_class if len(data.classes) <= 2 else int(data.class_counts.argmax()),
         probabilities=probabilities,
         repeats=len(rounds),
+        compared=_compared(data, rounds, [outputs for outputs, _ in folds]) if data.classes else (),
     ).in_units(data.transform)
 
 
@@ -96,6 +98,16 @@ def _refit(fold: Fold, subset: Subset, scoring: Scoring, progress: Progress) -> 
     offsets = class_offsets(scoring.metric, outputs, fold.class_counts, data.rarer_class)
     shifted = outputs + offsets if MODELS[scoring.model].gives_probabilities else outputs
     return outputs[0], shifted[0].argmax(axis=0)
+
+
+def _compared(data: Dataset, rounds: list[list[Split]], outputs: list[np.ndarray]) -> tuple[np.ndarray, ...]:
+    """What `Pooling` compares for AUC: each fold's outputs or, where some fold holds a single class, each round's."""
+    splits = [rows for splits in rounds for rows in splits]
+    if all(np.ptp(data.labels[rows.test]) for rows in splits):
+        return tuple(outputs)
+    pooling = Pooling(data, "roc_auc", rounds)
+    comparable = (pooling.reduce(fold, [0], [found])[0] for fold, found in enumerate(outputs))
+    return tuple(np.hstack(list(islice(comparable, len(splits)))) for splits in rounds)
 
 
 def _pooled(metric: str, data: Dataset, rounds: list[list[Split]], folds: list[FoldPredictions]) -> Score:

@@ -11,6 +11,7 @@ from featurelens.data.dataset import Dataset
 from featurelens.data.transform import Transform
 from featurelens.models.fold import Split
 from featurelens.runs.intervals import interval
+from featurelens.runs.roc import Roc, class_roc, mean_roc
 from featurelens.scoring.metrics import METRICS, metrics_for
 from featurelens.scoring.tallies import Tallier, beliefs, block_scores
 
@@ -39,6 +40,7 @@ class Predictions:
     positive       the class that the curves are about, unless another is chosen.
     probabilities  whether the outputs are log-probabilities, and not margins.
     scores         every metric that suits them, by name.
+    compared       the outputs that AUC compares with one another, part after part. By default, all at once.
     """
 
     label: str
@@ -52,6 +54,7 @@ class Predictions:
     positive: int = 1
     probabilities: bool = True
     repeats: int = 1
+    compared: tuple[np.ndarray, ...] = ()
 
     @classmethod
     def of(
@@ -103,6 +106,22 @@ class Predictions:
     def beliefs(self) -> np.ndarray:
         """In the order of `chances`, but without their ties near 0 and 1."""
         return beliefs(self.outputs)
+
+    @cached_property
+    def rocs(self) -> list[Roc | None]:
+        """Of each class against the rest."""
+        by_part = [beliefs(outputs) for outputs in self.compared] or [self.beliefs]
+        actual = np.split(self.actual, np.cumsum([part.shape[1] for part in by_part])[:-1])
+        return [
+            class_roc([(part[label], y == label) for part, y in zip(by_part, actual, strict=True)])
+            for label in range(len(self.classes))
+        ]
+
+    @cached_property
+    def overall_roc(self) -> Roc | None:
+        """The mean over the classes, as their AUC is."""
+        curves = [curve for curve in self.rocs if curve]
+        return mean_roc(curves) if curves else None
 
     def confusion(self) -> np.ndarray:
         """Actual × predicted classes, in rows."""

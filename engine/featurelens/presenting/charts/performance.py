@@ -36,6 +36,7 @@ Threshold = tuple[int, float]  # a class, and the chance from which it is called
 COLORS = ("accent", "second")
 PERCENT = (-8.0, 108.0)  # with room for the labels of the first and last ticks
 MOST_POINTS = 400  # of a curve
+ON_CURVE = 0.015  # a dot this near to a curve is seen to lie on it
 CALIBRATION_BINS, ROWS_PER_BIN = 10, 20
 HISTOGRAM_BINS = 25
 
@@ -62,7 +63,8 @@ def matrices(sets: Sets, label: int, threshold: float | None = None) -> list[Con
 def legend(sets: Sets) -> tuple[Key, ...]:
     reference = "Chance, or perfect calibration" if sets[0].classes else "A perfect prediction"
     named = (Key(each.label, color) for each, color in zip(sets, COLORS, strict=False))
-    return (*named, Key(reference, "soft", "dash"))
+    overall = [Key("Mean of all classes", COLORS[0], "dash")] if len(sets[0].classes) > 2 else []
+    return (*named, *overall, Key(reference, "soft", "dash"))
 
 
 def metric_table(sets: Sets) -> pd.DataFrame:
@@ -89,8 +91,10 @@ def class_table(predictions: Predictions) -> pd.DataFrame:
 
 
 def curves(sets: Sets, label: int) -> list[Plot]:
-    """For one class against the rest: ROC, precision and recall, lift and, given probabilities, calibration."""
-    roc: list[Layer] = [_diagonal(0, 100)]
+    """For one class against the rest: ROC, precision and recall, lift and, given probabilities, calibration.
+
+    All but the first take the predictions together, as a threshold does.
+    """
     precision: list[Layer] = []
     lift: list[Layer] = [Guide(1, "soft")]
     for each, color in zip(sets, COLORS, strict=False):
@@ -100,14 +104,13 @@ def curves(sets: Sets, label: int) -> list[Plot]:
         hits, called = caught(each.beliefs[label], members)
         shown = np.unique(np.linspace(0, len(hits) - 1, MOST_POINTS).round().astype(np.intp))
         hits, called = hits[shown], called[shown]
-        recall, alarms = 100 * hits / members.sum(), 100 * (called - hits) / (~members).sum()
-        roc.append(Line(np.append(0, alarms), np.append(0, recall), color))
+        recall = 100 * hits / members.sum()
         precision += [Guide(100 * members.mean(), "soft"), Line(recall, 100 * hits / called, color)]
         # The first few rows say little, and would set the scale.
         steady = called >= 0.02 * len(members)
         lift.append(Line(100 * called[steady] / len(members), (hits / called)[steady] / members.mean(), color))
     plots = [
-        _in_percent("roc", "ROC curve", "False alarms (%)", "Sensitivity (%)", roc),
+        roc_plot(sets, label),
         _in_percent("precision-recall", "Precision and recall", "Sensitivity (%)", "Precision (%)", precision),
         Plot(
             name="lift",
@@ -120,13 +123,30 @@ def curves(sets: Sets, label: int) -> list[Plot]:
     return [*plots, calibration(sets, label)] if sets[0].probabilities else plots
 
 
+def roc_plot(sets: Sets, label: int) -> Plot:
+    """The area under a curve is its set's AUC. Of more than two classes, that is the dashed mean of them all."""
+    layers: list[Layer] = [_diagonal(0, 100)]
+    for each, color in zip(sets, COLORS, strict=False):
+        if len(each.classes) > 2 and (overall := each.overall_roc):
+            layers.append(Line(100 * overall.alarms, 100 * overall.recall, color, dashed=True))
+        if curve := each.rocs[label]:
+            layers.append(Line(100 * curve.alarms, 100 * curve.recall, color))
+    title = "ROC curve, mean of folds" if all(len(each.compared) > 1 for each in sets) else "ROC curve"
+    return _in_percent("roc", title, "False alarms (%)", "Sensitivity (%)", layers)
+
+
 def at_threshold(plots: Sequence[Plot], sets: Sets, label: int, threshold: float | None) -> list[Plot]:
-    """The `curves`, with a dot on the first two where the threshold stands."""
+    """The `curves`, with a dot on the first two where the threshold stands.
+
+    A mean of small folds can pass above all that any one threshold reaches. The dot is then no point of it.
+    """
     roc, precision, *others = plots
     for each, color in zip(sets, COLORS, strict=False):
-        found = {name: 100 * rate for name, rate in rates(each, label, threshold).items()}
-        roc = _with_dot(roc, 100 - found["Specificity"], found["Sensitivity"], color)
-        precision = _with_dot(precision, found["Sensitivity"], found["Precision"], color)
+        found = rates(each, label, threshold)
+        alarms, recall = 1 - found["Specificity"], found["Sensitivity"]
+        if (curve := each.rocs[label]) and curve.passes(alarms, recall, ON_CURVE):
+            roc = _with_dot(roc, 100 * alarms, 100 * recall, color)
+        precision = _with_dot(precision, 100 * recall, 100 * found["Precision"], color)
     return [roc, precision, *others]
 
 
