@@ -10,11 +10,12 @@ from featurelens.base.progress import Progress
 from featurelens.base.words import count, shorten
 from featurelens.data.contents import Format
 from featurelens.data.reading.formats.folders import SUFFIXES
-from featurelens.presenting.new_rows import present_outcome
 from featurelens.runs.applying import can_apply
 from featurelens.runs.outcomes import apply_to_file, apply_to_unlabelled
+from featurelens.runs.reapplying import reapply
 from featurelens.runs.running import Run
 from featurelens.scoring.selections import Selection
+from featurelens.writing.project import stamp
 from featurelens_gui.applied import Applied, Request
 from featurelens_gui.dialogs import Dialog, ask_file, ask_folder
 from featurelens_gui.documents import TABLES
@@ -63,6 +64,7 @@ class Applier(QObject):
 
         def done(applied: Applied) -> None:
             entry.applied = applied
+            entry.unsaved += job.seconds
             self._workspace.updated.emit(entry)
             if asked and entry is self._workspace.current:
                 self.finished.emit()
@@ -83,7 +85,8 @@ class Applier(QObject):
         if asked:
             self._notice.hide()
         self._workspace.jobs.stop(entry.applying)
-        job = Job(f"Applying {run.method.title}", partial(_work, run, request), done, failed=failed, ended=ended)
+        work = partial(_work, run, request, None if asked else entry.applied)
+        job = Job(f"Applying {run.method.title}", work, done, failed=failed, ended=ended)
         entry.applying = self._workspace.jobs.start(job)
 
     def ask_labels(self, entry: Entry, request: Request) -> None:
@@ -105,8 +108,10 @@ class Applier(QObject):
             self.apply(entry, applied.request, asked=False)
 
 
-def _work(run: Run, request: Request, progress: Progress) -> Applied:
-    path = request.path
-    outcome = apply_to_file(run, path, progress, request.format) if path else apply_to_unlabelled(run, progress)
-    shown = present_outcome(outcome)
-    return Applied(request, run, shown, shown.headline(), shown.full_table())
+def _work(run: Run, request: Request, followed: Applied | None, progress: Progress) -> Applied:
+    if followed and not followed.can_be_read_again():
+        return Applied.of(request, run, reapply(followed.shown.outcome, run, progress))
+    if request.path is None:
+        return Applied.of(request, run, apply_to_unlabelled(run, progress))
+    read = stamp(request.path)
+    return Applied.of(request, run, apply_to_file(run, request.path, progress, request.format), read)

@@ -16,10 +16,11 @@ from featurelens.data.reading import open_source
 from featurelens.data.reading.samples import PREFIX
 from featurelens.data.source import Roles, Source
 from featurelens.writing import model_file, project
-from featurelens.writing.project import Project, Stamp
+from featurelens.writing.project import Stamp
 from featurelens_gui.dialogs import ask_file, ask_folder, ask_save, ask_to_replace
 from featurelens_gui.faults import Fault
 from featurelens_gui.job import Job
+from featurelens_gui.kept import Work
 from featurelens_gui.panels.import_preview import ImportPreview
 from featurelens_gui.panels.status import Notice
 from featurelens_gui.workspace import Workspace
@@ -69,12 +70,12 @@ class Documents(QObject):
         is_project, format = location.lower().endswith(project.SUFFIX), format or Format()
         stamp = project.stamp(Path(location)) if is_project else None
 
-        def work(progress: Progress) -> Project:
+        def work(progress: Progress) -> Work:
             if is_project:
-                return project.load(Path(location), progress)
-            return Project(open_source(location, format, roles or Roles(), progress))
+                return Work.of(project.load(Path(location), progress))
+            return Work(open_source(location, format, roles or Roles(), progress))
 
-        def use(opened: Project) -> None:
+        def use(opened: Work) -> None:
             if opened.source.contents.questions and not is_project:
                 self._preview(location, format, opened.source)
             else:
@@ -101,10 +102,10 @@ class Documents(QObject):
         job = Job(title, work, use, failed=fail)
         self._loading = self._workspace.jobs.start(job)
 
-    def adopt(self, opened: Project, path: Path | None = None, stamp: Stamp | None = None) -> None:
+    def adopt(self, opened: Work, path: Path | None = None, stamp: Stamp | None = None) -> None:
         self.path, self._stamp = path, stamp
         self._notice.hide()
-        self._workspace.adopt(opened.source, opened.runs, opened.names)
+        self._workspace.adopt(opened)
 
     def reread(self, format: Format) -> None:
         if source := self._workspace.source:
@@ -154,7 +155,7 @@ class Documents(QObject):
         def use(chosen: Source) -> None:
             present = self._workspace.source
             if present is None or chosen.contents is not present.contents:
-                self.after_asking(partial(self.adopt, Project(chosen)))
+                self.after_asking(partial(self.adopt, Work(chosen)))
                 self._remember(location)
             elif chosen is not present:
                 self._workspace.set_roles(chosen.roles)
@@ -167,10 +168,10 @@ class Documents(QObject):
         source = self._workspace.source
         assert source is not None
         unsaved = {entry: entry.unsaved for entry in self._workspace.entries if entry.run}
-        saved = Project(source, [entry.run for entry in unsaved if entry.run], [entry.name for entry in unsaved])
+        saved = Work(source, [entry.kept for entry in unsaved if entry.kept], self._workspace.preface)
 
         def work(progress: Progress) -> Stamp | None:
-            project.save(saved, path, progress, last_seen=last_seen)
+            project.save(saved.as_project(progress), path, progress, last_seen=last_seen)
             return project.stamp(path)
 
         def failed(fault: Fault) -> None:

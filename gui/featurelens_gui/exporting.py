@@ -24,6 +24,7 @@ from featurelens.writing.cover import REPORT_FORMATS, Cover, usual_title
 from featurelens.writing.figure_size import FIGURE_FORMATS, FigureSize
 from featurelens.writing.folders import RECORD, Write, fill_folder
 from featurelens.writing.model_file import SUFFIX, save_run_model
+from featurelens.writing.project import Preface
 from featurelens.writing.python_lines import can_repeat, python_lines
 from featurelens.writing.repeating import arguments
 from featurelens.writing.shells import lines_by_shell
@@ -47,7 +48,6 @@ class Exporter(QObject):
     def __init__(self, window: QWidget, workspace: Workspace, page: Callable[[], Page | None]) -> None:
         super().__init__(window)
         self._window, self._workspace, self._page = window, workspace, page
-        self._typed: dict[str, Cover] = {}  # by the data's location
 
     def watch(self, page: Page) -> None:
         for card in page.findChildren(Card):
@@ -97,7 +97,7 @@ class Exporter(QObject):
             )
         self._offer_copies(sections["repeat"], run)
         menu.addSeparator()
-        everything = partial(exports.write_all, run, view, shown, self._cover(run))
+        everything = partial(exports.write_all, run, view, shown, self._cover())
         menu.addAction("Everything, to a folder…", partial(self._save_everything, run, everything))
 
     def _offer_copies(self, menu: QMenu, run: Run) -> None:
@@ -112,21 +112,23 @@ class Exporter(QObject):
         entry = self._workspace.current
         if not (runs := self._ticked() or ([entry.run] if entry and entry.run else [])):
             return
-        dialog = ReportDialog(self._window, self._cover(runs[0]), usual_title(runs[0]))
+        dialog = ReportDialog(self._window, self._cover(), usual_title(runs[0]))
 
         def save() -> None:
-            self._typed[runs[0].source.contents.location] = dialog.cover()
+            typed = dialog.cover()
+            self._workspace.set_preface(Preface(typed.title, typed.notes))
             name = f"{runs[0].source.stem}-report.{REPORT_FORMATS[dialog.format.currentIndex()]}"
-            self._save("Report", name, exports.Reporter(runs, self._cover(runs[0])).save)
+            self._save("Report", name, exports.Reporter(runs, self._cover()).save)
 
         dialog.accepted.connect(save)
         dialog.open()
 
-    def _cover(self, run: Run) -> Cover:
+    def _cover(self) -> Cover:
         """What was last typed for this data, with what the window knows of each run."""
         entries = {entry.run: entry for entry in self._workspace.entries if entry.run}
-        return replace(
-            self._typed.get(run.source.contents.location, Cover()),
+        return Cover(
+            title=self._workspace.preface.title,
+            notes=self._workspace.preface.notes,
             names={each: name_of(entry, self._workspace.entries) for each, entry in entries.items()},
             new_rows={each: entry.applied.at(entry.cutoff) for each, entry in entries.items() if entry.applied},
             thresholds={each: entry.cutoff for each, entry in entries.items() if entry.cutoff},

@@ -14,12 +14,13 @@ from featurelens.base.errors import Damaged, InputError
 from featurelens.base.progress import Progress
 from featurelens.base.words import count
 from featurelens.data.contents import Contents
-from featurelens.runs.running import Run
+from featurelens.data.source import Roles, Source
 from featurelens.writing import project
-from featurelens.writing.project import Project
+from featurelens.writing.project import Preface, Project
 from featurelens_gui.documents import REAL_SECONDS, Documents
 from featurelens_gui.faults import Fault, data_folder
 from featurelens_gui.job import Job
+from featurelens_gui.kept import Kept, Work
 from featurelens_gui.panels.status import Notice
 from featurelens_gui.workspace import Entry, Workspace
 
@@ -30,8 +31,8 @@ QUIET_MS = 1500
 
 class Backup(NamedTuple):
     path: Path
-    run: Run
-    name: str
+    kept: Kept
+    preface: Preface
 
 
 class Recovery(QObject):
@@ -83,12 +84,12 @@ class Recovery(QObject):
     def _take_over(self, folder: Path, backups: list[Backup]) -> None:
         """The folder goes on as this window's backup, so there is no moment without one."""
         self._clear_away()
-        restored = [backup.run for backup in backups]
-        self._documents.adopt(Project(restored[-1].source, restored, [backup.name for backup in backups]))
+        source = backups[-1].kept.run.source
+        self._documents.adopt(Work(source, [backup.kept for backup in backups], backups[-1].preface))
         for entry in self._workspace.entries:
             entry.unsaved = 2 * REAL_SECONDS
         if lock := _lock(folder):
-            self._folder, self._lock, self._contents = folder, lock, restored[-1].source.contents
+            self._folder, self._lock, self._contents = folder, lock, source.contents
             self._kept = dict(zip(self._workspace.entries, backups, strict=True))
         if lost := len(list(folder.glob(RUNS))) - len(backups):
             self._workspace.failed.emit(Fault(f"{count(lost, 'run')} could not be restored from a damaged backup."))
@@ -123,21 +124,21 @@ class Recovery(QObject):
         for entry in [entry for entry in self._kept if entry not in workspace.entries]:
             workspace.jobs.start(Job("", partial(_remove, self._kept.pop(entry).path)))
         for entry in workspace.entries:
-            kept = self._kept.get(entry)
-            is_kept = kept and kept.run is entry.run and kept.name == entry.name
-            if entry.run and not is_kept and not entry.computing:
+            backup = self._kept.get(entry)
+            is_kept = backup and backup.kept == entry.kept and backup.preface == workspace.preface
+            if entry.kept and not is_kept and not entry.computing:
                 try:
-                    self._write(entry, entry.run, kept.path if kept else None)
+                    self._write(entry, entry.kept, backup.path if backup else None)
                 except OSError:
                     self._warn()
                 return
 
-    def _write(self, entry: Entry, run: Run, path: Path | None) -> None:
+    def _write(self, entry: Entry, kept: Kept, path: Path | None) -> None:
         if self._folder is None:
             _root().mkdir(parents=True, exist_ok=True)
-            self._folder, self._contents = Path(tempfile.mkdtemp(dir=_root())), run.source.contents
+            self._folder, self._contents = Path(tempfile.mkdtemp(dir=_root())), kept.run.source.contents
             self._lock = _lock(self._folder)
-        backup = self._kept[entry] = Backup(path or self._next_file(self._folder), run, entry.name)
+        backup = self._kept[entry] = Backup(path or self._next_file(self._folder), kept, self._workspace.preface)
         job = Job("", partial(_save, backup), lambda _: self._keep(), failed=lambda _: self._warn())
         self._job = self._workspace.jobs.start(job)
 
@@ -171,21 +172,24 @@ def restore(folder: Path, progress: Progress) -> list[Backup]:
     """Each run whose file is sound."""
     contents = project.load(folder / DATA, progress).source.contents
     backups = []
+    sources: dict[Roles, Source] = {}  # runs with the same roles share one again
     for path in sorted(folder.glob(RUNS)):
         with suppress(Damaged):
             saved = project.load(path, progress, contents)
-            backups.append(Backup(path, saved.runs[0], saved.names[0] if saved.names else ""))
+            run = saved.runs[0]
+            source = sources.setdefault(run.source.roles, run.source)
+            work = Work.of(replace(saved, runs=[replace(run, source=source)]))
+            backups.append(Backup(path, work.kept[0], work.preface))
     if not backups:
         raise InputError("Their backups are damaged.")
-    sources = {run.source.roles: run.source for _, run, _ in backups}  # runs with the same roles share one again
-    return [Backup(path, replace(run, source=sources[run.source.roles]), name) for path, run, name in backups]
+    return backups
 
 
 def _save(backup: Backup, progress: Progress) -> None:
-    path, run, name = backup
+    path, source = backup.path, backup.kept.run.source
     if not path.with_name(DATA).exists():
-        project.save(Project(run.source), path.with_name(DATA), progress)
-    project.save(Project(run.source, [run], [name]), path, progress, with_contents=False)
+        project.save(Project(source), path.with_name(DATA), progress)
+    project.save(Work(source, [backup.kept], backup.preface).as_project(progress), path, progress, with_contents=False)
 
 
 def _remove(path: Path, progress: Progress) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -23,9 +22,11 @@ from featurelens.runs import running
 from featurelens.runs.comparison import Compare
 from featurelens.runs.further import resuming_seconds
 from featurelens.runs.running import Run
+from featurelens.writing.project import Preface
 from featurelens_gui.applied import Applied
 from featurelens_gui.faults import Fault
 from featurelens_gui.job import Job, Jobs
+from featurelens_gui.kept import Kept, Work
 
 CHEAP_SECONDS = 4.0  # to the first answer
 CHEAP_WITH_VERIFYING = 10.0
@@ -69,6 +70,10 @@ class Entry:
         if self.computing or self.run is None:
             return "running…"
         return "" if self.run.complete else "stopped early"
+
+    @property
+    def kept(self) -> Kept | None:
+        return Kept(self.run, self.name, self.cutoff, self.applied) if self.run else None
 
 
 @dataclass(frozen=True)
@@ -124,16 +129,22 @@ class Workspace(QObject):
         self.browsing = False  # the data is in view, in front of the current run
         self.lasso: np.ndarray | None = None
         self.assigning: Job | None = None
+        self.preface = Preface()
         self._drafts: dict[type[Method], Method] = {}
         self._plans: dict[Method, Plan] = {}
 
-    def adopt(self, source: Source, saved: Sequence[Run] = (), names: Sequence[str] = ()) -> None:
-        """Start afresh with other data."""
+    def adopt(self, work: Work) -> None:
+        """Start afresh with other data. The same file, read in another way, keeps what was typed for its report."""
+        source, saved, preface = work
+        reread = not saved and self.source and self.source.contents.location == source.contents.location
+        if any(preface) or not reread:
+            self.preface = preface
         self.jobs.stop(self.assigning)
         for entry in list(self.entries):
             self.remove(entry)
         self.entries = [
-            Entry(run.source, run.method, run, name) for run, name in zip(saved, chain(names, repeat("")), strict=False)
+            Entry(run.source, run.method, run, name, cutoff=cutoff, applied=applied)
+            for run, name, cutoff, applied in saved
         ]
         self._drafts.clear()
         self.method = None
@@ -225,8 +236,15 @@ class Workspace(QObject):
 
     def set_cutoff(self, entry: Entry, cutoff: Threshold | None) -> None:
         if cutoff != entry.cutoff:
-            entry.cutoff = cutoff
+            entry.cutoff, entry.unsaved = cutoff, entry.unsaved + EDIT_SECONDS
             self.updated.emit(entry)
+
+    def set_preface(self, preface: Preface) -> None:
+        if preface != self.preface:
+            self.preface = preface
+            for entry in self.entries:
+                entry.unsaved += EDIT_SECONDS
+                self.updated.emit(entry)
 
     def edit(self, method: Method) -> None:
         self.method = self._drafts[type(method)] = method

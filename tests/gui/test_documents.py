@@ -12,6 +12,7 @@ from featurelens.base.progress import Progress
 from featurelens.data.reading import assign
 from featurelens.writing import exports, project
 from featurelens_gui import documents, exporting, recovery
+from featurelens_gui.kept import Work
 from featurelens_gui.panels.import_preview import ImportPreview
 from tests.gui.driver import LEFT
 from tests.tables import customers, patients, saved
@@ -147,7 +148,8 @@ def test_every_flag_is_in_view_with_its_remedy(user, tmp_path):
 
 
 def test_changes_to_the_data_are_in_view_and_lesser_notes_unfold(churn):
-    churn.workspace.adopt(replace(churn.workspace.source, changes=("Nine rows left.",), notes=("Read as UTF-8.",)))
+    source = replace(churn.workspace.source, changes=("Nine rows left.",), notes=("Read as UTF-8.",))
+    churn.workspace.adopt(Work(source))
     assert churn.answer.figures.visible_text() == "Nine rows left." and churn.answer.notes.text() == "2 notes"
     notes = churn.answer.notes.menu()
     notes.aboutToShow.emit()
@@ -183,14 +185,17 @@ def test_quitting_asks_and_saves(costly, tmp_path):
     assert (tmp_path / "kept.featurelens").exists() and not recovery.abandoned()
 
 
+def backed_up(folder):
+    return [backup.kept.run for backup in recovery.restore(folder, Progress())]
+
+
 def crash(user, *methods):
     """Run these methods, and leave their backup as the death of the process would."""
     for id in methods:
         user.choose(id)
     backup = user.window.recovery
     backup._timer.setInterval(10)
-    user.wait(lambda: [entry.run for entry in user.workspace.entries] == [kept.run for kept in backup._kept.values()])
-    user.wait(lambda: [entry.name for entry in user.workspace.entries] == [kept.name for kept in backup._kept.values()])
+    user.wait(lambda: [entry.kept for entry in user.workspace.entries] == [each.kept for each in backup._kept.values()])
     user.settle()
     assert backup._folder not in recovery.abandoned()
     return backup._let_go()
@@ -221,7 +226,7 @@ def test_after_a_crash_the_finished_runs_are_offered_back(churn, launch, locatio
     assert later.headline == churn.headline and listed(later) == ["correlation", "pca"]
     assert not later.window.recovery.notice.isVisible()
     assert crash(later, "mrmr") == folder
-    assert [kept.run.method.id() for kept in recovery.restore(folder, Progress())] == ["correlation", "pca", "mrmr"]
+    assert [run.method.id() for run in backed_up(folder)] == ["correlation", "pca", "mrmr"]
 
 
 def test_a_name_given_after_the_backup_survives_a_crash(churn, launch):
