@@ -31,19 +31,16 @@ def interval(measure: Measure, scores: np.ndarray, data: Dataset) -> tuple[float
 
 def beats_chance(measure: Measure, scores: np.ndarray, no_features: np.ndarray, data: Dataset) -> bool:
     """Whether the score is clearly above that of no features, and above the best that one answer for all can do."""
-    constant = _best_constant(measure.name, data)
     if measure.name in SHARES:
-        return bool(
-            interval(measure, _at_these_shares(scores, no_features), data)[0] > max(constant, no_features.mean())
-        )
-    return clearly_better(measure, scores, no_features, data) and bool(measure.loss(scores.mean() - constant) < 0)
+        low, _ = interval(measure, _at_these_shares(scores, no_features), data)
+        return bool(low > max(_best_constant(measure.name, data), no_features.mean()))
+    return clearly_better(measure, scores, no_features, data) and _above_any_constant(measure, scores, data)
 
 
 def is_promising(measure: Measure, scores: np.ndarray, no_features: np.ndarray, data: Dataset) -> bool:
     """Whether the score is so far above chance that more rows may well bear it out."""
     gain = measure.loss(no_features - scores)
-    above_constant = measure.loss(scores.mean() - _best_constant(measure.name, data)) < 0
-    return bool(above_constant and gain.mean() > PROMISING * standard_error(gain))
+    return _above_any_constant(measure, scores, data) and bool(gain.mean() > PROMISING * standard_error(gain))
 
 
 def clearly_better(measure: Measure, scores: np.ndarray, others: np.ndarray, data: Dataset) -> bool:
@@ -96,6 +93,10 @@ def _counted_rows(metric: str, data: Dataset) -> float:
     if metric == "f1" and len(counts) == 2:
         return 2.0 * counts.min()
     return float(len(counts) ** 2 / (1 / counts).sum()) * (2 if metric == "roc_auc" else 1)
+
+
+def _above_any_constant(measure: Measure, scores: np.ndarray, data: Dataset) -> bool:
+    return bool(measure.loss(scores.mean() - _best_constant(measure.name, data)) < 0)
 
 
 def _best_constant(metric: str, data: Dataset) -> float:
