@@ -13,6 +13,7 @@ from featurelens.methods.automatic.shared import orders, sample
 from featurelens.methods.embedded.boruta import Boruta
 from featurelens.models import MODELS
 from featurelens.models.fold import Fold, Split
+from featurelens.numerics.dual_logistic import fit_dual
 from tests.data import dataset, public, run
 
 
@@ -170,13 +171,15 @@ def test_a_sample_keeps_a_rare_class():
     assert sample.sampled(data, 5000, 0).class_counts.tolist() == [pytest.approx(5000, rel=0.05), 100]
 
 
-@pytest.mark.parametrize(("name", "options"), [("ridge", {"features": 5}), ("kernel", {})])
+@pytest.mark.parametrize(
+    ("name", "options", "rows"), [("ridge", {"features": 5}, 120), ("kernel", {}, 120), ("kernel", {}, 640)]
+)
 @pytest.mark.parametrize("classes", [0, 2, 3])
-def test_the_penalised_models_agree_with_scikit_learn(name, options, classes):
-    X, noise = normal(120, 5)
+def test_the_penalised_models_agree_with_scikit_learn(name, options, rows, classes):
+    X, noise = normal(rows, 5)
     y = X[:, 0] + X[:, 1] ** 2 + noise
-    data = dataset(X, y.argsort().argsort() * classes // 120 if classes else y, regression=not classes)
-    fold, subset = Fold(data, Split(np.arange(90), np.arange(90, 120))), tuple(range(5))
+    data = dataset(X, y.argsort().argsort() * classes // rows if classes else y, regression=not classes)
+    fold, subset = Fold(data, Split(np.arange(rows - 30), np.arange(rows - 30, rows))), tuple(range(5))
     found = MODELS[name](fold, 7, Progress()).predict(subset)
     oracle = MODELS[name].estimator(data.task, 7, **options).fit(fold.train(subset), fold.y_train)
     expected = oracle.predict_proba(fold.test(subset)).T if classes else oracle.predict(fold.test(subset))[None]
@@ -211,3 +214,19 @@ def test_no_shorter_list_shows_a_better_score_than_the_chosen_one():
     path = run(Auto(), bank.with_rows(np.arange(1, bank.n_rows, 2)))
     losses = [step.scores["log_loss"].mean() for step in path.steps[: path.chosen + 1]]
     assert path.model == "boosting" and losses[-1] == min(losses)
+
+
+@pytest.mark.parametrize("classes", [2, 3, 12])
+@pytest.mark.parametrize("kind", ["separable", "two values", "constant", "one rare row"])
+def test_the_dual_solver_reaches_the_optimum(kind, classes):
+    y = np.arange(200) % classes
+    if kind == "one rare row":
+        y = np.append(0, 1 + np.arange(199) % (classes - 1))
+    values = {"two values": y % 2, "constant": 0 * y}.get(kind, y + normal(200, 1)[1] / 10)
+    columns = np.cos(np.outer(normal(600, 1)[1], values) + np.arange(600)[:, None])
+    columns -= columns.mean(axis=1, keepdims=True)
+    weights, intercepts = fit_dual(columns, y, classes, 12.0)
+    residuals = softmax(columns.T @ weights + intercepts, axis=1) - np.eye(classes)[y]
+    moving = slice(classes == 2, None)
+    np.testing.assert_allclose((columns @ residuals + 12 * weights)[:, moving], 0, atol=1e-4)
+    np.testing.assert_allclose(residuals.sum(axis=0), 0, atol=1e-4)

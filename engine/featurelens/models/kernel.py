@@ -4,6 +4,7 @@ Random cosine waves stand in for the kernel, so the model holds no training rows
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from featurelens.models.fold import Fold
 from featurelens.models.predictor import Predictor
 from featurelens.models.ridge import ridge_weights
 from featurelens.models.thinning import thinned
+from featurelens.numerics.dual_logistic import fit_dual
 
 WAVES = 600
 CLASS_PENALTY, AMOUNT_PENALTY = 0.04, 0.3
@@ -64,22 +66,27 @@ class Kernel(Model):
 
     @classmethod
     def seconds(cls, rows: int, columns: float, classes: int, removing: bool = False) -> float:
+        if rows <= WAVES:
+            return 1e-3 + 1.3e-8 * rows**2 * (1 + (classes if classes > 2 else 0))
         return 1e-3 + min(rows, MOST_ROWS) * (2e-5 * max(classes, 1) + 1e-8 * columns)
 
     def fit(self, subset: Subset) -> WavePredictor:
         self.progress.check()
         fold, y = self.fold, self.fold.y_train[self._kept]
         train = fold.columns(subset, fold.split.train[self._kept])
-        # The kernel's width and the order of the draws are scikit-learn's.
-        random, spread = np.random.RandomState(self.seed), train.shape[1] * train.var() or 1
-        frequencies = np.sqrt(2 / spread) * random.normal(size=(train.shape[1], WAVES)).T
-        phases = random.uniform(0, 2 * np.pi, WAVES)
+        # The kernel's width is scikit-learn's.
+        spread = train.shape[1] * train.var() or 1
+        directions, phases = _draws(self.seed, train.shape[1])
+        frequencies = np.sqrt(2 / spread) * directions
         waves = _waves(train, frequencies, phases).astype(float)
         centre = waves.mean(axis=1)
         waves -= centre[:, None]
         # The waves' mean square is 1/2, and the kernel is the mean of their products.
         penalty = (CLASS_PENALTY if fold.n_classes else AMOUNT_PENALTY) * WAVES / 2
-        weights, intercepts = ridge_weights(waves, y, fold.n_classes, penalty, self.progress)
+        if fold.n_classes and len(y) <= WAVES:
+            weights, intercepts = fit_dual(waves, y, fold.n_classes, penalty)
+        else:
+            weights, intercepts = ridge_weights(waves, y, fold.n_classes, penalty, self.progress)
         if fold.n_classes:  # undoes the thinning of large classes
             intercepts = intercepts + np.log(np.bincount(fold.y_train) / np.bincount(y))
         return WavePredictor(
@@ -91,6 +98,15 @@ class Kernel(Model):
         )
 
 
+@lru_cache(maxsize=16)  # every fold of a search asks for the same
+def _draws(seed: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
+    """Waves × columns of normal values, and each wave's phase, in the order that scikit-learn draws them."""
+    random = np.random.RandomState(seed)
+    return random.normal(size=(columns, WAVES)).T, random.uniform(0, 2 * np.pi, WAVES)
+
+
 def _waves(table: np.ndarray, frequencies: np.ndarray, phases: np.ndarray) -> np.ndarray:
     """Waves × rows. Single precision is plenty, and many times quicker."""
-    return np.cos(frequencies @ table.T + phases[:, None], dtype=np.float32)
+    angles = frequencies @ table.T
+    angles += phases[:, None]
+    return np.cos(angles, dtype=np.float32)

@@ -204,12 +204,12 @@ class Contest:
     def _judge(self, model: str, fold: Fold, predictor: Predictor) -> Judgement:
         predictions = predictor.apply(self._data.X, fold.split.test, self._progress)[None]
         outputs = fold.with_all_classes(predictions)[0]
+        scores = score_fold(fold, self._names, predictions, MODELS[model].gives_probabilities)[0]
+        losses = self._row_losses(model, fold.y_test, outputs)
+        if self._data.times is None:
+            return Judgement(scores, losses, None)
         levels = np.broadcast_to(outputs.mean(axis=1, keepdims=True), outputs.shape)
-        return Judgement(
-            score_fold(fold, self._names, predictions, MODELS[model].gives_probabilities)[0],
-            self._row_losses(model, fold.y_test, outputs),
-            None if self._data.times is None else self._row_losses(model, fold.y_test, levels),
-        )
+        return Judgement(scores, losses, self._row_losses(model, fold.y_test, levels))
 
     def _row_losses(self, model: str, y: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         if not self._data.classes:
