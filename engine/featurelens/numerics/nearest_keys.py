@@ -15,6 +15,7 @@ ROW_BITS = 24
 MOST_ROWS = 2**ROW_BITS
 NEAREST = 1e-30  # added to every distance, because a key of zero would be a denormal number
 CHUNK = 64
+CROWDED = 0.25  # with this share of the candidates unsettled, serving all at once on vector instructions is quicker
 
 
 def rows_of(keys: np.ndarray) -> np.ndarray:
@@ -144,16 +145,17 @@ def by_one_change(
         _floors(held_train, held_test[t], held_caps, adding, floor, largest)
         for row in range(rows):
             floor_keys[row] = _key(floor[row], row)
-        inner, highest = 0.0, np.inf
+        inner, highest, unsettled = 0.0, np.inf, candidates
         for level in range(_edges(floor_keys, 2 if candidates > 100 else 4, edges), -1, -1):
             outer = _lower(edges[level], highest)
             if outer <= inner:
                 continue
-            size = _between(floor_keys, inner, outer, shell)
-            _offer(shell[:size], inner, floor, largest, sign, train, values, caps, best)
-            inner, highest = outer, 0.0
+            size, to_all = _between(floor_keys, inner, outer, shell), unsettled > CROWDED * candidates
+            _offer(shell[:size], to_all, inner, floor, largest, sign, train, values, caps, best)
+            inner, highest, unsettled = outer, 0.0, 0
             for c in range(candidates):
                 highest = _higher(highest, best[-1, c])
+                unsettled += best[-1, c] > inner
 
 
 @kernel
@@ -168,6 +170,7 @@ def _between(keys: np.ndarray, inner: float, outer: float, shell: np.ndarray) ->
 @kernel
 def _offer(
     shell: np.ndarray,
+    to_all: bool,
     inner: float,
     floor: np.ndarray,
     largest: np.ndarray,
@@ -177,8 +180,8 @@ def _offer(
     caps: np.ndarray,
     best: np.ndarray,
 ) -> None:
-    """Let each candidate take rows of a shell. Many of the first shell's are taken, so that loop has no branches."""
-    if inner == 0:
+    """Offer a shell's rows to all candidates, without branches, or to those with a neighbour beyond `inner`."""
+    if to_all:
         for row in shell:
             low, top = floor[row], largest[row]
             for c in range(len(values)):
