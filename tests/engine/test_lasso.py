@@ -43,6 +43,13 @@ def test_least_squares_matches_lars(rows, features, seed):
     np.testing.assert_allclose(scores, lars_entries(X, y), atol=1e-5)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_columns_that_are_skipped_on_wide_data_change_nothing(seed):
+    X, y = planted(40, 1500, seed)
+    scores = run(Lasso(), dataset(X, y, regression=True)).scores
+    np.testing.assert_allclose(scores, lars_entries(X, y), atol=1e-5)
+
+
 def test_the_stepped_path_matches_lars():
     X, y = planted(100, 20)
     found, _ = group_lasso.entry_penalties(problem(X, scale(y), 0), 1e-5, 20, lambda *_: None)

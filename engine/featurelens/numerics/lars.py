@@ -27,10 +27,11 @@ def entry_penalties(
     gradients, barred = columns @ y / n, np.zeros(d, bool)
     joining = int(np.abs(gradients).argmax())
     penalty = abs(gradients[joining])
-    end, size, most = floor * penalty, 0, min(most, d)
+    end, size, entered, most = floor * penalty, 0, 0, min(most, d)
     active, weights = np.zeros(most, np.intp), np.zeros(most)
     held, root = np.empty((most, n if gram is None else d)), np.zeros((most, most))  # rootᵀ root inverts their Gram
-    residuals, error_bounds, longest = y.copy(), np.zeros(d), np.sqrt(np.einsum("ij,ij->i", columns, columns).max())
+    residuals, motion, length = y.copy(), np.zeros(n), 0.0
+    rates, errors, longest = np.zeros(d), np.zeros((2, d)), np.sqrt(np.einsum("ij,ij->i", columns, columns).max())
     for _ in range(20 * most):
         if penalty <= max(end, 1e-10):
             break
@@ -39,20 +40,21 @@ def entry_penalties(
             active[size], weights[size], barred[joining] = joining, 0, True
             products = held[: size + 1] @ held[size] / n if gram is None else held[size, active[: size + 1]]
             if _join(root, products):
+                entered += not entries[joining]
                 size, entries[joining] = size + 1, entries[joining] or penalty
-        if np.count_nonzero(entries) == most:
+        if entered == most:
             break
         report(entries, gradients)
         direction = root[:size, :size] @ np.sign(gradients[active[:size]]) @ root[:size, :size]
-        rates = motion = direction @ held[:size]
-        if gram is None:
-            speed = longest * np.sqrt(motion @ motion)
-            rates = _measure(columns, residuals / n, motion / n, speed / n, barred, penalty, gradients, error_bounds)
-        length, joining, leaving = _walk(gradients, rates, barred, weights, direction, penalty)
-        penalty -= length
         if gram is None:
             residuals -= length * motion
-            error_bounds += length * speed / n * (rates == 0)
+            last_motion, motion = motion, direction @ held[:size]
+            _widen(errors, length, longest * np.linalg.norm(motion - last_motion) / n)
+            _measure(columns, residuals / n, motion / n, barred, penalty, gradients, rates, errors)
+        else:
+            rates = direction @ held[:size]
+        length, joining, leaving = _walk(gradients, rates, barred, weights, direction, penalty)
+        penalty -= length
         if leaving >= 0:
             barred[:] = False
             size -= 1
@@ -62,7 +64,7 @@ def entry_penalties(
             products = held[leaving:size] @ held[:size].T / n if gram is None else held[leaving:size, active[:size]]
             for place in range(leaving, size):
                 _join(root, np.ascontiguousarray(products[place - leaving, : place + 1]))
-    return entries, np.abs(columns @ residuals / n if gram is None else gradients)
+    return entries, np.abs(columns @ (residuals - length * motion) / n if gram is None else gradients)
 
 
 @kernel(fastmath={"reassoc", "contract"})
@@ -86,32 +88,41 @@ def _join(root: np.ndarray, products: np.ndarray) -> bool:
     return left > DEPENDENT
 
 
+@kernel
+def _widen(errors: np.ndarray, length: float, turn: float) -> None:
+    """The bounds after a stretch of this length, and a bend that changes no rate by more than `turn`."""
+    for j in range(errors.shape[1]):
+        errors[0, j] += length * errors[1, j]
+        errors[1, j] += turn
+
+
 @kernel(fastmath={"reassoc", "contract"})
 def _measure(
     columns: np.ndarray,
     residuals: np.ndarray,
     motion: np.ndarray,
-    speed: float,
     barred: np.ndarray,
     penalty: float,
     gradients: np.ndarray,
-    error_bounds: np.ndarray,
-) -> np.ndarray:
-    """The rates of the columns that may join next, whose gradients become exact; 0 for the others.
+    rates: np.ndarray,
+    errors: np.ndarray,
+) -> None:
+    """Make exact the gradients, and their rates of change, of the columns that may join next.
 
-    A gradient is off by at most its error bound, and changes no faster than `speed`. That spares most columns their
-    products.
+    The others go on at their last rates, and `errors` bounds how far off their gradients and their rates are. The path
+    turns little at each bend, which spares most columns their products.
     """
-    rates, length = np.zeros(len(gradients)), penalty
+    length = penalty
     for j in range(len(gradients)):
-        if abs(gradients[j]) + error_bounds[j] + length * speed >= penalty - length and not barred[j]:
+        if barred[j]:  # its gradient keeps its sign, and is measured once it is free again
+            rates[j], errors[0, j] = 0.0, np.inf
+        elif abs(gradients[j] - length * rates[j]) + errors[0, j] + length * errors[1, j] >= penalty - length:
             gradient = rate = 0.0
             for i in range(len(motion)):
                 gradient += columns[j, i] * residuals[i]
                 rate += columns[j, i] * motion[i]
-            gradients[j], rates[j], error_bounds[j] = gradient, rate, 0.0
+            gradients[j], rates[j], errors[0, j], errors[1, j] = gradient, rate, 0.0, 0.0
             length = _sooner(gradient, rate, penalty, length)
-    return rates
 
 
 @kernel

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
+import pandas as pd
 
 from featurelens.base.progress import Progress
 from featurelens.base.settings import setting
@@ -68,11 +69,11 @@ class Lasso(Selector):
         most = min(self.entries, data.n_features)
         progress.report(0, "Standardising")
         preparation = Preparation.for_model(data)
-        table = _table(data, preparation, np.arange(data.n_features))
+        table = _table(data, preparation)
         progress.check()
         distinct, twin = _distinct(table[1:], preparation.starts)
         if len(distinct) < data.n_features:
-            table = _table(data, preparation, distinct)
+            table = table[np.append(0, 1 + preparation.columns_of(distinct))]
         floor = FLOOR if not data.classes else WIDE_CLASS_FLOOR if len(table) > data.n_rows else CLASS_FLOOR
         classes, y = _target(data)
 
@@ -114,7 +115,7 @@ def coefficient_paths(data: Dataset, ranking: Ranking, most: int, progress: Prog
     last = entries[len(features)] or entries[len(features) - 1] / 3
     penalties = np.union1d(np.geomspace(last, entries[0], PATH_POINTS), entries[: len(features)])[::-1]
     preparation, (classes, y) = Preparation.for_model(data.with_features(features)), _target(data)
-    table = _table(data.with_features(features), preparation, np.arange(len(features)))
+    table = _table(data.with_features(features), preparation)
     problem = GroupLasso(table, preparation.starts, y, classes, progress.check)
     weights, paths = problem.start()[0], []
     signed = ~preparation.is_text & (classes <= 2)
@@ -141,16 +142,15 @@ def _distinct(columns: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.n
     """
     probes = np.random.default_rng(0).normal(size=(2, columns.shape[1])) / np.sqrt(columns.shape[1])
     a, b = (np.sqrt(np.add.reduceat((columns @ probe) ** 2, starts[:-1])).round(9) for probe in probes)
-    _, firsts, twin = np.unique(a + 1j * b, return_index=True, return_inverse=True)
-    return np.sort(firsts), np.argsort(np.argsort(firsts))[twin]
+    twin, _ = pd.factorize(a + 1j * b)
+    return np.unique(twin, return_index=True)[1], twin
 
 
-def _table(data: Dataset, preparation: Preparation, features: np.ndarray) -> np.ndarray:
+def _table(data: Dataset, preparation: Preparation) -> np.ndarray:
     """Ones, then the columns. Those of a text feature together, and a mark for missing, have a number's variance."""
-    table = preparation.design(data.X, np.arange(data.n_rows), features)
-    ends = np.cumsum(preparation.widths[features]) + 1
-    for place in np.flatnonzero((data.is_text | preparation.marks_missing)[features]):
-        feature = features[place]
-        block = table[ends[place] - (preparation.widths[feature] if data.is_text[feature] else 1) : ends[place]]
+    table = preparation.design(data.X, np.arange(data.n_rows), np.arange(data.n_features))
+    for feature in np.flatnonzero(data.is_text | preparation.marks_missing):
+        end = 1 + preparation.starts[feature + 1]
+        block = table[end - (preparation.widths[feature] if data.is_text[feature] else 1) : end]
         block /= np.sqrt(np.vdot(block, block) / block.shape[1]) or 1
     return table
