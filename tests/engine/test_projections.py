@@ -48,6 +48,16 @@ def test_both_solvers_give_the_same_axes_and_signs(shape, dtype, monkeypatch):
     np.testing.assert_allclose(iterated_axes, axes, atol=1e-4)
 
 
+@pytest.mark.parametrize("shape", [(30, 20), (20, 30)])
+@pytest.mark.parametrize("rank", [3, 99])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_coordinates_are_the_rows_on_the_axes(shape, rank, dtype):
+    X = centred(*shape).astype(dtype)
+    _, axes, coordinates = decomposition.principal_components(X, rank, Progress())
+    assert coordinates.dtype == dtype
+    np.testing.assert_allclose(coordinates, X @ axes.T, atol=500 * np.finfo(dtype).eps)
+
+
 @pytest.mark.parametrize("top", [[5, 5, 5], [2, 1, 0], [0, 0, 0]])
 def test_lanczos_finds_repeated_and_vanishing_eigenvalues(top):
     spectrum = np.concatenate([top, np.zeros(200)])

@@ -7,7 +7,7 @@ import numpy as np
 
 from featurelens.base.progress import Progress
 from featurelens.base.stoppable import stoppable
-from featurelens.base.threads import blocks
+from featurelens.base.threads import blocks, parallel_map
 from featurelens.numerics.products import cross_product, product
 
 DENSE_SIDE = 2000  # up to this size, all eigenvalues of a matrix take about a second
@@ -20,10 +20,28 @@ def principal_axes(X: np.ndarray, rank: int, progress: Progress) -> tuple[np.nda
 
     There are fewer than `rank` where X varies in fewer directions.
     """
+    singular_values, axes, _ = _decompose(X, rank, progress)
+    return singular_values, axes
+
+
+def principal_components(X: np.ndarray, rank: int, progress: Progress) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The same, and the rows' coordinates on the axes. The singular values are all that exist, where `is_dense`."""
+    side = min(X.shape)
+    singular_values, axes, left = _decompose(X, side if is_dense(side, rank) else rank, progress.part(0, 0.8))
+    axes = axes[:rank].copy() if rank < len(axes) else axes
+    if left is not None:
+        return singular_values, axes, np.ascontiguousarray((left * singular_values)[:, :rank], X.dtype)
+    progress.report(0.8, "Placing the rows")
+    return singular_values, axes, product(X, axes.T, progress)
+
+
+def _decompose(X: np.ndarray, rank: int, progress: Progress) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    """`principal_axes`, and the left singular vectors as columns, where they were found exactly on the way."""
     wide = X.shape[1] > len(X)
     tall = X.T if wide else X
     side = tall.shape[1]
-    if is_dense(side, rank):
+    dense = is_dense(side, rank)
+    if dense:
         matrix = cross_product(tall, progress.part(0, 0.7))
         progress.report(0.7, "Finding the axes")
         values, vectors = all_eigenpairs(matrix, progress)
@@ -33,13 +51,13 @@ def principal_axes(X: np.ndarray, rank: int, progress: Progress) -> tuple[np.nda
             return product(tall.T, product(tall, vectors, progress), progress)
 
         values, vectors = largest_eigenpairs(multiply, side, rank, progress.part(0, 0.9, "Finding the axes"))
-    rank = min(rank, len(X) - 1, _above_rounding(values, side, values.dtype if is_dense(side, rank) else X.dtype).sum())
+    rank = min(rank, len(X) - 1, _above_rounding(values, side, values.dtype if dense else X.dtype).sum())
     singular_values, axes = np.sqrt(values[:rank]), vectors[:, :rank].T
     if wide and rank:
         axes = product((axes / singular_values[:, None]).astype(X.dtype), X, progress)
     axes = np.ascontiguousarray(axes, X.dtype)
-    fix_signs(axes)
-    return singular_values, axes
+    signs = fix_signs(axes)
+    return singular_values, axes, vectors[:, :rank] * signs if wide and dense else None
 
 
 def is_dense(side: int, rank: int) -> bool:
@@ -55,13 +73,22 @@ def axes_seconds(rows: int, columns: int, rank: int) -> float:
     return rows * columns * (2e-8 + 1.5e-9 * rank)
 
 
-def fix_signs(vectors: np.ndarray) -> None:
-    """Turn each row so that its largest entry is positive. Among near-ties the first counts, lest rounding decide."""
-    for rows in blocks(len(vectors), 200_000 // vectors.shape[1]):
+def fix_signs(vectors: np.ndarray) -> np.ndarray:
+    """Turn each row so that its largest entry is positive, and return what each was multiplied by.
+
+    Among near-ties the first counts, lest rounding decide.
+    """
+    signs = np.ones(len(vectors), vectors.dtype)
+
+    def turn(rows: slice) -> None:
         block = vectors[rows]
         sizes = np.abs(block)
         leaders = (sizes >= 0.9999 * sizes.max(axis=1, keepdims=True)).argmax(axis=1)
-        block[block[np.arange(len(block)), leaders] < 0] *= -1
+        signs[rows] = np.where(block[np.arange(len(block)), leaders] < 0, -1, 1)
+        block *= signs[rows, None]
+
+    parallel_map(turn, blocks(len(vectors), 200_000 // vectors.shape[1]))
+    return signs
 
 
 def all_eigenpairs(matrix: np.ndarray, progress: Progress) -> tuple[np.ndarray, np.ndarray]:

@@ -14,8 +14,8 @@ from featurelens.data.preparation import Preparation, model_columns
 from featurelens.methods.reductions.shared.maps import Map, Projection
 from featurelens.methods.reductions.shared.placers import LinearPlacer, prepared
 from featurelens.methods.reductions.shared.reduction import Projector, Reduction
-from featurelens.numerics.decomposition import axes_seconds, is_dense, principal_axes
-from featurelens.numerics.products import product, sum_of_squares
+from featurelens.numerics.decomposition import axes_seconds, is_dense, principal_axes, principal_components
+from featurelens.numerics.products import sum_of_squares
 from featurelens.scoring.measures import Measure
 
 VARIANCE = Measure("variance", "Variance")
@@ -72,13 +72,11 @@ class LinearReduction(Reduction, Projector):
         X, preparation = points(self, data, progress)
         side, rank = min(X.shape), self.rank(*X.shape)
         complete = is_dense(side, rank)
-        values, axes = principal_axes(X, side if complete else rank, progress.part(0, 0.8))
-        axes = axes[:rank].copy() if rank < len(axes) else axes
-        progress.report(0.8, "Placing the rows")
+        values, axes, coordinates = principal_components(X, rank, progress)
         total = (values**2).sum() if complete else sum_of_squares(X)
         shares = values**2 / total
         return Projection(
-            coordinates=product(X, axes.T, progress),
+            coordinates=coordinates,
             columns=preparation.column_names(data),
             centre=preparation.centre,
             scale=preparation.scale,
