@@ -17,7 +17,7 @@ from PySide6.QtWidgets import QApplication, QPushButton
 
 from featurelens.data.reading.samples import SAMPLES
 from featurelens.methods import catalog
-from featurelens.presenting.warming import load_scikit_learn, warm
+from featurelens.presenting.warming import load_engine, load_scikit_learn, warm
 from featurelens.runs.applying import can_apply
 from featurelens.writing import exports, project
 from featurelens_gui import app, documents
@@ -258,6 +258,7 @@ def main(only):
         folder = Path(name)
         os.environ.update(XDG_CONFIG_HOME=name, XDG_DATA_HOME=name)
         documents.REAL_SECONDS = float("inf")
+        load_engine()  # as the window does: without it, BLAS starts threads of its own inside every worker
         app.configure(QApplication([]))
         bench = Bench(only, folder)
         load_scikit_learn()
