@@ -14,6 +14,7 @@ from featurelens_gui.window import Window
 
 LEFT = Qt.MouseButton.LeftButton
 NO_KEYS = Qt.KeyboardModifier.NoModifier
+IDLE_TURNS = 8
 
 
 def entry_of(menu, text):
@@ -63,9 +64,15 @@ class Driver:
 
     def settle(self):
         """Until no job is left, the follow-up ones included."""
-        for _ in range(2):
-            self.wait(lambda: not self.workspace.jobs.running and not self.window.result.pending)
-            self.pause(0.02)
+        self.wait(self._stays_idle)
+
+    def _stays_idle(self):
+        """A job's successor may be queued for a later turn of the event loop, however long a turn takes."""
+        for _ in range(IDLE_TURNS):
+            if self.workspace.jobs.running or self.window.result.pending:
+                return False
+            self.pause(0.004)
+        return not self.workspace.jobs.running and not self.window.result.pending
 
     def click(self, widget):
         assert widget.isVisible() and widget.isEnabled()

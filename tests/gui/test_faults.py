@@ -1,9 +1,11 @@
 import random
 import threading
+import time
 from dataclasses import replace
+from functools import partial
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -18,6 +20,7 @@ from PySide6.QtWidgets import (
 
 from featurelens.methods import catalog
 from featurelens_gui import faults, theme
+from featurelens_gui.job import Job
 from featurelens_gui.plots.card import Card
 from tests.gui.driver import LEFT
 from tests.tables import awkward, customers, image_folder, saved
@@ -170,3 +173,18 @@ def test_every_page_fits_a_small_screen_has_named_controls_and_shows_names_as_te
         w for w in controls if w.focusPolicy() & Qt.FocusPolicy.TabFocus and not isinstance(w.parent(), QSpinBox)
     ]
     assert len(reachable) > 15 and [widget for widget in reachable if not widget.accessibleName()] == []
+
+
+def test_the_driver_waits_for_a_job_that_is_queued_behind_slow_turns(user):
+    done = []
+
+    def slow_turn(turns):
+        time.sleep(0.03)
+        QTimer.singleShot(0, partial(slow_turn, turns - 1) if turns else start)
+
+    def start():
+        user.workspace.jobs.start(Job("", lambda _: time.sleep(0.05), done.append))
+
+    QTimer.singleShot(0, partial(slow_turn, 2))
+    user.settle()
+    assert done
