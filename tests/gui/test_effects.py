@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from sklearn.metrics import confusion_matrix, recall_score
 
+from featurelens.presenting.charts.kinds import Plot
 from featurelens.runs.comparison import Compare
 from featurelens_gui.own_list import OwnListDialog
 from featurelens_gui.views.data import RowsPage
@@ -36,6 +37,22 @@ def test_each_chosen_feature_has_its_chart_and_they_follow_the_list(churn):
     assert len(churn.run.selected_names) == 2
 
 
+def test_drawing_one_effect_does_not_resize_the_others(churn):
+    """They would all be painted again, at a cost that grows with each."""
+    churn.compute("correlation", k="4")
+    page = churn.turn("Effects")
+    churn.settle()
+    *others, last = [card for card in page.small if card.isVisible()]
+    resized, chart = [], shown(last)
+    for card in others:
+        card.cards[Plot].canvas.view.sigResized.connect(resized.append)
+    last.set_chart(None, "Drawing…")
+    churn.settle()
+    last.set_chart(chart)
+    churn.settle()
+    assert any(isinstance(shown(card), Plot) for card in others) and not resized
+
+
 def test_dragging_the_threshold_changes_the_calls_and_the_worst_rows_open(churn):
     churn.compute("correlation", k="2")
     page = churn.turn("Performance")
@@ -48,11 +65,19 @@ def test_dragging_the_threshold_changes_the_calls_and_the_worst_rows_open(churn)
     churn.settle()
     assert view.threshold == pytest.approx(0.2, abs=0.011)
     assert [tile.name for tile in view.metrics.tiles] == ["Log-loss", "ROC AUC"]
+    tiles = view.metrics.tiles
+    view.separation.canvas.picked.emit(25)
+    churn.settle()
+    assert view.metrics.tiles is tiles
     members = predictions.actual == predictions.positive
     called = predictions.chances[predictions.positive] >= view.threshold
     assert view.rates.tiles[0].values == [f"{recall_score(members, called):.1%}"]
     expected = confusion_matrix(predictions.actual, np.where(called, predictions.positive, 1 - predictions.positive))
     np.testing.assert_allclose(view.matrices[0].canvas.chart.counts * predictions.repeats, expected)
+
+    churn.press("Reset")
+    churn.settle()
+    assert len(view.metrics.tiles) == len(predictions.scores)
 
     churn.press("Worst rows")
     worst = set(page.worst.frames.frame["id"])

@@ -43,13 +43,15 @@ class Card(QFrame, Generic[Drawing]):
 
     def set_chart(self, chart: Chart | None, otherwise: str = "") -> None:
         """Show a chart or, where there is none, a sentence in its place."""
-        self.canvas.setVisible(chart is not None)
+        # Showing a widget lays the page out at once. With both in sight, every neighbour would be moved and repainted.
+        (self._waiting if chart else self.canvas).hide()
         self._menu.setVisible(chart is not None)
         self.enlarge.setVisible(chart is not None)
         self._title.setText(chart.title if chart else "")
         self._legend.set_keys(chart.legend if chart else (), chart.ramp if chart else None)
         say(self._waiting, "" if chart else otherwise or " ")
         if chart:
+            self.canvas.show()
             self.canvas.setAccessibleName(chart.title)
             self._menu.setAccessibleName(f"Export the plot: {chart.title}")
             self.canvas.set_chart(chart)

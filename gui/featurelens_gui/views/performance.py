@@ -122,8 +122,11 @@ class PerformanceView(QWidget):
         return self._page.entry.cutoff if self._page.entry else None
 
     def _set_cutoff(self, cutoff: performance.Threshold | None) -> None:
+        had_one = self._cutoff is not None
         if self._page.entry:
             self._page.workspace.set_cutoff(self._page.entry, cutoff)
+        if had_one != (self._cutoff is not None):
+            self._show_metrics()
 
     def _choose_class(self) -> None:
         self._drawn = None
@@ -155,7 +158,6 @@ class PerformanceView(QWidget):
 
     def _show_called(self, called: _Called) -> None:
         self._plots = called.plots
-        self._show_metrics()
         self._show_view()
         for at, card in enumerate(self.matrices):
             card.setVisible(at < len(called.matrices))
