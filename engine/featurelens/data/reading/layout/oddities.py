@@ -32,8 +32,9 @@ def questions_on_shape(columns: dict[str, Typed], format: Format, has_labels: bo
     numbers = np.array([_floats(some[name], rows) for name in numeric]).reshape(len(numeric), len(rows))
     classes = [column.values.codes for column in some.values() if column.type == "categorical"]
     measures = [position for position, name in enumerate(numeric) if name != names[0] and not names_annotation(name)]
-    may_turn = not (format.transpose or has_labels) and _may_turn(columns, [numeric[j] for j in measures], n_rows)
-    of_words = not (format.transpose or has_labels) and _are_numbered_words(columns)
+    is_open = not (format.transpose or has_labels)  # either settles which way round the table is
+    may_turn = is_open and _may_turn(columns, [numeric[j] for j in measures], n_rows)
+    of_words = is_open and _are_numbered_words(columns)
     if of_words or (may_turn and _are_samples(numbers[measures], _names_features(names[0]))):
         yield (
             f"The columns look like samples, and the {n_rows:,} rows like features such as genes; "
