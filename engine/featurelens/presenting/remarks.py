@@ -31,8 +31,18 @@ class Remarks(NamedTuple):
 
 def remarks(source: Source) -> Remarks:
     flags = tuple(flag.text for flag in source.flags)
-    changes = (*source.changes, *_steps(source.data.transform))
+    idle = [change for change in source.contents.changes if change in source.changes and _is_idle(change, source)]
+    changes = (*(change for change in source.changes if change not in idle), *_steps(source.data.transform), *idle)
     return Remarks(source.contents.questions, changes, flags, source.notes)
+
+
+def _is_idle(change: str, source: Source) -> bool:
+    """Whether the only columns that it names are set aside, so that no result depends on it."""
+    if " more" in change:  # its list of names may have been cut short
+        return False
+    candidates = (column for column in source.columns if column.name in change)
+    named = [column for column in candidates if re.search(rf"(?<!\w){re.escape(column.name)}(?!\w)", change)]
+    return bool(named) and all(column.role == "ignored" and column.name not in source.roles.adjust for column in named)
 
 
 def without_advice(note: str) -> str:

@@ -19,7 +19,7 @@ from featurelens_gui.widgets import CENTRE, LEFT, RIGHT
 
 AXIS_HEIGHT, LINE, SCROLL_BAR = 36, 15, 12
 NAME_SHARE = 0.48
-THINNEST, ROOMY, THICKEST = 11, 16, 40
+THINNEST, ROOMY, THICKEST = 16, 18, 40
 
 
 class BarsCanvas(Canvas[Bars]):
@@ -108,8 +108,6 @@ class BarsCanvas(Canvas[Bars]):
             self._paint_ticks(painter, [(across(tick), text) for tick, text in ticks])
             write(painter, QRectF(0, bottom + 4 + line, width, line), chart.axis.label, CENTRE, "soft")
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            if self._row_height() < theme.scaled(13):  # or the names would touch
-                painter.setFont(theme.small_font(10))
             for position, bar in enumerate(chart.bars[first:end], first):
                 area = self.bar_area(position)
                 write(painter, QRectF(0, area.top(), left - 8, area.height()), names[position], RIGHT)

@@ -10,6 +10,7 @@ from featurelens.base.progress import Progress
 from featurelens.base.spelling import without_flags
 from featurelens.presenting.charts.performance import Threshold
 from featurelens.presenting.new_rows import MappedPresentation, PredictedPresentation
+from featurelens_gui import theme
 from featurelens_gui.applied import Applied, Request
 from featurelens_gui.plots.card import Card
 from featurelens_gui.plots.gallery import GalleryCanvas
@@ -17,8 +18,10 @@ from featurelens_gui.plots.plot import PlotCanvas
 from featurelens_gui.tables import FrameTable, PredictionModel
 from featurelens_gui.views.page import Page
 from featurelens_gui.views.performance import PerformanceView
-from featurelens_gui.widgets import STRETCH, Elided, Views, box, button, column, row
+from featurelens_gui.widgets import STRETCH, Views, box, button, column, label, row, scrolling
 from featurelens_gui.workspace import Entry, Workspace
+
+WARNING_HEIGHT = 56  # three lines, beyond which it scrolls
 
 
 class NewRowsPage(Page):
@@ -34,7 +37,7 @@ class NewRowsPage(Page):
         self.applied: Applied | None = None
         self._cutoff: Threshold | None = None  # that the table shows
         self._progress = Progress()
-        self.surprise = Elided(style="warning")
+        self.surprise = label(style="warning", wrap=True)
         self.labels = button("Labels…", lambda: self._ask(self.labels_asked.emit))
         self.labels.setToolTip("Score these rows against labels in another file")
         self.options = button("Import options…", lambda: self._ask(self.options_asked.emit))
@@ -47,7 +50,13 @@ class NewRowsPage(Page):
         self._beside = box(column(row(self.pictures.buttons, STRETCH), (self.pictures, 1), gap=4))
         self.table.selectionModel().selectionChanged.connect(self._draw_faces)
         body = row((self.table, 2), (self.performance, 3), (self._beside, 3))
-        foot = row((self.surprise, 1), self.labels, self.options, self.save, gap=6)
+        foot = row(
+            (scrolling(self.surprise, lambda: theme.scaled(WARNING_HEIGHT)), 1),
+            self.labels,
+            self.options,
+            self.save,
+            gap=6,
+        )
         self.setLayout(column((body, 1), foot, gap=4))
 
     def release(self) -> None:

@@ -49,7 +49,7 @@ def trace(run: Run, measure: Measure | None = None) -> Plot:
     for label, curve in curves.items():
         color = "accent" if curve is honest else "second"
         layers.append(curve_line(curve, place, color))
-        legend.append(Key(f"{label} ± SE", color, "line"))
+        legend.append(Key(f"{label} ± SE{_cut_short(run) if curve is honest else ''}", color, "line"))
 
     line = selection.threshold if isinstance(selection, SubsetPath) and measure == selection.measures[0] else None
     if line is not None:
@@ -76,6 +76,16 @@ def trace(run: Run, measure: Measure | None = None) -> Plot:
         legend=tuple(legend),
         spots=tuple(spots),
     )
+
+
+def _cut_short(run: Run) -> str:
+    """The curve of unseen rows has only the sizes that the method reached on every fold."""
+    assert run.nested is not None
+    sizes, reruns = run.selection.sizes, run.nested.selections
+    lowest, highest = max(rerun.sizes[0] for rerun in reruns), min(rerun.sizes[-1] for rerun in reruns)
+    if highest < sizes[-1]:
+        return f" (a rerun stopped at {highest:,})"
+    return f" (a rerun stopped at {lowest:,})" if lowest > sizes[0] else ""
 
 
 def goes_by_model(path: SubsetPath) -> bool:
