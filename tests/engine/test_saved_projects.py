@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from featurelens.base.errors import InputError
@@ -14,8 +15,9 @@ from featurelens.methods import catalog
 from featurelens.presenting.new_rows import present_outcome
 from featurelens.runs.outcomes import apply_to_file
 from featurelens.runs.reapplying import reapply
+from featurelens.runs.running import execute
 from featurelens.writing import project
-from tests.tables import customers, headline, saved, summary, table, verified
+from tests.tables import customers, headline, image_folder, saved, summary, table, verified
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 SAVED = {
@@ -50,3 +52,19 @@ def test_kept_rows_are_not_recoded_without_a_column_s_own_marker(tmp_path):
     outcome = apply_to_file(run, path, Progress())
     with pytest.raises(InputError, match="read again for noise"):
         reapply(outcome, replace(run, picked=run.data.n_features), Progress())
+
+
+@pytest.mark.parametrize(
+    ("id", "images", "change"),
+    [("tsne", False, {}), ("lasso", False, {"picked": 3}), ("correlation", True, {"picked": 3})],
+)
+def test_kept_rows_give_what_their_file_gives(tmp_path, id, images, change):
+    path = image_folder(tmp_path / "images") if images else saved(customers(), tmp_path)
+    run = execute(catalog.find(id)(), open_source(path), Progress())
+    use = project.Use(outcome=apply_to_file(run, path, Progress()), path=str(path))
+    project.save(project.Project(run.source, [run], uses=[use]), tmp_path / "p.featurelens", Progress())
+    opened = project.load(tmp_path / "p.featurelens", Progress())
+    kept = present_outcome(reapply(opened.uses[0].outcome, replace(opened.runs[0], **change), Progress()))
+    read = present_outcome(apply_to_file(replace(run, **change), path, Progress()))
+    pd.testing.assert_frame_equal(kept.full_table(), read.full_table())
+    assert (kept.headline().text, kept.notes()) == (read.headline().text, read.notes())

@@ -78,11 +78,7 @@ def test_new_images_stand_on_the_map_and_beside_their_nearest(user, tmp_path):
 
 def test_a_long_warning_is_shown_whole(churn, tmp_path):
     churn.compute("correlation", k="4")
-    page = apply_to(
-        churn,
-        "Another table",
-        saved(customers(20, seed=1).assign(spend=1e6, calls=1e6, noise=1e6), tmp_path, "new.csv"),
-    )
-    warning = page.surprise
+    far = customers(20, seed=1).assign(spend=1e6, calls=1e6, noise=1e6)
+    warning = apply_to(churn, "Another table", saved(far, tmp_path, "new.csv")).surprise
     assert warning.fontMetrics().horizontalAdvance(warning.text()) > warning.width()
     assert warning.visibleRegion().boundingRect().height() >= warning.heightForWidth(warning.width())
