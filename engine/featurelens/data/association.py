@@ -17,7 +17,7 @@ from featurelens.data.coding import pooled_codes
 from featurelens.data.dataset import Dataset
 from featurelens.data.preparation import MIN_MISSING_ROWS, Features, model_levels
 from featurelens.numerics.correlation import correlation_ratio, cramers_v, pearson
-from featurelens.numerics.summaries import summarize
+from featurelens.numerics.summaries import TASK_CELLS, summarize
 
 BLOCK_CELLS = 500_000
 BLOCK_FEATURES = 1000
@@ -59,9 +59,9 @@ def with_target(data: Dataset, progress: Progress) -> Association:
 
     def measure(block: slice) -> None:
         progress.check()
+        summaries = summarize(data.X.T[block], rows)  # first, since it fetches the block from memory more quickly
         numbers = block.start + np.flatnonzero(~text[block])
         found[:, numbers] = _of_numbers(data.X.T, numbers, data)
-        summaries = summarize(data.X.T[block], rows)
         overflowing = (summaries.deviation > 1e100) | ((summaries.deviation > 0) & (summaries.deviation < 1e-100))
         for place in np.flatnonzero(~text[block] & ((summaries.wild > 0) | overflowing)).tolist():
             feature = block.start + place
@@ -75,7 +75,8 @@ def with_target(data: Dataset, progress: Progress) -> Association:
         for feature in block.start + np.flatnonzero(text[block]):
             found[:, feature] = _of_text(pooled_codes(data, feature, model_levels(data.n_rows)), data)
 
-    parallel_map(measure, blocks(data.n_features, min(BLOCK_FEATURES, BLOCK_CELLS // data.n_rows)))
+    # No larger than a task of `summarize`, which would otherwise share each block out again.
+    parallel_map(measure, blocks(data.n_features, min(BLOCK_FEATURES, TASK_CELLS // data.n_rows)))
     return Association(*found)
 
 
