@@ -45,12 +45,10 @@ def entry_penalties(
         if entered == most:
             break
         report(entries, gradients)
-        direction = root[:size, :size] @ np.sign(gradients[active[:size]]) @ root[:size, :size]
+        direction = _direction(root, gradients, active[:size])
         if gram is None:
-            residuals -= length * motion
-            last_motion, motion = motion, direction @ held[:size]
-            _widen(errors, length, longest * np.linalg.norm(motion - last_motion) / n)
-            _measure(columns, residuals / n, motion / n, barred, penalty, gradients, rates, errors)
+            _turn(residuals, motion, length, direction @ held[:size], longest, errors)
+            _measure(columns, residuals, motion, barred, penalty, gradients, rates, errors)
         else:
             rates = direction @ held[:size]
         length, joining, leaving = _walk(gradients, rates, barred, weights, direction, penalty)
@@ -88,12 +86,33 @@ def _join(root: np.ndarray, products: np.ndarray) -> bool:
     return left > DEPENDENT
 
 
+@kernel(fastmath={"reassoc", "contract"})
+def _direction(root: np.ndarray, gradients: np.ndarray, active: np.ndarray) -> np.ndarray:
+    """How the active weights change as the penalty falls: the inverse of their Gram matrix times their signs."""
+    signs, direction = np.empty(len(active)), np.zeros(len(active))
+    for p in range(len(active)):
+        signs[p], share = np.sign(gradients[active[p]]), 0.0
+        for q in range(p + 1):
+            share += root[p, q] * signs[q]
+        for q in range(p + 1):
+            direction[q] += share * root[p, q]
+    return direction
+
+
 @kernel
-def _widen(errors: np.ndarray, length: float, turn: float) -> None:
-    """The bounds after a stretch of this length, and a bend that changes no rate by more than `turn`."""
+def _turn(
+    residuals: np.ndarray, motion: np.ndarray, length: float, onward: np.ndarray, longest: float, errors: np.ndarray
+) -> None:
+    """Follow the `motion` for this length, make it the `onward` one, and widen the bounds of `_measure` to match."""
+    squares = 0.0
+    for i in range(len(motion)):
+        residuals[i] -= length * motion[i]
+        squares += (onward[i] - motion[i]) ** 2
+        motion[i] = onward[i]
+    most_change = longest * np.sqrt(squares) / len(motion)  # of any rate
     for j in range(errors.shape[1]):
         errors[0, j] += length * errors[1, j]
-        errors[1, j] += turn
+        errors[1, j] += most_change
 
 
 @kernel(fastmath={"reassoc", "contract"})
@@ -112,7 +131,7 @@ def _measure(
     The others go on at their last rates, and `errors` bounds how far off their gradients and their rates are. The path
     turns little at each bend, which spares most columns their products.
     """
-    length = penalty
+    length, per_row = penalty, 1 / len(motion)
     for j in range(len(gradients)):
         if barred[j]:  # its gradient keeps its sign, and is measured once it is free again
             rates[j], errors[0, j] = 0.0, np.inf
@@ -121,8 +140,8 @@ def _measure(
             for i in range(len(motion)):
                 gradient += columns[j, i] * residuals[i]
                 rate += columns[j, i] * motion[i]
-            gradients[j], rates[j], errors[0, j], errors[1, j] = gradient, rate, 0.0, 0.0
-            length = _sooner(gradient, rate, penalty, length)
+            gradients[j], rates[j], errors[0, j], errors[1, j] = gradient * per_row, rate * per_row, 0.0, 0.0
+            length = _sooner(gradients[j], rates[j], penalty, length)
 
 
 @kernel

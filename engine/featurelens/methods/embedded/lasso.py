@@ -9,6 +9,7 @@ import pandas as pd
 
 from featurelens.base.progress import Progress
 from featurelens.base.settings import setting
+from featurelens.base.threads import blocks
 from featurelens.base.words import count
 from featurelens.data.dataset import Dataset
 from featurelens.data.preparation import Preparation
@@ -23,6 +24,7 @@ PENALTY = Measure("penalty", "Penalty at entry (λ)")
 FLOOR, CLASS_FLOOR, WIDE_CLASS_FLOOR = 1e-5, 1e-4, 1e-2
 REPORT_SECONDS = 0.05
 PATH_POINTS = 40
+MOVED_CELLS = 15_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +75,7 @@ class Lasso(Selector):
         progress.check()
         distinct, twin = _distinct(table[1:], preparation.starts)
         if len(distinct) < data.n_features:
-            table = table[np.append(0, 1 + preparation.columns_of(distinct))]
+            table = _keeping(table, np.append(0, 1 + preparation.columns_of(distinct)))
         floor = FLOOR if not data.classes else WIDE_CLASS_FLOOR if len(table) > data.n_rows else CLASS_FLOOR
         classes, y = _target(data)
 
@@ -81,11 +83,13 @@ class Lasso(Selector):
 
         def rank(penalties: np.ndarray, gradients: np.ndarray) -> Ranking:
             scores = np.where(data.varies, penalties[twin], 0)
-            order = np.lexsort((-abs(gradients[twin]), -scores))
+            loss, inside = -abs(gradients[twin]), np.flatnonzero(scores)
+            inside = inside[np.lexsort((loss[inside], -scores[inside]))]
+            loss[inside] = loss.min() - np.arange(len(inside), 0, -1)  # ahead of all the others
             notes: tuple[str, ...] = ()
-            if (entered := int(np.count_nonzero(scores))) < data.varies.sum():
+            if (entered := len(inside)) < data.varies.sum():
                 notes = (f"The path ended with {count(entered, 'feature')}; the rest follow by how close they came.",)
-            return self.ranking(data, PENALTY, scores, loss=np.argsort(order), notes=notes, eligible=entered)
+            return self.ranking(data, PENALTY, scores, loss=loss, notes=notes, eligible=entered)
 
         def report(penalties: np.ndarray, gradients: np.ndarray) -> None:
             nonlocal shown
@@ -144,6 +148,13 @@ def _distinct(columns: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.n
     a, b = (np.sqrt(np.add.reduceat((columns @ probe) ** 2, starts[:-1])).round(9) for probe in probes)
     twin, _ = pd.factorize(a + 1j * b)
     return np.unique(twin, return_index=True)[1], twin
+
+
+def _keeping(table: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """`table[places]` for rising places, within the table's own memory."""
+    for part in blocks(len(places), MOVED_CELLS // table.shape[1]):
+        table[part] = table[places[part]]
+    return table[: len(places)]
 
 
 def _table(data: Dataset, preparation: Preparation) -> np.ndarray:
