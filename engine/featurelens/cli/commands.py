@@ -39,7 +39,7 @@ from featurelens.writing.result_json import write_json
 from featurelens.writing.shells import flags, pasteable
 from featurelens.writing.spreadsheets import write_csv
 
-LONG_SECONDS = 10
+LONG_SECONDS = 5  # estimates can be half the truth, and no run over ten seconds should come unannounced
 MOST_NOTES = 3  # more would bury what matters, so they are only counted
 
 

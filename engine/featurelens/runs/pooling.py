@@ -49,7 +49,7 @@ class Pooling:
         self._metric = metric
         self._data, self._tallier = data, Tallier(data, self.splits)
         mixed = all(np.ptp(data.labels[rows.test]) for rows in self.splits)
-        self._across_folds = metric == "roc_auc" and not mixed
+        self.across_folds = metric == "roc_auc" and not mixed
         self._metrics = [metric]
         if metric == "log_loss":
             self._metrics += ["accuracy", "roc_auc"] if mixed and len(data.classes) == 2 else ["accuracy"]
@@ -59,7 +59,7 @@ class Pooling:
     def reduce(self, fold: int, keys: Iterable[int], predictions: Iterable[np.ndarray]) -> dict[int, np.ndarray]:
         """What to keep of a fold's predictions. It may be called on any thread."""
         train, test = self.splits[fold]
-        if not self._across_folds:
+        if not self.across_folds:
             return {key: self._tally(test, outputs) for key, outputs in zip(keys, predictions, strict=True)}
         # Without its training rows' class shares, a fold's predictions can be set beside another's.
         prior = np.log(np.maximum(np.bincount(self._data.labels[train], minlength=len(self._data.classes)), 1))
@@ -67,7 +67,7 @@ class Pooling:
 
     def add(self, pooled: Pooled, fold: int, reduced: dict[int, np.ndarray]) -> Pooled:
         """With this fold's tallies too, or the same object while they wait. Folds must come in order."""
-        if not self._across_folds:
+        if not self.across_folds:
             return pooled.plus(reduced)
         self._waiting.append((self.splits[fold].test, reduced))
         if fold + 1 not in self._round_ends:
