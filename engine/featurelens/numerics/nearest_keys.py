@@ -15,7 +15,8 @@ ROW_BITS = 24
 MOST_ROWS = 2**ROW_BITS
 NEAREST = 1e-30  # added to every distance, because a key of zero would be a denormal number
 CHUNK = 64
-CROWDED = 0.25  # with this share of the candidates unsettled, serving all at once on vector instructions is quicker
+# With so many candidates unsettled, and this share of them besides, serving all on vector instructions is quicker.
+CROWD, CROWD_SHARE = 12, 0.2
 
 
 def rows_of(keys: np.ndarray) -> np.ndarray:
@@ -150,7 +151,8 @@ def by_one_change(
             outer = _lower(edges[level], highest)
             if outer <= inner:
                 continue
-            size, to_all = _between(floor_keys, inner, outer, shell), unsettled > CROWDED * candidates
+            size = _between(floor_keys, inner, outer, shell)
+            to_all = inner == 0 or unsettled > CROWD + CROWD_SHARE * candidates
             _offer(shell[:size], to_all, inner, floor, largest, sign, train, values, caps, best)
             inner, highest, unsettled = outer, 0.0, 0
             for c in range(candidates):
