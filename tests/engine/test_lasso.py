@@ -50,6 +50,14 @@ def test_columns_that_are_skipped_on_wide_data_change_nothing(seed):
     np.testing.assert_allclose(scores, lars_entries(X, y), atol=1e-5)
 
 
+def test_after_a_perfect_fit_the_rest_still_follow_by_how_close_they_came():
+    X, y = planted(15, 200)
+    ranking = run(Lasso(), dataset(X, y, regression=True))
+    weights = lars_path(scale(X), scale(y), method="lasso")[2][:, -2:].mean(axis=1)
+    closeness = abs(scale(X).T @ (scale(y) - scale(X) @ weights))
+    assert (np.diff(closeness[ranking.order[ranking.eligible :]]) < 0).all()
+
+
 def test_the_stepped_path_matches_lars():
     X, y = planted(100, 20)
     found, _ = group_lasso.entry_penalties(problem(X, scale(y), 0), 1e-5, 20, lambda *_: None)

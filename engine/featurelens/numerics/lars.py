@@ -62,7 +62,11 @@ def entry_penalties(
             products = held[leaving:size] @ held[:size].T / n if gram is None else held[leaving:size, active[:size]]
             for place in range(leaving, size):
                 _join(root, np.ascontiguousarray(products[place - leaving, : place + 1]))
-    return entries, np.abs(columns @ (residuals - length * motion) / n if gram is None else gradients)
+    # The last stretch may go past the end, even to a perfect fit, where only rounding would order the gradients.
+    excess = max(end - penalty, 0)
+    if gram is None:
+        return entries, np.abs(columns @ (residuals - (length - excess) * motion) / n)
+    return entries, np.abs(gradients + excess * rates)
 
 
 @kernel(fastmath={"reassoc", "contract"})
