@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -48,3 +50,8 @@ def test_columns_are_named_for_their_levels():
     text = [0] * 5 + [1] * 5 + [2, 3] + [np.nan] * 5
     data = dataset(np.c_[text, range(17)], levels={0: tuple("abcd")})
     assert Preparation.fit(data).column_names(data) == ("f1 = a", "f1 = b", "f1 = (missing)", "f1 = (other)", "f2")
+
+
+def test_a_feature_varies_if_it_holds_two_values_of_which_one_may_be_missing():
+    columns = list(itertools.product([0.0, 1.0, np.nan], repeat=3))
+    assert dataset(np.transpose(columns)).varies.tolist() == [len(set(map(str, each))) > 1 for each in columns]

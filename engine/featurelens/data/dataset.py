@@ -8,9 +8,12 @@ from typing import Literal
 import numpy as np
 
 from featurelens.base.errors import InputError
+from featurelens.base.threads import blocks
 from featurelens.base.words import listing
 from featurelens.data.transform import Recipe, Transform
 from featurelens.numerics.copies import unexplained_copies
+
+BLOCK_CELLS = 100_000
 
 Task = Literal["classification", "regression"]
 Subset = tuple[int, ...]  # features, by position
@@ -74,7 +77,9 @@ class Dataset:
 
     @cached_property
     def target_varies(self) -> bool:
-        return self.y is not None and bool(_varies(self.y))
+        if self.y is None:
+            return False
+        return bool(np.fmax.reduce(self.y, initial=-np.inf) > np.fmin.reduce(self.y, initial=np.inf))
 
     @cached_property
     def target_variance(self) -> float:
@@ -101,9 +106,12 @@ class Dataset:
     @cached_property
     def varies(self) -> np.ndarray:
         """For each feature, whether it holds two different values. Missing counts as a value."""
-        varies = _varies(self.X)
-        for feature in np.flatnonzero(~varies):
-            varies[feature] = 0 < np.isnan(self.X[:, feature]).sum() < self.n_rows
+        first, last = self.X[:1], self.X[-1:]
+        varies = np.logical_or.reduce((first < last) | (first > last))  # which settles most features
+        unsettled = np.flatnonzero(~varies)
+        for part in blocks(len(unsettled), BLOCK_CELLS // max(self.n_rows, 1)):
+            values = self.X[:, unsettled[part]]
+            varies[unsettled[part]] = (values != values[:1]).any(axis=0) & ~np.isnan(values).all(axis=0)
         return varies
 
     @cached_property
@@ -199,7 +207,3 @@ class Origin:
     def chosen(self, X: np.ndarray) -> np.ndarray:
         """The dataset's features, of an array that has all the file's."""
         return X if np.array_equal(self.features, np.arange(X.shape[1])) else X.T.take(self.features, axis=0).T
-
-
-def _varies(values: np.ndarray) -> np.ndarray:
-    return np.fmax.reduce(values, axis=0, initial=-np.inf) > np.fmin.reduce(values, axis=0, initial=np.inf)

@@ -175,16 +175,13 @@ class Preparation:
         return _pooled(self._pool(place), X[rows, self.features[place]])
 
     def column_names(self, data: Dataset) -> tuple[str, ...]:
-        names = []
-        for place, feature in enumerate(self.features.tolist()):
-            name = data.features[feature]
-            if feature not in data.levels:
-                names += [name, f"{name} = (missing)"][: self.widths[place]]
-                continue
-            levels = (*data.levels[feature], "(missing)")
+        names = np.array(data.features, object)[self.features].repeat(self.widths)
+        names[self.starts[:-1][self.marks_missing] + 1] += " = (missing)"
+        for place in np.flatnonzero(self.is_text).tolist():
+            levels = (*data.levels[int(self.features[place])], "(missing)")
             for position in range(self.widths[place]):
                 members = np.flatnonzero(self._pool(place) == position)
-                names.append(f"{name} = {levels[members[0]] if len(members) == 1 else '(other)'}")
+                names[self.starts[place] + position] += f" = {levels[members[0]] if len(members) == 1 else '(other)'}"
         return tuple(names)
 
     @cached_property
