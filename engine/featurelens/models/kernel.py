@@ -24,6 +24,7 @@ WAVES = 600
 CLASS_PENALTY, AMOUNT_PENALTY = 0.04, 0.3
 MOST_ROWS = 10_000
 BLOCK_ROWS = 2000
+REMEMBERED_COLUMNS = 200  # the draws for more would hold on to too much memory
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -76,7 +77,8 @@ class Kernel(Model):
         train = fold.columns(subset, fold.split.train[self._kept])
         # The kernel's width is scikit-learn's.
         spread = train.shape[1] * train.var() or 1
-        directions, phases = _draws(self.seed, train.shape[1])
+        draws = _remembered_draws if train.shape[1] <= REMEMBERED_COLUMNS else _draws
+        directions, phases = draws(self.seed, train.shape[1])
         frequencies = np.sqrt(2 / spread) * directions
         waves = _waves(train, frequencies, phases).astype(float)
         centre = waves.mean(axis=1)
@@ -98,11 +100,13 @@ class Kernel(Model):
         )
 
 
-@lru_cache(maxsize=16)  # every fold of a search asks for the same
 def _draws(seed: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
     """Waves × columns of normal values, and each wave's phase, in the order that scikit-learn draws them."""
     random = np.random.RandomState(seed)
     return random.normal(size=(columns, WAVES)).T, random.uniform(0, 2 * np.pi, WAVES)
+
+
+_remembered_draws = lru_cache(maxsize=16)(_draws)  # every fold of a search asks for the same
 
 
 def _waves(table: np.ndarray, frequencies: np.ndarray, phases: np.ndarray) -> np.ndarray:
