@@ -123,7 +123,7 @@ def drawn_area(predictions, label):
 
 @pytest.mark.parametrize(
     ("kind", "classes"),
-    [*product(["repeats", "ties", "groups", "periods of one class"], [2, 4]), ("groups of one class", 2)],
+    [*product(["repeats", "ties", "groups", "periods", "periods of one class"], [2, 4]), ("groups of one class", 2)],
 )
 def test_the_area_under_the_drawn_curve_is_the_printed_auc(tmp_path, kind, classes):
     random = np.random.default_rng(classes)
@@ -140,9 +140,24 @@ def test_the_area_under_the_drawn_curve_is_the_printed_auc(tmp_path, kind, class
     run = verified(catalog.find("correlation")(k=1, metric="roc_auc", folds=5), source)
     predictions = held_out(run, Progress())
     assert predictions.repeats > 1 or time
-    assert (len(predictions.compared) == predictions.repeats) == kind.endswith("one class")
+    assert (len(predictions.compared) == predictions.repeats) == (kind != "periods")
     for label in range(classes):
         assert drawn_area(predictions, label) == pytest.approx(summary(run)["honest_score"], abs=1e-4)
+
+
+@pytest.mark.parametrize("metric", ["roc_auc", "log_loss"])
+@pytest.mark.parametrize("rows", [40, 600])
+def test_small_folds_share_one_auc_and_large_ones_have_their_own(tmp_path, metric, rows):
+    """The predictions come in five parts: the repeats of a small table, or the folds of a larger one."""
+    y = np.arange(rows) % 2
+    X = np.random.default_rng(0).normal(size=(rows, 30)) + 0.8 * np.outer(y, np.arange(30) < 3)
+    frame = pd.DataFrame(X.round(4)).add_prefix("x").assign(y=np.array(["p", "q"])[y])
+    run = verified(catalog.find("correlation")(k=2, metric=metric), open_source(saved(frame, tmp_path)))
+    predictions = held_out(run, Progress())
+    pairs = zip(np.split(predictions.actual, 5), np.split(predictions.chances[1], 5), strict=True)
+    expected = np.mean([metrics.roc_auc_score(*pair) for pair in pairs])
+    assert summary(run)["honest_score" if metric == "roc_auc" else "companion_score"] == pytest.approx(expected)
+    assert drawn_area(predictions, 1) == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("classes", [2, 4])

@@ -101,11 +101,11 @@ def _refit(fold: Fold, subset: Subset, scoring: Scoring, progress: Progress) -> 
 
 
 def _compared(data: Dataset, rounds: list[list[Split]], outputs: list[np.ndarray]) -> tuple[np.ndarray, ...]:
-    """What `Pooling` compares for AUC: each fold's outputs or, where some fold holds a single class, each round's."""
+    """What `Pooling` compares for AUC: each fold's outputs or, where it compares across folds, each round's."""
     pooling = Pooling(data, "roc_auc", rounds)
     if not pooling.across_folds:
         return tuple(outputs)
-    comparable = (pooling.reduce(fold, [0], [found])[0] for fold, found in enumerate(outputs))
+    comparable = (pooling.comparable(fold, found) for fold, found in enumerate(outputs))
     return tuple(np.hstack(list(islice(comparable, len(splits)))) for splits in rounds)
 
 

@@ -1,4 +1,4 @@
-"""ROC curves whose area is the AUC that verification pools, which compares rows only within their own fold."""
+"""ROC curves whose area is the AUC that verification pools, which compares rows within each fold or round."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple

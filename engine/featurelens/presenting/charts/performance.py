@@ -131,14 +131,14 @@ def roc_plot(sets: Sets, label: int) -> Plot:
             layers.append(Line(100 * overall.alarms, 100 * overall.recall, color, dashed=True))
         if curve := each.rocs[label]:
             layers.append(Line(100 * curve.alarms, 100 * curve.recall, color))
-    title = "ROC curve, mean of folds" if all(len(each.compared) > 1 for each in sets) else "ROC curve"
+    title = "ROC curve, mean of folds" if any(len(each.compared) > each.repeats for each in sets) else "ROC curve"
     return _in_percent("roc", title, "False alarms (%)", "Sensitivity (%)", layers)
 
 
 def at_threshold(plots: Sequence[Plot], sets: Sets, label: int, threshold: float | None) -> list[Plot]:
     """The `curves`, with a dot on the first two where the threshold stands.
 
-    A mean of small folds can pass above all that any one threshold reaches. The dot is then no point of it.
+    A mean of periods can pass above all that any one threshold reaches. The dot is then no point of it.
     """
     roc, precision, *others = plots
     for each, color in zip(sets, COLORS, strict=False):
