@@ -105,7 +105,8 @@ def curves(sets: Sets, label: int) -> list[Plot]:
         shown = np.unique(np.linspace(0, len(hits) - 1, MOST_POINTS).round().astype(np.intp))
         hits, called = hits[shown], called[shown]
         recall = 100 * hits / members.sum()
-        precision += [Guide(100 * members.mean(), "soft"), Line(recall, 100 * hits / called, color)]
+        by_chance = Guide(100 * members.mean(), color if len(sets) > 1 else "soft")  # each set has its own
+        precision += [by_chance, Line(recall, 100 * hits / called, color)]
         # The first few rows say little, and would set the scale.
         steady = called >= 0.02 * len(members)
         lift.append(Line(100 * called[steady] / len(members), (hits / called)[steady] / members.mean(), color))
