@@ -54,6 +54,9 @@ class Applied:
         """With the calls at the user's threshold beside the model's own."""
         return replace(self.shown, threshold=threshold) if isinstance(self.shown, PredictedPresentation) else self.shown
 
+    def headline_at(self, threshold: Threshold | None) -> Headline:
+        return self.at(threshold).headline() if threshold else self.headline
+
     def is_of(self, run: Run) -> bool:
         return _state(run) == _state(self.run)
 

@@ -20,10 +20,12 @@ def test_the_score_so_far_names_its_metric(tmp_path):
     assert so_far.startswith("Log-loss 0.") and "on unseen rows after 2 of" in so_far
 
 
-@pytest.mark.parametrize(("right", "opening"), [(19, "Not clearly better than chance"), (15, "No better than chance")])
+@pytest.mark.parametrize(
+    ("right", "opening"), [(19, "Not clearly"), (17, "Not clearly"), (15, "Not clearly"), (9, "No")]
+)
 def test_a_lead_that_few_rows_cannot_prove_is_not_called_none(tmp_path, right, opening):
     frame = customers(22).assign(churn=["stayed"] * 15 + ["left"] * 7)
     run = verified(catalog.find("correlation")(k=1), open_source(saved(frame, tmp_path)))
     rows = np.arange(22)
     scored = replace(run.nested, honest=1.0 * (rows < right), no_features=1.0 * ((rows < 14) | (rows == 21)))
-    assert headline(replace(run, verification=scored)).text.startswith(opening)
+    assert headline(replace(run, verification=scored)).text.startswith(f"{opening} better than chance")

@@ -205,7 +205,7 @@ def test_a_substitute_keeps_the_score_where_a_mere_correlate_does_not():
     X[:, 6] = X[:, 0] + X[:, 6] / 3  # correlates at 0.95, but blurs the difference that matters
     data = dataset(X, X[:, 0] - X[:, 1] + random.normal(size=400) / 20, regression=True)
     first, second = substitutes(data, (0, 1), tuple(range(8)), Scoring("linear", "r2", 5, 0), Progress())
-    assert first == [] and second == [(5, pytest.approx(1, abs=0.02))]
+    assert first == ([], 2) and second == ([(5, pytest.approx(1, abs=0.02))], 2)
 
 
 def test_the_consensus_is_the_mean_rank_with_unranked_features_tied_last():

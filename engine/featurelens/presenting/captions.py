@@ -30,8 +30,8 @@ _CAPTIONS = {
     "pixels": "Where on the image the features lie.",
     "heat-map": "A column for each row of the data. Similar ones stand together; red is high, and blue low.",
     "volcano": (
-        "A dot for each feature: how far the classes differ, and how strong the evidence is. Of those with q under "
-        "0.05, about one in twenty may be due to chance."
+        "A dot for each feature: how far the classes differ in its known values, and how strong the evidence is. Of "
+        "those with q under 0.05, about one in twenty may be due to chance."
     ),
     "boxes": "The best features in each class. A box holds the middle half of the rows; its line is the median.",
     "comparison": "Each method's score at each size. A large dot marks the size that it chose.",
@@ -49,7 +49,7 @@ _CAPTIONS = {
     "reconstructions": "The original images are at the top.",
     "rising-ranks": "Each further component adds detail; k is their number.",
     "loss": "What the method tried to make small, as it went on. A flat end shows that the map had settled.",
-    "nearest": "A line for each new image.",
+    "nearest": "Each line has a new image, its form rebuilt from eigenfaces, and the known images nearest to it.",
 }
 _OF_CLASSES = (
     "Sensitivity is the share of the class that is found, and precision the share of such predictions that are right. "

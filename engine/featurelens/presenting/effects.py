@@ -110,6 +110,10 @@ class Effects:
     def loss_chart(self) -> Bars | None:
         return None if self._losses is None else effects.loss_chart(self.names, self._losses, self._scoring.measure)
 
+    def clear_losses(self) -> np.ndarray:
+        """For each of the first features, whether the score is clearly worse without it."""
+        return np.zeros(0, bool) if self._losses is None else effects.are_clear(self._losses)
+
     def loss_table(self) -> pd.DataFrame:
         losses = np.zeros((0, 1)) if self._losses is None else self._losses
         names = self.names[: len(losses)]

@@ -1,6 +1,7 @@
 """New rows' predictions, or their places on a map, as people see them."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -17,7 +18,7 @@ from featurelens.presenting.charts import maps, performance
 from featurelens.presenting.charts.coloring import by_column
 from featurelens.presenting.charts.kinds import Chart, Gallery, Plot
 from featurelens.presenting.charts.palette import picture
-from featurelens.presenting.charts.performance import Threshold
+from featurelens.presenting.charts.performance import Threshold, at_usual
 from featurelens.presenting.charts.projection import has_images
 from featurelens.presenting.maps import dimensions
 from featurelens.presenting.performance import performance_blocks
@@ -27,7 +28,7 @@ from featurelens.presenting.verdicts.headline import Glance, Headline
 from featurelens.presenting.verdicts.on_selection import honest_score
 from featurelens.runs.held_out import held_out
 from featurelens.runs.outcomes import RECOGNISING_COMPONENTS, Mapped, Outcome, Predicted
-from featurelens.runs.predictions import Predictions
+from featurelens.runs.predictions import OF_CALLS, Predictions, scores_at
 from featurelens.scoring.metrics import METRICS
 
 FACES_SHOWN = 3
@@ -87,7 +88,7 @@ class OutcomePresentation(ABC):
 
 @dataclass(frozen=True, eq=False)
 class PredictedPresentation(OutcomePresentation):
-    """A `threshold` adds its calls to the full table, and is shown in the charts. The score stays the model's own."""
+    """A `threshold` adds its calls to the full table, and the headline and the charts are then of those."""
 
     outcome: Predicted
     threshold: Threshold | None = None
@@ -95,14 +96,6 @@ class PredictedPresentation(OutcomePresentation):
     @property
     def file_name(self) -> str:
         return "predictions.csv"
-
-    @cached_property
-    def score(self) -> float | None:
-        """None without a target, and for an AUC of a single class."""
-        model, y = self.outcome.model, self.outcome.new.y
-        if y is None or (model.metric in ("roc_auc", "r2") and np.nanmin(y) == np.nanmax(y)):
-            return None
-        return model.score(y, self.outcome.predictions)
 
     @property
     def is_logged(self) -> bool:
@@ -115,14 +108,15 @@ class PredictedPresentation(OutcomePresentation):
         measure, rows = METRICS[model.metric], count(len(new.X), "row")
         detail = f"Model: {MODELS[model.model].title}."
         if honest := honest_score(run) if run else None:
-            detail += f" Cross-validation: {measure.noun} {honest.text()}."
-        if self.score is None:
+            detail += f" Cross-validation: {measure.noun} {honest.text()}{at_usual(model.metric, self.threshold)}."
+        if self.outcome.score is None:
             return Headline(f"Predicted {model.schema.target} for {rows} of {new.name}", detail)
         scored = self._scored_rows()
         among = rows if len(scored) == len(new.X) else f"{len(scored):,} of {rows}"
-        score = f"{measure.noun} {honest.text(self.score) if honest else measure.text(self.score)}"
+        score = self._score_in_words(model.metric, self.outcome.score, honest.text if honest else measure.text)
         if model.metric == "log_loss" and new.y is not None:  # which says little by itself
-            score += f", accuracy {(self.outcome.predictions.called[scored] == new.y[scored]).mean():.1%},"
+            accuracy = (self.outcome.predictions.called[scored] == new.y[scored]).mean()
+            score += f", {self._score_in_words('accuracy', accuracy, '{:.1%}'.format)},"
         target = f"log {model.schema.target}" if self.is_logged else model.schema.target
         headline = Headline(f"{target} in {new.name}: {score} on {among}", detail)
         return self._owning_up(headline, "rows trained the model")
@@ -132,7 +126,7 @@ class PredictedPresentation(OutcomePresentation):
         facts: dict[str, Any] = {"rows": len(self.outcome.new.X), "target": model.schema.target, "model": model.model}
         if self.outcome.new.y is None:
             return facts
-        facts |= {"metric": model.metric, "score": self.score, "scored_rows": len(self._scored_rows())}
+        facts |= {"metric": model.metric, "score": self.outcome.score, "scored_rows": len(self._scored_rows())}
         return facts | {"training_rows": self.outcome.seen.rows} if self.outcome.run else facts
 
     def lesser_notes(self) -> tuple[str, ...]:
@@ -142,7 +136,7 @@ class PredictedPresentation(OutcomePresentation):
         if model.offsets.any():
             metric = METRICS[model.metric].noun
             notes.append(f"Classes are called so as to suit {metric}, so a rare one need not be the likeliest.")
-        if self.score is not None and self.is_logged:
+        if self.outcome.score is not None and self.is_logged:
             notes.append(f"The score is that of the logarithm of {model.schema.target}, as in training.")
         return tuple(notes)
 
@@ -158,7 +152,7 @@ class PredictedPresentation(OutcomePresentation):
         if self.threshold:
             label, chance = self.threshold
             classes = self.outcome.model.schema.classes
-            called = self.outcome.predictions.probabilities[:, label] >= chance
+            called = self.outcome.probabilities[:, label] >= chance
             calls = _named(called.astype(int), (performance.the_rest(classes, label), classes[label]))
             table.insert(2, f"{AT_THRESHOLD}{chance:.0%}", calls)
         if y is not None:
@@ -172,7 +166,8 @@ class PredictedPresentation(OutcomePresentation):
     def findings(self, progress: Progress) -> list[Block]:
         if not (sets := self.performance(progress)):
             return super().findings(progress)
-        told = Paragraph(f"{self.headline().text}. {in_practice(sets[-1], self.outcome.model.metric)}".strip())
+        practice = in_practice(sets[-1], self.outcome.model.metric, self.threshold)
+        told = Paragraph(f"{self.headline().text}. {practice}".strip())
         return [told, *performance_blocks(sets, self.threshold, self.is_logged)]
 
     def performance(self, progress: Progress) -> list[Predictions]:
@@ -195,6 +190,16 @@ class PredictedPresentation(OutcomePresentation):
             theirs = replace(theirs, actual=model.schema.amounts(new.y[known]), predicted=predictions.called[known])
         validated = held_out(run, progress) if run else None
         return [replace(validated, label="Cross-validation"), theirs] if validated else [theirs]
+
+    def _score_in_words(self, metric: str, usual: float, text: Callable[[float], str]) -> str:
+        """That of the calls at the threshold, where it settles every row's class; or else the `usual` one."""
+        model, y, noun = self.outcome.model, self.outcome.new.y, METRICS[metric].noun
+        if not self.threshold or y is None or metric not in OF_CALLS or len(model.schema.classes) != 2:
+            return f"{noun} {text(usual)}{at_usual(metric, self.threshold)}"
+        (label, chance), known = self.threshold, self._scored_rows()
+        chances = self.outcome.probabilities[known, label]
+        scores = scores_at(y[known].astype(np.intp), chances, label, chance, model.positive)
+        return f"{noun} {text(scores[metric])} at {chance:.0%}"
 
     def _scored_rows(self) -> np.ndarray:
         y = self.outcome.new.y
@@ -235,8 +240,8 @@ class MappedPresentation(OutcomePresentation):
         return None if y is None or self.recognised is None else float((self.recognised == y)[~np.isnan(y)].mean())
 
     def headline(self) -> Headline:
-        new = self.outcome.new
-        placed = f"Placed {count(len(new.X), 'image' if self.outcome.map.schema.image_shape else 'row')} of {new.name}"
+        new, unit = self.outcome.new, "image" if self.outcome.map.schema.image_shape else "row"
+        placed = f"Placed {count(len(new.X), unit)} from {new.name}"
         if len(new.X) == 1 and self.recognised is not None and not np.isnan(self.recognised[0]):
             row = self.full_table().iloc[0]
             return Headline(f"{new.name} is nearest to {row['prediction']}", f"The closest image is {row['nearest']}.")
@@ -288,9 +293,10 @@ class MappedPresentation(OutcomePresentation):
         for row, rebuilt in zip(rows, placer.rebuild(new.X, rows, k, Progress()), strict=True):
             images += [new.X[row], rebuilt, *run.data.X[nearest[row]]]
             captions += [str(ids.iloc[row]), "Rebuilt", *map(str, known.iloc[nearest[row]])]
+        which = count(len(rows), "image") if len(rows) == len(new.X) else f"{len(rows)} of {len(new.X):,} images"
         return Gallery(
             name="nearest",
-            title=f"New, from {count(k, 'eigenface')}, and its {nearest.shape[1]} nearest",
+            title=f"{which}, from {count(k, 'eigenface')}, and nearest",
             images=tuple(picture(image, shape) for image in images),
             captions=tuple(captions),
             columns=2 + nearest.shape[1],

@@ -12,12 +12,12 @@ def performance_blocks(sets: Sets, threshold: Threshold | None, logged: bool) ->
     """What is said of single classes is of the last set. With `logged`, the model saw the target's logarithm."""
     last = sets[-1]
     scale = f" The scores are those of the logarithm of {last.target}." if logged else ""
-    blocks: list[Block] = [Table.of(performance.metric_table(sets), f"With 95% intervals.{scale}")]
+    blocks: list[Block] = [Table.of(performance.metric_table(sets, threshold), f"Ranges are 95% intervals.{scale}")]
     curves, *matrices = performance.charts(sets, threshold)
     if len(sets) == 1:
         blocks.append(Paragraph(plain_words.meanings(list(last.scores)), "soft"))
     if len(last.classes) > 2:
-        caption = f"{last.label} by class, the hardest first."
+        caption = f"{last.label} by class{performance.at_usual('accuracy', threshold)}, the hardest first."
         blocks.append(Table.of(performance.class_table(last), caption, MOST_CLASSES_LISTED))
     if len(last.classes) <= 2 or threshold:  # of more classes, the curves of one that nobody chose would mislead
         blocks.append(curves)

@@ -55,7 +55,7 @@ def naming(names: Sequence[str], whose: str = "The") -> list[Block]:
     return [Paragraph(f"{opening} {listing(names, MOST_NAMED)}.")]
 
 
-def in_practice(predictions: Predictions, metric: str) -> str:
+def in_practice(predictions: Predictions, metric: str, threshold: Threshold | None = None) -> str:
     """What a score in this metric comes to, for someone who acts on the predictions."""
     if not predictions.classes:
         usual, most = np.percentile(np.abs(predictions.predicted - predictions.actual), [50, 90]).tolist()
@@ -63,17 +63,23 @@ def in_practice(predictions: Predictions, metric: str) -> str:
             f"Half of the predictions are within {amount_text(usual)} of the actual {predictions.target}, "
             f"and nine in ten within {amount_text(most)}."
         )
+    if threshold:
+        sentences = [f"The threshold is set to {threshold[1]:.0%}.", _finds(predictions, *threshold)]
+        if scores := predictions.scores_at(*threshold):
+            sentences.append(_right(predictions, scores["accuracy"]))
+        return " ".join(sentences)
     sentences = []
     if metric != "accuracy":  # which the headline has then told
-        right = np.mean(predictions.predicted == predictions.actual)
-        commonest = np.bincount(predictions.actual).max() / len(predictions.actual)
-        sentences.append(
-            f"The model is right for {right:.1%} of the rows; always naming the commonest class gets {commonest:.1%}."
-        )
+        sentences.append(_right(predictions, float(np.mean(predictions.predicted == predictions.actual))))
     if len(predictions.classes) == 2:
         finds = _finds(predictions, predictions.positive, None)
         sentences.append(f"At the usual threshold, {finds[0].lower()}{finds[1:]}")
     return " ".join(sentences)
+
+
+def _right(predictions: Predictions, accuracy: float) -> str:
+    commonest = np.bincount(predictions.actual).max() / len(predictions.actual)
+    return f"The model is right for {accuracy:.1%} of the rows; always naming the commonest class gets {commonest:.1%}."
 
 
 def at_threshold(predictions: Predictions, threshold: Threshold) -> str:

@@ -3,6 +3,7 @@
 import json
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -15,9 +16,11 @@ from featurelens.methods.selector import Selector
 from featurelens.models import MODELS
 from featurelens.presenting import plain_words, procedure
 from featurelens.presenting.blocks import MOST_ROWS, Block, Paragraph, Table, section
+from featurelens.presenting.cells import short_names
 from featurelens.presenting.charts import features, performance, study
 from featurelens.presenting.charts.axes import BARS_SHOWN, first_bars
 from featurelens.presenting.charts.kinds import Bars, Chart
+from featurelens.presenting.charts.performance import Threshold, at_usual
 from featurelens.presenting.charts.selection import criteria, stability_bars, trace
 from featurelens.presenting.charts.workings import WORKINGS
 from featurelens.presenting.effects import Effects
@@ -31,7 +34,7 @@ from featurelens.presenting.verdicts.headline import Headline, all_features
 from featurelens.runs.held_out import has_held_out, held_out, prediction_table
 from featurelens.runs.predictions import Predictions
 from featurelens.runs.stability import frequencies
-from featurelens.runs.substitutes import substitutes
+from featurelens.runs.substitutes import MOST_CHOSEN, substitutes
 from featurelens.scoring.measures import Measure
 
 MOST_IN_STABILITY = 100
@@ -39,8 +42,12 @@ FEWEST_IN_REPORT = 15  # rows of a table, and bars
 SEEN_ROWS = "These figures show the rows that chose the features, so they look more telling than new rows would."
 
 
+@dataclass(frozen=True, eq=False)
 class SelectionPresentation(Presentation):
+    """`threshold` is one that the user moved."""
+
     noun: ClassVar[str]
+    threshold: Threshold | None = None
 
     @abstractmethod
     def bars(self) -> Bars:
@@ -51,7 +58,7 @@ class SelectionPresentation(Presentation):
         """What the columns of scores in its table hold."""
 
     def headline(self) -> Headline:
-        return on_selection.headline(self.run)
+        return on_selection.headline(self.run, self.threshold)
 
     def summary(self) -> dict[str, Any]:
         return on_selection.summary(self.run)
@@ -79,11 +86,12 @@ class SelectionPresentation(Presentation):
         if score is None or run.nested is None:
             return [*blocks, Paragraph(self.headline().detail)]
         if self.selected() and (predictions := held_out(run, self.progress)):
-            blocks.append(Paragraph(plain_words.in_practice(predictions, score.measure.name)))
+            blocks.append(Paragraph(plain_words.in_practice(predictions, score.measure.name, self.threshold)))
         everything, nothing = (score.text(each.mean()) for each in (run.nested.all_features, run.nested.no_features))
+        noun = score.measure.noun + at_usual(score.measure.name, self.threshold)
         model = (
             f"Model: {MODELS[run.scoring.model].title}. "
-            f"With {all_features(run)} features its {score.measure.noun} is {everything}, and with none {nothing}."
+            f"With {all_features(run)} features its {noun} is {everything}, and with none {nothing}."
         )
         measures = [curve.measure for curve in (run.nested.curve, run.nested.companion) if curve]
         return [*blocks, Paragraph(model), plain_words.how_to_read(*measures)]
@@ -95,6 +103,8 @@ class SelectionPresentation(Presentation):
         notes = on_selection.caveats(run, run.nested, score)
         if score.beats_chance and on_selection.is_one_of_many(run) and not on_selection.is_own_list(run):
             notes.append("Other rows would give a mostly different list, so this is one of many that would do.")
+        if self.threshold:
+            notes.append("The threshold was moved after the features were chosen: the search used the usual one.")
         return notes
 
     def findings(self, additions: Additions) -> list[Block]:
@@ -168,9 +178,22 @@ class SelectionPresentation(Presentation):
         data, chosen = self.run.data, self.run.selection.selected
         shown = chosen[:MOST_IN_STABILITY]
         assert isinstance(self.run.resolved, Selector)
-        found = substitutes(data, chosen, self.run.resolved.allowed(data), self.run.scoring, progress or self.progress)
-        stand_ins = [", ".join(data.features[feature] for feature, _ in each) for each in found[: len(shown)]]
-        return pd.DataFrame({"feature": data.names(shown), **self._chosen_in(list(shown)), "substitutes": stand_ins})
+        progress = progress or self.progress
+        swaps = substitutes(data, chosen, self.run.resolved.allowed(data), self.run.scoring, progress)[: len(shown)]
+        table = pd.DataFrame({"feature": data.names(shown), **self._chosen_in(list(shown))})
+        table["substitutes"] = [", ".join(data.features[feature] for feature, _ in each.found) for each in swaps]
+        table["tried"] = [each.tried for each in swaps]
+        if 0 < len(chosen) <= MOST_CHOSEN:
+            table["clear_loss"] = pd.Series(Effects(self.run, progress).clear_losses(), dtype="boolean")
+        return table
+
+    def readable_substitutes(self) -> pd.DataFrame:
+        """Where a feature has none, it says how far that was looked into."""
+        table = self.stability_table()
+        texts = [
+            row["substitutes"] or _why_none(row["tried"], row.get("clear_loss")) for row in table.to_dict("records")
+        ]
+        return pd.DataFrame({"Chosen feature": short_names(table["feature"].tolist()), "Substitutes": texts})
 
     def _warnings(self) -> list[str]:
         return [warning] if self.effects and (warning := self.effects.warning()) else []
@@ -249,6 +272,19 @@ class SelectionPresentation(Presentation):
         if not self.run.reruns:
             return {}
         return {"stability": np.append(frequencies(self.run.reruns, self.run.data.n_features), np.nan)[features]}
+
+
+def at_threshold(presentation: Presentation, threshold: Threshold | None) -> Presentation:
+    """Only a selection makes calls."""
+    if isinstance(presentation, SelectionPresentation):
+        return replace(presentation, threshold=threshold)
+    return presentation
+
+
+def _why_none(tried: int, clear_loss: bool | None) -> str:
+    if clear_loss is False:
+        return "no clear loss without it"
+    return f"none of the {tried} tried" if tried else "none tried"
 
 
 def _json(names: list[str]) -> str:

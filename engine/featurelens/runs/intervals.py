@@ -8,7 +8,7 @@ from featurelens.numerics.rates import share_interval
 from featurelens.scoring.measures import Measure, standard_error
 
 LEVEL = 0.95
-PROMISING = 1.5  # standard errors
+SLIGHT_GAIN, LARGE_GAIN = 0.1, 0.5  # of the way from chance to a perfect score
 SHARES = ("accuracy", "balanced_accuracy", "f1", "roc_auc")
 
 
@@ -37,10 +37,16 @@ def beats_chance(measure: Measure, scores: np.ndarray, no_features: np.ndarray, 
     return clearly_better(measure, scores, no_features, data) and _above_any_constant(measure, scores, data)
 
 
-def is_promising(measure: Measure, scores: np.ndarray, no_features: np.ndarray, data: Dataset) -> bool:
-    """Whether the score is so far above chance that more rows may well bear it out."""
-    gain = measure.loss(no_features - scores)
-    return _above_any_constant(measure, scores, data) and bool(gain.mean() > PROMISING * standard_error(gain))
+def is_chance(measure: Measure, scores: np.ndarray, no_features: np.ndarray, data: Dataset) -> bool:
+    """Whether the data speak against a gain over chance, which is more than failing to prove one.
+
+    The interval must rule out all but a slight gain or, for a score that does not lead at all, a large one.
+    """
+    chance = measure.loss(np.array([_best_constant(measure.name, data), no_features.mean()])).min()
+    room = chance - measure.loss(np.array(float(measure.higher_is_better)))
+    at_best = measure.loss(np.array(interval(measure, scores, data))).min()
+    leads = measure.loss(scores.mean()) < chance - 1e-9
+    return bool(chance - at_best <= (SLIGHT_GAIN if leads else LARGE_GAIN) * room)
 
 
 def clearly_better(measure: Measure, scores: np.ndarray, others: np.ndarray, data: Dataset) -> bool:

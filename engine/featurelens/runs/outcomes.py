@@ -1,6 +1,7 @@
 """What a trained model or map makes of new rows."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,19 @@ class Predicted:
     predictions: Answers
     run: Run | None = None
     seen: Overlap = Overlap()
+
+    @cached_property
+    def score(self) -> float | None:
+        """Of the model's own calls. None without a target, and for an AUC of a single class."""
+        y = self.new.y
+        if y is None or (self.model.metric in ("roc_auc", "r2") and np.nanmin(y) == np.nanmax(y)):
+            return None
+        return self.model.score(y, self.predictions)
+
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        """Kept, since each step of a dragged threshold asks for them."""
+        return self.predictions.probabilities
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

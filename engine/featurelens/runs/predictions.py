@@ -133,6 +133,12 @@ class Predictions:
         called = self.predicted == label if threshold is None else self.chances[label] >= threshold
         return np.bincount(2 * (self.actual == label) + called, minlength=4).reshape(2, 2) / self.repeats
 
+    def scores_at(self, label: int, threshold: float) -> dict[str, float]:
+        """Empty for more than two classes, where a threshold does not say which of the rest to call."""
+        if len(self.classes) != 2:
+            return {}
+        return scores_at(self.actual, self.chances[label], label, threshold, self.positive)
+
     def worst(self, most: int) -> np.ndarray:
         """Positions of predictions, the worst first, and no more than one for a row."""
         if self.classes:
@@ -141,6 +147,19 @@ class Predictions:
             errors = np.abs(self.predicted - self.actual)
         order = np.argsort(-errors, kind="stable")[: most * self.repeats]
         return order[np.sort(np.unique(self.rows[order], return_index=True)[1])][:most]
+
+
+def scores_at(actual: np.ndarray, chances: np.ndarray, label: int, threshold: float, positive: int) -> dict[str, float]:
+    """The metrics of calls for two classes, where `label` is called from a `threshold` of its `chances` up."""
+    called = np.where(chances >= threshold, label, 1 - label)
+    confusion = np.bincount(2 * actual + called, minlength=4).reshape(2, 2)
+    hits, members = confusion.diagonal(), confusion.sum(axis=1)
+    either = members[positive] + confusion[:, positive].sum()
+    return {
+        "accuracy": float(hits.sum() / members.sum()),
+        "balanced_accuracy": float(np.mean(hits[members > 0] / members[members > 0])),
+        "f1": float(2 * hits[positive] / max(either, 1)),
+    }
 
 
 def suitable_metrics(data: Dataset, probabilities: bool) -> list[str]:

@@ -1,6 +1,7 @@
 """Features that keep the score when they are swapped in for a chosen one."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,16 +16,21 @@ LEAST_REGAINED = 0.75
 MOST_ROWS = 5000
 MOST_CHOSEN = 30  # in a longer list, hardly any one feature is missed
 
-Substitutes = list[tuple[int, float]]
+
+class Substitutes(NamedTuple):
+    """Those `found` of the number `tried`: best first, each with its share of what is lost without the feature."""
+
+    found: list[tuple[int, float]]
+    tried: int
 
 
 def substitutes(
     data: Dataset, chosen: Subset, allowed: Subset, scoring: Scoring, progress: Progress
 ) -> list[Substitutes]:
-    """For each chosen feature, its substitutes, best first, each with its share of what is lost without the feature."""
+    """For each chosen feature. None are tried for one without which nothing is lost."""
     others = np.setdiff1d(allowed, chosen)
     if not len(others) or not 0 < len(chosen) <= MOST_CHOSEN:
-        return [[] for _ in chosen]
+        return [Substitutes([], 0) for _ in chosen]
     data = data.labelled()
     if data.n_rows > MOST_ROWS:
         data = data.with_rows(
@@ -41,9 +47,10 @@ def substitutes(
     found = []
     for place, candidates in enumerate(tried):
         rest = held[:place] + held[place + 1 :]
-        regained: Substitutes = []
+        regained: list[tuple[int, float]] = []
         if candidates and (without := validation.subsets([rest]).mean()) > whole:
             swapped = validation.adding(rest, [involved.index(feature) for feature in candidates]).mean(axis=(1, 2))
             regained = list(zip(candidates, ((without - swapped) / (without - whole)).tolist(), strict=True))
-        found.append(sorted((pair for pair in regained if pair[1] >= LEAST_REGAINED), key=lambda pair: -pair[1]))
+        enough = [pair for pair in regained if pair[1] >= LEAST_REGAINED]
+        found.append(Substitutes(sorted(enough, key=lambda pair: -pair[1]), len(regained)))
     return found

@@ -16,6 +16,7 @@ from featurelens.presenting.charts.kinds import Chart, Grid
 from featurelens.presenting.lookup import present
 from featurelens.presenting.presentation import Additions
 from featurelens.presenting.remarks import remarks, without_advice
+from featurelens.presenting.selection import at_threshold
 from featurelens.runs.running import Run
 from featurelens.writing.appendix import appendix
 from featurelens.writing.cover import Cover, usual_title
@@ -59,7 +60,8 @@ def compose(runs: Sequence[Run], cover: Cover, progress: Progress) -> Report:
         answer, findings = _told(runs[0], cover, progress)
         blocks += section("The answer", *answer) + findings
     else:
-        answers = pd.DataFrame({"Analysis": names, "Answer": [present(run).headline().text for run in runs]})
+        headlines = [at_threshold(present(run), cover.thresholds.get(run)).headline().text for run in runs]
+        answers = pd.DataFrame({"Analysis": names, "Answer": headlines})
         blocks += section("The answers", Table.of(answers, most=len(runs)))
         for run, name in zip(runs, names, strict=True):
             answer, findings = _told(run, cover, progress)
@@ -69,7 +71,8 @@ def compose(runs: Sequence[Run], cover: Cover, progress: Progress) -> Report:
 
 def _told(run: Run, cover: Cover, progress: Progress) -> tuple[list[Block], list[Block]]:
     """The answer, with whatever casts doubt on it, and the sections that bear it out."""
-    presentation, threshold = present(run, progress), cover.thresholds.get(run)
+    threshold = cover.thresholds.get(run)
+    presentation = at_threshold(present(run, progress), threshold)
     answer, new_rows = presentation.answer(), []
     doubts = [*presentation.caveats(), *remarks(run.source).flags, *run.notes]
     if not run.complete:

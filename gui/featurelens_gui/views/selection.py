@@ -5,7 +5,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QButtonGroup, QHeaderView
 
 from featurelens.base.words import without_unit
-from featurelens.presenting.cells import short_names
 from featurelens.presenting.charts import selection, steps
 from featurelens.presenting.path import PathPresentation
 from featurelens.presenting.selection import SelectionPresentation
@@ -122,7 +121,7 @@ class StabilityPage(Page):
         self.table.horizontalHeader().setStretchLastSection(True)
         self.table.setWordWrap(True)
         self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        hint = label("A substitute keeps the score when it is swapped in.", "soft", wrap=True)
+        hint = label("A substitute keeps the score. Only a few related features are tried.", "soft", wrap=True)
         self.setLayout(
             column(row((self.verdict, 1), self.more), (row((self.bars, 1), (column(self.table, hint), 1)), 1))
         )
@@ -139,11 +138,8 @@ class StabilityPage(Page):
         self.bars.set_chart(
             selection.stability_bars(run) if run.reruns else None, "Stability appears here once verification ends."
         )
-        self.later(self.table, lambda: shown.stability_table().filter(["feature", "substitutes"]), self._fill)
+        self.later(self.table, shown.readable_substitutes, self._fill)
 
     def _fill(self, frame: pd.DataFrame) -> None:
-        frame = frame.assign(
-            feature=short_names(frame["feature"].tolist()), substitutes=frame["substitutes"].replace("", "none")
-        )
-        self.table.show_frame(frame.rename(columns={"feature": "Chosen feature", "substitutes": "Substitutes"}))
+        self.table.show_frame(frame)
         self.table.setColumnWidth(1, 100)  # it then stretches to fill

@@ -126,12 +126,17 @@ def ratios(logs: np.ndarray) -> np.ndarray:
     return np.exp(np.clip(logs, -700, 700))
 
 
+def are_clear(losses: np.ndarray) -> np.ndarray:
+    return losses.mean(axis=1) > 2 * standard_error(losses) + 1e-12
+
+
 def loss_chart(names: list[str], losses: np.ndarray, measure: Measure) -> Bars:
     """`losses` is the first features × blocks of rows."""
     means, errors, scale, bars = losses.mean(axis=1), standard_error(losses), factor(measure), []
     texts = [f"{scale * mean:z.1f}" for mean in means] if measure.percent else aligned_texts(means.round(12).tolist())
+    clear = are_clear(losses)
     for at in np.argsort(-means, kind="stable").tolist():
-        color = "accent" if means[at] > 2 * errors[at] + 1e-12 else "muted"
+        color = "accent" if clear[at] else "muted"
         tip = f"{names[at]}\n{measure.text(means[at], errors[at])}"
         bars.append(Bar(names[at], scale * means[at], color, texts[at], scale * errors[at], tip=tip))
     return bar_chart(

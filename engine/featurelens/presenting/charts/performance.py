@@ -27,7 +27,7 @@ from featurelens.presenting.charts.kinds import (
 )
 from featurelens.presenting.charts.palette import LIGHT, class_color, rgb
 from featurelens.presenting.rounding import with_interval
-from featurelens.runs.predictions import Predictions
+from featurelens.runs.predictions import OF_CALLS, Predictions
 from featurelens.scoring.metrics import METRICS
 
 Sets = Sequence[Predictions]
@@ -67,14 +67,27 @@ def legend(sets: Sets) -> tuple[Key, ...]:
     return (*named, *overall, Key(reference, "soft", "dash"))
 
 
-def metric_table(sets: Sets) -> pd.DataFrame:
-    """A row for each metric, and a column for each set."""
-    names = list(sets[0].scores)
-    table = pd.DataFrame({"Metric": [without_unit(METRICS[name].label) for name in names]})
-    for each in sets:
-        texts = {name: with_interval(METRICS[name], score) for name, score in each.scores.items()}
-        table[each.label] = [texts.get(name, "") for name in names]
-    return table
+def metric_table(sets: Sets, threshold: Threshold | None = None) -> pd.DataFrame:
+    """A row for each metric, and a column for each set. The scores at a `threshold` come first."""
+    columns = {each.label: _score_texts(each, threshold) for each in sets}
+    table = pd.DataFrame(columns, index=list(columns[sets[0].label])).fillna("")
+    return table.reset_index(names="Metric")
+
+
+def _score_texts(predictions: Predictions, threshold: Threshold | None) -> dict[str, str]:
+    texts = {}
+    if threshold:
+        for name, value in predictions.scores_at(*threshold).items():
+            texts[f"{without_unit(METRICS[name].label)} at {threshold[1]:.0%}"] = METRICS[name].text(value)
+    for name, score in predictions.scores.items():
+        title = without_unit(METRICS[name].label) + at_usual(name, threshold)
+        texts[title] = with_interval(METRICS[name], score)
+    return texts
+
+
+def at_usual(metric: str, threshold: Threshold | None) -> str:
+    """What follows a score of the model's own calls, once the user has made others."""
+    return " at the usual threshold" if threshold and metric in OF_CALLS else ""
 
 
 def class_table(predictions: Predictions) -> pd.DataFrame:

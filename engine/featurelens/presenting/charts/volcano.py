@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import fdtrc
 
-from featurelens.base.progress import Progress
 from featurelens.base.threads import blocks
 from featurelens.data.dataset import Dataset, Subset
-from featurelens.methods.filters.correlation import Correlation
+from featurelens.data.dependence import design_effects
+from featurelens.numerics.discoveries import q_values
 from featurelens.presenting.cells import class_text, short_names
 from featurelens.presenting.charts.axes import padded
 from featurelens.presenting.charts.kinds import Axis, Guide, Key, Layer, Plot, Points, Rings
@@ -45,9 +46,9 @@ class Differences:
 
 
 def differences(data: Dataset, logged: bool) -> Differences:
-    """For two classes. The p-values are those of the Correlation method, which for two classes are Student's."""
+    """For two classes. The p-values are Student's, on the very values whose means are compared."""
     data = data.labelled() if data.groups is None else _by_group(data.labelled())
-    means, spread, negative = _summaries(data)
+    means, rows, spread, negative = _summaries(data)
     features = np.flatnonzero(~data.is_text & (spread > 0) & ~np.isnan(means).any(axis=0))
     means, spread, negative = means[:, features], spread[features], negative[features]
     measure, floor = (FOLD, 0.0) if logged else _measure(data, features, means, negative)
@@ -57,17 +58,23 @@ def differences(data: Dataset, logged: bool) -> Differences:
         change = np.log2(np.maximum(means[1], floor)) - np.log2(np.maximum(means[0], floor))
     else:
         change = (means[1] - means[0]) / spread
-    details = Correlation().run(data, Progress()).details
-    return Differences(
-        features, measure, floor, means, change, details["p_value"][features], details["q_value"][features]
-    )
+    p = _student((means[1] - means[0]) / spread, rows[:, features], design_effects(data)[features])
+    return Differences(features, measure, floor, means, change, p, q_values(p))
+
+
+def _student(apart: np.ndarray, rows: np.ndarray, dependence: np.ndarray) -> np.ndarray:
+    """Two-sided, for means so many overall SDs `apart`. `dependence` rows are worth one independent row."""
+    total = rows.sum(axis=0)
+    explained = apart**2 * rows.prod(axis=0) / (total * (total - 1))
+    freedom = np.maximum(total / dependence - 2, 0)
+    return fdtrc(1, np.maximum(freedom, 1), freedom * explained / np.maximum(1 - explained, np.finfo(float).eps))
 
 
 def volcano(data: Dataset, found: Differences, chosen: Subset) -> Plot:
     """Its points are the `found.features`, in order. The chosen are ringed, and named before the strongest others."""
     evidence = -np.log10(np.maximum(found.p, 1e-300))
     xy, significant = np.column_stack([found.change, evidence]), found.q < SIGNIFICANT
-    side = np.where(significant, (found.change > 0).astype(int), 2)
+    side = np.where(significant, found.means.argmax(axis=0), 2)  # a change between two floored means is 0
     colors = (class_color(0), class_color(1), NO_VALUE)
     legend = [
         Key(f"Higher in {name} ({np.count_nonzero(side == at):,})", colors[at])
@@ -108,19 +115,20 @@ def _by_group(data: Dataset) -> Dataset:
     return Dataset(X=X, features=data.features, y=y, classes=data.classes)
 
 
-def _summaries(data: Dataset) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each feature's mean in each class, its standard deviation, and its share of negative values."""
+def _summaries(data: Dataset) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Each feature's mean and known rows in each class, its standard deviation, and its share of negative values."""
     means, spread, negative = np.zeros((2, data.n_features)), np.zeros(data.n_features), np.zeros(data.n_features)
+    counts = np.zeros_like(means)
     members = np.array([data.labels == 0, data.labels == 1], float)
     for block in blocks(data.n_features, max(BLOCK_CELLS // data.n_rows, 1)):
         known, values = ~np.isnan(data.X[:, block]), np.nan_to_num(data.X[:, block].astype(float))
-        rows = members @ known
+        rows = counts[:, block] = members @ known
         means[:, block] = members @ values / np.where(rows > 0, rows, np.nan)
         total = np.maximum(rows.sum(axis=0), 1)
         centred = (values - values.sum(axis=0) / total) * known
         spread[block] = np.hypot.reduce(centred, axis=0) / np.sqrt(np.maximum(total - 1, 1))
         negative[block] = (values < 0).sum(axis=0) / total
-    return means, np.where(data.varies, spread, 0), negative
+    return means, counts, np.where(data.varies, spread, 0), negative
 
 
 def _measure(data: Dataset, features: np.ndarray, means: np.ndarray, negative: np.ndarray) -> tuple[str, float]:

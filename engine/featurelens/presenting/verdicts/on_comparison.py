@@ -18,6 +18,7 @@ from featurelens.presenting.verdicts.headline import (
 )
 from featurelens.presenting.verdicts.on_selection import OWN_LIST
 from featurelens.runs.comparison import consensus, standing
+from featurelens.runs.intervals import is_chance
 from featurelens.runs.predictions import Score
 from featurelens.runs.records import Comparison
 from featurelens.runs.running import Run
@@ -40,7 +41,9 @@ def headline(run: Run, comparison: Comparison) -> Headline:
         size = count(winner.k, "feature" if winner.selects else "component")
         claim = f"{winner.title} leads for {target} with {size}"
     else:
-        claim, score = f"No method is better than chance for {target}", f"at best {score}"
+        chance = all(is_chance(measure, each.honest, comparison.no_features, run.data) for each in contenders)
+        claim = f"No method is {'better' if chance else 'clearly better'} than chance for {target}"
+        score = f"at best {score}"
     if len(leaders) > 1:
         notes.append(f"As good, and no shorter: {listing([contender.title for contender in leaders[1:]], 8)}.")
     glance = Glance(claim, (opening(score), with_all(run, comparison, measure, best)), tuple(notes))

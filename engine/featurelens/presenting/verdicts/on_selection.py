@@ -10,6 +10,7 @@ from featurelens.methods.method import Method
 from featurelens.methods.own.chosen import Chosen
 from featurelens.methods.selector import Selector
 from featurelens.models import MODELS
+from featurelens.presenting.charts.performance import Threshold, at_usual
 from featurelens.presenting.rounding import rounded
 from featurelens.presenting.verdicts.headline import (
     Glance,
@@ -20,7 +21,7 @@ from featurelens.presenting.verdicts.headline import (
     target_name,
     with_all,
 )
-from featurelens.runs.intervals import beats_chance, clearly_better, is_promising
+from featurelens.runs.intervals import beats_chance, clearly_better, is_chance
 from featurelens.runs.predictions import Score
 from featurelens.runs.records import Verification
 from featurelens.runs.running import Run
@@ -64,7 +65,7 @@ def is_own_list(run: Run) -> bool:
     return isinstance(run.method, Chosen) and bool(run.method.features)
 
 
-def headline(run: Run) -> Headline:
+def headline(run: Run, threshold: Threshold | None = None) -> Headline:
     k, verification, score = len(run.selection.selected), run.nested, honest_score(run)
     target, unit = target_name(run.data), "pixel" if run.data.image_shape else "feature"
     size = f"{k:,} of {count(len(run.data.kept), unit)}"
@@ -72,17 +73,18 @@ def headline(run: Run) -> Headline:
         return _unverified(run, f"{size} for {target}")
 
     measure, batch = verification.curve.measure, _coinciding(run)
-    figures = [score_in_words(measure, score.pooled, run.data)]
+    figures = [score_in_words(measure, score.pooled, run.data) + at_usual(measure.name, threshold)]
     if (beside := verification.companion) and k:
         second = Score.of(beside.measure.name, beside.at(k), run.data)
-        figures.append(f"{beside.measure.noun} {rounded(beside.measure, second.value, second)}")
+        usual = at_usual(beside.measure.name, threshold)
+        figures.append(f"{beside.measure.noun} {rounded(beside.measure, second.value, second)}{usual}")
     doubt = f", but {batch} coincides with it" if batch else ""
     value = ", ".join(figures) + doubt
     claim = f"{size} {'predicts' if k == 1 else 'predict'} {target}"
     text = f"{claim}: {value}"
     if not score.beats_chance:
-        promising = is_promising(measure, score.scores, verification.no_features, run.data)
-        claim = f"{'Not clearly' if promising else 'No'} better than chance for {target}"
+        chance = is_chance(measure, score.scores, verification.no_features, run.data)
+        claim = f"{'No' if chance else 'Not clearly'} better than chance for {target}"
         text = f"{claim}: {value}, with {size}"
     notes = [baselines(run, verification, measure, score.pooled), *caveats(run, verification, score)]
     detail = " ".join(notes)
