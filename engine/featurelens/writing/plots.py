@@ -93,8 +93,8 @@ def draw_bars(axes: Axes, chart: Bars) -> None:
     bars, places = chart.bars[first:end], range(first, end)
     (_draw_dots if chart.dots else _draw_lengths)(axes, bars, places, chart.base)
     for place, bar in zip(places, bars, strict=True):
-        anchor: Any = ("axes fraction", "data") if chart.dots else "data"
-        tip = (1 if chart.dots else max(bar.reach[1], chart.base), place)
+        anchor: Any = ("axes fraction", "data") if chart.texts_in_column else "data"
+        tip = (1.02 if chart.texts_in_column else max(bar.reach[1], chart.base), place)
         text = axes.annotate(bar.text, tip, (3, 0), anchor, "offset points", va="center", fontsize=7.5)
         if bar.star:
             axes.annotate(" ★", (1, 0.5), xycoords=text, va="center", color=LIGHT["second"], fontsize=10)
@@ -104,11 +104,12 @@ def draw_bars(axes: Axes, chart: Bars) -> None:
     axes.tick_params(axis="y", length=0)
     if len(bars) < len(chart.bars):
         which = f"Bars {first + 1:,} to {end:,} of {len(chart.bars):,}" if first else f"The first {end:,} are shown"
+        which += "".join(f"; ★ is bar {at + 1:,}" for at, bar in enumerate(chart.bars) if bar.star and at not in places)
         axes.set_title(which, loc="right", fontsize=7.5, color=LIGHT["soft"])
     _label(axes.xaxis, chart.axis)
     low, high = chart.axis.limits or (0, 1)
     span = (first - 0.6, max(end, first + 1) - 0.4)
-    room_for_texts = 0 if chart.dots else 0.15 * (high - low)
+    room_for_texts = 0 if chart.texts_in_column else 0.15 * (high - low)
     axes.set(xlim=(low, high + room_for_texts), ylim=span if chart.upward else span[::-1])
     axes.grid(axis="x")
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from featurelens.presenting.charts.kinds import Axis, Bar, Bars, Columns, Grid, Guide, Limits, Line, Plot, Whiskers
+from featurelens.presenting.charts.kinds import Axis, Bar, Bars, Columns, Grid, Guide, Key, Limits, Line, Plot, Whiskers
 from featurelens.scoring.measures import Curve, Measure
 
 LOG_FROM = 80
@@ -60,7 +60,7 @@ def padded(values: np.ndarray, share: float = 0.05) -> Limits:
 def bar_chart(bars: Sequence[Bar], label: str, *, base: float = 0.0, **parts: Any) -> Bars:
     """Bars on an axis that fits them."""
     axis = Axis(label, limits=bar_limits(bars, base))
-    return Bars(axis=axis, bars=tuple(bars), base=base, window=bars_window(len(bars), 0), **parts)
+    return Bars(axis=axis, bars=tuple(bars), base=base, window=bars_window(len(bars)), **parts)
 
 
 def bar_limits(bars: Sequence[Bar], base: float) -> Limits:
@@ -85,9 +85,29 @@ def first_bars(chart: Bars, most: int) -> Bars:
     return replace(chart, window=(0, min(len(chart.bars), most)))
 
 
-def bars_window(bars: int, around: int, most: int = BARS_SHOWN) -> tuple[int, int]:
-    first = max(0, min(around + 4, bars) - most)
+def bars_window(bars: int, landmarks: Sequence[int] = (), most: int = BARS_SHOWN) -> tuple[int, int]:
+    """A stretch of `most` bars around the first landmark, and around each of the others that still fits."""
+    held: list[int] = []
+    for landmark in landmarks:
+        wider = [*held, landmark]
+        if 0 <= landmark < bars and max(wider) - min(wider) < most:
+            held = wider
+    centred = (min(held, default=0) + max(held, default=0) + 2 - most) // 2
+    first = max(0, min(centred, bars - most))
     return first, min(bars, first + most)
+
+
+def out_of_sight(chart: Bars, first: int, end: int) -> str:
+    """What a reader misses of a stretch of bars that is not shown."""
+    parts = [f"{end - first:,} more"]
+    parts += [f"★ {bar.text}" for bar in chart.bars[first:end] if bar.star]
+    if chart.cut and first < chart.cut < end:
+        parts.append("the chosen list's line")
+    return " · ".join(parts)
+
+
+def remark(text: str) -> Key:
+    return Key(text, "soft", "none")
 
 
 def equalized(x: Limits, y: Limits, aspect: float) -> tuple[Limits, Limits]:

@@ -3,6 +3,7 @@ chart decides only how it looks. All text is plain text. A colour is a role of t
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
@@ -133,7 +134,10 @@ Layer = Line | Whiskers | Guide | Span | Columns | Arrows | Rings | Points | Ove
 
 @dataclass(frozen=True)
 class Key:
-    """An entry of the legend. Its `mark` is dot, line, dash, box, outline, ring, star or one of `shapes.SHAPES`."""
+    """An entry of the legend. Its `mark` is dot, line, dash, box, outline, ring, star or one of `shapes.SHAPES`.
+
+    A remark, such as what the chart leaves out, has the mark none.
+    """
 
     label: str
     color: str
@@ -197,6 +201,7 @@ class Piece(NamedTuple):
 
 
 OPACITIES = {"solid": 1.0, "pale": 0.3, "outline": 0.0}
+UNSEEN_OVERHANG = 0.01  # of the axis
 
 
 @dataclass(frozen=True)
@@ -238,7 +243,8 @@ class Bars(Chart):
     """Horizontal bars from `base`, the first at the top or, if `upward`, at the bottom.
 
     The axis's limits cover the bars, but leave no room for their texts. A line stands after the first `cut` bars.
-    `window` is the first bar shown and the one after the last. A view that `follows` scrolls to keep the cut in sight.
+    `window` is the first bar shown and the one after the last. A view that `follows` scrolls to keep the cut in sight,
+    or else as many of the `landmarks` as fit: positions of bars, the most important first.
     With `dots` it is a forest plot: each value is a dot on its interval, and the base is a dashed line.
     """
 
@@ -250,6 +256,14 @@ class Bars(Chart):
     cut: int | None = None
     follows: bool = True
     dots: bool = False
+    landmarks: tuple[int, ...] = ()
+
+    @cached_property
+    def texts_in_column(self) -> bool:
+        """A text at the end of an outline or a whisker would seem to name that place, so then all stand aside."""
+        low, high = self.axis.limits or (0, 1)
+        overhangs = (max(bar.reach[1], self.base) - bar.value for bar in self.bars)
+        return self.dots or max(overhangs, default=0) > UNSEEN_OVERHANG * (high - low)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

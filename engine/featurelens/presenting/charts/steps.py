@@ -67,7 +67,18 @@ def step_bars(run: Run, measure: Measure | None = None) -> Bars:
         chart = replace(chart, bars=tuple(replace(bar, text=text) for bar, text in zip(bars, texts, strict=True)))
     left = run.data.names(path.subset(len(path.steps) - 1)[:MOST_BARS]) if path.removes and run.complete else []
     shown = (*chart.bars, *(Bar(name, chart.base, "accent", "never removed") for name in reversed(left)))
-    return replace(chart, bars=shown, window=bars_window(len(shown), chosen, STEPS_IN_FIGURE))
+    landmarks = _landmarks(chart, picked=run.picked is not None)
+    return replace(chart, bars=shown, landmarks=landmarks, window=bars_window(len(shown), landmarks, STEPS_IN_FIGURE))
+
+
+def _landmarks(chart: Bars, picked: bool) -> tuple[int, ...]:
+    """The strongest step comes before the cut, unless the user placed that. Removals reach the strongest last."""
+    cut, last = chart.cut or 0, len(chart.bars) - 1
+    gains = [bar.pieces[-1].end - bar.pieces[-1].start for bar in chart.bars if bar.pieces]
+    strongest = int(np.argmax(gains or [0])) if chart.upward else last
+    stars = [at for at, bar in enumerate(chart.bars) if bar.star]
+    leading = (cut - 1, cut, strongest) if picked else (strongest, cut - 1, cut)
+    return (*leading, 0, *stars)
 
 
 def _as_gains(chart: Bars, measure: Measure, nothing: float, start: Step) -> Bars:
