@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from featurelens.base.words import fitting
@@ -249,6 +250,32 @@ class SearchedTable(FrameTable):
     def _narrow(self) -> None:
         frame, by, _, marked = self._listing
         self.show_frame(frame, matching(frame[by], self.search.text()) if self.search.text() else None, marked)
+
+
+class NarrowTable(SearchedTable):
+    """A table beside a plot. Its columns widen until the edge falls between two, so that none is cut in half."""
+
+    def show_frame(self, frame: pd.DataFrame, rows: np.ndarray | None = None, marked: np.ndarray | None = None) -> None:
+        same = frame.columns.equals(self.frames.frame.columns)
+        super().show_frame(frame, rows, marked)
+        if not same:
+            self._end_between_columns()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self._end_between_columns()
+
+    def _end_between_columns(self) -> None:
+        columns, room = range(min(self.frames.columnCount(), FITTED_COLUMNS)), self.viewport().width()
+        for column in columns:
+            self.fit_column(column)
+        ends = np.cumsum([self.columnWidth(column) for column in columns])
+        whole = int(np.count_nonzero(ends <= room))
+        if 0 < whole < len(columns):
+            spare = room - int(ends[whole - 1])
+            for column in range(whole):
+                self.setColumnWidth(column, self.columnWidth(column) + (spare + column) // whole)
 
 
 def matching(names: pd.Series, text: str) -> np.ndarray:

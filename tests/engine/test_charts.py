@@ -13,7 +13,9 @@ from featurelens.data.reading import open_source
 from featurelens.data.source import Roles
 from featurelens.methods import catalog
 from featurelens.presenting.charts import features, projection, raster, selection, steps
-from featurelens.presenting.charts.axes import equalized, fitted_limits, round_ticks, tick_step, tick_text
+from featurelens.presenting.charts.axes import bars_window, equalized, fitted_limits, round_ticks, tick_step, tick_text
+from featurelens.presenting.charts.boxes import boxes
+from featurelens.presenting.charts.clustered import clustered
 from featurelens.presenting.charts.coloring import class_legend
 from featurelens.presenting.charts.kinds import Axis, Line, Plot, Points
 from featurelens.presenting.charts.palette import class_color
@@ -157,13 +159,60 @@ def test_a_legend_of_forty_classes_stays_inside_its_figure(label):
         assert len({text.get_text() for text in figure.legends[0].texts}) == 40
 
 
-def test_a_logged_target_is_drawn_in_its_own_unit_and_a_density_within_its_values(tmp_path):
+def test_a_logged_target_is_drawn_in_its_own_unit_and_a_histogram_within_its_values(tmp_path):
     frame = customers(200).assign(price=np.arange(200.0) ** 2 + 1)
     data = open_source(saved(frame, tmp_path), roles=Roles(target="price", log_target=True)).data
     (dots,) = features.distribution(data, data.features.index("spend")).layers
     assert dots.xy[:, 1] == pytest.approx(frame["price"])
     data = open_source(saved(frame, tmp_path), roles=Roles(target="churn")).data
     assert min(line.x.min() for line in features.distribution(data, data.features.index("price")).layers) >= 1
+
+
+def test_a_histogram_has_each_class_s_own_rows_and_counts_those_that_it_leaves_out(tmp_path):
+    random = np.random.default_rng(0)
+    calls = np.r_[random.integers(0, 400, 599), 10**6, random.integers(63, 900, 200)].astype(float)
+    calls[:100] = calls[-20:] = np.nan
+    frame = pd.DataFrame({"call": calls, "age": random.normal(size=800), "y": ["no"] * 600 + ["yes"] * 200})
+    data = open_source(saved(frame, tmp_path), roles=Roles(target="y")).data
+    plot = features.distribution(data, 0)
+    for line, (_, rows) in zip(plot.layers, frame.groupby("y")["call"], strict=True):
+        near = rows[rows < 10**6]
+        assert (line.x.min(), line.x.max()) == (near.min(), near.max())
+        assert line.y[1:-1:2] == pytest.approx(100 * np.histogram(near, line.x[::2])[0] / len(rows))
+    labels = [key.label for key in plot.legend]
+    assert labels == ["no (500 of 600)", "yes (180 of 200)", "Not shown: 120 missing", "Off the axis: 1 row"]
+    assert [key.label for key in features.heat_map(data, (0, 1)).legend] == ["call: only 680 rows"]
+    with figure_of(plot, FigureSize.fitting(plot)) as figure:
+        assert [text.get_text() for text in figure.legends[0].texts] == labels
+
+
+def test_boxes_and_the_heat_map_own_up_to_missing_values(tmp_path):
+    frame = customers(900)
+    frame.loc[60:, "spend"] = np.nan
+    source = open_source(saved(frame.assign(noise=np.sin(np.arange(900))), tmp_path), roles=Roles(target="churn"))
+    spend, noise = (source.data.features.index(name) for name in ("spend", "noise"))
+    chart = boxes(source.data, [spend])
+    assert "points" not in chart.title and chart.legend[-1].label == "spend: 840 missing"
+    assert "up to 200 points" in boxes(source.data, [spend, noise]).title
+    assert clustered(source, source.data, [spend, noise], "Two").legend[-1].label == "Missing"
+
+
+@given(st.integers(1, 300), st.lists(st.integers(-1, 300), max_size=5), st.integers(1, 60))
+def test_a_window_of_bars_holds_the_first_landmark_and_all_where_they_fit(bars, landmarks, most):
+    first, end = bars_window(bars, landmarks, most)
+    real = [at for at in landmarks if 0 <= at < bars]
+    assert first >= 0 and end <= bars and end - first == min(bars, most)
+    needed = real if real and max(real) - min(real) < most else real[:1]
+    assert all(first <= at < end for at in needed)
+
+
+def test_the_score_after_a_loss_does_not_stand_at_the_score_before_it(churn):
+    chart = steps.step_bars(running.execute(catalog.find("backward")(), churn, Progress()))
+    assert chart.landmarks[0] == max(at for at, bar in enumerate(chart.bars) if bar.pieces)
+    with figure_of(chart, FigureSize.fitting(chart)) as figure:
+        figure.draw_without_rendering()
+        (axes,) = figure.axes
+        assert axes.texts and all(text.get_window_extent().x0 > axes.bbox.x1 for text in axes.texts)
 
 
 def test_tables_name_a_score_once_and_bring_p_and_q_forward(churn):

@@ -3,11 +3,14 @@
 from dataclasses import replace
 
 import pytest
+from PySide6.QtCore import QPoint
+from PySide6.QtTest import QTest
 
 from featurelens.presenting.charts.axes import bar_chart
 from featurelens.presenting.charts.kinds import Bar
 from featurelens.presenting.charts.selection import trace
 from featurelens_gui.plots.bars import BarsCanvas
+from tests.gui.driver import LEFT
 from tests.tables import customers, saved
 
 
@@ -22,6 +25,40 @@ def test_bars_scroll_before_their_labels_touch(home, qtbot, steps):
         )
     )
     assert canvas.bar_area(0).height() >= canvas.fontMetrics().height()
+
+
+def climbing(steps, cut):
+    bars = [Bar(f"band {at}", at + 1, "accent", str(at + 1), star=at == steps - 1) for at in range(steps)]
+    return bar_chart(bars, "Score", name="steps", title="Steps", upward=True, cut=cut, landmarks=(0, cut - 1, cut))
+
+
+def test_the_first_step_stays_in_sight_as_a_search_grows_and_the_rest_is_a_click_away(home, qtbot):
+    canvas = BarsCanvas()
+    qtbot.addWidget(canvas)
+    canvas.resize(340, 390)
+    canvas.show()
+
+    def in_sight(position):
+        return 0 <= round(canvas.bar_area(position).top()) < canvas.bar_area(position).bottom() < 360
+
+    for steps, cut in [(3, 2), (24, 24), (30, 15), (30, 22), (200, 100)]:
+        canvas.set_chart(climbing(steps, cut))
+        assert in_sight(0) and in_sight(cut - 1) == (cut < 100)
+        assert bool(canvas._notes()) == (steps > 24)
+    assert [text for _, text, _ in canvas._notes()] == ["▲ 177 more · ★ 200 · the chosen list's line"]
+    for _ in range(8):
+        QTest.mouseClick(canvas, LEFT, pos=QPoint(150, 5))
+    assert in_sight(199) and [text[:10] for _, text, _ in canvas._notes()] == ["▼ 177 more"]
+
+
+def test_the_features_table_ends_between_two_columns(churn):
+    churn.compute("forward", metric="Log-loss")
+    table = churn.turn("Features").table
+    for width in (1280, 1366, 1440):
+        churn.frame.resize(width, 720)
+        churn.settle()
+        edge = table.viewport().width()
+        assert table.columnAt(edge) == -1 or table.columnViewportPosition(table.columnAt(edge)) == edge
 
 
 def test_the_curve_of_unseen_rows_says_why_it_ends_early(churn):

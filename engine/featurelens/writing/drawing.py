@@ -72,6 +72,7 @@ _MARKS: dict[str, dict[str, Any]] = {
     "ring": {"marker": "o", "linestyle": "", "markerfacecolor": "none"},
     "star": {"marker": "*", "linestyle": "", "markersize": 10},
     "line": {},
+    "none": {"linestyle": ""},
     "dash": {"linestyle": "--", "linewidth": 1},
 }
 

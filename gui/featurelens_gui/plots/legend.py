@@ -108,6 +108,6 @@ def _paint_mark(painter: QPainter, key: Key, centre: QPointF) -> None:
         painter.drawRoundedRect(QRectF(centre.x() - 4, centre.y() - 4, 8, 8), 1, 1)
     elif key.mark == "star":
         write(painter, QRectF(centre.x() - 9, centre.y() - 8, 18, 16), "★", CENTRE, key.color)
-    else:
+    elif key.mark != "none":
         painter.setPen(QPen(color, 2) if key.mark == "line" else QPen(color, 1.2, Qt.PenStyle.DashLine))
         painter.drawLine(centre - QPointF(6, 0), centre + QPointF(6, 0))

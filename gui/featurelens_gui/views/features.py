@@ -14,7 +14,7 @@ from featurelens_gui.plots.either import EitherCard
 from featurelens_gui.plots.gallery import GalleryCanvas
 from featurelens_gui.plots.heat_map import HeatMapCanvas
 from featurelens_gui.plots.plot import PlotCanvas
-from featurelens_gui.tables import Listing, ResultModel, SearchedTable
+from featurelens_gui.tables import Listing, NarrowTable, ResultModel
 from featurelens_gui.views.page import Page
 from featurelens_gui.widgets import STRETCH, Views, box, column, row
 from featurelens_gui.workspace import Workspace
@@ -25,7 +25,7 @@ class FeaturesPage(Page):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.table = SearchedTable("Features", ResultModel(), widest=170)
+        self.table = NarrowTable("Features", ResultModel(), widest=170)
         self.distribution = EitherCard({Plot: PlotCanvas(), Bars: BarsCanvas()})
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.selectionModel().currentRowChanged.connect(lambda index: self._focus(index.row()))

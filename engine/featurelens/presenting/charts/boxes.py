@@ -10,7 +10,7 @@ import numpy as np
 from featurelens.base.words import fitting
 from featurelens.data.dataset import Dataset
 from featurelens.presenting.cells import cell_text
-from featurelens.presenting.charts.axes import padded, round_ticks
+from featurelens.presenting.charts.axes import padded, remark, round_ticks
 from featurelens.presenting.charts.coloring import MOST_COLORS, class_legend
 from featurelens.presenting.charts.kinds import Limits, Points
 from featurelens.presenting.charts.palette import class_color, rgb
@@ -126,9 +126,13 @@ def boxes(data: Dataset, features: Sequence[int], unit: str = "") -> Boxes:
         limits = padded(np.concatenate([np.zeros(0), *(spread.points for spread in spreads)]))
         panels.append(Panel(data.features[feature], limits, spreads))
     title = f"{unit or 'Values'} by {data.target}"
-    if any(len(rows) > MOST_POINTS for rows in members):
-        title += f" ({MOST_POINTS} points a box)"
-    size, legend = (18, 12 if len(panels) > 3 else 8), class_legend(classes)
+    if any(spread.rows > MOST_POINTS for panel in panels for spread in panel.spreads):
+        title += f" (up to {MOST_POINTS} points a box)"
+    legend = class_legend(classes)
+    for panel in panels:
+        if missing := sum(map(len, members)) - sum(spread.rows for spread in panel.spreads):
+            legend += (remark(f"{panel.feature}: {missing:,} missing"),)
+    size = (18, 12 if len(panels) > 3 else 8)
     return Boxes(name="boxes", title=title, classes=classes, panels=tuple(panels), legend=legend, size=size)
 
 

@@ -105,6 +105,8 @@ def clustered(source: Source, data: Dataset, features: Sequence[int], which: str
     rows, shown = rows[across.order], np.ix_(down.order, across.order)
     bars = tuple(Annotation(each.name, each.values[rows], each.levels) for each in annotations(source)[:MOST_BARS])
     bar_colors, legend = _bar_colors(bars, len(rows))
+    if any(np.isnan(cells).any() for cells in (values, *(bar.values for bar in bars))):
+        legend += (Key("Missing", NO_VALUE, "box"),)
     return Clustered(
         name="heat-map",
         title=title,

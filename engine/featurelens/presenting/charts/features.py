@@ -2,13 +2,12 @@
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import gaussian_filter1d
 
 from featurelens.base.words import count
 from featurelens.data.association import correlations
 from featurelens.data.dataset import Dataset
-from featurelens.presenting.cells import amount_text, short_names
-from featurelens.presenting.charts.axes import bar_chart, forest_plot, padded
+from featurelens.presenting.cells import amount_text, cell_text, short_names
+from featurelens.presenting.charts.axes import bar_chart, forest_plot, padded, remark, tick_step
 from featurelens.presenting.charts.coloring import MOST_COLORS, class_legend
 from featurelens.presenting.charts.kinds import (
     Axis,
@@ -31,9 +30,10 @@ from featurelens.runs.running import Run
 from featurelens.scoring.selections import Ranking
 
 MOST_IN_HEAT_MAP = 15
+MOSTLY_KNOWN = 0.9  # of the rows; a relation that rests on fewer is remarked on
 MOST_SIDE_BY_SIDE = 8
-FEWEST_SMOOTHED = 30  # rows of a class
-BINS = 80
+FEWEST_BINNED = 30  # rows of a class
+FEWEST_BINS, MOST_BINS = 15, 60
 
 
 def distribution(data: Dataset, feature: int) -> Plot | Bars:
@@ -45,12 +45,14 @@ def along_values(data: Dataset, feature: int) -> Plot:
     """The distribution of a numeric feature."""
     assert data.y is not None
     name, values, y = feature_label(data, feature), data.X[:, feature], in_target_units(data, data.y)
+    missing = y[np.isnan(values) & ~np.isnan(y)]
     known = ~np.isnan(y) & ~np.isnan(values)
     values, y = values[known].astype(float), y[known]
+    remarks = [remark(f"Not shown: {len(missing):,} missing")] if len(missing) else []
     x = Axis(name)
     if len(np.unique(values[:2000])) <= MOST_SIDE_BY_SIDE >= len(np.unique(values)):
         distinct, values = np.unique(values, return_inverse=True)
-        ticks = tuple(enumerate(f"{value:.4g}" for value in distinct)) or ((0, ""),)
+        ticks = tuple(enumerate(cell_text(value, 6) for value in distinct.tolist())) or ((0, ""),)
         x = Axis(name, ticks, limits=(-0.6, len(ticks) - 0.4))
 
     if not data.classes:
@@ -58,23 +60,27 @@ def along_values(data: Dataset, feature: int) -> Plot:
         cloud = Points(np.column_stack([values + jitter, y]), np.tile(rgb(LIGHT["accent"]), (len(y), 1)))
         x = x if x.limits else Axis(name, limits=padded(values))
         y_axis = Axis(str(data.target), limits=padded(y))
-        return Plot(name="distribution", title=f"{data.target} against {name}", x=x, y=y_axis, layers=(cloud,))
+        title = f"{data.target} against {name}"
+        return Plot(name="distribution", title=title, x=x, y=y_axis, layers=(cloud,), legend=tuple(remarks))
 
     shown = y < MOST_COLORS
     values, labels = values[shown], y[shown].astype(np.intp)
     if x.ticks:
         layers, y_axis = _stacks(values, labels), Axis("Rows", whole=True)
-    elif np.unique(labels, return_counts=True)[1].min(initial=FEWEST_SMOOTHED) < FEWEST_SMOOTHED:
+    elif np.unique(labels, return_counts=True)[1].min(initial=FEWEST_BINNED) < FEWEST_BINNED:
         (layers, y_axis), x = _strips(values, labels, data), Axis(name, limits=padded(values))
     else:
-        layers, y_axis = _densities(values, labels), Axis("Share of the class (%)")
+        near = _without_far_values(values)
+        layers, y_axis = _histograms(values[near], labels[near], data.class_counts), Axis("Share of the class (%)")
+        if not near.all():
+            remarks.append(remark(f"Off the axis: {count(int((~near).sum()), 'row')}"))
     return Plot(
         name="distribution",
         title=f"{data.features[feature]} by class",
         x=x,
         y=y_axis,
         layers=layers,
-        legend=class_legend(data.classes),
+        legend=(*_class_keys(data, missing), *remarks),
     )
 
 
@@ -85,6 +91,13 @@ def heat_map(data: Dataset, features: tuple[int, ...]) -> HeatMap:
     ramp = Ramp("Correlation", (-1, 1), "diverging")
     if data.is_text[top].any():  # a relation with categories has no sign, so none is shown with one
         values, ramp = np.abs(values), Ramp("Strength of relation", (0, 1), "strength")
+    numeric = top[~data.is_text[top]]
+    known = np.count_nonzero(~np.isnan(data.X[:, numeric]), axis=0).tolist()
+    remarks = [
+        remark(f"{name}: only {count(rows, 'row')}")
+        for name, rows in zip(data.names(numeric), known, strict=True)
+        if rows < MOSTLY_KNOWN * data.n_rows
+    ]
     return HeatMap(
         name="correlations",
         title=f"{ramp.label} among the top features",
@@ -92,6 +105,7 @@ def heat_map(data: Dataset, features: tuple[int, ...]) -> HeatMap:
         values=values,
         colors=shade(values, ramp.limits, ramp.name),
         ramp=ramp,
+        legend=tuple(remarks),
     )
 
 
@@ -166,13 +180,37 @@ def _stacks(levels: np.ndarray, labels: np.ndarray) -> tuple[Layer, ...]:
     return tuple(Columns(places, counts[c], class_color(c), bases[c], 0.7) for c in range(len(counts)))
 
 
-def _densities(values: np.ndarray, labels: np.ndarray) -> tuple[Layer, ...]:
-    """A histogram per class, smoothed by Silverman's rule."""
-    edges = np.linspace(*padded(np.percentile(values, [0.2, 99.8]) if len(values) else values, 0), BINS + 1)
+def _class_keys(data: Dataset, missing: np.ndarray) -> tuple[Key, ...]:
+    """With how much of each class is missing, which may be all that the feature tells. `missing` holds labels."""
+    keys = class_legend(data.classes)
+    if not len(missing) or len(keys) > MOST_SIDE_BY_SIDE:
+        return keys
+    absent = np.bincount(missing.astype(np.intp), minlength=len(keys))
+    return tuple(
+        Key(f"{key.label} ({rows - gone:,} of {rows:,})", key.color)
+        for key, gone, rows in zip(keys, absent, data.class_counts, strict=True)
+    )
+
+
+def _without_far_values(values: np.ndarray) -> np.ndarray:
+    """A mask that drops the few values which would squeeze all others into a corner."""
+    low, high = np.percentile(values, [0.5, 99.5])
+    reach = (high - low) / 2 or np.inf
+    return (values >= low - reach) & (values <= high + reach)
+
+
+def _histograms(values: np.ndarray, labels: np.ndarray, class_counts: np.ndarray) -> tuple[Layer, ...]:
+    """The outline of a histogram for each class, on shared bins. Each begins and ends where its own values do."""
+    present, sizes = np.unique(labels, return_counts=True)
+    whole = bool((values == values.round()).all())
+    width = tick_step(np.ptp(values), np.clip(2 * np.sqrt(sizes.min()), FEWEST_BINS, MOST_BINS), whole)
+    margin = 0.5 if whole and width == 1 else 0  # a bin of one number is centred on it
     lines = []
-    for label in np.unique(labels).tolist():
+    for label in present.tolist():
         members = values[labels == label]
-        width = np.clip(0.9 * members.std() * len(members) ** -0.2 / (edges[1] - edges[0]), 1, BINS / 10)
-        shares = gaussian_filter1d(100 * np.histogram(members, edges)[0] / len(members), width, mode="reflect")
-        lines.append(Line((edges[1:] + edges[:-1]) / 2, shares, class_color(label)))
+        bins = np.floor(members / width + 1e-4)  # 0.3 is stored as a little less, and belongs to the bin from 0.3
+        shares = 100 * np.bincount((bins - bins.min()).astype(np.intp)) / class_counts[label]
+        edges = (bins.min() + np.arange(len(shares) + 1)) * width - margin
+        edges = edges.clip(members.min() - margin, members.max() + margin)
+        lines.append(Line(edges.repeat(2), np.pad(shares.repeat(2), 1), class_color(label)))
     return tuple(lines)
