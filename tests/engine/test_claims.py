@@ -53,7 +53,7 @@ def test_scores_on_new_rows_are_those_of_the_exported_calls(tmp_path, metric, la
     figure = float(words[words.index("at") - 1].rstrip("%")) / (100 if told.percent else 1)
     assert figure == pytest.approx(expected[told.name], abs=0.0051)
     table = performance.metric_table(sets, shown.threshold).set_index("Metric")["b.csv"]
-    assert table["Accuracy at 5%"] == METRICS["accuracy"].text(expected["accuracy"])
+    assert float(table["Accuracy at 5%"].rstrip("%")) == pytest.approx(100 * expected["accuracy"], abs=0.051)
     assert "Accuracy at the usual threshold" in table and "Accuracy" not in table
 
 

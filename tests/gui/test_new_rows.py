@@ -74,6 +74,7 @@ def test_new_images_stand_on_the_map_and_beside_their_nearest(user, tmp_path):
     page.table.selectRow(5)
     user.settle()
     assert page.faces.isVisible() and page.faces.canvas.chart.captions == ("s3/1.png", "Rebuilt", "s3", "s3", "s3")
+    assert page.faces.canvas.chart.title.startswith(f"1 of {len(page.table.frames.frame)} images")
 
 
 def test_a_long_warning_is_shown_whole(churn, tmp_path):

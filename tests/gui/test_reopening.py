@@ -45,6 +45,7 @@ def test_the_threshold_the_new_rows_and_the_report_come_back(churn, launch, tmp_
     written = report(churn, tmp_path / "before.html", "For the board")
     table, headline, warning = page.scored.frames.frame, churn.headline, page.surprise.text()
     assert "prediction_at_20%" in table and "threshold set to 20%" in written and "Far outside" in warning
+    assert f"accuracy {(table['actual'] == table['prediction_at_20%']).mean():.1%} at 20%" in headline
 
     if ending == "saved":
         save(churn, tmp_path / "p.featurelens")

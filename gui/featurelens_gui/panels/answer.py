@@ -12,8 +12,10 @@ from featurelens.data.source import Source
 from featurelens.methods import catalog
 from featurelens.methods.method import Method
 from featurelens.methods.reductions.shared.reduction import Reduction
+from featurelens.presenting.charts.performance import Threshold
 from featurelens.presenting.lookup import present
 from featurelens.presenting.remarks import remarks
+from featurelens.presenting.selection import at_threshold
 from featurelens.presenting.verdicts.headline import Glance, Headline
 from featurelens.runs.comparison import Compare
 from featurelens.runs.running import Run
@@ -66,7 +68,8 @@ class AnswerBlock(QWidget):
         """With `applied`, the answer is about those new rows."""
         workspace = self._workspace
         run = None if workspace.browsing or workspace.beside else self._run
-        headline = applied.headline if applied else self._headline()
+        cutoff = workspace.current.cutoff if workspace.current else None
+        headline = applied.headline_at(cutoff) if applied else self._headline(cutoff)
         glance = headline.glance or Glance(headline.text, (without_flags(headline.detail),))
         restyle(self.claim, "alarm" if headline.warning else "headline")
         self.claim.setText(glance.claim)
@@ -92,7 +95,7 @@ class AnswerBlock(QWidget):
         entry = self._workspace.current
         return bool(entry and entry.computing and run and present(run).selected() is not None)
 
-    def _headline(self) -> Headline:
+    def _headline(self, cutoff: Threshold | None) -> Headline:
         workspace = self._workspace
         assert workspace.source is not None
         if workspace.method is None or workspace.browsing:
@@ -101,7 +104,7 @@ class AnswerBlock(QWidget):
             titles = listing([entry.method.title for entry in workspace.beside])
             return Headline(titles, "Lasso points on one map to find them on the others.")
         if self._run:
-            return present(self._run).headline()
+            return at_threshold(present(self._run), cutoff).headline()
         if workspace.current:
             return Headline("Working…", "The first result will appear here.")
         plan = workspace.plan()

@@ -26,7 +26,7 @@ from featurelens.presenting.charts.kinds import (
     Whiskers,
 )
 from featurelens.presenting.charts.palette import LIGHT, class_color, rgb
-from featurelens.presenting.rounding import with_interval
+from featurelens.presenting.rounding import rounded, with_interval
 from featurelens.runs.predictions import OF_CALLS, Predictions
 from featurelens.scoring.metrics import METRICS
 
@@ -78,7 +78,8 @@ def _score_texts(predictions: Predictions, threshold: Threshold | None) -> dict[
     texts = {}
     if threshold:
         for name, value in predictions.scores_at(*threshold).items():
-            texts[f"{without_unit(METRICS[name].label)} at {threshold[1]:.0%}"] = METRICS[name].text(value)
+            title = f"{without_unit(METRICS[name].label)} at {threshold[1]:.0%}"
+            texts[title] = rounded(METRICS[name], value, predictions.scores[name])
     for name, score in predictions.scores.items():
         title = without_unit(METRICS[name].label) + at_usual(name, threshold)
         texts[title] = with_interval(METRICS[name], score)
