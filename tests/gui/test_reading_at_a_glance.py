@@ -10,6 +10,7 @@ from featurelens.presenting.charts.axes import bar_chart
 from featurelens.presenting.charts.kinds import Bar
 from featurelens.presenting.charts.selection import trace
 from featurelens_gui.plots.bars import BarsCanvas
+from tests.engine.test_prepare import study
 from tests.gui.driver import LEFT
 from tests.tables import customers, saved
 
@@ -59,6 +60,21 @@ def test_the_features_table_ends_between_two_columns(churn):
         churn.settle()
         edge = table.viewport().width()
         assert table.columnAt(edge) == -1 or table.columnViewportPosition(table.columnAt(edge)) == edge
+
+
+def test_a_single_warning_is_shown_whole(launch, tmp_path):
+    user = launch(size=(1500, 870))
+    user.open(saved(study(), tmp_path))
+    warnings = user.window.dataset.warnings
+    for width in range(240, 330, 3):
+        user.window.sides[0].setFixedWidth(width)
+        user.pause(0.02)
+        size = warnings.size()
+        warnings.resize(size.width(), 20)  # as before its first layout, when it needs a scroll bar
+        user.pause(0.02)
+        warnings.resize(size)
+        user.pause(0.02)
+        assert warnings.isVisible() and warnings.verticalScrollBar().maximum() == 0, width
 
 
 def test_the_curve_of_unseen_rows_says_why_it_ends_early(churn):

@@ -30,7 +30,7 @@ class BarsCanvas(Canvas[Bars]):
         self._scroll = QScrollBar(self)
         self._scroll.valueChanged.connect(lambda: self.update())
         self._scroll.hide()
-        self._picking = False
+        self._picking = self._paging = False
 
     def set_chart(self, chart: Bars) -> None:
         before = self.chart
@@ -79,6 +79,7 @@ class BarsCanvas(Canvas[Bars]):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         pages = [pages for area, _, pages in self._notes() if area.contains(event.position())]
+        self._paging = bool(pages)  # a bar may scroll under the pressed button, and must not be picked
         if pages:
             self._scroll.setValue(self._scroll.value() + pages[0] * self._scroll.pageStep())
         else:
@@ -92,7 +93,7 @@ class BarsCanvas(Canvas[Bars]):
         )
         if not event.buttons() & Qt.MouseButton.LeftButton:
             self.describe(event.globalPosition().toPoint(), (bar.tip or f"{bar.name}: {bar.text}") if bar else "")
-        elif bar and bar.pick is not None:
+        elif bar and bar.pick is not None and not self._paging:
             self._pick(bar.pick)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
