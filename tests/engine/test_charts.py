@@ -186,6 +186,14 @@ def test_a_histogram_has_each_class_s_own_rows_and_counts_those_that_it_leaves_o
         assert [text.get_text() for text in figure.legends[0].texts] == labels
 
 
+def test_a_rare_class_far_from_the_rest_is_drawn_and_close_values_get_their_own_ticks(tmp_path):
+    amounts = np.random.default_rng(0).normal(size=10_000) + np.repeat([0, 100], [9970, 30])
+    frame = pd.DataFrame({"amount": amounts, "index": [5099.1, 5099.4] * 5000, "y": np.where(amounts > 50, "b", "a")})
+    data = open_source(saved(frame, tmp_path), roles=Roles(target="y", keep=("amount", "index"))).data
+    assert [line.y.sum() / 2 for line in features.distribution(data, 0).layers] == pytest.approx([100, 100])
+    assert [text.replace(",", "") for _, text in features.distribution(data, 1).x.ticks] == ["5099.1", "5099.4"]
+
+
 def test_boxes_and_the_heat_map_own_up_to_missing_values(tmp_path):
     frame = customers(900)
     frame.loc[60:, "spend"] = np.nan

@@ -52,7 +52,7 @@ def along_values(data: Dataset, feature: int) -> Plot:
     x = Axis(name)
     if len(np.unique(values[:2000])) <= MOST_SIDE_BY_SIDE >= len(np.unique(values)):
         distinct, values = np.unique(values, return_inverse=True)
-        ticks = tuple(enumerate(cell_text(value, 6) for value in distinct.tolist())) or ((0, ""),)
+        ticks = tuple(enumerate(_told_apart(distinct.tolist()))) or ((0, ""),)
         x = Axis(name, ticks, limits=(-0.6, len(ticks) - 0.4))
 
     if not data.classes:
@@ -70,7 +70,7 @@ def along_values(data: Dataset, feature: int) -> Plot:
     elif np.unique(labels, return_counts=True)[1].min(initial=FEWEST_BINNED) < FEWEST_BINNED:
         (layers, y_axis), x = _strips(values, labels, data), Axis(name, limits=padded(values))
     else:
-        near = _without_far_values(values)
+        near = _without_far_values(values, labels)
         layers, y_axis = _histograms(values[near], labels[near], data.class_counts), Axis("Share of the class (%)")
         if not near.all():
             remarks.append(remark(f"Off the axis: {count(int((~near).sum()), 'row')}"))
@@ -180,6 +180,15 @@ def _stacks(levels: np.ndarray, labels: np.ndarray) -> tuple[Layer, ...]:
     return tuple(Columns(places, counts[c], class_color(c), bases[c], 0.7) for c in range(len(counts)))
 
 
+def _told_apart(values: list[float]) -> list[str]:
+    """With four digits, or as many more as make them differ."""
+    for digits in range(4, 17):
+        texts = [cell_text(value, digits) for value in values]
+        if len(set(texts)) == len(texts):
+            break
+    return texts
+
+
 def _class_keys(data: Dataset, missing: np.ndarray) -> tuple[Key, ...]:
     """With how much of each class is missing, which may be all that the feature tells. `missing` holds labels."""
     keys = class_legend(data.classes)
@@ -192,9 +201,10 @@ def _class_keys(data: Dataset, missing: np.ndarray) -> tuple[Key, ...]:
     )
 
 
-def _without_far_values(values: np.ndarray) -> np.ndarray:
-    """A mask that drops the few values which would squeeze all others into a corner."""
-    low, high = np.percentile(values, [0.5, 99.5])
+def _without_far_values(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """A mask that drops the few values which would squeeze all others into a corner, but never a rare class."""
+    ends = np.array([np.percentile(values[labels == label], [0.5, 99.5]) for label in np.unique(labels)])
+    low, high = ends.min(), ends.max()
     reach = (high - low) / 2 or np.inf
     return (values >= low - reach) & (values <= high + reach)
 
