@@ -98,6 +98,11 @@ class PredictedPresentation(OutcomePresentation):
         return "predictions.csv"
 
     @property
+    def score(self) -> float | None:
+        """That of `table`, whose calls are the model's own."""
+        return self.outcome.score
+
+    @property
     def is_logged(self) -> bool:
         """Whether the model predicts the target's logarithm, and is scored on that."""
         recipe = self.outcome.model.schema.recipe
@@ -109,11 +114,11 @@ class PredictedPresentation(OutcomePresentation):
         detail = f"Model: {MODELS[model.model].title}."
         if honest := honest_score(run) if run else None:
             detail += f" Cross-validation: {measure.noun} {honest.text()}{at_usual(model.metric, self.threshold)}."
-        if self.outcome.score is None:
+        if self.score is None:
             return Headline(f"Predicted {model.schema.target} for {rows} of {new.name}", detail)
         scored = self._scored_rows()
         among = rows if len(scored) == len(new.X) else f"{len(scored):,} of {rows}"
-        score = self._score_in_words(model.metric, self.outcome.score, honest.text if honest else measure.text)
+        score = self._score_in_words(model.metric, self.score, honest.text if honest else measure.text)
         if model.metric == "log_loss" and new.y is not None:  # which says little by itself
             accuracy = (self.outcome.predictions.called[scored] == new.y[scored]).mean()
             score += f", {self._score_in_words('accuracy', accuracy, '{:.1%}'.format)},"
@@ -126,7 +131,7 @@ class PredictedPresentation(OutcomePresentation):
         facts: dict[str, Any] = {"rows": len(self.outcome.new.X), "target": model.schema.target, "model": model.model}
         if self.outcome.new.y is None:
             return facts
-        facts |= {"metric": model.metric, "score": self.outcome.score, "scored_rows": len(self._scored_rows())}
+        facts |= {"metric": model.metric, "score": self.score, "scored_rows": len(self._scored_rows())}
         return facts | {"training_rows": self.outcome.seen.rows} if self.outcome.run else facts
 
     def lesser_notes(self) -> tuple[str, ...]:
@@ -136,7 +141,7 @@ class PredictedPresentation(OutcomePresentation):
         if model.offsets.any():
             metric = METRICS[model.metric].noun
             notes.append(f"Classes are called so as to suit {metric}, so a rare one need not be the likeliest.")
-        if self.outcome.score is not None and self.is_logged:
+        if self.score is not None and self.is_logged:
             notes.append(f"The score is that of the logarithm of {model.schema.target}, as in training.")
         return tuple(notes)
 
