@@ -14,6 +14,7 @@ from featurelens.data.reading import open_source
 from featurelens.data.source import Roles
 from featurelens.methods import catalog
 from featurelens.presenting.charts import performance, volcano
+from featurelens.presenting.charts.apart import apart_table
 from featurelens.presenting.lookup import present
 from featurelens.presenting.new_rows import present_outcome
 from featurelens.presenting.selection import at_threshold
@@ -82,6 +83,17 @@ def test_a_volcano_tests_the_values_that_it_plots_whatever_their_gaps_and_outlie
     found = volcano.differences(data, logged=False)
     assert found.p == pytest.approx(stats.ttest_ind(X[1::2], X[::2], nan_policy="omit").pvalue, rel=1e-6)
     assert [key.label for key in volcano.volcano(data, found, ()).legend[:2]] == ["Higher in a (0)", "Higher in b (1)"]
+
+
+def test_a_number_that_is_judged_by_its_gaps_is_given_no_direction():
+    X = np.random.default_rng(0).normal(size=(400, 2))
+    X[41::2, 0] = np.nan
+    X[1::2, 1] -= 1
+    data = two_classes(X)
+    details = catalog.find("correlation")().run(data, Progress()).details
+    assert details["judged_by"].tolist() == ["gaps", "values"] and details["sign"].tolist() == [0, -1]
+    assert details["r"][0] == pytest.approx(np.corrcoef(np.isnan(X[:, 0]), data.y)[0, 1])
+    assert apart_table(data, data.y == 1)["in_selection"].tolist() == ["other gaps", "lower"]
 
 
 def test_no_substitute_is_told_with_how_far_one_was_sought(tmp_path):

@@ -29,13 +29,15 @@ ONLY = np.zeros(1, np.intp)  # the position of a single column
 class Association(NamedTuple):
     """Each feature against the target. `r` has a sign where the feature is a number and the target has an order.
 
-    A number has one degree of freedom, and text or classes one fewer than their levels.
+    A number has one degree of freedom, and text or classes one fewer than their levels. Where a number is
+    judged `by_gaps`, all this is of its being missing, and says nothing of its values.
     """
 
     r: np.ndarray
     rows: np.ndarray
     freedom: np.ndarray
     target_freedom: np.ndarray
+    by_gaps: np.ndarray
 
     def strength(self, rows: int) -> np.ndarray:
         """|r|, less what a text feature's extra levels explain by chance, and shrunk by the share of rows missing."""
@@ -54,7 +56,7 @@ def relevance(data: Dataset, progress: Progress) -> np.ndarray:
 
 
 def with_target(data: Dataset, progress: Progress) -> Association:
-    found = np.ones((4, data.n_features))
+    found, by_gaps = np.ones((4, data.n_features)), np.zeros(data.n_features, bool)
     text, rows = data.is_text, np.arange(data.n_rows)
 
     def measure(block: slice) -> None:
@@ -71,13 +73,14 @@ def with_target(data: Dataset, progress: Progress) -> Association:
         for feature in block.start + np.flatnonzero(~text[block] & gaps):
             missing = _of_column(np.isnan(data.X[:, feature]), data)
             if _evidence(missing) > _evidence(found[:, feature]) + chdtri(max(missing[3], 1), CHANCE):
-                found[:, feature] = missing
+                found[:, feature], by_gaps[feature] = missing, True
         for feature in block.start + np.flatnonzero(text[block]):
             found[:, feature] = _of_text(pooled_codes(data, feature, model_levels(data.n_rows)), data)
 
     # No larger than a task of `summarize`, which would otherwise share each block out again.
     parallel_map(measure, blocks(data.n_features, min(BLOCK_FEATURES, TASK_CELLS // data.n_rows)))
-    return Association(*found)
+    r, known, freedom, target_freedom = found
+    return Association(r, known, freedom, target_freedom, by_gaps)
 
 
 def _of_numbers(columns: np.ndarray, chosen: np.ndarray, data: Dataset) -> np.ndarray:

@@ -25,6 +25,7 @@ _MEANINGS = {
 _COLUMNS = {
     "SE": "SE is the standard error.",
     "SE (%)": "SE is the standard error.",
+    "Judged by": "Where it says gaps, the figures are of whether the value is missing.",
     "q": "q is the p-value corrected for testing many features.",
     "Stability (%)": "Stability is the share of reruns that chose the feature.",
 }

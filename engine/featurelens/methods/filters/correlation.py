@@ -30,6 +30,7 @@ class Correlation(Selector):
     Against more classes, and for text against a numeric target, r is the correlation ratio; for text against classes it
     is Cramér's V. The score is the size of r, lowered for a column with missing values or many levels. It misses
     U-shaped relations and features that matter only together, and its p-values allow for groups and time.
+    A number whose being missing tells more than its values is judged by its gaps, and its r has no sign.
 
     Paper: Benjamini and Hochberg (1995). Controlling the false discovery rate: a practical and powerful approach to
     multiple testing. Journal of the Royal Statistical Society B.
@@ -57,9 +58,11 @@ class Correlation(Selector):
         f, p = _test(independent, counted=text & bool(data.classes))
         q = np.ones(data.n_features)
         q[data.varies] = q_values(p[data.varies])
-        details = {"r": found.r, "F": f, "p_value": p, "q_value": q}
+        details = {"r": np.where(found.by_gaps, np.abs(found.r), found.r), "F": f, "p_value": p, "q_value": q}
+        if found.by_gaps.any():
+            details = {"judged_by": np.where(found.by_gaps, "gaps", "values")} | details
         if len(data.classes) <= 2:
-            details = {"sign": np.where(text, 0, np.sign(found.r)).astype(int)} | details
+            details = {"sign": np.where(text | found.by_gaps, 0, np.sign(found.r)).astype(int)} | details
         return self.ranking(data, STRENGTH, found.strength(data.n_rows), details=details)
 
 

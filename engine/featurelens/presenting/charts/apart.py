@@ -14,13 +14,14 @@ from featurelens.presenting.charts.kinds import Bar, Bars, Gallery, Key, Ramp
 from featurelens.presenting.charts.palette import picture, shade
 
 MOST_BARS = 15
-COLORS = {"higher": "accent", "lower": "second", "other values": "third"}
+COLORS = {"higher": "accent", "lower": "second", "other values": "third", "other gaps": "muted"}
 
 
 def apart_table(data: Dataset, inside: np.ndarray) -> pd.DataFrame:
     """Every feature that varies, the most telling first, under its position."""
     found = with_target(replace(data, y=inside.astype(float), classes=("rest", "these")), Progress())
     directions = np.where(data.is_text, "other values", np.where(found.r > 0, "higher", "lower"))
+    directions = np.where(found.by_gaps, "other gaps", directions)
     columns = {"feature": data.features, "correlation": found.strength(data.n_rows), "in_selection": directions}
     return pd.DataFrame(columns)[data.varies].sort_values("correlation", ascending=False, kind="stable")
 
