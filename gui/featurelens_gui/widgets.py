@@ -137,6 +137,11 @@ class _SnugArea(QScrollArea):
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.LayoutRequest:
             self.updateGeometry()
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest) and (content := self.widget()):
+            # Once shown, a scroll bar would wrap text that fits to more lines, and so be needed.
+            fits = max(content.heightForWidth(self.width()), content.minimumSizeHint().height()) <= self.height()
+            policy = Qt.ScrollBarPolicy.ScrollBarAlwaysOff if fits else Qt.ScrollBarPolicy.ScrollBarAsNeeded
+            self.setVerticalScrollBarPolicy(policy)
         return super().event(event)
 
 

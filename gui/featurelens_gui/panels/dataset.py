@@ -6,7 +6,7 @@ from functools import partial
 from typing import get_args
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject, QRectF, QSize, QStringListModel, Qt, Signal
+from PySide6.QtCore import QRectF, QSize, QStringListModel, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QPushButton, QToolTip, QWidget
 
@@ -98,7 +98,6 @@ class DatasetPanel(QWidget):
         self.prepare = PrepareControl(workspace, self.reread_asked.emit)
         self._flags = column(gap=4)
         self.warnings = scrolling(box(self._flags), lambda: int(WARNINGS_SHARE * self.window().height()))
-        self.warnings.installEventFilter(self)
         self.setLayout(
             column(
                 column(row((self.name, 1), opener, gap=4), self.size_label, gap=1),
@@ -113,14 +112,6 @@ class DatasetPanel(QWidget):
         )
         workspace.source_changed.connect(self._refresh)
         workspace.failed.connect(self._refresh)  # a refused choice goes back to the one in force
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Warnings that fit have no scroll bar. Once shown, it would wrap them to more lines, and so be needed."""
-        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
-            fits = self._flags.heightForWidth(self.warnings.width()) <= self.warnings.height()
-            policy = Qt.ScrollBarPolicy.ScrollBarAlwaysOff if fits else Qt.ScrollBarPolicy.ScrollBarAsNeeded
-            self.warnings.setVerticalScrollBarPolicy(policy)
-        return False
 
     def _refresh(self) -> None:
         if (source := self._workspace.source) is None:
