@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer
 from featurelens.methods import catalog
 from featurelens.methods.method import Method
 from featurelens.numerics.rehearsals import never_verified
-from featurelens.presenting.warming import load_scikit_learn, warm
+from featurelens.presenting.warming import load_scikit_learn, warm, warm_drawing
 from featurelens_gui.job import Job
 from featurelens_gui.workspace import Workspace
 
@@ -20,6 +20,7 @@ class Warmer(QObject):
         super().__init__(parent)
         self._workspace = workspace
         self._waiting: list[type[Method]] = []
+        self._can_draw = False
         self._timer = QTimer(self, interval=30)
         self._timer.timeout.connect(self._next)
         workspace.source_changed.connect(self._begin)
@@ -40,7 +41,12 @@ class Warmer(QObject):
         jobs, source = self._workspace.jobs, self._workspace.source
         if not self._waiting:
             self._timer.stop()
-        elif not jobs.running:
+        elif jobs.running:
+            return
+        elif not self._can_draw:
+            self._can_draw = True
+            jobs.start(Job("", lambda _: warm_drawing()))
+        else:
             jobs.start(
                 Job("", partial(warm, self._waiting.pop(0)(), source.data if source else None), failed=lambda _: None)
             )

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import QApplication, QPushButton
 
 from featurelens.data.reading.samples import SAMPLES
 from featurelens.methods import catalog
-from featurelens.presenting.warming import load_engine, load_scikit_learn, warm
+from featurelens.presenting.warming import load_engine, load_scikit_learn, warm, warm_drawing
 from featurelens.runs.applying import can_apply
 from featurelens.writing import exports, project
 from featurelens_gui import app, documents
@@ -262,6 +262,7 @@ def main(only):
         app.configure(QApplication([]))
         bench = Bench(only, folder)
         load_scikit_learn()
+        warm_drawing()
         gc.freeze()  # as the window does
         heading("Job", "The worst of all methods, unless one is named")
         bench.start_up()

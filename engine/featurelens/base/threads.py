@@ -65,12 +65,14 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     return cached
 
 
-def inner_kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
-    """A kernel that allocates nothing and that only kernels call: from Python it would crash.
+def lean_kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """A kernel that allocates nothing and returns no array. It compiles and runs faster without counting references."""
+    return kernel(function, _nrt=False, **options)
 
-    It compiles in half the time without a way in from Python, and runs faster without counting references to arrays.
-    """
-    return kernel(function, no_cpython_wrapper=True, _nrt=False, **options)
+
+def inner_kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """A lean kernel that only kernels call. It compiles in half the time, and a call from Python would crash."""
+    return lean_kernel(function, no_cpython_wrapper=True, **options)
 
 
 def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:

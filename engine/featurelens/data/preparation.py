@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from featurelens.base.threads import blocks, kernel, parallel_map
+from featurelens.base.threads import blocks, lean_kernel, parallel_map
 from featurelens.data.dataset import Dataset
 from featurelens.numerics.summaries import TASK_CELLS, summarize
 
@@ -219,7 +219,7 @@ def _pooled(pool: np.ndarray, values: np.ndarray) -> np.ndarray:
     return pool[np.fmin(values, len(pool) - 1).astype(np.intp)]
 
 
-@kernel
+@lean_kernel
 def _encode(
     columns: np.ndarray,
     features: np.ndarray,
@@ -240,7 +240,8 @@ def _encode(
         pool = pools[pool_starts[place] : pool_starts[place + 1]]
         if len(pool):
             for level in range(width):
-                out[filled + level].fill(-centre[first + level])
+                for i in range(out.shape[1]):
+                    out[filled + level, i] = -centre[first + level]
             for i in range(len(rows)):
                 value = column[rows[i]]
                 level = pool[int(value) if value == value else -1]

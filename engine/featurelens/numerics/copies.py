@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from featurelens.base.threads import blocks, kernel, parallel_map
+from featurelens.base.threads import blocks, lean_kernel, parallel_map
 
 
 def first_copies(*matrices: np.ndarray) -> np.ndarray:
@@ -13,9 +13,13 @@ def first_copies(*matrices: np.ndarray) -> np.ndarray:
     """
     hashes = np.zeros(len(matrices[0]), np.uint64)
     columns = [np.ascontiguousarray(matrix.T) for matrix in matrices]
-    parallel_map(
-        lambda rows: [_mix_columns(hashes[rows], part, rows.start) for part in columns], blocks(len(hashes), 8192)
-    )
+
+    def mix(rows: slice) -> None:
+        values = np.empty(rows.stop - rows.start)
+        for part in columns:
+            _mix_columns(hashes[rows], part, rows.start, values, values.view(np.uint64))
+
+    parallel_map(mix, blocks(len(hashes), 8192))
     if np.diff(np.sort(hashes)).all():  # the usual case, and sorting is several times quicker than numbering
         return np.arange(len(hashes))
     codes, distinct = pd.factorize(hashes)
@@ -61,10 +65,9 @@ def agree_by_chance(X: np.ndarray, y: np.ndarray) -> bool:
     return bool(near >= full / 10)
 
 
-@kernel
-def _mix_columns(hashes: np.ndarray, columns: np.ndarray, first: int) -> None:
-    values = np.empty(len(hashes))
-    bits = values.view(np.uint64)
+@lean_kernel
+def _mix_columns(hashes: np.ndarray, columns: np.ndarray, first: int, values: np.ndarray, bits: np.ndarray) -> None:
+    """`values` is room for one column's rows, and `bits` is the same memory as integers."""
     for j in range(len(columns)):
         column = columns[j, first : first + len(hashes)]
         for i in range(len(hashes)):

@@ -12,7 +12,7 @@ rows and leaves it by rotations, which is how one parent model preconditions all
 
 import numpy as np
 
-from featurelens.base.threads import inner_kernel, kernel
+from featurelens.base.threads import inner_kernel, kernel, lean_kernel
 
 ROWS = 256  # a stretch of rows whose margins stay in the first-level cache
 PAIRS = 16  # the steps that L-BFGS remembers
@@ -28,8 +28,7 @@ _ROUNDER = 2.0**52 + 1023
 
 _FAST = {"reassoc", "contract", "nsz", "nnan", "arcp"}
 _fast = kernel(fastmath=_FAST)
-# For kernels that allocate nothing: counting references to their arrays would cost as much as a small pass.
-_lean = kernel(fastmath=_FAST, _nrt=False)
+_lean = lean_kernel(fastmath=_FAST)
 _inner = inner_kernel(fastmath=_FAST)
 # A kernel compiles all that it calls once more. These call much and do little, so they become part of their caller.
 _merged = kernel(inline="always")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featurelens.base.threads import blocks, inner_kernel, kernel, parallel_map
+from featurelens.base.threads import blocks, inner_kernel, lean_kernel, parallel_map
 
 TASK_CELLS = 300_000  # for one core at a time
 FEWEST_VALUES = 20  # among fewer, none is called wild
@@ -45,17 +45,27 @@ class Summaries(NamedTuple):
 
 def summarize(columns: np.ndarray, rows: np.ndarray, find_wild: bool = True) -> Summaries:
     """Of these distinct rows of `columns`, which is features × rows."""
+    found = np.zeros((len(Summaries._fields), len(columns)))
+
+    def fill(part: slice) -> None:
+        _summarize(columns[part], rows, find_wild, np.empty((2, len(rows))), found, part.start)
+
     parts = blocks(len(columns), TASK_CELLS // max(len(rows), 1))
-    if len(parts) < 2:
-        return Summaries(*_summarize(columns, rows, find_wild))
-    return Summaries(*np.hstack(parallel_map(lambda part: _summarize(columns[part], rows, find_wild), parts)))
+    if len(parts) == 1:  # most calls are small, and sharing out would cost as much as they do
+        fill(parts[0])
+    else:
+        parallel_map(fill, parts)
+    return Summaries(*found)
 
 
-@kernel
-def _summarize(columns: np.ndarray, rows: np.ndarray, find_wild: bool) -> np.ndarray:
-    found, values = np.zeros((7, len(columns))), np.empty(len(rows))
-    for j in range(len(columns)):
-        known = _gather(columns[j], rows, values)
+@lean_kernel
+def _summarize(
+    columns: np.ndarray, rows: np.ndarray, find_wild: bool, room: np.ndarray, found: np.ndarray, first: int
+) -> None:
+    """Fill the columns of `found` from `first` on. `room` is 2 × rows."""
+    values, spare = room[0], room[1]
+    for j in range(first, first + len(columns)):
+        known = _gather(columns[j - first], rows, values)
         found[0, j], found[6, j] = known, np.inf
         if not known:
             continue
@@ -65,14 +75,13 @@ def _summarize(columns: np.ndarray, rows: np.ndarray, find_wild: bool) -> np.nda
         if find_wild and known >= FEWEST_VALUES:
             reach, most = _reach(high - low, spread), min(max(known // 200, 2), 20)
             if far <= most:
-                wild, low, high, reach = _without_wild(present, most, low, high, mean, reach)
+                wild, low, high, reach = _without_wild(present, spare, most, low, high, mean, reach)
         if wild:
             for i in range(known):
                 present[i] = min(max(present[i], low), high)
             mean, deviation = _describe(present)[2:4]
         found[1, j], found[2, j], found[3, j] = wild, mean, deviation * np.sqrt(known / len(rows))
         found[4, j], found[5, j], found[6, j] = low, high, reach
-    return found
 
 
 @inner_kernel
@@ -130,12 +139,12 @@ def _reach(span: float, spread: float) -> float:
     return usual * max(1.0, span / usual) ** 3 if spread else np.inf
 
 
-@kernel
+@inner_kernel
 def _without_wild(
-    values: np.ndarray, most: int, low: float, high: float, mean: float, reach: float
+    values: np.ndarray, inner: np.ndarray, most: int, low: float, high: float, mean: float, reach: float
 ) -> tuple[int, float, float, float]:
     """Peel off the furthest values, up to `most`, and keep the last peeling that leaves them all out of reach."""
-    answer, inner, left = (0, low, high, reach), np.empty(len(values)), len(values)
+    answer, left = (0, low, high, reach), len(values)
     while True:
         half = max(high - mean, mean - low) / 2
         floor, ceiling, kept = max(low, mean - half), min(high, mean + half), 0

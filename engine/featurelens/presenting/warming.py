@@ -38,11 +38,15 @@ def compiling() -> bool:
 
 
 def load_engine() -> None:
-    """Import every method, and ready the kernels that the window's own thread calls."""
+    """Import every method, and start to watch for compiling."""
     take_over_process()
     event.register("numba:compile", _compilations)
     event.register(WAITING, _compilations)
     catalog.methods()
+
+
+def warm_drawing() -> None:
+    """Ready the kernel that the window's own thread calls."""
     rasterize(Points(np.zeros((2, 2)), np.zeros((2, 3), np.uint8)), (-1, 1), (-1, 1), 4, 4, 1.0)
 
 

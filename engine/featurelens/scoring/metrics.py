@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import log_softmax
 
-from featurelens.base.threads import inner_kernel, kernel
+from featurelens.base.threads import inner_kernel, kernel, lean_kernel
 from featurelens.data.dataset import Dataset, Task
 from featurelens.scoring.measures import Measure
 
@@ -136,26 +136,38 @@ def _exp(x: float) -> float:
     return value
 
 
-@kernel
 def _tally(y: np.ndarray, predictions: np.ndarray, with_loss: bool, by_class: bool) -> tuple[np.ndarray, ...]:
     """Each candidate's accuracy and log-loss, and for each class its right guesses and all its guesses."""
     candidates, classes, rows = predictions.shape
-    accuracy, log_loss = np.zeros(candidates), np.zeros(candidates)
-    hits, guesses = np.zeros((candidates, classes)), np.zeros((candidates, classes))
-    top, guess, scratch = np.empty(CHUNK), np.empty(CHUNK, np.intp), np.empty((2, CHUNK))
+    sums, counts = np.zeros((2, candidates)), np.zeros((2, candidates, classes))
+    _add_up(y, predictions, with_loss, by_class, np.empty((3, CHUNK)), np.empty(CHUNK, np.intp), sums, counts)
+    sums /= rows
+    return sums[0], sums[1], counts[0], counts[1]
+
+
+@lean_kernel
+def _add_up(
+    y: np.ndarray,
+    predictions: np.ndarray,
+    with_loss: bool,
+    by_class: bool,
+    room: np.ndarray,
+    guess: np.ndarray,
+    sums: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    candidates, _, rows = predictions.shape
+    top = room[0]
     for c in range(candidates):
         for start in range(0, rows, CHUNK):
             labels = y[start : start + CHUNK]
-            accuracy[c] += _guess(labels, predictions[c], start, top, guess)
+            sums[0, c] += _guess(labels, predictions[c], start, top, guess)
             if by_class:
                 for i in range(len(labels)):
-                    guesses[c, guess[i]] += 1
-                    hits[c, guess[i]] += guess[i] == labels[i]
+                    counts[1, c, guess[i]] += 1
+                    counts[0, c, guess[i]] += guess[i] == labels[i]
             if with_loss:
-                log_loss[c] += _surprise(labels, predictions[c], start, top, guess, scratch[0], scratch[1])
-        accuracy[c] /= rows
-        log_loss[c] /= rows
-    return accuracy, log_loss, hits, guesses
+                sums[1, c] += _surprise(labels, predictions[c], start, top, guess, room[1], room[2])
 
 
 @inner_kernel
@@ -193,8 +205,8 @@ def _surprise(
             odds = _exp(-abs(first[i] - second[i]))
             true[i], total[i] = 1.0 if guess[i] == labels[i] else odds, 1 + odds
     else:
-        true.fill(0.0)
-        total.fill(0.0)
+        for i in range(size):
+            true[i] = total[i] = 0.0
         for k in range(len(outputs)):
             output = outputs[k, start:]
             for i in range(size):

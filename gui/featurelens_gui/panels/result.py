@@ -64,10 +64,11 @@ class ResultPanel(QWidget):
         return page
 
     def prepare_pages(self) -> None:
-        """Make the pages ahead, one at a time, since making one while a run starts would be felt as a stall."""
+        """Make the pages ahead, one at a time and between jobs, since making one during a run is felt as a stall."""
         kinds = chain(OF_THE_DATA, *PAGES.values(), [NewRowsPage, SideBySidePage])
         if waiting := [kind for kind in kinds if kind not in self._pages]:
-            self.page_of(waiting[0]).ensurePolished()
+            if not self._workspace.foreground():
+                self.page_of(waiting[0]).ensurePolished()
             QTimer.singleShot(20, self, self.prepare_pages)
 
     def drop_pages(self) -> None:
