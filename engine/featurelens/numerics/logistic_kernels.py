@@ -385,7 +385,7 @@ def _descend(
             factor(root, np.intp(0), len(used), len(chances))
 
 
-@kernel
+@lean_kernel
 def predict(table: np.ndarray, n: int, used: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
     """Classes × the rows after the first n. With two classes the first one's row is left as it is, which must be 0."""
     _margins(table, used, weights, n, out[len(out) - len(weights) // len(used) :])
