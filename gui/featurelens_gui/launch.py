@@ -1,5 +1,6 @@
 """The entry points. They own the process, so they set what importing the package must leave alone."""
 
+import gc
 import io
 import os
 import signal
@@ -20,6 +21,7 @@ def main() -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a code page cannot spell every name
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    gc.disable()  # until the engine is imported, which leaves no garbage and is a fifth quicker for it
     try:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         status = cli.main(arguments)

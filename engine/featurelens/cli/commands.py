@@ -45,6 +45,7 @@ MOST_NOTES = 3  # more would bury what matters, so they are only counted
 
 def carry_out(command: str, options: argparse.Namespace, progress: Progress) -> None:
     gc.freeze()  # or every collection would walk through all that was imported
+    gc.enable()
     take_over_process()
     act = {"methods": _methods, "inspect": _inspect, "run": _run, "compare": _compare, "apply": apply}[command]
     act(options, progress)
