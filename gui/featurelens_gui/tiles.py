@@ -18,7 +18,7 @@ PADDING = 12
 
 
 class Tile(NamedTuple):
-    """Two values are in the colours of two sets of predictions. `tip` appears on hovering.
+    """Two values are of two sets of predictions. `tip` appears on hovering.
 
     A tile without a name holds the names of those sets.
     """
@@ -32,8 +32,9 @@ class Tile(NamedTuple):
 class Tiles(QFrame):
     """Each is as wide as its text needs. Where the notes do not fit, they are left to the tips."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, colored: bool = True) -> None:
         super().__init__()
+        self.colors = COLORS if colored else ("ink", "ink")
         self._small, self._large = theme.scaled(SMALL), theme.scaled(LARGE)
         self.tiles: Sequence[Tile] = ()
         self.setObjectName("card")
@@ -64,7 +65,7 @@ class Tiles(QFrame):
                     write(painter, line.translated(0, self._small + self._large), tile.note, CENTRE, "soft")
                 painter.setFont(_value_font(tile))
                 line = QRectF(area.left(), line.bottom(), area.width(), self._large)
-                for value, color in zip(tile.values, COLORS if len(tile.values) > 1 else ["ink"], strict=False):
+                for value, color in zip(tile.values, self.colors if len(tile.values) > 1 else ["ink"], strict=False):
                     write(painter, line, value, CENTRE, color)
                     line.translate(0, self._large)
 

@@ -64,20 +64,24 @@ def test_dragging_the_threshold_changes_the_calls_and_the_worst_rows_open(churn)
     churn.drag(view.separation.canvas, [(50, 0), (35, 0), (20, 0)])
     churn.settle()
     assert view.threshold == pytest.approx(0.2, abs=0.011)
-    assert [tile.name for tile in view.metrics.tiles] == ["Log-loss", "ROC AUC"]
-    tiles = view.metrics.tiles
     view.separation.canvas.picked.emit(25)
     churn.settle()
-    assert view.metrics.tiles is tiles
     members = predictions.actual == predictions.positive
     called = predictions.chances[predictions.positive] >= view.threshold
     assert view.rates.tiles[0].values == [f"{recall_score(members, called):.1%}"]
     expected = confusion_matrix(predictions.actual, np.where(called, predictions.positive, 1 - predictions.positive))
+    tiles = {tile.name: tile.values for tile in view.metrics.tiles}
+    assert list(tiles) == ["Accuracy at 25%", "Balanced accuracy at 25%", "Log-loss", "ROC AUC", "F1 at 25%"]
+    assert tiles["Accuracy at 25%"] == [f"{np.mean(members == called):.1%}"]
     np.testing.assert_allclose(view.matrices[0].canvas.chart.counts * predictions.repeats, expected)
 
     churn.press("Reset")
     churn.settle()
-    assert len(view.metrics.tiles) == len(predictions.scores)
+    assert len(view.metrics.tiles) == len(predictions.scores) and view.metrics.tiles[0].name == "Accuracy"
+
+    view.show_sets([predictions, predictions])
+    churn.settle()
+    assert view.rates.tiles[0].values == [predictions.label] * 2 and set(view.rates.colors) == {"ink"}
 
     churn.press("Worst rows")
     worst = set(page.worst.frames.frame["id"])

@@ -74,7 +74,8 @@ def test_new_images_stand_on_the_map_and_beside_their_nearest(user, tmp_path):
     page.table.selectRow(5)
     user.settle()
     assert page.faces.isVisible() and page.faces.canvas.chart.captions == ("s3/1.png", "Rebuilt", "s3", "s3", "s3")
-    assert page.faces.canvas.chart.title.startswith(f"1 of {len(page.table.frames.frame)} images")
+    assert [key.label for key in page.faces.canvas.chart.legend] == ["Rebuilt from 23 eigenfaces"]
+    assert page.faces.canvas.chart.title.endswith(f"(1 of {len(page.table.frames.frame)})")
 
 
 def test_a_long_warning_is_shown_whole(churn, tmp_path):

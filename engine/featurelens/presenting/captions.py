@@ -1,11 +1,12 @@
 """How to read each chart, for someone who has only the report."""
 
 from featurelens.presenting.charts.kinds import Chart, Grid
+from featurelens.presenting.charts.steps import BY_LENGTH
 
 _CAPTIONS = {
     "effects": (
         "Blue is what was observed at each value of a feature. Orange is the model's answer when only that feature "
-        "changes. Where blue moves and orange does not, the other features account for the difference."
+        "changes. Where blue moves and orange does not, the model credits other features, or finds too little to go on."
     ),
     "coefficients": (
         "Each feature's part in the model, with the others held fixed. The dashed line is no effect. These rows also "
@@ -17,7 +18,7 @@ _CAPTIONS = {
     ),
     "confusion": "The rows of each actual class, by the class that was predicted. Blue is right, and orange wrong.",
     "confusion-applied": "The new rows of each actual class, by the class that was predicted.",
-    "stability": "The selection was repeated on halves of the rows. A feature that is chosen every time is dependable.",
+    "stability": "The selection was repeated on halves of the rows. A long bar is a feature that most halves chose.",
     "steps": "Each bar is the score after a step of the search. The line across them marks the chosen list.",
     "ranking": "The features in the method's order. Those above the line were kept.",
     "trace": "How the score changes with the length of the list. The upright line marks the chosen one.",
@@ -26,14 +27,14 @@ _CAPTIONS = {
     "splits": "Each box divides its rows by the question at its foot.",
     "rule": "The best single threshold, on the rows from which it was found.",
     "distribution": "How the first feature goes with the target.",
-    "correlations": "How far the features repeat each other. At 0 they do not, and a pair at ±1 says the same.",
+    "correlations": "How far the features repeat each other, from 0 (no correlation) to ±1 (a perfect one).",
     "pixels": "Where on the image the features lie.",
-    "heat-map": "A column for each row of the data. Similar ones stand together; red is high, and blue low.",
+    "heat-map": "Each column is a row of the data. Similar ones stand together; red is high, and blue low.",
     "volcano": (
         "A dot for each feature: how far the classes differ in its known values, and how strong the evidence is. Of "
         "those with q under 0.05, about one in twenty may be due to chance."
     ),
-    "boxes": "The best features in each class. A box holds the middle half of the rows; its line is the median.",
+    "boxes": "Values in each class. A box holds the middle half of the rows; its line is the median.",
     "comparison": "Each method's score at each size. A large dot marks the size that it chose.",
     "map": "A dot for each row. Rows that are alike lie close together.",
     "space": "A dot for each row, in three dimensions.",
@@ -56,10 +57,16 @@ _OF_CLASSES = (
     "Lift is how many times commoner the class is among the likeliest rows. Each curve is better the further it lies "
     "above the dashed line. In calibration, dots on the line mean that the predicted chances hold."
 )
+_OF_LENGTHS = (
+    "Each bar scores a length of list, for which the folds chose their own features, so a gain or loss is not that "
+    "of the feature named. The names give the order found on all the rows. The line marks the chosen list."
+)
 _OF_AMOUNTS = "A dot for each row. The nearer it lies to the dashed line, the better it was predicted."
 
 
 def caption(chart: Chart) -> str:
     if isinstance(chart, Grid) and chart.name == "performance":
         return _OF_AMOUNTS if chart.charts[0].name == "predicted" else _OF_CLASSES
+    if chart.title == BY_LENGTH:
+        return _OF_LENGTHS
     return _CAPTIONS[chart.name.rstrip("-0123456789")]

@@ -65,7 +65,7 @@ class Effects:
         if len(data.classes) <= 2:
             table, outcome = table.drop(columns="Class"), found[0].outcome
             about = f"The share of rows with {data.target} = {outcome}" if data.classes else outcome
-        caption = f"{about}, at the values of each feature where it is lowest and highest. Small groups are left aside."
+        caption = f"{about}, at the values of each feature where it is lowest and highest."
         return Table.of(table, f"{caption} A feature that predicts need not be a cause.")
 
     def table(self) -> pd.DataFrame:

@@ -15,6 +15,7 @@ from featurelens.methods.reductions.shared.placers import LinearPlacer
 from featurelens.models import MODELS
 from featurelens.presenting.blocks import Block, Paragraph
 from featurelens.presenting.charts import maps, performance
+from featurelens.presenting.charts.axes import remark
 from featurelens.presenting.charts.coloring import by_column
 from featurelens.presenting.charts.kinds import Chart, Gallery, Plot
 from featurelens.presenting.charts.palette import picture
@@ -298,10 +299,11 @@ class MappedPresentation(OutcomePresentation):
         for row, rebuilt in zip(rows, placer.rebuild(new.X, rows, k, Progress()), strict=True):
             images += [new.X[row], rebuilt, *run.data.X[nearest[row]]]
             captions += [str(ids.iloc[row]), "Rebuilt", *map(str, known.iloc[nearest[row]])]
-        which = count(len(rows), "image") if len(rows) == len(new.X) else f"{len(rows)} of {len(new.X):,} images"
+        which = "" if len(rows) == len(new.X) else f" ({len(rows)} of {len(new.X):,})"
         return Gallery(
             name="nearest",
-            title=f"{which}, from {count(k, 'eigenface')}, and nearest",
+            title=f"New, rebuilt, and closest known{which}",
+            legend=(remark(f"Rebuilt from {count(k, 'eigenface')}"),),
             images=tuple(picture(image, shape) for image in images),
             captions=tuple(captions),
             columns=2 + nearest.shape[1],

@@ -7,7 +7,7 @@ import pandas as pd
 
 from featurelens.presenting.charts.kinds import Bars
 from featurelens.presenting.charts.selection import goes_by_model
-from featurelens.presenting.charts.steps import step_bars
+from featurelens.presenting.charts.steps import scores_lengths, step_bars
 from featurelens.presenting.selection import SelectionPresentation
 from featurelens.presenting.tables import heading
 from featurelens.scoring.measures import Measure, standard_error
@@ -33,7 +33,10 @@ class PathPresentation(SelectionPresentation):
     def table_caption(self) -> str:
         if not goes_by_model(self.path):
             return "Each step of the search."
-        return "The scores after each step are the search's own. They chose the features, so they are too good."
+        flattered = "They chose the features, so they tend to be too good."
+        if scores_lengths(self.run):
+            return f"The scores are of the folds' own lists of each size, not of the features named. {flattered}"
+        return f"The scores after each step are the search's own. {flattered}"
 
     def table(self) -> pd.DataFrame:
         """A row per feature moved; a step that holds a whole subset has one row."""
@@ -60,7 +63,8 @@ class PathPresentation(SelectionPresentation):
     def _measures(self) -> dict[str, Measure]:
         measures = self.path.measures
         if goes_by_model(self.path):  # or they would be taken for the scores on unseen rows
-            measures = tuple(replace(measure, label=f"Search's {measure.noun}") for measure in measures)
+            of = " by size" if scores_lengths(self.run) else ""
+            measures = tuple(replace(measure, label=f"Search's {measure.noun}{of}") for measure in measures)
         own, *others = measures
         return {own.name: own, "se": own} | {measure.name: measure for measure in others}
 
@@ -69,7 +73,7 @@ class PathPresentation(SelectionPresentation):
         only_adds = all(step.action in ("start", "add") for step in self.path.steps)
         if not only_adds:
             return table
-        return table.drop(columns=heading("action")).fillna({heading("feature"): "(start)"})
+        return table.drop(columns=heading("action"))
 
     def best_first(self) -> pd.DataFrame:
         path, table = self.path, self.table().drop(columns="score")
@@ -77,6 +81,7 @@ class PathPresentation(SelectionPresentation):
             table = table.drop(columns="se")
         if "features" in table:
             return table.drop(columns=["feature", "action", "step"])
+        table["feature"] = table["feature"].astype(object).fillna("(start)" if path.steps[0].k else "(none)")
         if path.removes:
             left = pd.DataFrame({"feature": self.run.data.names(path.subset(path.last_place)), "action": "keep"})
             table = pd.concat([left, table[::-1]], ignore_index=True).astype({"step": "Int64", "k": "Int64"})

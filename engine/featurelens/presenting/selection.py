@@ -39,7 +39,7 @@ from featurelens.scoring.measures import Measure
 
 MOST_IN_STABILITY = 100
 FEWEST_IN_REPORT = 15  # rows of a table, and bars
-SEEN_ROWS = "These figures show the rows that chose the features, so they look more telling than new rows would."
+SEEN_ROWS = "These figures show the rows that chose the features, so they may look more telling than new rows would."
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,7 +191,8 @@ class SelectionPresentation(Presentation):
         """Where a feature has none, it says how far that was looked into."""
         table = self.stability_table()
         texts = [
-            row["substitutes"] or _why_none(row["tried"], row.get("clear_loss")) for row in table.to_dict("records")
+            _substitutes_text(row["substitutes"], row["tried"], row.get("clear_loss"))
+            for row in table.to_dict("records")
         ]
         return pd.DataFrame({"Chosen feature": short_names(table["feature"].tolist()), "Substitutes": texts})
 
@@ -281,9 +282,12 @@ def at_threshold(presentation: Presentation, threshold: Threshold | None) -> Pre
     return presentation
 
 
-def _why_none(tried: int, clear_loss: bool | None) -> str:
+def _substitutes_text(found: str, tried: int, clear_loss: bool | None) -> str:
+    """Substitutes alone would imply that the feature is needed."""
     if clear_loss is False:
-        return "no clear loss without it"
+        return f"no clear loss without it; alike: {found}" if found else "no clear loss without it"
+    if found:
+        return found
     return f"none of the {tried} tried" if tried else "none tried"
 
 

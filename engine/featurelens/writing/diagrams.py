@@ -20,10 +20,9 @@ def draw_confusion(figure: Figure, chart: Confusion) -> None:
     colors[:, :, 3] = 0.04 + 0.6 * np.sqrt(chart.shares)
     axes.imshow(colors, interpolation="none", aspect="auto")
     if classes <= MOST_WITH_COUNTS:
-        decimals = int((chart.counts % 1).any() and chart.counts.max() < 100)  # means over repeats
         for (row, column), rows in np.ndenumerate(chart.counts):
             share = f"\n{chart.shares[row, column]:.0%}" if classes <= 5 else ""
-            axes.text(column, row, f"{rows:,.{decimals}f}{share}", ha="center", va="center")
+            axes.text(column, row, chart.count_text(rows) + share, ha="center", va="center")
     names = short_names(chart.names, 24)
     slanted = sum(map(len, names)) > 40
     axes.set_xticks(

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
 
-from featurelens.base.words import count, fitting
+from featurelens.base.words import fitting
 from featurelens.presenting.charts.kinds import Branch, Branches, Confusion
 from featurelens_gui import theme
 from featurelens_gui.plots.canvas import Canvas, write
@@ -18,7 +18,9 @@ NAME_SHARE = 0.3
 class ConfusionCanvas(Canvas[Confusion]):
     def set_chart(self, chart: Confusion) -> None:
         super().set_chart(chart)
-        self.setAccessibleDescription(f"{np.trace(chart.counts):,.0f} of {chart.counts.sum():,.0f} rows are right")
+        self.setAccessibleDescription(
+            f"{chart.count_text(np.trace(chart.counts))} of {chart.counts.sum():,.0f} rows are right"
+        )
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if (chart := self.chart) is None:
@@ -51,28 +53,26 @@ class ConfusionCanvas(Canvas[Confusion]):
                 cell = first.translated(called * first.width(), actual * first.height()).adjusted(0, 0, -1, -1)
                 share = float(shares[actual, called])
                 painter.fillRect(cell, theme.color("accent" if actual == called else "second", 0.04 + 0.6 * share**0.5))
-                self._write_cell(painter, cell, float(rows), share)
+                self._write_cell(painter, cell, chart.count_text(rows), share)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         text, first = "", self._first_cell()
         place = event.position() - first.topLeft()
         actual, called = int(place.y() // first.height()), int(place.x() // first.width())
         if (chart := self.chart) and 0 <= actual < len(chart.names) and 0 <= called < len(chart.names):
-            rows = (
-                f"{count(round(chart.counts[actual, called]), 'row')}, {chart.shares[actual, called]:.1%} of the class"
-            )
+            number = chart.count_text(chart.counts[actual, called])
+            rows = f"Rows: {number}, {chart.shares[actual, called]:.1%} of the class"
             text = f"Actual: {chart.names[actual]}\nPredicted: {chart.names[called]}\n{rows}"
         self.describe(event.globalPosition().toPoint(), text)
 
-    def _write_cell(self, painter: QPainter, cell: QRectF, rows: float, share: float) -> None:
-        text = f"{rows:,.0f}"
+    def _write_cell(self, painter: QPainter, cell: QRectF, text: str, share: float) -> None:
         if cell.width() >= theme.scaled(70) and cell.height() >= theme.scaled(44):
             painter.setFont(theme.small_font(17))
             write(painter, cell.translated(0, -theme.scaled(8)), text, CENTRE)
             painter.setFont(self.font())
             write(painter, cell.translated(0, theme.scaled(11)), f"{share:.0%}", CENTRE)
         elif (
-            text != "0"
+            share > 0
             and cell.height() >= theme.scaled(12)
             and self.fontMetrics().horizontalAdvance(text) < cell.width()
         ):

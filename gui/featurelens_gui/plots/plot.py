@@ -82,7 +82,7 @@ class _View(pg.ViewBox):
 def _graphics(view: _View, left: Scale, bottom: Scale) -> pg.GraphicsView:
     """A view between two axes. pyqtgraph's own plot is slow to make, with its hidden menus and axes."""
     grid = pg.GraphicsLayout()
-    grid.setContentsMargins(0, 6, 10, 0)
+    grid.setContentsMargins(0, 6, 10, 4)  # the x axis hangs its name below itself, where underscores would be cut off
     grid.setSpacing(0)
     for item, place in ((left, (0, 0)), (view, (0, 1)), (bottom, (1, 1))):
         grid.addItem(item, *place)

@@ -63,7 +63,7 @@ class FeaturesPage(Page):
         frames = self.table.frames
         named = position >= 0 and "Feature" in frames.frame
         name = frames.frame["Feature"].iloc[frames.rows[position]] if named else None
-        if isinstance(name, str):
+        if isinstance(name, str) and name in self.run.data.features:
             self._feature = self.run.data.features.index(name)
             self.draw_later(self.distribution, with_threshold, self.run, self._feature)
 

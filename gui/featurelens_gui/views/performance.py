@@ -50,6 +50,8 @@ class _Called(NamedTuple):
     plots: list[Plot]
     matrices: list[Confusion]
     rates: list[dict[str, float]]
+    threshold: float | None
+    scores: list[dict[str, float]]
 
 
 class PerformanceView(QWidget):
@@ -62,7 +64,8 @@ class PerformanceView(QWidget):
         self.threshold: float | None = None
         self._plots: list[Plot] = []
         self._drawn: _Drawn | None = None
-        self.metrics, self.rates, self._legend = Tiles("Every metric"), Tiles("At this threshold"), Legend()
+        self.metrics, self._legend = Tiles("Every metric"), Legend()
+        self.rates = Tiles("At this threshold", colored=False)  # the colours just above it are the classes'
         self.plots = [Card(PlotCanvas()) for _ in range(4)]
         curves = grid()
         for at, card in enumerate(self.plots):
@@ -101,16 +104,19 @@ class PerformanceView(QWidget):
         self._draw_class()
         self._show_view()
 
-    def _show_metrics(self) -> None:
-        """Scores of the model's own calls would be taken for those at the user's threshold, so they then give way."""
-        if not self.sets:
-            return
-        names = [name for name in self.sets[0].scores if not (self._cutoff and name in OF_CALLS)]
-        tiles = [_metric_tile(name, self.sets) for name in names]
-        if len(self.sets) > 1:
-            labels = [each.label for each in self.sets]
-            tiles.insert(0, Tile("", labels, tip="\n".join(labels)))
-        self.metrics.show_tiles(tiles)
+    def _show_metrics(self, called: _Called | None = None) -> None:
+        """Scores of the model's own calls give way to those at the user's threshold, which need two classes."""
+        tiles = []
+        for name in self.sets[0].scores:
+            if called and name in called.scores[0]:
+                tiles.append(_threshold_tile(name, self.sets, called))
+            elif not (self._cutoff and name in OF_CALLS):
+                tiles.append(_metric_tile(name, self.sets))
+        self.metrics.show_tiles(self._labelled(tiles))
+
+    def _labelled(self, tiles: list[Tile]) -> list[Tile]:
+        labels = [each.label for each in self.sets]
+        return [Tile("", labels, tip="\n".join(labels)), *tiles] if len(labels) > 1 else tiles
 
     def follow_cutoff(self) -> None:
         """It may have been moved on another page."""
@@ -122,11 +128,8 @@ class PerformanceView(QWidget):
         return self._page.entry.cutoff if self._page.entry else None
 
     def _set_cutoff(self, cutoff: performance.Threshold | None) -> None:
-        had_one = self._cutoff is not None
         if self._page.entry:
             self._page.workspace.set_cutoff(self._page.entry, cutoff)
-        if had_one != (self._cutoff is not None):
-            self._show_metrics()
 
     def _choose_class(self) -> None:
         self._drawn = None
@@ -157,7 +160,10 @@ class PerformanceView(QWidget):
         self._set_cutoff(None if threshold is None else (drawn.label, threshold))
 
     def _show_called(self, called: _Called) -> None:
+        if self._drawn is None:  # the sets or the class have changed since
+            return
         self._plots = called.plots
+        self._show_metrics(called)
         self._show_view()
         for at, card in enumerate(self.matrices):
             card.setVisible(at < len(called.matrices))
@@ -166,7 +172,7 @@ class PerformanceView(QWidget):
             name: ["none" if np.isnan(each[name]) else f"{each[name]:.1%}" for each in called.rates]
             for name in called.rates[0]
         }
-        self.rates.show_tiles([Tile(name, values) for name, values in texts.items()])
+        self.rates.show_tiles(self._labelled([Tile(name, values) for name, values in texts.items()]))
 
     def _show_view(self) -> None:
         """The curves are drawn only while they are in sight, so that a drag of the threshold need not wait for them."""
@@ -264,7 +270,15 @@ def _call(drawn: _Drawn, threshold: float | None) -> _Called:
         performance.at_threshold(drawn.plots, sets, drawn.label, threshold),
         performance.matrices(sets, drawn.label, threshold),
         [performance.rates(each, drawn.label, threshold) for each in sets],
+        threshold,
+        [{} if threshold is None else each.scores_at(drawn.label, threshold) for each in sets],
     )
+
+
+def _threshold_tile(name: str, sets: Sequence[Predictions], called: _Called) -> Tile:
+    measure = METRICS[name]
+    values = [rounded(measure, scores[name], sets[0].scores[name]) for scores in called.scores]
+    return Tile(f"{without_unit(measure.label)} at {called.threshold:.0%}", values)
 
 
 def _metric_tile(name: str, sets: Sequence[Predictions]) -> Tile:

@@ -1,7 +1,7 @@
 """Box plots of features by class, with their points."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -51,6 +51,7 @@ class Panel(NamedTuple):
     feature: str
     limits: Limits
     spreads: tuple[Spread, ...]
+    rejected: bool = False
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -97,7 +98,8 @@ class Boxes(Sketch):
         return [Box(at % columns * across + left, at // columns * down + LINE + 8, *size) for at in range(number)]
 
     def _axes(self, panel: Panel, box: Box) -> list[Mark]:
-        title = fitted(panel.feature, box.width + 8)
+        note = " (not chosen)" if panel.rejected else ""
+        title = fitted(panel.feature, box.width + 8 - width_of(note)) + note
         marks: list[Mark] = [Words(box.left + box.width / 2, box.top - LINE / 2 - 3, title, "center")]
         for value, text in _ticks(panel.limits, box.height + 2 * LINE + 18):
             y = float(_down(np.array(value), panel.limits, box))
@@ -115,7 +117,7 @@ def most_panels(data: Dataset) -> int:
     return min(max(MOST_BOXES // len(data.classes), 1), 6)
 
 
-def boxes(data: Dataset, features: Sequence[int], unit: str = "") -> Boxes:
+def boxes(data: Dataset, features: Sequence[int], unit: str = "", rejected: Collection[int] = ()) -> Boxes:
     """For numeric features of a dataset with classes."""
     assert data.y is not None
     classes, panels = data.classes[:MOST_COLORS], []
@@ -124,7 +126,7 @@ def boxes(data: Dataset, features: Sequence[int], unit: str = "") -> Boxes:
         groups = [values[~np.isnan(values)] for values in (data.X[rows, feature].astype(float) for rows in members)]
         spreads = tuple(spread_of(label, values) for label, values in enumerate(groups) if len(values))
         limits = padded(np.concatenate([np.zeros(0), *(spread.points for spread in spreads)]))
-        panels.append(Panel(data.features[feature], limits, spreads))
+        panels.append(Panel(data.features[feature], limits, spreads, feature in rejected))
     title = f"{unit or 'Values'} by {data.target}"
     if any(spread.rows > MOST_POINTS for panel in panels for spread in panel.spreads):
         title += f" (up to {MOST_POINTS} points a box)"

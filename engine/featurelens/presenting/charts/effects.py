@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from featurelens.base.words import shorten
+from featurelens.base.words import count, shorten
 from featurelens.data.dataset import Dataset
 from featurelens.presenting.cells import aligned_texts, amount_text, cell_text, class_text, short_names
 from featurelens.presenting.charts.axes import bar_chart, factor, forest_plot, padded, round_ticks, tick_step
@@ -59,12 +59,16 @@ class Extremes(NamedTuple):
 
 
 def extremes(data: Dataset, feature: int, effect: Effect) -> Extremes:
-    """Groups of a few rows do not count."""
+    """As in the chart. A group of a few rows says how few."""
     label, scale, unit, outcome = _outcome(data, effect, None)
     seen = scale * in_target_units(data, effect.observed[label])
-    counted = np.flatnonzero(effect.rows >= min(FEWEST_ROWS, np.median(effect.rows) / 2))
+    counted = np.flatnonzero(effect.rows)
     low, high = counted[np.argsort(seen[counted], kind="stable")[[0, -1]]]
-    names, outcome = effect.groups.names, data.classes[label] if data.classes else outcome
+    names = [
+        f"{name} ({count(int(rows), 'row')})" if rows < FEWEST_ROWS else name
+        for name, rows in zip(effect.groups.names, effect.rows, strict=True)
+    ]
+    outcome = data.classes[label] if data.classes else outcome
     return Extremes(
         feature_label(data, feature), outcome, _text(seen[low], unit), names[low], _text(seen[high], unit), names[high]
     )
@@ -97,7 +101,9 @@ def coefficient_chart(table: pd.DataFrame, data: Dataset, as_ratios: bool) -> Ba
         0.0,
         name="coefficients",
         title=f"{'Odds ratios' if data.classes else 'Coefficients'}, flattered by selection",
-        legend=(Key("With 95% interval", "accent"), Key("May be no effect", "muted")),
+        legend=_in_use(
+            bars, Key("95% interval, clear of no effect", "accent"), Key("95% interval, may be no effect", "muted")
+        ),
     )
     return replace(chart, axis=_ratio_axis(chart.axis)) if as_ratios else chart
 
@@ -119,7 +125,14 @@ def _coefficient_bar(row: dict[Any, Any], as_ratios: bool) -> Bar:
 
 
 def _ratio_text(ratio: float) -> str:
-    return f"{ratio:.2f}" if 0.1 <= ratio < 100 else amount_text(ratio)
+    if ratio < 0.01:
+        return "<0.01"
+    return f"{ratio:.2f}" if ratio <= 1000 else ">1,000"
+
+
+def _in_use(bars: list[Bar], *keys: Key) -> tuple[Key, ...]:
+    colors = {bar.color for bar in bars}
+    return tuple(key for key in keys if key.color in colors)
 
 
 def ratios(logs: np.ndarray) -> np.ndarray:
@@ -144,7 +157,10 @@ def loss_chart(names: list[str], losses: np.ndarray, measure: Measure) -> Bars:
         f"{'Fall' if measure.higher_is_better else 'Rise'} in {measure.noun}{' (points)' if measure.percent else ''}",
         name="without",
         title=f"What the score loses without each{'' if len(bars) == len(names) else f' of the first {len(bars)}'}",
-        legend=(Key("A clear loss", "accent", "box"), Key("No clear loss", "muted", "box"), Key("± SE", "ink", "line")),
+        legend=(
+            *_in_use(bars, Key("A clear loss", "accent", "box"), Key("No clear loss", "muted", "box")),
+            Key("± SE", "ink", "line"),
+        ),
     )
 
 

@@ -289,6 +289,15 @@ class Confusion(Chart):
     def shares(self) -> np.ndarray:
         return self.counts / np.maximum(self.counts.sum(axis=1, keepdims=True), 1e-9)
 
+    @cached_property
+    def decimals(self) -> int:
+        """Means over repeats get one, where whole numbers would not bear out a small class's percentages."""
+        sizes = self.counts.sum(axis=1, keepdims=True)
+        return int(((self.counts % 1 > 0) & (sizes < 100)).any())
+
+    def count_text(self, rows: float) -> str:
+        return f"{rows:,.{self.decimals}f}"
+
 
 @dataclass(frozen=True)
 class Branch:

@@ -47,16 +47,21 @@ class Newcomers(Overlay):
 
 @dataclass(frozen=True, eq=False)
 class Names(Overlay):
-    """As many names as fit without overlap, the earlier first. Zooming in makes room for more."""
+    """As many names as fit without overlap, the earlier first. Zooming in makes room for more.
+
+    Of the free places, a name takes the one that covers the fewest points of the `crowd`.
+    """
 
     xy: np.ndarray
     names: list[str] | ExtensionArray
+    crowd: np.ndarray | None = None
 
     def marks(self, frame: Frame) -> list[Mark]:
         places = frame.pixels(self.xy)
         in_view = np.flatnonzero(((places >= 0) & (places <= (frame.width, frame.height))).all(axis=1))[:MOST_NAMES]
         # Left, top, right and bottom of all that a name must not cover, at first the named points.
         taken = np.hstack([places[in_view] - 3, places[in_view] + 3])
+        crowd = np.zeros((0, 2)) if self.crowd is None else frame.pixels(self.crowd)
         marks: list[Mark] = []
         for point in in_view.tolist():
             name = shorten(str(self.names[point]), LONGEST_NAME)
@@ -65,13 +70,19 @@ class Names(Overlay):
             overlaps = np.all((spots[:, None, :2] < taken[:, 2:]) & (spots[:, None, 2:] > taken[:, :2]), axis=2)
             free = np.flatnonzero(inside & ~overlaps.any(axis=1))
             if len(free):
-                left, top, right, _ = spots[free[0]].tolist()
-                taken = np.vstack([taken, spots[free[0]]])
+                spot = min(spots[free], key=lambda spot: _covered(spot, crowd))
+                left, top, right, _ = spot.tolist()
+                taken = np.vstack([taken, spot])
                 if left > places[point, 0]:
                     marks.append(Words(left, top + LINE / 2, name))
                 else:
                     marks.append(Words(right, top + LINE / 2, name, "right"))
         return marks
+
+
+def _covered(spot: np.ndarray, points: np.ndarray) -> int:
+    (left, top, right, bottom), (x, y) = np.add(spot, (-3, -3, 3, 3)), points.T
+    return int(np.count_nonzero((x > left) & (x < right) & (y > top) & (y < bottom)))
 
 
 def _spots_around(point: np.ndarray, width: float) -> np.ndarray:

@@ -109,12 +109,13 @@ class Space(Sketch):
             outward = np.array([start[1] - end[1], end[0] - start[0]]) / length
             outward *= 1 if outward @ ((start + end) / 2 - (width / 2, height / 2)) > 0 else -1
             texts = [(0.5, fitted(label, width / 3), "ink")]
-            if length > 90:
+            if length > 36:
                 texts += [(share, text, "soft") for share, text in _end_ticks(self.limits[axis])]
+            name_gap = 26 if 36 < length <= 90 else 12  # a short edge has no room for its name between the ticks
             for share, text, color in texts:
                 upright = axis == 2 and color == "ink"
                 reach = LINE / 2 if upright else width_of(text) / 2
-                gap = 6 if color == "soft" else 12
+                gap = 6 if color == "soft" else name_gap
                 x, y = start + share * (end - start) + outward * (gap + reach, gap + 4)
                 marks.append(
                     Words(min(max(x, reach), width - reach), min(y, height - 7), text, "center", color, upright)

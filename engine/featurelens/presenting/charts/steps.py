@@ -20,6 +20,12 @@ from featurelens.scoring.metrics import METRICS, score
 from featurelens.scoring.selections import Step, SubsetPath
 
 STEPS_IN_FIGURE = 60
+BY_LENGTH = "Score of each list length"
+
+
+def scores_lengths(run: Run) -> bool:
+    """Whether each fold scored a list of its own, so that a step's score is its length's and not its features'."""
+    return run.method.id() == "auto"
 
 
 class _Course(NamedTuple):
@@ -27,6 +33,7 @@ class _Course(NamedTuple):
 
     moves: Sequence[str]
     upward: bool
+    by_length: bool
 
     @property
     def mixed(self) -> bool:
@@ -34,6 +41,8 @@ class _Course(NamedTuple):
 
     @property
     def title(self) -> str:
+        if self.by_length:
+            return BY_LENGTH
         if "best" in self.moves:
             return "Best subset of each size"
         return "Added at each step" if self.upward else "Removed at each step"
@@ -45,7 +54,8 @@ def step_bars(run: Run, measure: Measure | None = None) -> Bars:
     assert isinstance(path, SubsetPath)
     measure = measure or path.measures[0]
     moves = [step.action for step in path.steps if step.action != "start"]
-    course = _Course(moves, moves[0] != "remove" if moves else path.steps[0].k < run.data.n_features)
+    upward = moves[0] != "remove" if moves else path.steps[0].k < run.data.n_features
+    course = _Course(moves, upward, scores_lengths(run))
     bars = _bars_of_steps(run.data, path, measure, course)
     chosen = sum(bar.pick is not None and bar.pick <= path.chosen for bar in bars)
     legend = [Key("Kept", "accent", "box")]
@@ -61,7 +71,7 @@ def step_bars(run: Run, measure: Measure | None = None) -> Bars:
         legend=tuple(legend),
     )
     if bars and measure.name in METRICS:
-        chart = _as_gains(chart, measure, _without_features(run, path, measure), path.steps[0])
+        chart = _as_gains(chart, measure, _without_features(run, path, measure), path.steps[0], course.by_length)
     elif bars:
         texts = aligned_texts([bar.value for bar in bars])
         chart = replace(chart, bars=tuple(replace(bar, text=text) for bar, text in zip(bars, texts, strict=True)))
@@ -81,9 +91,12 @@ def _landmarks(chart: Bars, picked: bool) -> tuple[int, ...]:
     return (*leading, 0, *stars)
 
 
-def _as_gains(chart: Bars, measure: Measure, nothing: float, start: Step) -> Bars:
+def _as_gains(chart: Bars, measure: Measure, nothing: float, start: Step, by_length: bool) -> Bars:
     """Better is longer, so the axis of a loss runs downwards. Each bar's end shows what its own step changed."""
     sign, scale = 1 if measure.higher_is_better else -1, factor(measure)
+    since, gain, loss = "This step", "Step's gain", "Step's loss"
+    if by_length:
+        since, gain, loss = "From the length before", "Length's gain", "Length's loss"
     base = sign * scale * nothing
     before = base
     if start.action == "start" and measure.name in start.scores:
@@ -94,10 +107,10 @@ def _as_gains(chart: Bars, measure: Measure, nothing: float, start: Step) -> Bar
         own = Piece(before, after, bar.color, "solid" if after >= before else "outline")
         pieces = (Piece(base, median((base, before, after)), bar.color, "pale"), own)
         change = sign * (after - before) / scale
-        tip = f"{bar.tip}\nThis step: {'+' if change >= 0 else '−'}{measure.text(abs(change))}"
+        tip = f"{bar.tip}\n{since}: {'+' if change >= 0 else '−'}{measure.text(abs(change))}"
         bars.append(replace(bar, value=after, pieces=pieces, tip=tip, star=at == best and after > base))
         before = after
-    legend = [Key("Step's gain", "accent", "box"), Key("Step's loss", "accent", "outline")]
+    legend = [Key(gain, "accent", "box"), Key(loss, "accent", "outline")]
     legend += [Key("Not kept", "muted", "box"), *chart.legend[1:], Key("Best", "second", "star")]
     low, high = bar_limits(bars, base)
     unit = " (%)" if measure.percent else ""
@@ -144,7 +157,11 @@ def _bars_of_steps(data: Dataset, path: SubsetPath, measure: Measure, course: _C
         color = "accent" if (position <= path.chosen) == course.upward else "muted"
         if step.action != course.moves[0]:
             color = "second"
-        mean, tip = step.scores[measure.name].mean(), f"{tip}\n{_scores(path, step)}"
+        about = f"{tip}\n{count(step.k, 'feature')} after this step"
+        if course.by_length:
+            name = f"Top {step.k:,} · {names[0] if len(names) == 1 else f'{len(names):,} more'}"
+            about = f"Next in the list shown: {tip}\nThe folds' own lists of {step.k:,}:"
+        mean, tip = step.scores[measure.name].mean(), f"{about}\n{_scores(path, step)}"
         bars.append(Bar(name, factor(measure) * mean, color, measure.text(mean), tip=tip, pick=position))
     return bars
 
@@ -162,6 +179,10 @@ def chosen_step(run: Run) -> str:
     step, measure = path.steps[path.chosen], path.measures[0]
     if step.action == "start":
         return f"The start, with {count(step.k, 'feature')}."
+    names = shorten(listing(run.data.names(step.features)), 60)
+    if scores_lengths(run):
+        mean = measure.text(step.scores[measure.name].mean())
+        return f"The folds' own lists of {step.k:,} score {measure.noun} {mean}. The list shown ends with {names}."
     own = f"the search's own {measure.noun}: " if measure.name in METRICS else ""
     verb = {"add": "added", "remove": "removed", "best": "holds"}[step.action]
     score = f" ({own}{measure.text(step.scores[measure.name].mean())})" if step.scores else ""
@@ -169,13 +190,11 @@ def chosen_step(run: Run) -> str:
         f"{shorten(' + '.join(run.data.names(up.features)), 36)} ({measure.text(up.score)})"
         for up in step.runners_up[: 2 if step.action == "best" else 3]
     ]
-    return f"Step {path.chosen} {verb} {shorten(listing(run.data.names(step.features)), 60)}{score}." + (
-        f" Runners-up: {', '.join(losers)}." if losers else ""
-    )
+    return f"Step {path.chosen} {verb} {names}{score}." + (f" Runners-up: {', '.join(losers)}." if losers else "")
 
 
 def _scores(path: SubsetPath, step: Step) -> str:
-    lines = [f"{count(step.k, 'feature')} after this step"]
+    lines = []
     for measure in path.measures:
         scores = step.scores[measure.name]
         lines.append(f"{measure.noun}: {measure.text(scores.mean(), float(standard_error(scores)) or None)}")

@@ -49,18 +49,21 @@ class Study:
             features, which = self._best_first()[:MOST_CHOSEN], f"The top {MOST_CHOSEN} of {which}"
         elif len(chosen) < 2:
             features = self._best_first()[:TOP]
-            which = f"The top {len(features)} features"
+            which = f"The top {len(features)} features, chosen or not,"
         return clustered(self.run.source, self.data, features, which) if len(features) > 1 else None
 
     def volcano(self) -> Plot | None:
         return volcano(self.data, self.differences, self.run.selection.selected) if self.has_volcano else None
 
     def boxes(self, first: int | None = None) -> Boxes | None:
-        """Of the best features, after the one to put `first`."""
-        features = list(dict.fromkeys([*([] if first is None else [first]), *self._best_first()]))
+        """Of the chosen numeric features or, if there are none, the next best; after the one to put `first`."""
+        chosen, ranked = set(self.run.selection.selected), self._best_first()
+        best = [feature for feature in ranked if feature in chosen] or ranked
+        features = list(dict.fromkeys([*([] if first is None else [first]), *best]))
         if not self.data.classes or not features:
             return None
-        return boxes(self.data, features[: most_panels(self.data)], "log₂ values" if self.logged else "")
+        shown = features[: most_panels(self.data)]
+        return boxes(self.data, shown, "log₂ values" if self.logged else "", rejected=set(shown) - chosen)
 
     def _best_first(self) -> list[int]:
         """The chosen features by rank, then the others that have one."""

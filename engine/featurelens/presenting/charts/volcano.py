@@ -93,7 +93,7 @@ def volcano(data: Dataset, found: Differences, chosen: Subset) -> Plot:
         legend.append(Key("Chosen", "ink", "ring"))
     named = np.lexsort((found.p, ~is_chosen))[:MOST_NAMED]
     named = named[is_chosen[named] | significant[named]]
-    layers.append(Names(xy[named], data.names(found.features[named])))
+    layers.append(Names(xy[named], data.names(found.features[named]), crowd=xy))
     first, second = short_names(data.classes)[0], class_text(str(data.target), data.classes, 1)
     measure = found.measure
     if found.floor and found.floor > found.means.min():
