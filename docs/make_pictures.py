@@ -85,3 +85,4 @@ if __name__ == "__main__":
         documents.REAL_SECONDS = float("inf")
         app.configure(QApplication([]))
         screenshots()
+    os._exit(0)  # as the window ends: taking Qt's objects apart in Python's order can crash

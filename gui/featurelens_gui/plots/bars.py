@@ -118,7 +118,7 @@ class BarsCanvas(Canvas[Bars]):
         def across(value: float) -> float:
             return left + (value - low) / (high - low) * (right - left)
 
-        widest = 10 + max(measure(tick_text(end, tick_step(high - low, 8))) for end in (low, high))
+        widest = 20 + max(measure(tick_text(end, tick_step(high - low, 8))) for end in (low, high))
         with QPainter(self) as painter:
             ticks = chart.axis.ticks or round_ticks(low, high, min(max((right - left) / widest, 3), 8))
             self._paint_ticks(painter, [(across(tick), text) for tick, text in ticks])

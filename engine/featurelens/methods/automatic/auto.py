@@ -1,4 +1,4 @@
-"""The shortest list that predicts as well as any, by whichever model suits the data."""
+"""The shortest list that predicts about as well as any, by whichever model suits the data."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -27,7 +27,7 @@ FORWARD_END, BACKWARD_END = 0.15, 0.7  # on the progress bar
 
 @dataclass(frozen=True, kw_only=True)
 class Auto(Constrained):
-    """Finds the shortest list of features that predicts as well as any, and the model that suits it.
+    """Finds the shortest list of features that predicts about as well as any, and the model that suits it.
 
     Start here. It adds features one by one for a linear model, and removes them one by one for boosted trees, which see
     curves and interactions. Cross-validation then picks the model and the number of features, and the linear model if
