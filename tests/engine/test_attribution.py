@@ -14,6 +14,7 @@ from featurelens.presenting.charts.kinds import Confusion
 from featurelens.presenting.charts.overlays import Names
 from featurelens.presenting.charts.sketch import Words
 from featurelens.presenting.charts.study import Study
+from featurelens.presenting.effects import Effects
 from featurelens.presenting.lookup import present
 from featurelens.presenting.selection import _substitutes_text
 from featurelens.runs.running import execute
@@ -36,11 +37,29 @@ def run(id, source, **settings):
 def test_scores_of_the_folds_own_lists_are_given_to_the_length(source):
     shown = present(run("auto", source, model="logistic"))
     chart, table = shown.bars(), shown.readable_table()
-    assert chart.bars[0].name == f"Top 1 · {shown.selected()[0]}"
+    assert chart.bars[0].name == shown.selected()[0]
     told = [chart.title, steps.chosen_step(shown.run), caption(chart), shown.table_caption(), chart.bars[0].tip]
     assert not any("step" in text.lower() for text in [*told, *(key.label for key in chart.legend)])
     assert "Search's log-loss by size" in table and table["Feature"][0] == "(none)"
     assert present(run("forward", source, k=2)).bars().title == "Added at each step"
+
+
+def table_of(X, y, tmp_path):
+    frame = pd.DataFrame(X.round(4)).add_prefix("x").assign(y=np.where(y, "yes", "no"))
+    return open_source(saved(frame, tmp_path), roles=Roles(target="y"))
+
+
+def test_a_bar_names_no_feature_where_the_folds_took_others(tmp_path):
+    noise = table_of(np.random.default_rng(0).normal(size=(40, 300)), np.arange(40) % 2, tmp_path)
+    names = [bar.name for bar in present(run("auto", noise, model="logistic", k=3)).bars().bars]
+    assert names[:3] == ["1 feature", "2 features", "3 features"]
+
+
+def test_features_that_stand_in_for_one_another_say_so(source, tmp_path):
+    y = np.arange(80) % 2
+    alike = table_of(np.random.default_rng(0).normal(size=(80, 15)) + 2.5 * y[:, None], y, tmp_path)
+    assert "stand in for one another" in Effects(run("correlation", alike, k=15), Progress()).warning()
+    assert not Effects(run("forward", source, k=2), Progress()).warning()
 
 
 def test_substitutes_do_not_imply_that_a_feature_is_needed():

@@ -70,7 +70,7 @@ def test_a_linear_signal_gets_the_linear_model():
 def test_an_interaction_gets_trees_and_no_repeated_feature():
     path = run(Auto(), interaction())
     assert sorted(path.selected) in ([1, 5], [5, 8]) and path.model == "boosting"
-    assert path.notes[0].startswith("Boosted trees won, with") and "less error than logistic" in path.notes[0]
+    assert path.notes[0].startswith("Boosted trees won, with") and "less loss than logistic" in path.notes[0]
 
 
 def test_a_smooth_curve_in_few_rows_gets_the_kernel():

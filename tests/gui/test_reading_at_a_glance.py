@@ -83,7 +83,7 @@ def test_the_curve_of_unseen_rows_says_why_it_ends_early(churn):
     first, *others = run.nested.selections
     shorter = replace(first, steps=first.steps[:3], chosen=2)
     legend = trace(replace(run, verification=replace(run.nested, selections=(shorter, *others)))).legend
-    assert "On unseen rows ± SE (a rerun stopped at 2)" in [key.label for key in legend]
+    assert "On unseen rows ± SE (one fold stopped at 2)" in [key.label for key in legend]
 
 
 def test_a_change_to_a_column_that_is_set_aside_is_told_last(user, tmp_path):

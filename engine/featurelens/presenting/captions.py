@@ -27,7 +27,7 @@ _CAPTIONS = {
     "splits": "Each box divides its rows by the question at its foot.",
     "rule": "The best single threshold, on the rows from which it was found.",
     "distribution": "How the first feature goes with the target.",
-    "correlations": "How far the features repeat each other, from 0 (no correlation) to ±1 (a perfect one).",
+    "correlations": "How far the features repeat each other, from 0 (no correlation) to 1 in size (a perfect one).",
     "pixels": "Where on the image the features lie.",
     "heat-map": "Each column is a row of the data. Similar ones stand together; red is high, and blue low.",
     "volcano": (

@@ -24,6 +24,7 @@ from featurelens.runs.running import Run
 from featurelens.scoring.measures import standard_error
 
 MOST_IN_FIGURE, MOST_IN_TABLE = 12, 200
+MUTED_AMONG = 6
 MOST_COEFFICIENTS = 1000  # features
 
 
@@ -121,6 +122,8 @@ class Effects:
 
     def warning(self) -> str:
         """Where chosen features repeat each other."""
+        if len(self.features) > 1 and self._are_muted():
+            return "These features stand in for one another, so changing any one alone moves the model little."
         if not (pairs := repeats(self._data, self.features)):
             return ""
         first, second = self._data.names(pairs[0][:2])
@@ -129,6 +132,11 @@ class Effects:
             f"{first} and {second} repeat each other (correlation {pairs[0][2]:.2f}){more}: "
             "their effects cannot be told apart."
         )
+
+    def _are_muted(self) -> bool:
+        """Most of the first features, which are the strongest."""
+        muted = [self._effect(place).is_muted for place in self._first[:MUTED_AMONG]]
+        return 2 * sum(muted) > len(muted)
 
     def _effect(self, place: int) -> Effect:
         if place not in self._found:

@@ -26,6 +26,7 @@ FEWEST_IN_BIN = 10
 AVERAGED_ROWS = 500  # over which the model's answer is averaged
 MOST_LEFT_OUT, MOST_SCORED_ROWS, PAIRED_ROWS = 30, 20_000, 2000
 MOST_COMPARED, REPEATING = 200, 0.9
+MUTED_SHARE = 0.25
 
 
 class Groups(NamedTuple):
@@ -59,6 +60,13 @@ class Effect:
     @property
     def figures(self) -> np.ndarray:
         return np.array([self.observed, self.low, self.high, self.modelled])
+
+    @property
+    def is_muted(self) -> bool:
+        """Whether the outcome clearly differs between groups, and the model follows little of that difference."""
+        clear = (self.low.max(axis=1) > self.high.min(axis=1)).any()
+        modelled = np.nanmax(self.modelled, axis=1) - np.nanmin(self.modelled, axis=1)
+        return bool(clear and modelled.max() < MUTED_SHARE * np.ptp(self.observed, axis=1).max())
 
 
 @dataclass(frozen=True, eq=False)

@@ -110,6 +110,7 @@ class Step:
 
     features  those added or removed, the first to go first; for `start` and `best`, the whole subset.
     scores    each measure's value per fold, by name; one value where there are no folds; empty if it was not scored.
+    own_gain  whether the change in score is due to these features, and not to others that the folds took instead.
     """
 
     action: Literal["start", "add", "remove", "best"]
@@ -117,6 +118,7 @@ class Step:
     k: int
     scores: dict[str, np.ndarray] = field(default_factory=dict)
     runners_up: tuple[RunnerUp, ...] = ()
+    own_gain: bool = True
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

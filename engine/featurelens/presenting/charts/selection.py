@@ -84,8 +84,8 @@ def _cut_short(run: Run) -> str:
     sizes, reruns = run.selection.sizes, run.nested.selections
     lowest, highest = max(rerun.sizes[0] for rerun in reruns), min(rerun.sizes[-1] for rerun in reruns)
     if highest < sizes[-1]:
-        return f" (a rerun stopped at {highest:,})"
-    return f" (a rerun stopped at {lowest:,})" if lowest > sizes[0] else ""
+        return f" (one fold stopped at {highest:,})"
+    return f" (one fold stopped at {lowest:,})" if lowest > sizes[0] else ""
 
 
 def goes_by_model(path: SubsetPath) -> bool:

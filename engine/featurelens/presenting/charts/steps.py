@@ -96,7 +96,7 @@ def _as_gains(chart: Bars, measure: Measure, nothing: float, start: Step, by_len
     sign, scale = 1 if measure.higher_is_better else -1, factor(measure)
     since, gain, loss = "This step", "Step's gain", "Step's loss"
     if by_length:
-        since, gain, loss = "From the length before", "Length's gain", "Length's loss"
+        since, gain, loss = "From the length before", "Gain", "Loss"
     base = sign * scale * nothing
     before = base
     if start.action == "start" and measure.name in start.scores:
@@ -159,7 +159,7 @@ def _bars_of_steps(data: Dataset, path: SubsetPath, measure: Measure, course: _C
             color = "second"
         about = f"{tip}\n{count(step.k, 'feature')} after this step"
         if course.by_length:
-            name = f"Top {step.k:,} · {names[0] if len(names) == 1 else f'{len(names):,} more'}"
+            name = names[0] if step.own_gain and len(names) == 1 else count(step.k, "feature")
             about = f"Next in the list shown: {tip}\nThe folds' own lists of {step.k:,}:"
         mean, tip = step.scores[measure.name].mean(), f"{about}\n{_scores(path, step)}"
         bars.append(Bar(name, factor(measure) * mean, color, measure.text(mean), tip=tip, pick=position))

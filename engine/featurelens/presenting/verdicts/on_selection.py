@@ -95,7 +95,7 @@ def headline(run: Run, threshold: Threshold | None = None) -> Headline:
     references = [with_all(run, verification, measure, score.pooled)]
     if not score.beats_chance:  # chance can be far above a half
         references.insert(0, f"with none: {score.text(verification.no_features.mean())}")
-    parts = (first, *references, *figures[1:], MODELS[run.scoring.model].title)
+    parts = (first, *figures[1:], *references, MODELS[run.scoring.model].title)
     glance = Glance(claim + doubt, parts, tuple(notes))
     brief = f"{f'{k:,} picked' if by_hand else count(k, unit)} · {measure.noun} {score.text()}"
     better = None if _nonlinear_lead(run, verification, score) is None else _best_few(run)

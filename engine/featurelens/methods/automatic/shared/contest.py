@@ -39,6 +39,7 @@ TIME_BLOCKS = 20
 class Judgement(NamedTuple):
     """One fold's part of an `Entry`."""
 
+    features: Subset
     scores: np.ndarray
     losses: np.ndarray
     level_losses: np.ndarray | None
@@ -49,6 +50,7 @@ class Entry:
     """A list and a model. `scores` has each measure's value per fold, and `losses` has one for each row tested.
 
     Where rows have times, `level_losses` are those of predicting each fold's mean prediction for all its rows.
+    It is `usual` if most folds made this very list.
     """
 
     model: str
@@ -56,6 +58,7 @@ class Entry:
     scores: dict[str, np.ndarray]
     losses: np.ndarray
     level_losses: np.ndarray | None
+    usual: bool
 
     @property
     def size(self) -> int:
@@ -100,7 +103,7 @@ class Contest:
         )
         self._clusters = _clusters(data, tested)
         self._relevance: dict[Fold, np.ndarray] = {}
-        with_none = [self._judge(scoring.model, fold, fold.baseline()) for fold in self._folds]
+        with_none = [self._judge(scoring.model, fold, (), fold.baseline()) for fold in self._folds]
         self.baseline_loss = self._entry(scoring.model, (), with_none).loss
 
     def error(self, differences: np.ndarray) -> float:
@@ -129,7 +132,7 @@ class Contest:
             fitters = [self._model(name, fold) for name in models]
             for subset in subsets(fold):
                 predictors = [fitter.fit(subset) if subset else fold.baseline() for fitter in fitters]
-                yield [self._judge(name, fold, each) for name, each in zip(models, predictors, strict=True)]
+                yield [self._judge(name, fold, subset, each) for name, each in zip(models, predictors, strict=True)]
 
         lanes: list[Iterator] = [subsets(self._whole), *map(judged, self._folds)]
         for _ in sizes:
@@ -152,7 +155,7 @@ class Contest:
             others = {name: self._model(name, fold) for name in models if name != "boosting"}
             for subset, trees in subsets(fold):
                 predictors = [others[name].fit(subset) if name in others and subset else trees for name in models]
-                yield [self._judge(name, fold, each) for name, each in zip(models, predictors, strict=True)]
+                yield [self._judge(name, fold, subset, each) for name, each in zip(models, predictors, strict=True)]
 
         lanes: list[Iterator] = [subsets(self._whole), *map(judged, self._folds)]
         for _ in sizes:
@@ -169,7 +172,7 @@ class Contest:
         def tried(subsets: Sequence[Subset]) -> list[Entry]:
             def judge(job: tuple[Subset, Fold]) -> Judgement:
                 subset, fold = job
-                return self._judge("boosting", fold, orders.quick_fit(self._trees[fold], subset)[0])
+                return self._judge("boosting", fold, subset, orders.quick_fit(self._trees[fold], subset)[0])
 
             found = iter(parallel_map(judge, product(subsets, self._folds)))
             return [self._entry("boosting", subset, list(islice(found, len(self._folds)))) for subset in subsets]
@@ -201,15 +204,15 @@ class Contest:
             self._relevance[fold] = relevance(self._data.with_rows(fold.split.train), self._progress)
         return features[np.argsort(-self._relevance[fold][features], kind="stable")[:most]]
 
-    def _judge(self, model: str, fold: Fold, predictor: Predictor) -> Judgement:
+    def _judge(self, model: str, fold: Fold, subset: Subset, predictor: Predictor) -> Judgement:
         predictions = predictor.apply(self._data.X, fold.split.test, self._progress)[None]
         outputs = fold.with_all_classes(predictions)[0]
         scores = score_fold(fold, self._names, predictions, MODELS[model].gives_probabilities)[0]
         losses = self._row_losses(model, fold.y_test, outputs)
         if self._data.times is None:
-            return Judgement(scores, losses, None)
+            return Judgement(subset, scores, losses, None)
         levels = np.broadcast_to(outputs.mean(axis=1, keepdims=True), outputs.shape)
-        return Judgement(scores, losses, self._row_losses(model, fold.y_test, levels))
+        return Judgement(subset, scores, losses, self._row_losses(model, fold.y_test, levels))
 
     def _row_losses(self, model: str, y: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         if not self._data.classes:
@@ -221,7 +224,7 @@ class Contest:
 
     def _entry(self, model: str, features: Subset, folds: Sequence[Judgement]) -> Entry:
         """Repeats are averaged: fold by fold for the scores, and row by row for the losses."""
-        scores, losses, level_losses = zip(*folds, strict=True)
+        lists, scores, losses, level_losses = zip(*folds, strict=True)
         by_measure = zip(self._names, np.transpose(scores), strict=True)
         return Entry(
             model,
@@ -229,6 +232,7 @@ class Contest:
             {name: _means(self._places, values) for name, values in by_measure},
             _means(self._row_places, np.concatenate(losses)),
             None if self._data.times is None else _means(self._row_places, np.concatenate(level_losses)),
+            usual=2 * sum(set(own) == set(features) for own in lists) > len(lists),
         )
 
 

@@ -69,7 +69,8 @@ class Standings:
         steps = [Step("start", entries[0].features, entries[0].size, entries[0].scores)]
         for shorter, longer in pairwise(entries):
             held = set(shorter.features)
-            steps.append(Step("add", tuple(f for f in longer.features if f not in held), longer.size, longer.scores))
+            added = tuple(feature for feature in longer.features if feature not in held)
+            steps.append(Step("add", added, longer.size, longer.scores, own_gain=shorter.usual and longer.usual))
         return SubsetPath(
             steps=tuple(steps),
             measures=self._contest.measures,
@@ -107,7 +108,7 @@ class Standings:
         lead = 1 - min(entry.loss for entry in entries if entry.model == winner.model) / max(rival.loss, 1e-300)
         name, other = MODELS[winner.model].title.capitalize(), MODELS[rival.model].title
         if lead >= 0.005:
-            return (f"{name} won, with {lead:.0%} less error than {other}.",)
+            return (f"{name} won, with {lead:.0%} less loss than {other}.",)
         return (f"{name} won: as good as {other}, {'and simpler' if linear else 'with fewer features'}.",)
 
 
