@@ -1,5 +1,7 @@
 """A figure gives each number to what it is a number of, and agrees with the words beside it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,8 +19,9 @@ from featurelens.presenting.charts.study import Study
 from featurelens.presenting.effects import Effects
 from featurelens.presenting.lookup import present
 from featurelens.presenting.selection import _substitutes_text
+from featurelens.runs.held_out import held_out
 from featurelens.runs.running import execute
-from tests.tables import saved
+from tests.tables import headline, saved, summary, verified
 
 
 @pytest.fixture
@@ -60,6 +63,20 @@ def test_features_that_stand_in_for_one_another_say_so(source, tmp_path):
     alike = table_of(np.random.default_rng(0).normal(size=(80, 15)) + 2.5 * y[:, None], y, tmp_path)
     assert "stand in for one another" in Effects(run("correlation", alike, k=15), Progress()).warning()
     assert not Effects(run("forward", source, k=2), Progress()).warning()
+
+
+def test_a_size_that_some_fold_did_not_reach_has_no_scores_on_unseen_rows(source):
+    whole = verified(catalog.find("forward")(k=2, folds=3), source)
+    curve = whole.nested.curve
+    short = replace(whole.nested, curve=replace(curve, sizes=curve.sizes[:2], scores=curve.scores[:2]))
+    within, beyond = (replace(whole, verification=short, picked=step) for step in (1, 2))
+    assert held_out(within, Progress()) and summary(within)["honest_score"]
+    assert held_out(beyond, Progress()) is None and summary(beyond)["honest_score"] is None
+
+
+def test_the_score_of_all_features_names_its_measure_beside_a_second_one(source):
+    parts = headline(verified(catalog.find("correlation")(k=2, metric="log_loss"), source)).glance.figures
+    assert parts[1].startswith("ROC AUC") and parts[2].startswith("log-loss with all")
 
 
 def test_substitutes_do_not_imply_that_a_feature_is_needed():

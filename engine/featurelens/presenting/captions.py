@@ -31,8 +31,8 @@ _CAPTIONS = {
     "pixels": "Where on the image the features lie.",
     "heat-map": "Each column is a row of the data. Similar ones stand together; red is high, and blue low.",
     "volcano": (
-        "A dot for each feature: how far the classes differ in its known values, and how strong the evidence is. Of "
-        "those with q under 0.05, about one in twenty may be due to chance."
+        "A dot for each numeric feature: how far the classes differ in its known values, and how strong the evidence "
+        "is. Of those with q under 0.05, about one in twenty may be due to chance."
     ),
     "boxes": "Values in each class. A box holds the middle half of the rows; its line is the median.",
     "comparison": "Each method's score at each size. A large dot marks the size that it chose.",
@@ -58,8 +58,8 @@ _OF_CLASSES = (
     "above the dashed line. In calibration, dots on the line mean that the predicted chances hold."
 )
 _OF_LENGTHS = (
-    "Each bar scores a length of list, for which the folds chose their own features, so a gain or loss is not that "
-    "of the feature named. The names give the order found on all the rows. The line marks the chosen list."
+    "Each bar scores a length of list, for which the folds chose their own features. It is named after a feature where "
+    "most folds added that one. The line marks the chosen list."
 )
 _OF_AMOUNTS = "A dot for each row. The nearer it lies to the dashed line, the better it was predicted."
 

@@ -27,7 +27,7 @@ _made: WeakKeyDictionary[Run, Predictions] = WeakKeyDictionary()  # a run's figu
 
 def has_held_out(run: Run) -> bool:
     """A project of version 1 was verified on other folds, whose choices have seen the rows that these hold out."""
-    return run.nested is not None and run.nested.complete and not run.nested.by_folds
+    return run.nested is not None and run.size_is_verified and not run.nested.by_folds
 
 
 def held_out(run: Run, progress: Progress) -> Predictions | None:

@@ -61,6 +61,14 @@ class Run:
         return self.quality is not None or (self.nested is not None and self.nested.complete)
 
     @property
+    def size_is_verified(self) -> bool:
+        """Whether verification is complete, and every fold reached the size that is shown."""
+        if self.nested is None or not self.nested.complete:
+            return False
+        sizes = self.nested.curve.sizes
+        return self.picked is None or bool(sizes[0] <= len(self.selection.selected) <= sizes[-1])
+
+    @property
     def awaits_verification(self) -> bool:
         """A stopped search is never verified: the rerun would not be the search that the user saw."""
         verifiable = isinstance(self.result, Map) or (isinstance(self.result, Selection) and self.complete)

@@ -220,6 +220,8 @@ class PerformancePage(Page):
         if has_held_out(run):
             self._wait("Predicting…")
             self.later(self.worst, partial(_predict, run, self._progress), self._show)
+        elif run.verified and not run.size_is_verified:
+            self._wait("Not every fold reached this size, so it has no predictions for unseen rows.")
         elif run.verified:
             self._wait("An earlier version verified this run. Remove it and run it again to see its predictions.")
         else:

@@ -182,7 +182,7 @@ def chosen_step(run: Run) -> str:
     names = shorten(listing(run.data.names(step.features)), 60)
     if scores_lengths(run):
         mean = measure.text(step.scores[measure.name].mean())
-        return f"The folds' own lists of {step.k:,} score {measure.noun} {mean}. The list shown ends with {names}."
+        return f"The list ends with {names}. In the search, lists of this length reached {measure.noun} {mean}."
     own = f"the search's own {measure.noun}: " if measure.name in METRICS else ""
     verb = {"add": "added", "remove": "removed", "best": "holds"}[step.action]
     score = f" ({own}{measure.text(step.scores[measure.name].mean())})" if step.scores else ""

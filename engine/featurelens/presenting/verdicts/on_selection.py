@@ -49,12 +49,10 @@ class HonestScore(NamedTuple):
 def honest_score(run: Run) -> HonestScore | None:
     """None until there is one."""
     verification = run.nested
-    if verification is None or not verification.complete:
+    if verification is None or not run.size_is_verified:
         return None
     curve, scores, k = verification.curve, verification.honest, len(run.selection.selected)
     if run.picked is not None:
-        if not curve.sizes[0] <= k <= curve.sizes[-1]:
-            return None
         scores = curve.at(k)
     better = k > 0 and beats_chance(curve.measure, scores, verification.no_features, run.data)
     exact = run.picked is None or k in curve.sizes
@@ -95,6 +93,8 @@ def headline(run: Run, threshold: Threshold | None = None) -> Headline:
     references = [with_all(run, verification, measure, score.pooled)]
     if not score.beats_chance:  # chance can be far above a half
         references.insert(0, f"with none: {score.text(verification.no_features.mean())}")
+    if len(figures) > 1:  # or they would be taken for the second measure's
+        references[0] = f"{measure.noun} {references[0]}"
     parts = (first, *figures[1:], *references, MODELS[run.scoring.model].title)
     glance = Glance(claim + doubt, parts, tuple(notes))
     brief = f"{f'{k:,} picked' if by_hand else count(k, unit)} · {measure.noun} {score.text()}"

@@ -78,7 +78,7 @@ def _odd_values(source: Source, X: np.ndarray, names: Sequence[str]) -> Iterator
     for codes, these in list(columns.items())[:_MOST_FLAGS]:
         yield Flag(
             f"{listing(codes)} {'lies' if len(codes) == 1 else 'lie'} far from the other values of {listing(these)}, "
-            "and may stand for no value. Methods now take it for a measurement.",
+            "and may stand for no value. It is being used as a real value.",
             f"Read {listing(codes)} as missing there",
             _with_missing(source, [f"{name}={code}" for name in these for code in codes]),
             f"marker:{these[0]}",
