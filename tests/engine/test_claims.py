@@ -22,6 +22,7 @@ from featurelens.runs.held_out import held_out
 from featurelens.runs.intervals import is_chance
 from featurelens.runs.outcomes import apply_to_file
 from featurelens.scoring.metrics import METRICS
+from tests.data import dataset
 from tests.tables import customers, saved, verified
 
 
@@ -71,6 +72,15 @@ def test_an_accuracy_over_three_classes_says_that_it_ignores_the_threshold(tmp_p
     _, usual = applied(tmp_path, "plan", metric="accuracy")
     moved = replace(usual, threshold=(0, 0.1)).headline().text
     assert moved == usual.headline().text.replace(" on ", " at the usual threshold on ")
+
+
+def test_a_volcanos_line_stands_at_the_cutoff_and_not_at_the_weakest_discovery():
+    y = np.arange(200) % 2
+    data = dataset(np.random.default_rng(0).normal(size=(200, 10)) + 2.0 * np.outer(y, np.arange(10) < 7), y)
+    found = volcano.differences(data, logged=False)
+    line = volcano.volcano(data, found, ()).layers[1]
+    assert np.count_nonzero(found.q < 0.05) == 7 and line.value == pytest.approx(-np.log10(0.05 * 7 / 10))
+    assert np.array_equal(-np.log10(found.p) > line.value, found.q < 0.05)
 
 
 def test_a_volcano_tests_the_values_that_it_plots_whatever_their_gaps_and_outliers():

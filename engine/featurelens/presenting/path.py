@@ -33,7 +33,7 @@ class PathPresentation(SelectionPresentation):
     def table_caption(self) -> str:
         if not goes_by_model(self.path):
             return "Each step of the search."
-        flattered = "They chose the features, so they tend to be too good."
+        flattered = "They chose the features, so they can be too good."
         if scores_lengths(self.run):
             return f"The scores are of the folds' own lists of each size, not of the features named. {flattered}"
         return f"The scores after each step are the search's own. {flattered}"

@@ -82,7 +82,8 @@ def volcano(data: Dataset, found: Differences, chosen: Subset) -> Plot:
     ]
     layers: list[Layer] = [Guide(0, "muted", vertical=True)]
     if significant.any():
-        layers.append(Guide(float(evidence[significant].min()), "soft"))
+        cutoff = SIGNIFICANT * significant.mean()  # Benjamini and Hochberg's, on p
+        layers.append(Guide(float(-np.log10(cutoff)), "soft"))
         legend.append(Key("q = 0.05", "soft", "dash"))
     shades = np.array([rgb(color) for color in colors])[side]
     # The significant ones again: a cloud of few points has larger dots, so they stand out of thousands.
