@@ -144,8 +144,8 @@ class Problem:
 
         def fit_heavy(batch: slice) -> np.ndarray:
             c, size = batch.start, columns * self.outputs // len(root)
-            new_root = np.empty((len(root), size, size))
-            new_used, start = kernels.branch(table, used, weights, chances, root, firsts[c], counts[c], new_root)
+            new_root, room = np.empty((len(root), size, size)), self._room(size)
+            new_used, start = kernels.branch(table, used, weights, chances, root, firsts[c], counts[c], new_root, room)
             self._descend_in_passes(new_used, start, new_root, False, np.empty_like(chances), goal)
             kept[c, : len(start)] = start[: kept.shape[1]]
             return self.predict(new_used, start)[None]
@@ -171,15 +171,18 @@ class Problem:
         """The penalised loss and its gradient. The probabilities are stored."""
         if len(self.y) <= TASK_ROWS:  # sharing out would cost more than a small pass
             gradient = np.empty(len(weights))
-            return kernels.evaluate(self.table, self.y, used, weights, chances, gradient, 0), gradient
+            return kernels.evaluate(self.table, self.y, used, weights, chances, gradient, 0, self._room()), gradient
         parts = blocks(len(self.y), TASK_ROWS)
         gradients = np.empty((len(parts), len(weights)))
 
         def evaluate(part: int) -> float:
             y, first_row = self.y[: parts[part].stop], parts[part].start
-            return kernels.evaluate(self.table, y, used, weights, chances, gradients[part], first_row)
+            return kernels.evaluate(self.table, y, used, weights, chances, gradients[part], first_row, self._room())
 
         return sum(parallel_map(evaluate, range(len(parts)))), gradients.sum(axis=0)
+
+    def _room(self, size: int = 0) -> np.ndarray:
+        return kernels.new_room(self.outputs, size)
 
     def _is_wide(self, columns: int) -> bool:
         return columns > 1.2 * len(self.y) + 1 and len(self.y) <= MAX_SIDE
@@ -251,8 +254,8 @@ class Problem:
         """Give the root its rows for the columns from `used[first]` on, by the Hessian at these probabilities."""
         n, width = len(self.y), self.outputs // len(root)
         if n * root.size < LIGHT and n <= TASK_ROWS:
-            kernels.hessian_rows(self.table, used, first, chances, root, 0, n)
-            kernels.factor(root, first, len(used), self.outputs)
+            kernels.hessian_rows(self.table, used, first, chances, root, 0, n, self._room())
+            kernels.factor(root, first, len(used), self.outputs, self._room(root.shape[2]))
             return
         stretches = blocks(n, TASK_ROWS if root.size < TASK_ROWS else n)
         hessians = [root, *(np.empty_like(root) for _ in stretches[1:])]
@@ -260,15 +263,15 @@ class Problem:
 
         def add_up(start: int, stop: int, stretch: int) -> None:
             self.check()
-            rows = stretches[stretch]
-            kernels.hessian_rows(self.table, used[:stop], start, chances, hessians[stretch], rows.start, rows.stop)
+            rows, hessian = stretches[stretch], hessians[stretch]
+            kernels.hessian_rows(self.table, used[:stop], start, chances, hessian, rows.start, rows.stop, self._room())
 
         for part in blocks(len(used) - first, int(len(used) * LIGHT / cost)):
             start, stop = first + part.start, first + part.stop
             parallel_map(partial(add_up, start, stop), range(len(stretches)))
             for hessian in hessians[1:]:
                 root[:, start * width : stop * width] += hessian[:, start * width : stop * width]
-            kernels.factor(root, start, stop, self.outputs)
+            kernels.factor(root, start, stop, self.outputs, self._room(root.shape[2]))
 
     def _diagonal_root(self, used: np.ndarray, variances: np.ndarray, root: np.ndarray) -> None:
         for part in blocks(len(used), 1_000_000 // len(self.y)):

@@ -5,6 +5,7 @@ used     the table's columns that a model holds. The first is all ones, and its 
 weights  a flat columns × outputs. Two classes have one output, and more have one each.
 root     blocks × size × size: for each diagonal block of the Hessian H, the lower-triangular R with RᵀR = H⁻¹. Block b
          covers `weights[b::blocks]`, so one block is the whole Hessian and one per output leaves the classes uncoupled.
+room     scratch from `new_room`. Kernels that allocate nothing are quicker to compile.
 
 The solver is L-BFGS in the coordinates that `root` whitens, so its first step is Newton's. A column joins a root by new
 rows and leaves it by rotations, which is how one parent model preconditions all of its candidates.
@@ -32,6 +33,14 @@ _lean = lean_kernel(fastmath=_FAST)
 _inner = inner_kernel(fastmath=_FAST)
 # A kernel compiles all that it calls once more. These call much and do little, so they become part of their caller.
 _merged = kernel(inline="always")
+
+
+def new_room(outputs: int, size: int = 0) -> np.ndarray:
+    """For one thread's pass over the rows, and for a root whose blocks have this size."""
+    return np.empty(max((outputs + 2) * ROWS, size))
+
+
+_new_room = _merged(new_room)
 
 
 @inner_kernel(fastmath={"contract", "nnan", "nsz"})  # reordering would cancel the rounder
@@ -146,7 +155,7 @@ def _residuals(margins: np.ndarray, y: np.ndarray, start: int, chances: np.ndarr
     return loss
 
 
-@_fast
+@_lean
 def evaluate(
     table: np.ndarray,
     y: np.ndarray,
@@ -155,6 +164,7 @@ def evaluate(
     chances: np.ndarray,
     gradient: np.ndarray,
     first_row: int,
+    room: np.ndarray,
 ) -> float:
     """The loss of the rows from `first_row` to the end of `y`, with the penalty if they start at 0.
 
@@ -164,12 +174,11 @@ def evaluate(
     for p in range(len(weights)):
         gradient[p] = weights[p] if p >= outputs and not first_row else 0.0
         loss += gradient[p] ** 2 / 2
-    spare = np.empty((outputs + 2) * min(ROWS, len(y)))
     for start in range(first_row, len(y), ROWS):
         rows = min(ROWS, len(y) - start)
-        margins = spare[: outputs * rows].reshape(outputs, rows)
+        margins = room[: outputs * rows].reshape(outputs, rows)
         _margins(table, used, weights, start, margins)
-        loss += _residuals(margins, y, start, chances, spare[outputs * rows :])
+        loss += _residuals(margins, y, start, chances, room[outputs * rows :])
         _add_products(table, used, start, margins, outputs, gradient)
     return loss
 
@@ -201,9 +210,16 @@ def _dot(a: np.ndarray, b: np.ndarray, size: int) -> float:
     return total
 
 
-@_fast
+@_lean
 def hessian_rows(
-    table: np.ndarray, used: np.ndarray, first: int, chances: np.ndarray, root: np.ndarray, first_row: int, n: int
+    table: np.ndarray,
+    used: np.ndarray,
+    first: int,
+    chances: np.ndarray,
+    root: np.ndarray,
+    first_row: int,
+    n: int,
+    room: np.ndarray,
 ) -> None:
     """Set the root's rows for the columns from `used[first]` on to the Hessian's, over the rows `first_row` to n."""
     outputs = len(chances)
@@ -212,10 +228,9 @@ def hessian_rows(
         for p in range(first * width, len(used) * width):
             for q in range(root.shape[2]):
                 root[block, p, q] = 0.0
-    spare = np.empty(width * min(ROWS, n))
     for start in range(first_row, n, ROWS):
         rows = min(ROWS, n - start)
-        vectors = spare[: width * rows].reshape(width, rows)
+        vectors = room[: width * rows].reshape(width, rows)
         for j in range(first, len(used)):
             column = table[used[j], start:]
             for k in range(outputs):
@@ -228,19 +243,19 @@ def hessian_rows(
                 _add_products(table, used[: j + 1], start, vectors[: place + 1], width, root[block, j * width + place])
 
 
-@_fast
-def factor(root: np.ndarray, first: int, columns: int, outputs: int) -> None:
+@_lean
+def factor(root: np.ndarray, first: int, columns: int, outputs: int, room: np.ndarray) -> None:
     """Turn the Hessian's rows for the columns from `first` on into the root's."""
-    width, spare = outputs // len(root), np.empty(root.shape[2])
+    width = outputs // len(root)
     for block in range(len(root)):
         for p in range(first * width, columns * width):
             place, row = p % width, root[block, p]
             for other in range(place + 1, width):  # the Hessian is symmetric in the two classes as well
                 for q in range(0, p - place, width):
                     row[q + other] = root[block, p - place + other, q + place]
-            _multiply(root, block, p, row, spare)
-            scale = 1 / np.sqrt(max(row[p] - _dot(spare, spare, p), 0.0) + (1.0 if p >= width else INTERCEPT_RIDGE))
-            _multiply_back(root, block, p, spare, row)
+            _multiply(root, block, p, row, room)
+            scale = 1 / np.sqrt(max(row[p] - _dot(room, room, p), 0.0) + (1.0 if p >= width else INTERCEPT_RIDGE))
+            _multiply_back(root, block, p, room, row)
             for q in range(p):
                 row[q] *= -scale
             row[p] = scale
@@ -373,16 +388,17 @@ def _descend(
     root: np.ndarray,
     memory: np.ndarray,
     patience: int,
+    room: np.ndarray,
 ) -> None:
     """Move the weights to the optimum, given their loss and gradient."""
     memory[_STATE, _AGE] = 0
     for _ in range(MAX_PASSES):
         if advance(weights, loss, gradient, root, memory, len(chances), len(y)):
             break
-        loss = evaluate(table, y, used, weights, chances, gradient, np.intp(0))
+        loss = evaluate(table, y, used, weights, chances, gradient, np.intp(0), room)
         if forget_if_stale(memory, loss, patience):
-            hessian_rows(table, used, np.intp(0), chances, root, np.intp(0), len(y))
-            factor(root, np.intp(0), len(used), len(chances))
+            hessian_rows(table, used, np.intp(0), chances, root, np.intp(0), len(y), room)
+            factor(root, np.intp(0), len(used), len(chances), room)
 
 
 @lean_kernel
@@ -401,6 +417,7 @@ def branch(
     first: int,
     count: int,
     new_root: np.ndarray,
+    room: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """A candidate's columns, starting weights and root, from those of its parent.
 
@@ -408,13 +425,13 @@ def branch(
     With a `count` of 0 it has the parent's columns.
     """
     outputs, blocks, size = len(chances), len(root), root.shape[1]
-    new_used, new_weights = np.empty(len(used) + count, np.intp), np.zeros(len(weights) + count * outputs)
+    new_used, new_weights = np.empty(len(used) + count, np.intp), np.empty(len(weights) + count * outputs)
     for block in range(blocks):
         for p in range(size):
             for q in range(p + 1):
                 new_root[block, p, q] = root[block, p, q]
-    for p in range(len(weights)):
-        new_weights[p] = weights[p]
+    for p in range(len(new_weights)):
+        new_weights[p] = weights[p] if p < len(weights) else 0.0
     kept = place = 0
     for j in range(len(used)):
         if used[j] == first:
@@ -425,13 +442,13 @@ def branch(
     if not place:
         for j in range(count):
             new_used[kept + j] = first + j
-        hessian_rows(table, new_used, len(used), chances, new_root, np.intp(0), chances.shape[1])
-        factor(new_root, len(used), len(new_used), outputs)
+        hessian_rows(table, new_used, len(used), chances, new_root, np.intp(0), chances.shape[1], room)
+        factor(new_root, len(used), len(new_used), outputs, room)
         return new_used, new_weights
-    width, spare = outputs // blocks, np.empty(size)
+    width = outputs // blocks
     for block in range(blocks):
         for done in range(count * width):
-            _drop(new_root, block, size - done, place * width, new_weights, spare)
+            _drop(new_root, block, size - done, place * width, new_weights, room)
     _centre(new_weights[: kept * outputs], outputs)
     return new_used[:kept], new_weights[: kept * outputs]
 
@@ -459,19 +476,20 @@ def predict_candidates(
     most = len(weights) + widest * outputs
     new_root, new_chances = np.empty((len(root), most // len(root), most // len(root))), np.empty((outputs, n))
     memory, gradients, residuals = new_memory(most, goal), np.empty(most), np.empty((outputs, n))
+    room = _new_room(outputs, most)
     for k in range(outputs):
         for i in range(n):
             residuals[k, i] = chances[k, i] - (y[i] == (k if outputs > 1 else 1))
     for c in range(len(firsts)):
-        new_used, new_weights = branch(table, used, weights, chances, root, firsts[c], counts[c], new_root)
+        new_used, new_weights = branch(table, used, weights, chances, root, firsts[c], counts[c], new_root, room)
         gradient, start = gradients[: len(new_weights)], loss
         if len(new_used) > len(used):  # it starts at the parent's optimum, so only its new columns have a gradient
             for p in range(len(gradient)):
                 gradient[p] = 0.0
             _add_products(table, new_used[len(used) :], np.intp(0), residuals, outputs, gradient[len(weights) :])
         else:
-            start = evaluate(table, y, new_used, new_weights, new_chances, gradient, np.intp(0))
-        _descend(table, y, new_used, new_weights, start, gradient, new_chances, new_root, memory, patience)
+            start = evaluate(table, y, new_used, new_weights, new_chances, gradient, np.intp(0), room)
+        _descend(table, y, new_used, new_weights, start, gradient, new_chances, new_root, memory, patience, room)
         predict(table, n, new_used, new_weights, out[c])
         for p in range(min(len(new_weights), found.shape[1])):
             found[c, p] = new_weights[p]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from featurelens.base.threads import CORES, blocks, kernel, parallel_map
-from featurelens.numerics.logistic_kernels import column_products, evaluate
+from featurelens.numerics.logistic_kernels import column_products, evaluate, new_room
 
 TOLERANCE = 1e-5  # of the gradient, relative to the penalty
 MAX_DENSE = 700  # weights; the Hessian of more is applied through the data
@@ -92,7 +92,7 @@ class GroupLasso:
         self._check()
         n, gradient = len(self._y), np.empty(len(weights))
         if self._classes:
-            loss = evaluate(self._table, self._y, used, weights, self._fitted, gradient, 0)
+            loss = evaluate(self._table, self._y, used, weights, self._fitted, gradient, 0, new_room(self._outputs))
             slopes = weights[self._outputs :]  # whose ridge penalty is no part of the lasso
             gradient[self._outputs :] -= slopes
             return (loss - slopes @ slopes / 2) / n, gradient / n

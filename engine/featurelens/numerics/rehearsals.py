@@ -15,12 +15,13 @@ from featurelens.base.threads import CORES
 from featurelens.numerics import boosting_kernels, logistic_kernels
 from featurelens.numerics.boosting import add_trees, boost
 from featurelens.numerics.boosting_kernels import SQUARED, Recipe, Table
-from featurelens.numerics.logistic import Problem
 
 ROWS = 20
 
 
 def rehearse_logistic() -> None:
+    from featurelens.numerics.logistic import Problem  # or the parent would import SciPy before it starts this
+
     table = np.vstack([np.ones(ROWS + 1), np.arange(ROWS + 1) % 3])
     problem = Problem(table, np.arange(ROWS) % 2.0, 2, lambda: None)
     used, weights = np.arange(1), np.zeros((1, 1))
