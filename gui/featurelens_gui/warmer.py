@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, QTimer
 
 from featurelens.methods import catalog
 from featurelens.methods.method import Method
-from featurelens.numerics.rehearsals import never_verified
+from featurelens.numerics.rehearsals import never_verified, rehearse_descent
 from featurelens.presenting.warming import load_scikit_learn, warm, warm_drawing
 from featurelens_gui.job import Job
 from featurelens_gui.workspace import Workspace
@@ -26,7 +26,9 @@ class Warmer(QObject):
         workspace.source_changed.connect(self._begin)
 
     def start(self) -> None:
-        if not never_verified():  # a first start needs every core for compiling
+        if never_verified():  # a first start needs every core for compiling
+            self._workspace.jobs.start(Job("", lambda _: rehearse_descent()))
+        else:
             # What exists by then lasts, so later collections of garbage need not walk through it.
             self._workspace.jobs.start(Job("", lambda _: load_scikit_learn(), lambda _: gc.freeze()))
         self._begin()

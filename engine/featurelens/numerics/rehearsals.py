@@ -29,6 +29,12 @@ def rehearse_logistic() -> None:
     list(problem.candidates(used, problem.parent(used, weights, 1), np.array([1]), np.array([1])))
 
 
+def rehearse_descent() -> None:
+    """For the parent: the logistic rehearsal is the longest, and needs this kernel last, so it can find it cached."""
+    memory = logistic_kernels.new_memory.py_func(1, 1.0)
+    logistic_kernels.advance(np.zeros(1), 0.0, np.zeros(1), np.ones((1, 1, 1)), memory, 1, ROWS)
+
+
 def rehearse_boosting() -> None:
     codes = np.ones((ROWS, 2), np.uint16)
     table = Table(codes, starts=np.array([0, 2, 4]), text=np.zeros(2, bool), keys=np.arange(2))
