@@ -19,6 +19,7 @@ from featurelens.presenting.charts.study import Study
 from featurelens.presenting.effects import Effects
 from featurelens.presenting.lookup import present
 from featurelens.presenting.selection import _substitutes_text
+from featurelens.presenting.verdicts import on_selection
 from featurelens.runs.held_out import held_out
 from featurelens.runs.running import execute
 from tests.tables import headline, saved, summary, verified
@@ -77,6 +78,12 @@ def test_a_size_that_some_fold_did_not_reach_has_no_scores_on_unseen_rows(source
 def test_the_score_of_all_features_names_its_measure_beside_a_second_one(source):
     parts = headline(verified(catalog.find("correlation")(k=2, metric="log_loss"), source)).glance.figures
     assert parts[1].startswith("ROC AUC") and parts[2].startswith("log-loss with all")
+
+
+def test_a_moved_threshold_is_said_to_flatter(source):
+    done = verified(catalog.find("correlation")(k=2), source)
+    assert on_selection.MOVED_THRESHOLD in on_selection.headline(done, (1, 0.3)).glance.notes
+    assert on_selection.MOVED_THRESHOLD not in on_selection.headline(done).glance.notes
 
 
 def test_substitutes_do_not_imply_that_a_feature_is_needed():

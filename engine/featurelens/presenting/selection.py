@@ -105,6 +105,7 @@ class SelectionPresentation(Presentation):
             notes.append("Other rows would give a mostly different list, so this is one of many that would do.")
         if self.threshold:
             notes.append("The threshold was moved after the features were chosen: the search used the usual one.")
+            notes.append(on_selection.MOVED_THRESHOLD)
         return notes
 
     def findings(self, additions: Additions) -> list[Block]:

@@ -14,7 +14,7 @@ from featurelens_gui.plots.card import Card
 from featurelens_gui.plots.plot import PlotCanvas
 from featurelens_gui.plots.sketch import SketchCanvas
 from featurelens_gui.views.page import Page
-from featurelens_gui.widgets import STRETCH, column, row, toggle
+from featurelens_gui.widgets import Elided, column, row, toggle
 from featurelens_gui.workspace import Workspace
 
 
@@ -38,7 +38,9 @@ class FiguresPage(Page):
         self.volcano.canvas.point_hovered.connect(self._describe)
         self.volcano.canvas.point_clicked.connect(self._put_first)
         cards = row((self.heat_map, 1), (self.volcano, 1), (self.boxes, 1))
-        self.setLayout(column(row(self.to_heat_map, self.to_classes, STRETCH, gap=2), (cards, 1), gap=4))
+        caveat = Elided("These rows chose the features, which flatters them.", "soft")
+        views = row(self.to_heat_map, self.to_classes, gap=2)
+        self.setLayout(column(row(views, (caveat, 1)), (cards, 1), gap=4))
 
     @classmethod
     def applies(cls, run: Run) -> bool:

@@ -211,7 +211,7 @@ def separation(predictions: Predictions, label: int, named: bool = False) -> Plo
 
 def with_handle(plot: Plot, threshold: float | None, usual: float) -> Plot:
     """Until it is moved, the calls are the model's own, which need not go by any one threshold."""
-    title = "Drag the threshold" if threshold is None else f"Threshold: {threshold:.0%}"
+    title = "Drag the threshold" if threshold is None else f"Threshold: {threshold:.0%} (flattered by your pick)"
     handle = Guide(round(100 * (usual if threshold is None else threshold)), "ink", vertical=True, handle=True)
     return replace(plot, title=title, layers=(*plot.layers, handle))
 

@@ -28,6 +28,7 @@ from featurelens.runs.running import Run
 from featurelens.runs.stability import PARTLY_STABLE, frequencies, in_words, stability_index
 from featurelens.scoring.measures import Measure, standard_error
 
+MOVED_THRESHOLD = "A threshold picked by these scores flatters them; new rows are its test."
 WORTH_TELLING = 0.03  # of the way from no features to a perfect score
 OWN_LIST = "A list picked with these rows in view scores too well."
 
@@ -85,6 +86,8 @@ def headline(run: Run, threshold: Threshold | None = None) -> Headline:
         claim = f"{'No' if chance else 'Not clearly'} better than chance for {target}"
         text = f"{claim}: {value}, with {size}"
     notes = [baselines(run, verification, measure, score.pooled), *caveats(run, verification, score)]
+    if threshold:
+        notes.append(MOVED_THRESHOLD)
     detail = " ".join(notes)
     if is_own_list(run):
         text, notes = f"{text}. {OWN_LIST}", [OWN_LIST, *notes]
