@@ -86,6 +86,12 @@ def test_a_moved_threshold_is_said_to_flatter(source):
     assert on_selection.MOVED_THRESHOLD not in on_selection.headline(done).glance.notes
 
 
+def test_a_printout_fits_no_model(source, monkeypatch):
+    shown = present(run("correlation", source, k=2))
+    monkeypatch.delattr("featurelens.runs.effects.ChosenModel.fit")
+    assert shown.printout() == f"Selected: {' and '.join(shown.selected())}"
+
+
 def test_substitutes_do_not_imply_that_a_feature_is_needed():
     assert _substitutes_text("b", 3, False).startswith("no clear loss")
     assert _substitutes_text("b", 3, True) == "b"

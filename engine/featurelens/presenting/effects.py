@@ -121,9 +121,13 @@ class Effects:
         return pd.DataFrame({"feature": names, "score lost": losses.mean(axis=1), "se": standard_error(losses)})
 
     def warning(self) -> str:
-        """Where chosen features repeat each other."""
+        """For a reader of the charts. It fits the model, as they do."""
         if len(self.features) > 1 and self._are_muted():
             return "These features stand in for one another, so changing any one alone moves the model little."
+        return self.repetition()
+
+    def repetition(self) -> str:
+        """Where chosen features repeat each other. It fits nothing."""
         if not (pairs := repeats(self._data, self.features)):
             return ""
         first, second = self._data.names(pairs[0][:2])

@@ -198,7 +198,7 @@ class SelectionPresentation(Presentation):
         return pd.DataFrame({"Chosen feature": short_names(table["feature"].tolist()), "Substitutes": texts})
 
     def _warnings(self) -> list[str]:
-        return [warning] if self.effects and (warning := self.effects.warning()) else []
+        return [warning] if self.effects and (warning := self.effects.repetition()) else []
 
     def _table_for_report(self) -> pd.DataFrame:
         return self.readable_table()
